@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.20)
+project(sessions VERSION 0.1.0 LANGUAGES C
+  DESCRIPTION "Sandboxed working trees for coding agents, cleaned up when their work has merged")
+
+include(GNUInstallDirs)
+include(cmake/Soname.cmake)
+
+option(SESSIONS_WERROR "Treat compiler warnings as errors" OFF)
+option(SESSIONS_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(SESSIONS_TESTS "Build the unit tests, which need cmocka" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET sqlite3>=3.35 libcjson libseccomp)
+# These two are loaded on first use: the build takes only their headers and their names.
+pkg_check_modules(GIT2 REQUIRED libgit2>=1.1)
+pkg_check_modules(CURL REQUIRED libcurl)
+find_soname(GIT2_SONAME "${pkgcfg_lib_GIT2_git2}")
+find_soname(CURL_SONAME "${pkgcfg_lib_CURL_curl}")
+
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings
+  -Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition -Wimplicit-fallthrough
+  -fstack-protector-strong)
+if(SESSIONS_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(SESSIONS_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS
+  base/*.c db/*.c pr/*.c sandbox/*.c worktree/*.c sessions/*.c)
+add_library(core STATIC ${CORE_SOURCES})
+target_include_directories(core PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(core SYSTEM PUBLIC ${GIT2_INCLUDE_DIRS} ${CURL_INCLUDE_DIRS})
+target_compile_definitions(core PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64
+  SESSIONS_VERSION="${PROJECT_VERSION}" GIT2_SONAME="${GIT2_SONAME}" CURL_SONAME="${CURL_SONAME}")
+target_link_libraries(core PUBLIC PkgConfig::LINKED Threads::Threads ${CMAKE_DL_LIBS})
+
+file(GLOB COMMAND_SOURCES CONFIGURE_DEPENDS cmd/*.c)
+add_executable(sessions ${COMMAND_SOURCES})
+target_link_libraries(sessions PRIVATE core)
+install(TARGETS sessions)
+
+if(SESSIONS_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

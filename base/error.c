@@ -1,0 +1,66 @@
+#include "base/error.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/str.h"
+
+void error_set(struct error *err, enum error_kind kind, const char *format, ...)
+{
+	va_list args;
+
+	if (!err)
+		return;
+	va_start(args, format);
+	str_take(&err->message, str_vformat(format, args));
+	va_end(args);
+	err->kind = kind;
+	err->errnum = 0;
+}
+
+void error_set_errno(struct error *err, const char *format, ...)
+{
+	int cause = errno;
+	va_list args;
+
+	if (!err)
+		return;
+	va_start(args, format);
+	auto_free char *what = str_vformat(format, args);
+	va_end(args);
+	error_set(err, ERROR_FAILURE, "%s: %s", what, strerror(cause));
+	err->errnum = cause;
+	errno = cause;
+}
+
+void error_prepend(struct error *err, const char *format, ...)
+{
+	va_list args;
+
+	if (!err)
+		return;
+	va_start(args, format);
+	auto_free char *what = str_vformat(format, args);
+	va_end(args);
+	str_take(&err->message, str_format("%s: %s", what, str_or(err->message, "unknown cause")));
+}
+
+void error_append(struct error *err, const char *format, ...)
+{
+	va_list args;
+
+	if (!err)
+		return;
+	va_start(args, format);
+	auto_free char *hint = str_vformat(format, args);
+	va_end(args);
+	str_take(&err->message, str_format("%s\n  %s", str_or(err->message, "failed"), hint));
+}
+
+void error_free(struct error *err)
+{
+	if (!err)
+		return;
+	free(err->message);
+	*err = (struct error){ 0 };
+}

@@ -1,0 +1,61 @@
+#include "base/path.h"
+
+#include <pwd.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/str.h"
+
+char *path_join(const char *dir, const char *name)
+{
+	return str_format("%s%s%s", dir, !*dir || str_ends(dir, "/") ? "" : "/", name);
+}
+
+char *path_dirname(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	if (!slash)
+		return str_dup(".");
+	return str_ndup(path, slash == path ? 1 : (size_t)(slash - path));
+}
+
+const char *path_basename(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+bool path_within(const char *path, const char *dir)
+{
+	const char *rest = str_after(path, dir);
+
+	return rest && (!*rest || *rest == '/' || str_ends(dir, "/"));
+}
+
+const char *path_home(void)
+{
+	const char *home = getenv("HOME");
+
+	if (home && *home == '/')
+		return home;
+	const struct passwd *user = getpwuid(getuid());
+	return user ? user->pw_dir : NULL;
+}
+
+char *path_xdg(const char *variable, const char *fallback, const char *name)
+{
+	const char *base = getenv(variable);
+
+	/* The specification says to ignore a relative value. */
+	if (base && *base == '/')
+		return path_join(base, name);
+	const char *home = path_home();
+	return home ? str_format("%s/%s/%s", home, fallback, name) : NULL;
+}
+
+char *path_self(void)
+{
+	return realpath("/proc/self/exe", NULL);
+}

@@ -1,0 +1,17 @@
+/* Path names. Whatever is returned as `char *` belongs to the caller. */
+#pragma once
+
+#include <stdbool.h>
+
+char *path_join(const char *dir, const char *name) __attribute__((returns_nonnull));
+char *path_dirname(const char *path);
+const char *path_basename(const char *path);
+/* Whether `path` is `dir` or lies below it. Compares names only. */
+bool path_within(const char *path, const char *dir);
+
+/* The user's home: $HOME, else the password database. NULL if neither knows. */
+const char *path_home(void);
+/* `name` below the folder that an XDG variable names, else below `fallback` in the home. */
+char *path_xdg(const char *variable, const char *fallback, const char *name);
+/* This program's own file, or NULL. */
+char *path_self(void);

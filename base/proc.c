@@ -1,0 +1,246 @@
+#include "base/proc.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+enum {
+	DIAGNOSTICS_LIMIT = 16 * 1024,
+	CHUNK = 64 * 1024
+};
+
+/* Our ends of the child's standard streams, -1 where there is none. */
+struct streams {
+	int fd[3];
+};
+
+static void streams_free(struct streams *streams)
+{
+	for (int i = 0; i < 3; i++)
+		fd_close(&streams->fd[i]);
+}
+
+const char *const *proc_environ(void)
+{
+	return (const char *const *)environ;
+}
+
+int proc_shell_status(int wait_status)
+{
+	return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
+static void reset_signals(void)
+{
+	sigset_t none;
+
+	for (int number = 1; number < NSIG; number++)
+		signal(number, SIG_DFL);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+_Noreturn void proc_become(const struct proc_spec *spec, const int stdio[3])
+{
+	int high[3];
+
+	/* Through spare numbers, since `stdio` may itself use 0, 1 or 2 in another order. */
+	for (int i = 0; i < 3; i++)
+		high[i] = fcntl(stdio[i], F_DUPFD, 3);
+	for (int i = 0; i < 3; i++)
+		if (dup2(high[i], i) < 0)
+			_exit(126);
+	if (close_range(3, UINT_MAX, 0) < 0) {
+		dprintf(2, "sessions: cannot close descriptors: %s\n", strerror(errno));
+		_exit(126);
+	}
+	reset_signals();
+	if (spec->cwd && chdir(spec->cwd) < 0) {
+		dprintf(2, "sessions: cannot enter '%s': %s\n", spec->cwd, strerror(errno));
+		_exit(126);
+	}
+	environ = (char **)spec->env;
+	execvp(spec->argv[0], (char *const *)spec->argv);
+	bool missing = errno == ENOENT;
+	dprintf(2, "sessions: %s: %s\n", spec->argv[0],
+		missing ? "command not found" : strerror(errno));
+	_exit(missing ? 127 : 126);
+}
+
+static int child_finish(struct proc_launcher *self, struct proc_child *child, bool kill_first,
+			int *status, struct error *err)
+{
+	int wait_status = 0;
+
+	(void)self;
+	if (kill_first)
+		kill(child->pid, SIGKILL);
+	fd_close(&child->done_fd);
+	if (TEMP_FAILURE_RETRY(waitpid(child->pid, &wait_status, 0)) < 0)
+		return err_sys(err, "cannot wait for a process");
+	*status = proc_shell_status(wait_status);
+	return 0;
+}
+
+static int child_start(struct proc_launcher *self, const struct proc_spec *spec, const int stdio[3],
+		       struct proc_child *child, struct error *err)
+{
+	pid_t parent = getpid();
+
+	child->pid = fork();
+	if (child->pid < 0)
+		return err_sys(err, "cannot start %s", spec->argv[0]);
+	if (child->pid == 0) {
+		/* It must not work on behind the command that recovers from our death. */
+		reset_signals();
+		if (prctl(PR_SET_PDEATHSIG, SIGTERM) < 0 || getppid() != parent)
+			_exit(126);
+		proc_become(spec, stdio);
+	}
+	child->done_fd = (int)syscall(SYS_pidfd_open, child->pid, 0);
+	if (child->done_fd >= 0)
+		return 0;
+	error_set_errno(err, "cannot watch %s", spec->argv[0]);
+	child_finish(self, child, true, &(int){ 0 }, NULL);
+	return -1;
+}
+
+static int open_streams(const struct proc_spec *spec, struct streams *ours, struct streams *theirs,
+			struct error *err)
+{
+	const int *given[3] = { spec->input_fd, spec->output_fd, NULL };
+
+	for (int i = 0; i < 3; i++) {
+		int ends[2];
+
+		if (given[i]) {
+			theirs->fd[i] = fcntl(*given[i], F_DUPFD_CLOEXEC, 3);
+		} else if (pipe2(ends, O_CLOEXEC) == 0) {
+			theirs->fd[i] = ends[i != 0];
+			ours->fd[i] = ends[i == 0];
+			fcntl(ours->fd[i], F_SETFL, O_NONBLOCK);
+		}
+		if (theirs->fd[i] < 0)
+			return err_sys(err, "cannot start %s", spec->argv[0]);
+	}
+	return 0;
+}
+
+static void feed(int *fd, const struct buf *input, size_t *sent)
+{
+	size_t left = input ? input->len - *sent : 0;
+
+	if (*fd < 0)
+		return;
+	ssize_t put = left ? write(*fd, input->data + *sent, left) : 0;
+	if (put > 0)
+		*sent += (size_t)put;
+	if (put == (ssize_t)left || (put < 0 && errno != EAGAIN && errno != EINTR))
+		fd_close(fd);
+}
+
+/* Take what is waiting, keeping it only up to `limit`. Returns whether there was anything. */
+static bool collect(int *fd, struct buf *into, size_t limit)
+{
+	char chunk[CHUNK];
+
+	if (*fd < 0)
+		return false;
+	ssize_t got = read(*fd, chunk, sizeof(chunk));
+	if (got > 0 && into->len <= limit)
+		buf_add(into, chunk, (size_t)got);
+	if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR))
+		fd_close(fd);
+	return got > 0;
+}
+
+/* Ends with the process rather than with its pipes, which a daemon it started may hold open. */
+static int pump(const struct proc_spec *spec, struct streams *ours, int done_fd,
+		struct proc_result *result, struct error *err)
+{
+	int64_t timeout = spec->timeout_ms ? spec->timeout_ms : PROC_DEFAULT_TIMEOUT_MS;
+	size_t limit = spec->output_limit ? spec->output_limit : PROC_DEFAULT_OUTPUT_LIMIT;
+	int64_t deadline = clock_ms() + timeout;
+	bool ended = false;
+	size_t sent = 0;
+
+	for (;;) {
+		feed(&ours->fd[0], spec->input, &sent);
+		bool busy = collect(&ours->fd[1], &result->out, limit);
+		busy |= collect(&ours->fd[2], &result->diagnostics, DIAGNOSTICS_LIMIT);
+		if (result->out.len > limit)
+			return err_set(err, "%s wrote more than %zu bytes", spec->argv[0], limit);
+		if (ended && !busy)
+			return 0;
+		int64_t left = timeout == PROC_NO_TIMEOUT ? INT_MAX : deadline - clock_ms();
+		if (left <= 0)
+			return err_set(err, "%s did not finish within %lld seconds", spec->argv[0],
+				       (long long)(timeout / 1000));
+		struct pollfd fds[] = {
+			{ .fd = done_fd, .events = POLLIN },
+			{ .fd = ours->fd[0], .events = POLLOUT },
+			{ .fd = ours->fd[1], .events = POLLIN },
+			{ .fd = ours->fd[2], .events = POLLIN },
+		};
+		if (poll(fds, ARRAY_LEN(fds), (int)left) < 0 && errno != EINTR)
+			return err_sys(err, "cannot wait for %s", spec->argv[0]);
+		ended = fds[0].revents != 0;
+	}
+}
+
+int proc_run(const struct proc_spec *spec, struct proc_result *result, struct error *err)
+{
+	struct proc_launcher local = { .start = child_start, .finish = child_finish };
+	struct proc_launcher *launcher = spec->launcher ? spec->launcher : &local;
+	AUTO(streams) ours = { { -1, -1, -1 } };
+	AUTO(streams) theirs = { { -1, -1, -1 } };
+	struct proc_child child = { .done_fd = -1 };
+
+	buf_str(&result->out);
+	buf_str(&result->diagnostics);
+	if (open_streams(spec, &ours, &theirs, err) < 0 ||
+	    launcher->start(launcher, spec, theirs.fd, &child, err) < 0)
+		return -1;
+	streams_free(&theirs);
+	if (pump(spec, &ours, child.done_fd, result, err) < 0) {
+		launcher->finish(launcher, &child, true, &result->status, NULL);
+		return -1;
+	}
+	return launcher->finish(launcher, &child, false, &result->status, err);
+}
+
+void proc_result_free(struct proc_result *result)
+{
+	buf_free(&result->out);
+	buf_free(&result->diagnostics);
+}
+
+int proc_start_daemon(const struct proc_spec *spec, const int stdio[3], struct error *err)
+{
+	int wait_status = 0;
+	pid_t middle = fork();
+
+	if (middle < 0)
+		return err_sys(err, "cannot start %s", spec->argv[0]);
+	if (middle == 0) {
+		pid_t daemon = setsid() < 0 ? -1 : fork();
+
+		if (daemon == 0)
+			proc_become(spec, stdio);
+		_exit(daemon < 0);
+	}
+	if (TEMP_FAILURE_RETRY(waitpid(middle, &wait_status, 0)) < 0 || wait_status != 0)
+		return err_set(err, "cannot start %s: the system refused another process",
+			       spec->argv[0]);
+	return 0;
+}

@@ -1,0 +1,69 @@
+/*
+ * Runs programs: from an argv and an explicit environment, with a deadline and an output cap.
+ * No shell is involved. The calling process must ignore SIGPIPE.
+ */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/buf.h"
+#include "base/error.h"
+
+enum {
+	PROC_DEFAULT_TIMEOUT_MS = 10 * 60 * 1000,
+	PROC_DEFAULT_OUTPUT_LIMIT = 512 * 1024 * 1024,
+	PROC_NO_TIMEOUT = -1,
+};
+
+struct proc_launcher;
+
+struct proc_spec {
+	const char *const *argv;
+	const char *const *env; /* its PATH finds argv[0] */
+	const char *cwd;
+	const struct buf *input; /* without this or input_fd, standard input is empty */
+	const int *input_fd;
+	const int *output_fd;           /* instead of collecting standard output */
+	int64_t timeout_ms;             /* 0 for the default */
+	size_t output_limit;            /* 0 for the default */
+	struct proc_launcher *launcher; /* NULL for a child of this process */
+};
+
+struct proc_result {
+	int status; /* as a shell reports it: 128 + signal, 126, 127 */
+	struct buf out;
+	struct buf diagnostics; /* the start of standard error */
+};
+
+struct proc_child {
+	pid_t pid;
+	int done_fd; /* becomes readable when the process has ended */
+};
+
+/* Somewhere else to start a process, such as a sandbox. */
+struct proc_launcher {
+	int (*start)(struct proc_launcher *self, const struct proc_spec *spec, const int stdio[3],
+		     struct proc_child *child, struct error *err);
+	/* Wait for the end, after killing the process if asked, and release `child`. */
+	int (*finish)(struct proc_launcher *self, struct proc_child *child, bool kill_first,
+		      int *status, struct error *err);
+};
+
+/* Fails if the program ran out of time or past the cap; any exit status is success. */
+int proc_run(const struct proc_spec *spec, struct proc_result *result, struct error *err);
+void proc_result_free(struct proc_result *result);
+
+/* Start a program that outlives this process, in a session of its own. */
+int proc_start_daemon(const struct proc_spec *spec, const int stdio[3], struct error *err);
+
+/* This process's environment. */
+const char *const *proc_environ(void);
+/* Turn a wait status into a shell's. */
+int proc_shell_status(int wait_status);
+
+/*
+ * In a freshly forked child: take `stdio`, close all else, reset signals, and become the program.
+ * Says why on standard error and exits with 126 or 127 if it cannot.
+ */
+_Noreturn void proc_become(const struct proc_spec *spec, const int stdio[3]);

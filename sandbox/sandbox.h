@@ -1,0 +1,26 @@
+/*
+ * A sandbox: fresh namespaces whose pid 1 starts jobs on request. It ends, with every process in
+ * it, when it is freed or when the process that started it dies.
+ */
+#pragma once
+
+#include "base/proc.h"
+#include "sandbox/policy.h"
+
+struct sandbox {
+	struct proc_launcher launcher; /* for proc_run, to run a program inside */
+	pid_t keeper;                  /* our child, which ends after all else; 0 if not started */
+	int control;                   /* our socket to pid 1; hangs up if that dies */
+};
+
+/*
+ * Returns once the confinement is complete. If any part fails, nothing runs, and the error names
+ * the step and, where it is known, the fix. Safe to call from any thread.
+ */
+int sandbox_start(struct sandbox *sandbox, const struct sandbox_policy *policy, struct error *err);
+
+/* The same job control with no confinement at all, for sessions that the user made so. */
+int sandbox_start_unconfined(struct sandbox *sandbox, struct error *err);
+
+/* Kill everything inside and wait until it is gone. Does nothing to a zeroed sandbox. */
+void sandbox_free(struct sandbox *sandbox);
