@@ -1,0 +1,24 @@
+/* The user's side of a live session: has its supervisor run a command, and relays the streams. */
+#pragma once
+
+#include "base/error.h"
+
+struct session;
+struct store;
+
+enum client_job {
+	CLIENT_RUN,  /* the session's agent: one at a time, and its exit is recorded */
+	CLIENT_EXEC, /* anything else */
+};
+
+/*
+ * Run `argv`, or the user's shell if that is NULL or empty, on this process's standard streams.
+ * Starts the supervisor if there is none, so the caller must hold none of the session's locks.
+ * Succeeds with the command's status, as a shell reports it, once its commits are synced.
+ */
+int client_run(struct store *store, const struct session *session, enum client_job job,
+	       const char *const *argv, int *status, struct error *err);
+
+/* End every process of the session, and return once all are gone. */
+int client_stop(struct store *store, const struct session *session, bool *was_live,
+		struct error *err);
