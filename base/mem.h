@@ -33,7 +33,7 @@
 	((vec)->items = mem_grow((vec)->items, (vec)->len, &(vec)->cap, sizeof(*(vec)->items)),    \
 	 &(vec)->items[(vec)->len++])
 #define VEC_EACH(item, vec)                                                                        \
-	for (__typeof__((vec)->items)(item) = (vec)->items;                                        \
+	for (__typeof__(*(vec)->items) *(item) = (vec)->items;                                     \
 	     (item) && (item) < (vec)->items + (vec)->len; (item)++)
 
 /* These abort when memory runs out: every interrupted step is recovered by the next command. */

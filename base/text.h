@@ -1,0 +1,19 @@
+/* Untrusted text on its way to a terminal, a shell or JSON. The caller owns the results. */
+#pragma once
+
+#include <stddef.h>
+
+/* Control characters (C0, C1, bidirectional overrides) and invalid UTF-8 become visible escapes. */
+char *text_printable(const char *text);
+/* The same, but line feeds and tabs stay. */
+char *text_printable_lines(const char *text);
+/* Invalid UTF-8 becomes U+FFFD; all else stays. */
+char *text_valid_utf8(const char *text);
+/* One word for a POSIX shell, quoted only if it has to be. */
+char *text_shell_word(const char *text);
+/* The terminal columns that printable text takes. */
+size_t text_width(const char *text);
+/* Printable text cut to `width` columns at most, ending with an ellipsis if it was longer. */
+char *text_truncate(const char *text, size_t width);
+/* The entry of a NULL-terminated list that `text` is most likely a slip for, or NULL. Borrowed. */
+const char *text_nearest(const char *text, const char *const *candidates);

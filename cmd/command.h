@@ -1,0 +1,110 @@
+/*
+ * A command is described once. The parser and the help walk this description, and so can anything
+ * else that lists commands and options.
+ */
+#pragma once
+
+#include "base/error.h"
+
+enum exit_status {
+	STATUS_OK = 0,
+	STATUS_FAILURE = 1,
+	STATUS_USAGE = 2,
+	STATUS_REFUSED = 3,
+	STATUS_NOT_STARTED = 125,
+};
+
+/* What follows an option. The parser checks numbers, ages and choices; the rest is text. */
+enum value_kind {
+	VALUE_NONE, /* a flag */
+	VALUE_TEXT,
+	VALUE_PATH,
+	VALUE_REF, /* a branch, tag or commit */
+	VALUE_NUMBER,
+	VALUE_AGE,
+	VALUE_CHOICE,
+};
+
+struct option {
+	const char *name; /* without the dashes */
+	char letter;      /* its short form, if it has one */
+	enum value_kind value;
+	const char *value_name; /* for the help; the kind has a default */
+	const char *const *choices;
+	bool repeats;                /* otherwise a second value is an error */
+	const char *const *excludes; /* the options that it cannot be combined with */
+	const char *help;
+};
+
+/* A table of options, written in place. It ends with an entry that has no name. */
+#define OPTIONS(...) ((const struct option[]){ __VA_ARGS__, { 0 } })
+
+/* Entries that mean the same wherever they appear. */
+#define OPTION_JSON                                                                                \
+	{                                                                                          \
+		.name = "json", .help = "Print the result as JSON"                                 \
+	}
+#define OPTION_YES                                                                                 \
+	{                                                                                          \
+		.name = "yes", .letter = 'y', .help = "Answer every question with yes"             \
+	}
+
+/* Options that several commands share, under a heading of their own. */
+struct option_group {
+	const char *title;
+	const struct option *options;
+};
+
+#define OPTION_GROUPS(...) ((const struct option_group *const[]){ __VA_ARGS__, NULL })
+
+enum operand_kind {
+	OPERAND_NONE,
+	OPERAND_SESSION,         /* the name or id of a session */
+	OPERAND_REMOVED_SESSION, /* the same, of one that was removed */
+	OPERAND_NEW_NAME,
+	OPERAND_PATH,
+	OPERAND_COMMAND, /* the name of one of these commands */
+	OPERAND_TEXT,
+};
+
+enum operand_count {
+	OPERANDS_ONE,
+	OPERANDS_OPTIONAL,
+	OPERANDS_ONE_OR_MORE,
+	OPERANDS_ANY,
+};
+
+/* Whether a program and its arguments follow `--`. If not, `--` only ends the options. */
+enum program_use {
+	PROGRAM_NONE,
+	PROGRAM_OPTIONAL,
+	PROGRAM_REQUIRED,
+};
+
+struct args;
+
+struct command {
+	const char *name;
+	const char *summary;         /* one line, without a full stop */
+	const char *description;     /* optional; the help wraps it, and "\n" starts a new line */
+	const char *const *examples; /* optional; whole command lines */
+	enum operand_kind operand;
+	enum operand_count operand_count;
+	enum program_use program;
+	const struct option *options;
+	const struct option_group *const *groups;
+	bool hidden; /* for our own use: the help does not list it */
+	/* It ends with a program's status, so its own failures give STATUS_NOT_STARTED. */
+	bool passes_status;
+	/* Returns the exit status, or -1 with the error set. See cmd/args.h. */
+	int (*run)(const struct args *args, struct error *err);
+};
+
+/* Steps through a command's own options and then those of its groups. NULL after the last. */
+const struct option *command_option_at(const struct command *command, size_t index);
+const struct option *command_option_named(const struct command *command, const char *name);
+
+/* As the help writes them: "NAME", "REF", and "sessions run [OPTIONS] NAME [-- CMD...]". */
+const char *command_operand_name(const struct command *command);
+char *command_value_name(const struct option *option); /* NULL for a flag; the caller frees */
+char *command_synopsis(const struct command *command); /* the caller frees */

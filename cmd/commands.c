@@ -1,0 +1,27 @@
+#include "cmd/commands.h"
+
+#include "base/str.h"
+#include "base/strv.h"
+#include "base/text.h"
+
+#define COMMAND_ADDRESS(symbol) &(symbol),
+const struct command *const commands[] = { COMMANDS(COMMAND_ADDRESS) NULL };
+
+int commands_find(const char *name, const struct command **found, struct error *err)
+{
+	auto_strv names = { 0 };
+
+	for (size_t i = 0; commands[i]; i++) {
+		if (str_eq(commands[i]->name, name)) {
+			*found = commands[i];
+			return 0;
+		}
+		if (!commands[i]->hidden)
+			strv_add(&names, commands[i]->name);
+	}
+	const char *nearest = text_nearest(name, strv_argv(&names));
+	error_set(err, ERROR_USAGE, "unknown command '%s'", name);
+	if (nearest)
+		error_append(err, "Did you mean '%s'?", nearest);
+	return err_hint(err, "'sessions help' lists the commands.");
+}

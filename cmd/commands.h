@@ -1,0 +1,34 @@
+/* The commands of this program. Each is defined in the file that has its name. */
+#pragma once
+
+#include "cmd/command.h"
+
+/* In the order of the help. This is the only list: a new command needs one line here. */
+#define COMMANDS(X)                                                                                \
+	X(cmd_new)                                                                                 \
+	X(cmd_run)                                                                                 \
+	X(cmd_exec)                                                                                \
+	X(cmd_stop)                                                                                \
+	X(cmd_list)                                                                                \
+	X(cmd_show)                                                                                \
+	X(cmd_path)                                                                                \
+	X(cmd_diff)                                                                                \
+	X(cmd_du)                                                                                  \
+	X(cmd_pin)                                                                                 \
+	X(cmd_unpin)                                                                               \
+	X(cmd_fetch)                                                                               \
+	X(cmd_rm)                                                                                  \
+	X(cmd_restore)                                                                             \
+	X(cmd_cleanup)                                                                             \
+	X(cmd_help)                                                                                \
+	X(cmd_supervise)                                                                           \
+	X(cmd_upload_pack)
+
+#define COMMAND_DECLARATION(symbol) extern const struct command symbol;
+COMMANDS(COMMAND_DECLARATION)
+
+/* All of them, hidden ones too, ending with NULL. */
+extern const struct command *const commands[];
+
+/* An unknown name is a usage error that suggests the nearest. */
+int commands_find(const char *name, const struct command **found, struct error *err);

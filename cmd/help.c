@@ -1,0 +1,139 @@
+#include "cmd/help.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/buf.h"
+#include "base/str.h"
+#include "cmd/args.h"
+#include "cmd/commands.h"
+#include "cmd/output.h"
+
+enum {
+	PAGE_WIDTH = 80,
+	COMMAND_COLUMN = 14,
+	OPTION_COLUMN = 26,
+	ENTRY_GAP = 2,
+};
+
+/* Fill lines that start at column `indent`, where the cursor already is. */
+static void print_wrapped(const char *text, int indent)
+{
+	int column = indent;
+
+	while (*text) {
+		int len = (int)strcspn(text, " \n");
+
+		if (column > indent && column + 1 + len > PAGE_WIDTH) {
+			printf("\n%*s", indent, "");
+			column = indent;
+		}
+		column += printf("%s%.*s", column > indent ? " " : "", len, text);
+		text += len;
+		if (*text == '\n') {
+			printf("\n%*s", indent, "");
+			column = indent;
+		}
+		if (*text)
+			text++;
+	}
+	putchar('\n');
+}
+
+static void print_heading(const char *title)
+{
+	printf("\n%s%s:%s\n", output_style(STYLE_BOLD), title, output_style(STYLE_PLAIN));
+}
+
+static void print_entry(const char *term, const char *meaning, int column)
+{
+	int used = printf("  %s", term);
+
+	if (used + ENTRY_GAP > column) {
+		putchar('\n');
+		used = 0;
+	}
+	printf("%*s", column - used, "");
+	print_wrapped(meaning, column);
+}
+
+static void print_options(const struct option *option)
+{
+	for (; option && option->name; option++) {
+		auto_free char *value = command_value_name(option);
+		auto_free char *meaning = str_format("%s%s", str_or(option->help, ""),
+						     option->repeats ? " (repeatable)" : "");
+		auto_buf term = { 0 };
+
+		if (option->letter)
+			buf_format(&term, "-%c, ", option->letter);
+		buf_format(&term, "--%s", option->name);
+		if (value)
+			buf_format(&term, " %s", value);
+		print_entry(term.data, meaning, OPTION_COLUMN);
+	}
+}
+
+void help_command(const struct command *command)
+{
+	auto_free char *synopsis = command_synopsis(command);
+
+	printf("%s\n\nUsage: %s\n", command->summary, synopsis);
+	if (command->description) {
+		putchar('\n');
+		print_wrapped(command->description, 0);
+	}
+	print_heading("Options");
+	print_options(command->options);
+	print_entry("-h, --help", "Show this help", OPTION_COLUMN);
+	for (size_t i = 0; command->groups && command->groups[i]; i++) {
+		print_heading(command->groups[i]->title);
+		print_options(command->groups[i]->options);
+	}
+	if (command->examples)
+		print_heading("Examples");
+	for (size_t i = 0; command->examples && command->examples[i]; i++)
+		printf("  %s\n", command->examples[i]);
+}
+
+void help_overview(void)
+{
+	puts("Sandboxed working trees for coding agents, cleaned up when their work has merged\n\n"
+	     "Usage: sessions [-C DIR] COMMAND [ARGUMENTS]");
+	print_heading("Commands");
+	for (size_t i = 0; commands[i]; i++)
+		if (!commands[i]->hidden)
+			print_entry(commands[i]->name, commands[i]->summary, COMMAND_COLUMN);
+	print_heading("Options");
+	print_entry("-C DIR", "Change to this folder first", COMMAND_COLUMN);
+	print_entry("-h, --help", "Show this help", COMMAND_COLUMN);
+	print_entry("--version", "Show the version", COMMAND_COLUMN);
+	print_heading("Exit status");
+	print_entry("0, 1, 2", "Success, failure, wrong usage", COMMAND_COLUMN);
+	print_entry("3", "Refused in order to protect work", COMMAND_COLUMN);
+	print_entry("125", "A command to run could not be started; if it ran, its own status",
+		    COMMAND_COLUMN);
+	puts("\n'sessions help COMMAND' describes one command.");
+}
+
+static int help_run(const struct args *args, struct error *err)
+{
+	const struct command *command = NULL;
+
+	if (!args_operand(args)) {
+		help_overview();
+		return 0;
+	}
+	if (commands_find(args_operand(args), &command, err) < 0)
+		return -1;
+	help_command(command);
+	return 0;
+}
+
+const struct command cmd_help = {
+	.name = "help",
+	.summary = "List the commands, or describe one",
+	.operand = OPERAND_COMMAND,
+	.operand_count = OPERANDS_OPTIONAL,
+	.run = help_run,
+};

@@ -1,0 +1,43 @@
+/*
+ * What a command says. Results go to standard output, all else to standard error. Every function
+ * here makes control characters harmless, so any text may be passed. `main` reports a failed write.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/json.h"
+
+enum style {
+	STYLE_PLAIN,
+	STYLE_BOLD,
+	STYLE_DIM,
+	STYLE_RED,
+	STYLE_GREEN,
+	STYLE_YELLOW,
+	STYLE_CYAN,
+};
+
+/* Each adds the final line feed. */
+void output_line(const char *format, ...) PRINTF_LIKE(1, 2);    /* a result */
+void output_note(const char *format, ...) PRINTF_LIKE(1, 2);    /* progress or advice, as it is */
+void output_warning(const char *format, ...) PRINTF_LIKE(1, 2); /* after "sessions: warning: " */
+/* For `main`, and for a command that goes on after one of several items has failed. */
+void output_error(const struct error *err);
+
+/* On one line. The value stays the caller's. */
+void output_json(const cJSON *value);
+
+/* Whether a person is there to answer: standard input and standard error are terminals. */
+bool output_can_ask(void);
+/* Ask, adding " [y/N] ". Anything but a yes is a no, as is having nobody to ask. */
+bool output_confirm(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Whether standard output is a terminal that wants colour. */
+bool output_has_colour(void);
+/* The sequence that switches standard output to `style`; empty without colour. */
+const char *output_style(enum style style);
+/* The columns of standard output, or 0 if it is no terminal. */
+size_t output_width(void);
+
+/* Fails if anything written to standard output was lost. */
+int output_finish(struct error *err);
