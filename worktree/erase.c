@@ -1,0 +1,56 @@
+#include "worktree/erase.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/str.h"
+#include "base/walk.h"
+
+/*
+ * By descriptor, so that a link put in the folder's place changes nothing outside. Only O_PATH can
+ * open a folder of mode 000, and fchmod refuses that kind. If this fails, so does the deletion.
+ */
+static void make_accessible(const struct walk_entry *entry)
+{
+	if ((entry->stat.stx_mode & S_IRWXU) == S_IRWXU)
+		return;
+	auto_close int fd =
+		openat(entry->dir_fd, entry->name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (fd < 0)
+		return;
+	auto_free char *handle = str_format("/proc/self/fd/%d", fd);
+	chmod(handle, S_IRWXU);
+}
+
+static int delete_entry(const struct walk_entry *entry, int flags, struct error *err)
+{
+	if (unlinkat(entry->dir_fd, entry->name, flags) < 0 && errno != ENOENT)
+		return err_sys(err, "cannot delete '%s'", entry->path);
+	return 0;
+}
+
+static enum walk_step visit(struct walker *self, const struct walk_entry *entry, struct error *err)
+{
+	(void)self;
+	if (entry->is_mount)
+		return err_set(err, "cannot delete '%s': it is a mount point; unmount it first",
+			       entry->path);
+	if (!S_ISDIR(entry->stat.stx_mode))
+		return delete_entry(entry, 0, err) < 0 ? WALK_FAIL : WALK_ON;
+	make_accessible(entry);
+	return WALK_ON;
+}
+
+static int leave(struct walker *self, const struct walk_entry *entry, struct error *err)
+{
+	(void)self;
+	return delete_entry(entry, AT_REMOVEDIR, err);
+}
+
+int erase(int dir_fd, const char *name, struct error *err)
+{
+	struct walker eraser = { .visit = visit, .leave = leave };
+
+	return walk_named(dir_fd, name, &eraser, err);
+}
