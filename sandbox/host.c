@@ -1,0 +1,189 @@
+#include "sandbox/host.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <limits.h>
+#include <pwd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/fs.h"
+#include "base/path.h"
+#include "base/str.h"
+
+enum {
+	PROFILE_LIMIT = 1024 * 1024,
+	USER_RECORD_LIMIT = 16 * 1024,
+};
+
+static const char *const system_folders[] = { "/usr",       "/bin",       "/sbin",   "/lib",
+					      "/lib32",     "/lib64",     "/libx32", "/opt",
+					      "/nix/store", "/gnu/store", NULL };
+
+/* Enough to load git and the filters that it starts. */
+static const char *const helper_etc[] = { "/etc/ld.so.cache", "/etc/alternatives",
+					  "/etc/gitconfig",   "/etc/gitattributes",
+					  "/etc/localtime",   NULL };
+
+static void add_link(struct host_entries *entries, const char *path)
+{
+	auto_free char *link = mem_alloc(PATH_MAX + 1);
+
+	if (readlink(path, link, PATH_MAX) > 0)
+		*VEC_PUSH(entries) = (struct host_entry){ str_dup(path), str_dup(link) };
+}
+
+static void add_whole(struct host_entries *entries, const char *path)
+{
+	struct stat st;
+
+	if (lstat(path, &st) < 0)
+		return;
+	if (S_ISLNK(st.st_mode))
+		add_link(entries, path);
+	else if (S_ISDIR(st.st_mode) || S_ISREG(st.st_mode))
+		VEC_PUSH(entries)->path = str_dup(path);
+}
+
+static void list_paths(const char *folder, struct strv *paths)
+{
+	auto_close int fd = fs_open_dir(AT_FDCWD, folder, NULL);
+	auto_strv names = { 0 };
+
+	if (fd < 0 || fs_list(fd, &names, NULL) < 0)
+		return;
+	VEC_EACH(name, &names)
+		strv_add_owned(paths, path_join(folder, *name));
+}
+
+static bool anyone_may_read(mode_t mode)
+{
+	if (S_ISDIR(mode))
+		return (mode & S_IROTH) && (mode & S_IXOTH);
+	return S_ISLNK(mode) || (S_ISREG(mode) && (mode & S_IROTH));
+}
+
+/* Whether anyone may read `name` and all that is below it. */
+static bool wholly_public(int dir_fd, const char *name)
+{
+	struct stat st;
+
+	if (fstatat(dir_fd, name, &st, AT_SYMLINK_NOFOLLOW) < 0 || !anyone_may_read(st.st_mode))
+		return false;
+	if (!S_ISDIR(st.st_mode))
+		return true;
+	auto_close int fd = fs_open_dir(dir_fd, name, NULL);
+	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+	if (!folder)
+		return false;
+	fd_steal(&fd);
+
+	bool public = true;
+	/* Most of /etc is links, and their type alone answers for them. */
+	for (const struct dirent *entry; public && (entry = readdir(folder));)
+		if (entry->d_type != DT_LNK && !str_in(entry->d_name, ARGV(".", "..")))
+	public = wholly_public(dirfd(folder), entry->d_name);
+	closedir(folder);
+	return public;
+}
+
+/* Secrets are left out, not covered: a cover falls off when the host replaces the file. */
+static void add_public_parts(struct host_entries *entries, const char *path)
+{
+	auto_strv children = { 0 };
+	struct stat st;
+
+	if (wholly_public(AT_FDCWD, path))
+		add_whole(entries, path);
+	else if (lstat(path, &st) == 0 && S_ISDIR(st.st_mode) && anyone_may_read(st.st_mode))
+		list_paths(path, &children);
+	VEC_EACH(child, &children)
+		add_public_parts(entries, *child);
+}
+
+static void gather_etc(bool helper, struct host_facts *facts)
+{
+	auto_strv paths = { 0 };
+
+	if (helper)
+		strv_add_all(&paths, helper_etc);
+	else
+		list_paths("/etc", &paths);
+	VEC_EACH(path, &paths) {
+		if (facts->uid == 0)
+			add_public_parts(&facts->system, *path);
+		else
+			add_whole(&facts->system, *path);
+	}
+}
+
+static void gather_proc(struct host_facts *facts)
+{
+	auto_strv paths = { 0 };
+
+	list_paths("/proc", &paths);
+	VEC_EACH(path, &paths) {
+		struct stat st;
+
+		if (isdigit((unsigned char)*path_basename(*path)) || lstat(*path, &st) < 0 ||
+		    S_ISLNK(st.st_mode))
+			continue;
+		bool private = S_ISREG(st.st_mode) && !anyone_may_read(st.st_mode);
+		strv_add(private ? &facts->proc_private : &facts->proc_public, *path);
+	}
+}
+
+static void gather_user(struct host_facts *facts)
+{
+	auto_free char *storage = mem_alloc(USER_RECORD_LIMIT);
+	struct passwd record, *found = NULL;
+
+	facts->uid = geteuid();
+	facts->gid = getegid();
+	if (getpwuid_r(facts->uid, &record, storage, USER_RECORD_LIMIT, &found) != 0 || !found)
+		return;
+	facts->user = str_dup(found->pw_name);
+	facts->full_name = str_dup(found->pw_gecos);
+	facts->shell = str_dup(found->pw_shell);
+}
+
+void host_facts_gather(const struct sandbox_policy *policy, struct host_facts *facts)
+{
+	auto_buf profile = { 0 };
+
+	gather_user(facts);
+	facts->program = path_self();
+	for (const char *const *folder = system_folders; *folder; folder++)
+		add_whole(&facts->system, *folder);
+	gather_etc(policy->helper, facts);
+	VEC_EACH(folder, &policy->hidden) {
+		auto_free char *real = realpath(*folder, NULL);
+
+		if (real && fs_is_dir(AT_FDCWD, real))
+			strv_add_unique(&facts->hidden, real);
+	}
+	if (policy->helper)
+		return;
+	if (fs_read(AT_FDCWD, "/etc/profile", PROFILE_LIMIT, &profile, NULL) == 0)
+		facts->profile = buf_steal(&profile);
+	if (facts->uid == 0)
+		gather_proc(facts);
+}
+
+void host_facts_free(struct host_facts *facts)
+{
+	VEC_EACH(entry, &facts->system) {
+		free(entry->path);
+		free(entry->link);
+	}
+	free(facts->system.items);
+	free(facts->user);
+	free(facts->full_name);
+	free(facts->shell);
+	free(facts->program);
+	free(facts->profile);
+	strv_free(&facts->hidden);
+	strv_free(&facts->proc_public);
+	strv_free(&facts->proc_private);
+	*facts = (struct host_facts){ 0 };
+}

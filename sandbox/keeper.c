@@ -1,0 +1,141 @@
+#include "sandbox/keeper.h"
+
+#include <limits.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/fs.h"
+#include "base/str.h"
+#include "sandbox/filter.h"
+#include "sandbox/monitor.h"
+#include "sandbox/mount.h"
+#include "sandbox/namespace.h"
+#include "sandbox/protocol.h"
+
+enum {
+	CONTROL_FD = 3,
+	PROC_STAT_LIMIT = 4096,
+};
+
+/* Keep nothing of the parent's: no descriptor, terminal, signal or working folder. */
+static int detach(int *control, struct error *err)
+{
+	sigset_t all;
+
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, NULL);
+	if (dup2(*control, CONTROL_FD) < 0)
+		return err_sys(err, "cannot keep the control socket");
+	*control = CONTROL_FD;
+	int null = open("/dev/null", O_RDWR);
+	if (null < 0 || dup2(null, 0) < 0 || dup2(null, 1) < 0 || dup2(null, 2) < 0 ||
+	    close_range(CONTROL_FD + 1, UINT_MAX, 0) < 0 || setsid() < 0 || chdir("/") < 0)
+		return err_sys(err, "cannot detach from the calling process");
+	return 0;
+}
+
+static void serve_jobs(int control)
+{
+	AUTO(wire_message) message = { 0 };
+
+	/* The kernel then reaps monitors and orphans for us. */
+	signal(SIGCHLD, SIG_IGN);
+	wire_send(control, SANDBOX_READY, NULL, NULL, 0, NULL);
+	while (wire_receive(control, &message, NULL) == 0) {
+		if (message.type == SANDBOX_OPEN_JOB && message.fd_count == 1 && fork() == 0) {
+			close(control);
+			monitor_run(message.fds[0]);
+		}
+		wire_message_free(&message);
+	}
+}
+
+/* The kernel kills everything else inside when this process ends. */
+static _Noreturn void run_init(int control, const struct plan *plan)
+{
+	struct error err = { 0 };
+
+	/* Our memory is a copy of the caller's, with its environment and tokens. */
+	if (prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0 ||
+	    prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) < 0) {
+		error_set_errno(&err, "cannot protect the sandbox's first process");
+		protocol_fail(control, &err);
+	}
+	if (mount_apply(plan, &err) < 0 || namespace_drop_privileges(&err) < 0 ||
+	    filter_install(&err) < 0)
+		protocol_fail(control, &err);
+	serve_jobs(control);
+	_exit(0);
+}
+
+static int keep_confined(int control, const struct plan *plan, struct error *err)
+{
+	if (namespace_enter(err) < 0)
+		return -1;
+	pid_t init = fork();
+	if (init < 0)
+		return err_sys(err, "cannot start the sandbox's first process");
+	if (init == 0)
+		run_init(control, plan);
+	close(control);
+	waitpid(init, NULL, 0);
+	return 0;
+}
+
+static bool is_our_child(int proc_fd, const char *pid)
+{
+	auto_free char *path = str_format("%s/stat", pid);
+	auto_buf stat = { 0 };
+
+	if (fs_read(proc_fd, path, PROC_STAT_LIMIT, &stat, NULL) < 0)
+		return false;
+	/* "PID (NAME) STATE PARENT ...", where the name may hold anything. */
+	const char *rest = strrchr(stat.data, ')');
+	return rest && strlen(rest) > 4 && strtol(rest + 4, NULL, 10) == getpid();
+}
+
+/* Returns whether there were any. A child's number cannot be reused before we reap it. */
+static bool kill_children(void)
+{
+	auto_close int proc_fd = fs_open_dir(AT_FDCWD, "/proc", NULL);
+	auto_strv names = { 0 };
+	bool any = false;
+
+	if (proc_fd < 0 || fs_list(proc_fd, &names, NULL) < 0)
+		return false;
+	VEC_EACH(name, &names) {
+		int64_t pid = 0;
+
+		if (str_to_int(*name, &pid) && is_our_child(proc_fd, *name) &&
+		    kill((pid_t)pid, SIGKILL) == 0) {
+			waitpid((pid_t)pid, NULL, 0);
+			any = true;
+		}
+	}
+	return any;
+}
+
+static int keep_unconfined(int control, struct error *err)
+{
+	if (prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) < 0)
+		return err_sys(err, "cannot adopt the processes of jobs");
+	serve_jobs(control);
+	signal(SIGCHLD, SIG_DFL);
+	/* Each round hands us the children of those that it killed. */
+	while (waitpid(-1, NULL, WNOHANG) >= 0 && kill_children())
+		continue;
+	return 0;
+}
+
+_Noreturn void keeper_run(int control, const struct plan *plan)
+{
+	struct error err = { 0 };
+
+	if (detach(&control, &err) < 0 ||
+	    (plan ? keep_confined(control, plan, &err) : keep_unconfined(control, &err)) < 0)
+		protocol_fail(control, &err);
+	_exit(0);
+}

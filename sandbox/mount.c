@@ -1,0 +1,211 @@
+#include "sandbox/mount.h"
+
+#include <errno.h>
+#include <linux/mount.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/fs.h"
+#include "base/path.h"
+#include "base/str.h"
+#include "sandbox/namespace.h"
+
+enum {
+	INERT = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV,
+	UNMOUNT_DETACH = 2, /* MNT_DETACH, whose header clashes with linux/mount.h */
+};
+
+struct builder {
+	int host; /* the old root */
+	int root; /* the new one */
+	/* Mounts that turn read-only once nothing more has to be made in them. */
+	struct {
+		int *items;
+		size_t len, cap;
+	} unsealed;
+};
+
+static void builder_free(struct builder *builder)
+{
+	VEC_EACH(fd, &builder->unsealed)
+		fd_close(fd);
+	free(builder->unsealed.items);
+	fd_close(&builder->host);
+	fd_close(&builder->root);
+}
+
+static int set_attributes(int mount, unsigned flags, struct mount_attr attributes)
+{
+	return (int)syscall(SYS_mount_setattr, mount, "", AT_EMPTY_PATH | flags, &attributes,
+			    sizeof(attributes));
+}
+
+static int attach(int mount, int point)
+{
+	return (int)syscall(SYS_move_mount, mount, "", point, "",
+			    MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
+}
+
+/* A mount of a new file system, not yet attached. `options` alternates names and values. */
+static int mount_new(const char *type, const char *const *options, unsigned attributes)
+{
+	auto_close int context = (int)syscall(SYS_fsopen, type, FSOPEN_CLOEXEC);
+
+	if (context < 0)
+		return -1;
+	for (; options && *options; options += 2)
+		if (syscall(SYS_fsconfig, context, FSCONFIG_SET_STRING, options[0], options[1], 0))
+			return -1;
+	if (syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+		return -1;
+	return (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, attributes);
+}
+
+/* A copy of the mounts at and below `path`, not yet attached. */
+static int mount_copy(int root, const char *path, unsigned attributes)
+{
+	auto_close int source = fs_open_beneath(root, path + 1, O_PATH, NULL);
+
+	if (source < 0)
+		return -1;
+	auto_close int mount =
+		(int)syscall(SYS_open_tree, source, "",
+			     OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE);
+	if (mount < 0 ||
+	    set_attributes(mount, AT_RECURSIVE, (struct mount_attr){ .attr_set = attributes }) < 0)
+		return -1;
+	return fd_steal(&mount);
+}
+
+static int mount_for(const struct builder *builder, const struct plan_step *step)
+{
+	unsigned access = step->access == SANDBOX_READ ? MOUNT_ATTR_RDONLY : 0;
+
+	switch (step->kind) {
+	case PLAN_BIND:
+		return mount_copy(builder->host, step->source, INERT | access);
+	case PLAN_DEVICE:
+		return mount_copy(builder->host, step->source, MOUNT_ATTR_NOSUID | access);
+	case PLAN_PROTECT:
+		return mount_copy(builder->root, step->target, INERT | access);
+	case PLAN_MASK:
+		return mount_copy(builder->host, "/dev/null", INERT | access);
+	case PLAN_EMPTY:
+		return mount_new("tmpfs", ARGV("mode", access ? "0755" : "1777"), INERT);
+	case PLAN_PROC:
+		return mount_new("proc", NULL, INERT | MOUNT_ATTR_NOEXEC | access);
+	case PLAN_SYS:
+		return mount_new("sysfs", NULL, INERT | MOUNT_ATTR_NOEXEC | access);
+	case PLAN_PTS:
+		return mount_new("devpts", ARGV("mode", "0620", "ptmxmode", "0666"),
+				 MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC);
+	case PLAN_FILE:
+	case PLAN_LINK:
+		break;
+	}
+	errno = EINVAL;
+	return -1;
+}
+
+/* Open `path` in the new root. If it is missing, make it as `type`, with its parents. */
+static int open_point(int root, const char *path, mode_t type)
+{
+	int fd = fs_open_beneath(root, str_or(path + 1, "."), O_PATH, NULL);
+
+	if (fd >= 0 || errno != ENOENT)
+		return fd;
+	auto_free char *above = path_dirname(path);
+	auto_close int parent = open_point(root, above, S_IFDIR);
+	const char *name = path_basename(path);
+	if (parent < 0)
+		return -1;
+	int made = S_ISDIR(type) ? mkdirat(parent, name, 0755)
+				 : mknodat(parent, name, S_IFREG | 0644, 0);
+	return made < 0 && errno != EEXIST ? -1 : fs_open_beneath(parent, name, O_PATH, NULL);
+}
+
+static int apply_entry(const struct builder *builder, const struct plan_step *step)
+{
+	auto_free char *above = path_dirname(step->target);
+	auto_close int parent = open_point(builder->root, above, S_IFDIR);
+	const char *name = path_basename(step->target);
+
+	if (parent < 0)
+		return -1;
+	if (step->kind == PLAN_LINK)
+		return symlinkat(step->source, parent, name);
+	return fs_create(parent, name, step->source, strlen(step->source), 0644, NULL);
+}
+
+static int apply_mount(struct builder *builder, const struct plan_step *step)
+{
+	auto_close int mount = mount_for(builder, step);
+	struct stat st;
+
+	if (mount < 0 && step->optional && errno == (step->kind == PLAN_SYS ? EPERM : ENOENT))
+		return 0;
+	if (mount < 0 || fstat(mount, &st) < 0)
+		return -1;
+	auto_close int point = open_point(builder->root, step->target, st.st_mode);
+	if (point < 0 || attach(mount, point) < 0)
+		return -1;
+	if (step->kind == PLAN_EMPTY && step->access == SANDBOX_READ)
+		*VEC_PUSH(&builder->unsealed) = fd_steal(&mount);
+	return 0;
+}
+
+static int apply_step(struct builder *builder, const struct plan_step *step, struct error *err)
+{
+	bool is_entry = step->kind == PLAN_FILE || step->kind == PLAN_LINK;
+
+	if ((is_entry ? apply_entry(builder, step) : apply_mount(builder, step)) == 0)
+		return 0;
+	if (errno == ELOOP)
+		return err_set(err, "cannot mount '%s': a symbolic link is in the way",
+			       step->target);
+	if (step->kind == PLAN_BIND && !str_eq(step->source, step->target))
+		return err_sys(err, "cannot mount '%s' at '%s'", step->source, step->target);
+	error_set_errno(err, "cannot mount '%s'", step->target);
+	return step->kind == PLAN_PROC ? namespace_explain_refusal(err) : -1;
+}
+
+/* The new root is mounted over the old, which hides nothing: `host` still leads to every source. */
+static int begin(struct builder *builder)
+{
+	builder->host = open("/", O_PATH | O_CLOEXEC);
+	if (builder->host < 0 || set_attributes(builder->host, AT_RECURSIVE,
+						(struct mount_attr){ .propagation = MS_PRIVATE }))
+		return -1;
+	builder->root = mount_new("tmpfs", ARGV("mode", "0755"), INERT);
+	return builder->root < 0 ? -1 : attach(builder->root, builder->host);
+}
+
+static int finish(const struct builder *builder)
+{
+	const struct mount_attr read_only = { .attr_set = MOUNT_ATTR_RDONLY };
+
+	VEC_EACH(mount, &builder->unsealed)
+		if (set_attributes(*mount, 0, read_only) < 0)
+			return -1;
+	/* Pivoting onto "." stacks the old root on the new one, from where it is taken off. */
+	if (set_attributes(builder->root, 0, read_only) < 0 || fchdir(builder->root) < 0 ||
+	    syscall(SYS_pivot_root, ".", ".") < 0 || syscall(SYS_umount2, ".", UNMOUNT_DETACH) < 0)
+		return -1;
+	return chdir("/");
+}
+
+int mount_apply(const struct plan *plan, struct error *err)
+{
+	AUTO(builder) builder = { .host = -1, .root = -1 };
+
+	if (begin(&builder) < 0) {
+		error_set_errno(err, "cannot mount an empty root");
+		return namespace_explain_refusal(err);
+	}
+	VEC_EACH(step, plan)
+		if (apply_step(&builder, step, err) < 0)
+			return -1;
+	return finish(&builder) < 0 ? err_sys(err, "cannot switch to the new root") : 0;
+}

@@ -1,0 +1,37 @@
+/* The sandbox's file system, as a list of steps that start from an empty read-only root. */
+#pragma once
+
+#include "base/error.h"
+#include "sandbox/host.h"
+
+enum plan_kind {
+	PLAN_BIND,    /* the host's file or folder `source` */
+	PLAN_DEVICE,  /* the host's device `source`, to use but not to alter */
+	PLAN_EMPTY,   /* an empty folder in memory; if read-only, later steps may still fill it */
+	PLAN_FILE,    /* a file whose text is `source` */
+	PLAN_LINK,    /* a symbolic link to `source` */
+	PLAN_PROC,    /* the sandbox's own processes */
+	PLAN_SYS,     /* sysfs, with the sandbox's own network devices */
+	PLAN_PTS,     /* the sandbox's own terminals */
+	PLAN_PROTECT, /* what an earlier step put there becomes read-only */
+	PLAN_MASK,    /* the file that an earlier step put there cannot be opened */
+};
+
+struct plan_step {
+	enum plan_kind kind;
+	char *source;
+	char *target;
+	enum sandbox_access access;
+	bool optional; /* may be left out if the host turns out not to have it */
+};
+
+/* In order: no step lies over one that comes after it. */
+struct plan {
+	struct plan_step *items;
+	size_t len, cap;
+};
+
+/* Makes no system call. Fails for a path that is not absolute and normal. */
+int plan_build(const struct sandbox_policy *policy, const struct host_facts *facts,
+	       struct plan *plan, struct error *err);
+void plan_free(struct plan *plan);

@@ -1,0 +1,95 @@
+#include "sandbox/sandbox.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "sandbox/job.h"
+#include "sandbox/keeper.h"
+#include "sandbox/protocol.h"
+
+static int launch_start(struct proc_launcher *self, const struct proc_spec *spec,
+			const int stdio[3], struct proc_child *child, struct error *err)
+{
+	struct job_spec wanted = { .argv = spec->argv,
+				   .env = spec->env,
+				   .cwd = spec->cwd,
+				   .stdio = { stdio[0], stdio[1], stdio[2] } };
+	struct job job;
+
+	if (job_start(CONTAINER_OF(self, struct sandbox, launcher), &wanted, &job, err) < 0)
+		return -1;
+	*child = (struct proc_child){ .done_fd = job.channel };
+	return 0;
+}
+
+static int launch_finish(struct proc_launcher *self, struct proc_child *child, bool kill_first,
+			 int *status, struct error *err)
+{
+	AUTO(job) job = { .channel = fd_steal(&child->done_fd), .terminal = -1 };
+	struct job_event event = { .kind = JOB_EXITED, .status = 128 + SIGKILL };
+
+	(void)self;
+	/* Freeing the job kills it, without waiting on a monitor that the job could have stopped.
+	 */
+	if (!kill_first)
+		job_next_event(&job, &event);
+	if (event.kind == JOB_STOPPED)
+		return err_set(err, "a confined command was stopped by a signal");
+	*status = event.status;
+	return 0;
+}
+
+static int start_keeper(struct sandbox *sandbox, const struct plan *plan, struct error *err)
+{
+	AUTO(wire_message) reply = { 0 };
+	int ends[2];
+
+	*sandbox = (struct sandbox){ 0 };
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return err_sys(err, "cannot create a socket");
+	auto_close int ours = ends[0];
+	auto_close int theirs = ends[1];
+	pid_t keeper = fork();
+	if (keeper < 0)
+		return err_sys(err, "cannot start a process");
+	if (keeper == 0)
+		keeper_run(theirs, plan);
+	fd_close(&theirs);
+	*sandbox = (struct sandbox){ .launcher = { launch_start, launch_finish },
+				     .keeper = keeper,
+				     .control = fd_steal(&ours) };
+	if (protocol_await_ready(sandbox->control, &reply, err) == 0)
+		return 0;
+	sandbox_free(sandbox);
+	return -1;
+}
+
+int sandbox_start(struct sandbox *sandbox, const struct sandbox_policy *policy, struct error *err)
+{
+	AUTO(host_facts) facts = { 0 };
+	AUTO(plan) plan = { 0 };
+
+	host_facts_gather(policy, &facts);
+	if (plan_build(policy, &facts, &plan, err) < 0 || start_keeper(sandbox, &plan, err) < 0)
+		return err_wrap(err, "cannot set up the sandbox");
+	return 0;
+}
+
+int sandbox_start_unconfined(struct sandbox *sandbox, struct error *err)
+{
+	return start_keeper(sandbox, NULL, err);
+}
+
+void sandbox_free(struct sandbox *sandbox)
+{
+	if (!sandbox->keeper)
+		return;
+	/* Unlike close, this also reaches past the copies that other threads' forks hold. */
+	shutdown(sandbox->control, SHUT_RDWR);
+	fd_close(&sandbox->control);
+	TEMP_FAILURE_RETRY(waitpid(sandbox->keeper, NULL, 0));
+	*sandbox = (struct sandbox){ 0 };
+}
