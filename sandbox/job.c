@@ -5,29 +5,21 @@
 
 #include "base/str.h"
 #include "sandbox/protocol.h"
+#include "sandbox/request.h"
 
-static int send_spec(int channel, const struct job_spec *spec, struct error *err)
+enum {
+	/* What already runs inside could stop a new monitor before it answers. */
+	ANSWER_SECONDS = 60
+};
+
+static int limit_waiting(int channel, time_t seconds, struct error *err)
 {
-	auto_strv fields = { 0 };
-	char streams[4] = { 0 };
-	int fds[3] = { 0 };
-	size_t fd_count = 0, argc = 0;
+	const struct timeval limit = { .tv_sec = seconds };
 
-	for (int i = 0; i < 3; i++) {
-		streams[i] = spec->stdio[i] < 0 ? STREAM_TERMINAL : STREAM_GIVEN;
-		if (spec->stdio[i] >= 0)
-			fds[fd_count++] = spec->stdio[i];
-	}
-	while (spec->argv[argc])
-		argc++;
-	strv_add(&fields, str_or(spec->cwd, ""));
-	strv_add(&fields, streams);
-	strv_format(&fields, "%u", spec->size.ws_row);
-	strv_format(&fields, "%u", spec->size.ws_col);
-	strv_format(&fields, "%zu", argc);
-	strv_add_all(&fields, spec->argv);
-	strv_add_all(&fields, spec->env);
-	return wire_send(channel, SANDBOX_JOB_SPEC, strv_argv(&fields), fds, fd_count, err);
+	if (setsockopt(channel, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof(limit)) < 0 ||
+	    setsockopt(channel, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof(limit)) < 0)
+		return err_sys(err, "cannot set a time limit");
+	return 0;
 }
 
 static int open_channel(const struct sandbox *sandbox, struct error *err)
@@ -50,8 +42,9 @@ int job_start(struct sandbox *sandbox, const struct job_spec *spec, struct job *
 	auto_close int channel = open_channel(sandbox, err);
 
 	*job = (struct job){ .channel = -1, .terminal = -1 };
-	if (channel < 0 || send_spec(channel, spec, err) < 0 ||
-	    protocol_await_ready(channel, &reply, err) < 0)
+	if (channel < 0 || limit_waiting(channel, ANSWER_SECONDS, err) < 0 ||
+	    job_request_send(channel, SANDBOX_JOB_SPEC, spec, err) < 0 ||
+	    protocol_await_ready(channel, &reply, err) < 0 || limit_waiting(channel, 0, err) < 0)
 		return err_wrap(err, "cannot start %s", str_or(spec->argv[0], "a command"));
 	job->channel = fd_steal(&channel);
 	if (reply.fd_count)
@@ -61,7 +54,7 @@ int job_start(struct sandbox *sandbox, const struct job_spec *spec, struct job *
 
 int job_signal(const struct job *job, int number, struct error *err)
 {
-	return protocol_send_number(job->channel, SANDBOX_JOB_SIGNAL, number, err);
+	return wire_send_number(job->channel, SANDBOX_JOB_SIGNAL, number, err);
 }
 
 void job_next_event(const struct job *job, struct job_event *event)
@@ -73,8 +66,8 @@ void job_next_event(const struct job *job, struct job_event *event)
 		return;
 	if (message.type == SANDBOX_JOB_STOPPED)
 		*event = (struct job_event){ .kind = JOB_STOPPED };
-	else if (message.type == SANDBOX_JOB_EXITED && protocol_number(&message, 0) >= 0)
-		event->status = protocol_number(&message, 0);
+	else if (message.type == SANDBOX_JOB_EXITED && wire_number(&message, 0) >= 0)
+		event->status = wire_number(&message, 0);
 }
 
 void job_free(struct job *job)

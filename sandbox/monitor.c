@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -11,25 +10,20 @@
 #include <unistd.h>
 
 #include "base/proc.h"
-#include "base/str.h"
 #include "sandbox/protocol.h"
+#include "sandbox/request.h"
 
 /* The process ends with its job, which releases all of this. */
 struct monitor {
 	int channel;
 	int child_events;
 	int master, slave; /* -1 without a terminal */
-	int stdio[3];
-	struct strv argv;
-	struct proc_spec spec;
+	struct job_spec job;
 	pid_t command;
 };
 
-static int open_terminal(struct monitor *monitor, const struct wire_message *request,
-			 struct error *err)
+static int open_terminal(struct monitor *monitor, struct error *err)
 {
-	struct winsize size = { .ws_row = (unsigned short)protocol_number(request, SPEC_ROWS),
-				.ws_col = (unsigned short)protocol_number(request, SPEC_COLUMNS) };
 	struct termios modes;
 
 	monitor->master = posix_openpt(O_RDWR | O_NOCTTY);
@@ -37,52 +31,30 @@ static int open_terminal(struct monitor *monitor, const struct wire_message *req
 		return err_sys(err, "cannot open a terminal");
 	monitor->slave = ioctl(monitor->master, TIOCGPTPEER, O_RDWR | O_NOCTTY);
 	if (monitor->slave < 0 || ioctl(monitor->slave, TIOCSCTTY, 0) < 0 ||
-	    ioctl(monitor->slave, TIOCSWINSZ, &size) < 0 || tcgetattr(monitor->slave, &modes) < 0)
+	    ioctl(monitor->slave, TIOCSWINSZ, &monitor->job.size) < 0 ||
+	    tcgetattr(monitor->slave, &modes) < 0)
 		return err_sys(err, "cannot set up a terminal");
 	modes.c_iflag |= IUTF8;
 	tcsetattr(monitor->slave, TCSANOW, &modes);
 	return 0;
 }
 
-static int take_streams(struct monitor *monitor, const struct wire_message *request,
-			struct error *err)
+static int take_job(struct monitor *monitor, const struct job_spec *job, struct error *err)
 {
-	const char *streams = request->fields.items[SPEC_STREAMS];
-	size_t taken = 0;
-
-	if (strchr(streams, STREAM_TERMINAL) && open_terminal(monitor, request, err) < 0)
-		return -1;
+	monitor->job = *job;
 	for (int i = 0; i < 3; i++) {
-		if (streams[i] == STREAM_TERMINAL)
-			monitor->stdio[i] = monitor->slave;
-		else if (taken < request->fd_count)
-			monitor->stdio[i] = request->fds[taken++];
-		else
-			return err_set(err, "the command's streams did not arrive");
+		if (job->stdio[i] >= 0)
+			continue;
+		if (monitor->slave < 0 && open_terminal(monitor, err) < 0)
+			return -1;
+		monitor->job.stdio[i] = monitor->slave;
 	}
 	return 0;
 }
 
-/* The spec borrows from `request`. */
-static int take_request(struct monitor *monitor, const struct wire_message *request,
-			struct error *err)
-{
-	const char *const *fields = strv_argv(&request->fields);
-	int argc = protocol_number(request, SPEC_ARGC);
-
-	if (request->type != SANDBOX_JOB_SPEC || argc < 1 ||
-	    request->fields.len < SPEC_ARGV + (size_t)argc || strlen(fields[SPEC_STREAMS]) != 3)
-		return err_set(err, "there is no command to run");
-	for (int i = 0; i < argc; i++)
-		strv_add(&monitor->argv, fields[SPEC_ARGV + i]);
-	monitor->spec = (struct proc_spec){ .argv = strv_argv(&monitor->argv),
-					    .env = fields + SPEC_ARGV + argc,
-					    .cwd = str_or(fields[SPEC_CWD], NULL) };
-	return take_streams(monitor, request, err);
-}
-
 static int start_command(struct monitor *monitor, struct error *err)
 {
+	const struct job_spec *job = &monitor->job;
 	sigset_t child;
 
 	signal(SIGCHLD, SIG_DFL);
@@ -98,7 +70,8 @@ static int start_command(struct monitor *monitor, struct error *err)
 		return 0;
 	if (monitor->slave >= 0)
 		tcsetpgrp(monitor->slave, getpid());
-	proc_become(&monitor->spec, monitor->stdio);
+	proc_become(&(struct proc_spec){ .argv = job->argv, .env = job->env, .cwd = job->cwd },
+		    job->stdio);
 }
 
 static void report_changes(const struct monitor *monitor)
@@ -110,8 +83,8 @@ static void report_changes(const struct monitor *monitor)
 		return;
 	while (waitpid(monitor->command, &status, WNOHANG | WUNTRACED) > 0) {
 		if (!WIFSTOPPED(status)) {
-			protocol_send_number(monitor->channel, SANDBOX_JOB_EXITED,
-					     proc_shell_status(status), NULL);
+			wire_send_number(monitor->channel, SANDBOX_JOB_EXITED,
+					 proc_shell_status(status), NULL);
 			_exit(0);
 		}
 		wire_send(monitor->channel, SANDBOX_JOB_STOPPED, NULL, NULL, 0, NULL);
@@ -135,22 +108,24 @@ static void obey(const struct monitor *monitor)
 		_exit(0);
 	}
 	if (message.type == SANDBOX_JOB_SIGNAL)
-		signal_command(monitor, protocol_number(&message, 0));
+		signal_command(monitor, wire_number(&message, 0));
 }
 
 _Noreturn void monitor_run(int channel)
 {
 	struct monitor monitor = { .channel = channel, .master = -1, .slave = -1 };
-	struct wire_message request = { 0 };
+	struct wire_message message = { 0 };
+	struct job_request request = { 0 };
 	struct error err = { 0 };
 
 	setsid();
-	if (wire_receive(channel, &request, &err) < 0 ||
-	    take_request(&monitor, &request, &err) < 0 || start_command(&monitor, &err) < 0)
+	if (wire_receive(channel, &message, &err) < 0 ||
+	    job_request_parse(&message, &request, &err) < 0 ||
+	    take_job(&monitor, &request.spec, &err) < 0 || start_command(&monitor, &err) < 0)
 		protocol_fail(channel, &err);
 	wire_send(channel, SANDBOX_READY, NULL, &monitor.master, monitor.master >= 0, NULL);
 	/* A stream must reach its end when the command closes it. */
-	wire_message_free(&request);
+	wire_message_free(&message);
 	fd_close(&monitor.master);
 	for (;;) {
 		struct pollfd fds[] = { { .fd = monitor.child_events, .events = POLLIN },

@@ -1,25 +1,8 @@
 #include "sandbox/protocol.h"
 
-#include <limits.h>
 #include <unistd.h>
 
 #include "base/str.h"
-
-int protocol_send_number(int socket, enum sandbox_message type, int number, struct error *err)
-{
-	auto_free char *text = str_format("%d", number);
-
-	return wire_send(socket, type, ARGV(text), NULL, 0, err);
-}
-
-int protocol_number(const struct wire_message *message, size_t field)
-{
-	int64_t number = 0;
-
-	if (field >= message->fields.len || !str_to_int(message->fields.items[field], &number))
-		return -1;
-	return number < 0 || number > INT_MAX ? -1 : (int)number;
-}
 
 _Noreturn void protocol_fail(int socket, const struct error *err)
 {

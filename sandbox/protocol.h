@@ -1,7 +1,7 @@
 /* The messages between a sandbox and the process that started it. Private to this folder. */
 #pragma once
 
-#include "base/wire.h"
+#include "base/wire_number.h"
 
 enum sandbox_message {
 	/* On the control socket, and on a job's channel. */
@@ -11,29 +11,11 @@ enum sandbox_message {
 	 */
 	SANDBOX_OPEN_JOB,
 	/* On a job's channel. */
-	SANDBOX_JOB_SPEC,   /* see enum spec_field; carries the streams that are no terminal */
+	SANDBOX_JOB_SPEC,   /* see request.h */
 	SANDBOX_JOB_SIGNAL, /* its number */
 	SANDBOX_JOB_STOPPED,
 	SANDBOX_JOB_EXITED, /* the status */
 };
-
-enum spec_field {
-	SPEC_CWD,
-	SPEC_STREAMS, /* a letter for each of the three */
-	SPEC_ROWS,
-	SPEC_COLUMNS,
-	SPEC_ARGC,
-	SPEC_ARGV, /* and the environment after it */
-};
-
-enum {
-	STREAM_TERMINAL = 't',
-	STREAM_GIVEN = 'g',
-};
-
-int protocol_send_number(int socket, enum sandbox_message type, int number, struct error *err);
-/* A field as a number from 0 to INT_MAX, else -1. */
-int protocol_number(const struct wire_message *message, size_t field);
 
 /* Report `err` to the other side, and end this forked process. */
 _Noreturn void protocol_fail(int socket, const struct error *err);
