@@ -1,0 +1,24 @@
+#include "base/str.h"
+#include "cmd/args.h"
+#include "cmd/commands.h"
+#include "sessions/supervisor/supervisor.h"
+
+static int supervise_run(const struct args *args, struct error *err)
+{
+	int64_t id = 0;
+
+	if (!str_to_int(args_operand(args), &id) || id < 1)
+		return err_usage(err, "'%s' is not a session's id", args_operand(args));
+	return supervisor_run(args_text(args, "store"), id, err);
+}
+
+const struct command cmd_supervise = {
+	.name = SUPERVISOR_COMMAND,
+	.summary = "Hold the sandbox of a live session",
+	.operand = OPERAND_SESSION,
+	.options = OPTIONS({ .name = "store",
+			     .value = VALUE_PATH,
+			     .help = "The store that holds the session" }),
+	.hidden = true,
+	.run = supervise_run,
+};

@@ -1,0 +1,173 @@
+#include "sessions/supervisor/client.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/fs.h"
+#include "base/path.h"
+#include "base/str.h"
+#include "sandbox/request.h"
+#include "sessions/confine.h"
+#include "sessions/locks.h"
+#include "sessions/supervisor/message.h"
+#include "sessions/supervisor/relay.h"
+#include "sessions/supervisor/supervisor.h"
+
+enum {
+	/* Each is lost only to a supervisor that starts or ends at that very moment. */
+	MAX_ATTEMPTS = 100,
+	STOP_RETRY_MS = 20,
+};
+
+/* A supervisor's socket, and the last thing that it said. */
+struct call {
+	int socket;
+	struct wire_message reply;
+};
+
+static void call_free(struct call *call)
+{
+	fd_close(&call->socket);
+	wire_message_free(&call->reply);
+}
+
+/* Returns whether a supervisor is there and has greeted us. */
+static bool call_existing(const struct session *session, struct call *call)
+{
+	auto_close int folder = fs_open_dir(AT_FDCWD, session->space.dir, NULL);
+
+	call_free(call);
+	call->socket = folder < 0 ? -1 : wire_connect(folder, SUPERVISOR_SOCKET, NULL);
+	return call->socket >= 0 && wire_receive(call->socket, &call->reply, NULL) == 0;
+}
+
+static int receive(struct call *call, struct error *err)
+{
+	if (wire_receive(call->socket, &call->reply, NULL) < 0)
+		return err_set(err, "the session's supervisor ended unexpectedly");
+	if (call->reply.type == MESSAGE_FAILED)
+		return err_set(err, "%s", str_or(*strv_argv(&call->reply.fields), "unknown cause"));
+	return 0;
+}
+
+static int call_new(const struct store *store, const struct session *session, struct call *call,
+		    struct error *err)
+{
+	auto_free char *self = path_self();
+	auto_free char *id = str_format("%lld", (long long)session->row.id);
+	const struct proc_spec spec = {
+		.argv = ARGV(str_or(self, "/proc/self/exe"), SUPERVISOR_COMMAND, id, "--store",
+			     store->root),
+		.env = proc_environ(),
+		.cwd = "/",
+	};
+	auto_close int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	int ends[2];
+
+	call_free(call);
+	if (null < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return err_sys(err, "cannot start the session's supervisor");
+	call->socket = ends[0];
+	int started = proc_start_daemon(&spec, (const int[]){ ends[1], null, null }, err);
+	close(ends[1]);
+	return started < 0 ? -1 : receive(call, err);
+}
+
+static int start_job(const struct store *store, const struct session *session,
+		     enum message_type type, const struct job_spec *spec, struct call *call,
+		     struct error *err)
+{
+	for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+		if (!call_existing(session, call) && call_new(store, session, call, err) < 0)
+			return -1;
+		if (call->reply.type != MESSAGE_HELLO)
+			continue;
+		/* A supervisor that has hung up left its reason to be read. */
+		if (job_request_send(call->socket, type, spec, err) < 0 && err->errnum != EPIPE)
+			return -1;
+		error_free(err);
+		if (receive(call, err) < 0)
+			return -1;
+		if (call->reply.type == MESSAGE_STARTED)
+			return 0;
+	}
+	return err_set(err, "cannot reach the supervisor of session '%s'", session->row.name);
+}
+
+static char *working_folder(const struct session *session)
+{
+	auto_free char *here = getcwd(NULL, 0);
+
+	return str_dup(here && path_within(here, session->space.tree) ? here : session->space.tree);
+}
+
+static void pass_on_warnings(const struct store *store, const struct wire_message *done)
+{
+	for (size_t i = 1; i < done->fields.len; i++)
+		store_note(store, "%s", done->fields.items[i]);
+}
+
+static int follow_job(const struct store *store, struct relay *relay, struct call *call,
+		      int *status, struct error *err)
+{
+	int terminal = call->reply.fd_count ? fd_steal(&call->reply.fds[0]) : -1;
+
+	if (relay_run(relay, call->socket, terminal, &call->reply, err) < 0)
+		return -1;
+	*status = wire_number(&call->reply, 0);
+	if (call->reply.type != MESSAGE_DONE || *status < 0)
+		return err_set(err, "the session's supervisor died, and the command with it; "
+				    "its files and commits are kept");
+	pass_on_warnings(store, &call->reply);
+	return 0;
+}
+
+int client_run(struct store *store, const struct session *session, enum client_job job,
+	       const char *const *argv, int *status, struct error *err)
+{
+	const char *const *shell = ARGV(str_or(getenv("SHELL"), "/bin/sh"));
+	auto_free char *cwd = working_folder(session);
+	auto_strv env = { 0 };
+	AUTO(call) call = { .socket = -1 };
+
+	if (session_require_ready(session, err) < 0)
+		return -1;
+	confine_env(session, &env);
+	strv_set_env(&env, "PWD", cwd);
+
+	struct job_spec spec = { .argv = argv && *argv ? argv : shell,
+				 .env = strv_argv(&env),
+				 .cwd = cwd };
+	enum message_type type = job == CLIENT_RUN ? MESSAGE_RUN : MESSAGE_EXEC;
+	AUTO(relay) relay = { 0 };
+	if (relay_open(&relay, &spec, err) < 0 ||
+	    start_job(store, session, type, &spec, &call, err) < 0)
+		return -1;
+	return follow_job(store, &relay, &call, status, err);
+}
+
+int client_stop(struct store *store, const struct session *session, bool *was_live,
+		struct error *err)
+{
+	AUTO(call) call = { .socket = -1 };
+
+	*was_live = false;
+	/* A supervisor that holds the lock and does not answer is starting or ending. */
+	while (lock_is_held(store, LOCK_LIVE, session->row.id)) {
+		*was_live = true;
+		if (!call_existing(session, &call) ||
+		    wire_send(call.socket, MESSAGE_STOP, NULL, NULL, 0, NULL) < 0) {
+			clock_sleep_ms(STOP_RETRY_MS);
+			continue;
+		}
+		if (receive(&call, err) < 0)
+			return err_wrap(err, "cannot stop session '%s'", session->row.name);
+		if (call.reply.type == MESSAGE_DONE) {
+			pass_on_warnings(store, &call.reply);
+			break;
+		}
+	}
+	return 0;
+}

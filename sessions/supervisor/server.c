@@ -1,0 +1,249 @@
+#include "sessions/supervisor/server.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "sessions/sync.h"
+
+/* Places in the poll set. Each guest then has two: its socket and its job. */
+enum slot {
+	SLOT_LISTENER,
+	SLOT_SIGNALS,
+	SLOT_WATCH,
+	SLOT_REPORT,
+	SLOT_GUESTS,
+};
+
+void server_admit(struct server *server, int socket)
+{
+	guest_open(VEC_PUSH(&server->guests), socket);
+}
+
+static void record_run(struct server *server, enum run_state state, int status)
+{
+	auto_error err = { 0 };
+
+	if (db_session_set_run(&server->store->db, server->session->row.id, state, status, &err) <
+	    0)
+		strv_format(&server->warnings, "cannot record the run: %s", err.message);
+}
+
+static void record_activity(struct server *server)
+{
+	auto_error err = { 0 };
+
+	if (db_session_touch(&server->store->db, server->session->row.id, &err) < 0)
+		strv_format(&server->warnings, "cannot record the activity: %s", err.message);
+}
+
+static void begin_stop(struct server *server)
+{
+	if (!server->stopping)
+		record_run(server, RUN_NONE, 0);
+	server->stopping = true;
+	VEC_EACH(guest, &server->guests)
+		guest_terminate(guest, SIGTERM);
+}
+
+static int start_run(struct server *server, struct guest *guest, const struct wire_message *request,
+		     struct error *err)
+{
+	const struct session_row *row = &server->session->row;
+
+	if (server->run_lock.store) {
+		error_set(err, ERROR_FAILURE, "session '%s' is already running", row->name);
+		return err_hint(err,
+				"Join it with 'sessions exec %s -- CMD', or end it with "
+				"'sessions stop %s'.",
+				row->name, row->name);
+	}
+	if (lock_take(&server->run_lock, server->store, LOCK_RUN, row->id, err) < 0)
+		return -1;
+	/* Recorded first: whoever sees the command at work must find the session running. */
+	record_run(server, RUN_STARTED, 0);
+	if (guest_start(guest, &server->sandbox, request, err) == 0)
+		return 0;
+	record_run(server, RUN_NONE, 0);
+	lock_free(&server->run_lock);
+	return -1;
+}
+
+static int start_job(struct server *server, struct guest *guest, const struct wire_message *request,
+		     struct error *err)
+{
+	if (server->stopping)
+		return err_set(err, "session '%s' is being stopped: try again in a moment",
+			       server->session->row.name);
+	if (request->type == MESSAGE_RUN)
+		return start_run(server, guest, request, err);
+	if (request->type == MESSAGE_EXEC)
+		return guest_start(guest, &server->sandbox, request, err);
+	return err_set(err, "an older release runs session '%s': stop it, and try again",
+		       server->session->row.name);
+}
+
+static void take_request(struct server *server, struct guest *guest)
+{
+	AUTO(wire_message) request = { 0 };
+	auto_error err = { 0 };
+
+	if (wire_receive(guest->socket, &request, NULL) < 0) {
+		guest_free(guest);
+	} else if (request.type == MESSAGE_STOP) {
+		guest->state = GUEST_STOPPING;
+		begin_stop(server);
+	} else if (start_job(server, guest, &request, &err) < 0) {
+		guest_dismiss(guest, MESSAGE_FAILED, ARGV(err.message));
+	}
+}
+
+static void note_end(struct server *server, struct guest *guest)
+{
+	if (guest->is_run && !server->stopping)
+		record_run(server, RUN_EXITED, guest->status);
+	else
+		record_activity(server);
+	guest->sync_round = syncer_request(&server->syncer);
+}
+
+static void serve_guest(struct server *server, struct guest *guest, const struct pollfd fds[2])
+{
+	if (fds[0].revents && guest->state == GUEST_NEW)
+		take_request(server, guest);
+	else if (fds[0].revents)
+		guest_on_client(guest);
+	if (fds[1].revents)
+		guest_on_job(guest);
+	guest_tick(guest);
+	if (guest->state == GUEST_ENDED && !guest->sync_round)
+		note_end(server, guest);
+}
+
+static void answer(struct server *server, struct guest *guest)
+{
+	auto_strv fields = { 0 };
+
+	strv_format(&fields, "%d", guest->status);
+	strv_add_all(&fields, strv_argv(&server->warnings));
+	if (server->syncer.problem)
+		strv_format(&fields, "cannot sync with the host's repository: %s",
+			    server->syncer.problem);
+	if (guest->is_run) {
+		lock_free(&server->run_lock);
+	} else {
+		/* After a run, the summary says this. */
+		auto_free char *hold = session_sync_hold(server->session);
+
+		if (hold)
+			strv_add(&fields, hold);
+	}
+	guest_dismiss(guest, MESSAGE_DONE, strv_argv(&fields));
+}
+
+static void answer_synced(struct server *server)
+{
+	size_t kept = 0;
+
+	VEC_EACH(guest, &server->guests) {
+		if (guest->state == GUEST_ENDED && guest->sync_round <= server->syncer.finished)
+			answer(server, guest);
+		if (guest->state != GUEST_GONE)
+			server->guests.items[kept++] = *guest;
+	}
+	server->guests.len = kept;
+}
+
+static bool has_work(const struct server *server)
+{
+	VEC_EACH(guest, &server->guests)
+		if (guest->state == GUEST_RUNNING ||
+		    (guest->state == GUEST_NEW && !server->stopping))
+			return true;
+	return false;
+}
+
+static int poll_timeout(const struct server *server)
+{
+	int64_t deadline = syncer_deadline(&server->syncer), now = clock_ms();
+
+	VEC_EACH(guest, &server->guests)
+		if (guest->kill_at < deadline)
+			deadline = guest->kill_at;
+	if (deadline == NEVER)
+		return -1;
+	return deadline > now ? (int)(deadline - now) : 0;
+}
+
+static void accept_client(struct server *server)
+{
+	int socket = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC);
+
+	if (socket >= 0)
+		server_admit(server, socket);
+}
+
+static void serve_once(struct server *server)
+{
+	size_t guests = server->guests.len, count = SLOT_GUESTS + 2 * guests;
+	auto_free struct pollfd *fds = mem_alloc(count * sizeof(*fds));
+	struct signalfd_siginfo info;
+
+	fds[SLOT_LISTENER].fd = server->listener;
+	fds[SLOT_SIGNALS].fd = server->signals;
+	fds[SLOT_WATCH].fd = server->syncer.watch.fd;
+	fds[SLOT_REPORT].fd = server->syncer.report;
+	for (size_t i = 0; i < guests; i++) {
+		fds[SLOT_GUESTS + 2 * i].fd = server->guests.items[i].socket;
+		fds[SLOT_GUESTS + 2 * i + 1].fd = server->guests.items[i].job.channel;
+	}
+	for (size_t i = 0; i < count; i++)
+		fds[i].events = POLLIN;
+	poll(fds, count, poll_timeout(server));
+
+	if (fds[SLOT_SIGNALS].revents && read(server->signals, &info, sizeof(info)) > 0)
+		begin_stop(server);
+	if (fds[SLOT_WATCH].revents)
+		syncer_on_watch(&server->syncer);
+	if (fds[SLOT_REPORT].revents)
+		syncer_on_report(&server->syncer);
+	for (size_t i = 0; i < guests; i++)
+		serve_guest(server, &server->guests.items[i], &fds[SLOT_GUESTS + 2 * i]);
+	if (fds[SLOT_LISTENER].revents)
+		accept_client(server);
+}
+
+void server_run(struct server *server)
+{
+	while (has_work(server)) {
+		syncer_tick(&server->syncer);
+		answer_synced(server);
+		serve_once(server);
+	}
+}
+
+void server_answer_all(struct server *server)
+{
+	VEC_EACH(guest, &server->guests) {
+		if (guest->state == GUEST_NEW)
+			guest_dismiss(guest, MESSAGE_RETRY, NULL);
+		else if (guest->state != GUEST_GONE)
+			answer(server, guest);
+	}
+}
+
+void server_free(struct server *server)
+{
+	VEC_EACH(guest, &server->guests)
+		guest_free(guest);
+	free(server->guests.items);
+	strv_free(&server->warnings);
+	sandbox_free(&server->sandbox);
+	syncer_free(&server->syncer);
+	lock_free(&server->run_lock);
+	fd_close(&server->listener);
+	fd_close(&server->signals);
+}

@@ -1,0 +1,29 @@
+/* The supervisor's event loop: serves clients for as long as one of them has a job. */
+#pragma once
+
+#include "sessions/locks.h"
+#include "sessions/supervisor/guest.h"
+
+struct server {
+	struct store *store;
+	struct session *session;
+	struct sandbox sandbox;
+	struct syncer syncer;
+	int listener;
+	int signals; /* a signalfd: any signal on it stops the session */
+	struct lock run_lock;
+	bool stopping;
+	struct strv warnings; /* for the clients that are answered next */
+	struct {
+		struct guest *items;
+		size_t len, cap;
+	} guests;
+};
+
+/* Takes over the socket. */
+void server_admit(struct server *server, int socket);
+/* Returns when no job is left. The last clients have not been answered yet. */
+void server_run(struct server *server);
+/* Give every client that is left its last message. */
+void server_answer_all(struct server *server);
+void server_free(struct server *server);

@@ -1,0 +1,146 @@
+#include "sessions/supervisor/supervisor.h"
+
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/fs.h"
+#include "sessions/confine.h"
+#include "sessions/measure.h"
+#include "sessions/supervisor/server.h"
+
+struct supervisor {
+	struct store store;
+	struct session session;
+	int folder; /* the session's */
+	struct lock live;
+	struct server server;
+};
+
+static void supervisor_free(struct supervisor *self)
+{
+	server_free(&self->server);
+	lock_free(&self->live);
+	fd_close(&self->folder);
+	session_free(&self->session);
+	store_free(&self->store);
+}
+
+/* Off standard input, where every child would inherit it. */
+static int take_first_client(struct error *err)
+{
+	struct stat st;
+
+	if (fstat(STDIN_FILENO, &st) < 0 || !S_ISSOCK(st.st_mode))
+		return err_usage(err, "'" SUPERVISOR_COMMAND "' is started by 'sessions run' and "
+				      "'sessions exec', not by hand");
+	auto_close int client = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
+	auto_close int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	if (client < 0 || null < 0 || dup2(null, STDIN_FILENO) < 0)
+		return err_sys(err, "cannot take over the client's socket");
+	return fd_steal(&client);
+}
+
+static int catch_signals(struct server *server, struct error *err)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGTERM);
+	sigaddset(&set, SIGINT);
+	sigaddset(&set, SIGHUP);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	server->signals = signalfd(-1, &set, SFD_CLOEXEC);
+	return server->signals < 0 ? err_sys(err, "cannot watch for signals") : 0;
+}
+
+static int start_sandbox(struct supervisor *self, struct error *err)
+{
+	AUTO(sandbox_policy) policy = { 0 };
+
+	if (!self->session.row.sandboxed)
+		return sandbox_start_unconfined(&self->server.sandbox, err);
+	if (confine_policy(&self->session, &policy, err) < 0)
+		return -1;
+	return sandbox_start(&self->server.sandbox, &policy, err);
+}
+
+static int go_live(struct supervisor *self, struct error *err)
+{
+	struct server *server = &self->server;
+
+	/* This waits for a supervisor that no longer listens but has not finished. */
+	if (lock_take(&self->live, &self->store, LOCK_LIVE, self->session.row.id, err) < 0 ||
+	    catch_signals(server, err) < 0)
+		return -1;
+	syncer_open(&server->syncer, &self->store, &self->session);
+	syncer_sync_now(&server->syncer);
+	if (start_sandbox(self, err) < 0)
+		return -1;
+	server->listener = wire_listen(self->folder, SUPERVISOR_SOCKET, err);
+	return server->listener < 0 ? -1 : 0;
+}
+
+/* Supervisors bind only under LOCK_CHANGE, so of several that start at once, one goes live. */
+static int start(struct supervisor *self, int64_t id, bool *superfluous, struct error *err)
+{
+	AUTO(lock) change = { 0 };
+
+	if (lock_take(&change, &self->store, LOCK_CHANGE, id, err) < 0 ||
+	    session_load(&self->store, id, &self->session, err) < 0 ||
+	    session_require_ready(&self->session, err) < 0)
+		return -1;
+	self->folder = fs_open_dir(AT_FDCWD, self->session.space.dir, err);
+	if (self->folder < 0)
+		return -1;
+	auto_close int rival = wire_connect(self->folder, SUPERVISOR_SOCKET, NULL);
+	*superfluous = rival >= 0;
+	return *superfluous ? 0 : go_live(self, err);
+}
+
+/* The last clients hear last, so that whatever they do next finds the session at rest. */
+static void finish(struct supervisor *self)
+{
+	struct server *server = &self->server;
+	auto_error err = { 0 };
+
+	unlinkat(self->folder, SUPERVISOR_SOCKET, 0);
+	fd_close(&server->listener);
+	sandbox_free(&server->sandbox);
+	syncer_sync_now(&server->syncer);
+	if (session_measure(&self->store, &self->session, &err) < 0)
+		strv_format(&server->warnings, "cannot measure the session: %s", err.message);
+	lock_free(&server->run_lock);
+	lock_free(&self->live);
+	server_answer_all(server);
+}
+
+int supervisor_run(const char *store_root, int64_t session_id, struct error *err)
+{
+	AUTO(supervisor)
+	self = {
+		.folder = -1,
+		.server = { .store = &self.store,
+			    .session = &self.session,
+			    .listener = -1,
+			    .signals = -1 },
+	};
+	auto_close int client = take_first_client(err);
+	bool superfluous = false;
+
+	if (client < 0)
+		return -1;
+	if (store_open(&self.store, store_root, err) < 0 ||
+	    start(&self, session_id, &superfluous, err) < 0) {
+		lock_free(&self.live);
+		wire_send(client, MESSAGE_FAILED, ARGV(err->message), NULL, 0, NULL);
+		return -1;
+	}
+	if (superfluous)
+		return wire_send(client, MESSAGE_RETRY, NULL, NULL, 0, err);
+	server_admit(&self.server, fd_steal(&client));
+	server_run(&self.server);
+	finish(&self);
+	return 0;
+}

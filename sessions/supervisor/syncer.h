@@ -1,0 +1,35 @@
+/* Decides when a live session is synced, and does it in a child, so the supervisor stays alert. */
+#pragma once
+
+#include "sessions/supervisor/watch.h"
+
+/* The time of something that is not going to happen. */
+#define NEVER INT64_MAX
+
+struct syncer {
+	const struct store *store;
+	const struct session *session;
+	struct watch watch;
+	int64_t due;     /* when the next round starts, on clock_ms */
+	pid_t worker;    /* 0 between rounds */
+	int report;      /* from the worker; readable when it is through */
+	int64_t started; /* rounds so far */
+	int64_t finished;
+	char *problem; /* why the last round failed, or NULL */
+};
+
+void syncer_open(struct syncer *syncer, const struct store *store, const struct session *session);
+
+/* One round in this process, after any that is under way. */
+void syncer_sync_now(struct syncer *syncer);
+/* Ask for a round soon. It is over once `finished` reaches the number returned. */
+int64_t syncer_request(struct syncer *syncer);
+
+/* For an event loop: when to call syncer_tick, and what to call for a readable descriptor. */
+int64_t syncer_deadline(const struct syncer *syncer);
+void syncer_tick(struct syncer *syncer);
+void syncer_on_watch(struct syncer *syncer);
+void syncer_on_report(struct syncer *syncer);
+
+/* Does nothing to a zeroed one. */
+void syncer_free(struct syncer *syncer);
