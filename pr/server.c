@@ -1,0 +1,279 @@
+#include "pr/server.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/str.h"
+#include "base/units.h"
+#include "base/url.h"
+
+enum {
+	MAX_ATTEMPTS = 3,
+	MAX_STRIKES = 2,
+	RETRY_PAUSE_MS = 200,
+	MAX_RATE_WAIT = 10,      /* seconds, over all requests */
+	UNSTATED_RATE_WAIT = 60, /* seconds */
+	MAX_PAGES = 20,
+	MAX_QUOTED = 200, /* bytes of a forge's own message */
+};
+
+enum {
+	STATUS_OK = 200,
+	STATUS_UNAUTHORIZED = 401,
+	STATUS_FORBIDDEN = 403,
+	STATUS_NOT_FOUND = 404,
+	STATUS_TOO_MANY = 429,
+	STATUS_SERVER_ERROR = 500,
+};
+
+/* What one try at a request came to. All but the first leave the error set. */
+enum attempt {
+	ATTEMPT_ANSWERED,
+	ATTEMPT_REFUSED, /* other requests may still work */
+	ATTEMPT_FLAKY,
+	ATTEMPT_THROTTLED,
+	ATTEMPT_OUTAGE, /* no request will work for now */
+};
+
+struct forge_server *server_find(struct forge_servers *servers, const struct forge_driver *driver,
+				 const char *api, const char *token_env)
+{
+	VEC_EACH(known, servers)
+		if ((*known)->driver == driver && str_eq((*known)->api, api) &&
+		    str_eq((*known)->token_env, token_env))
+			return *known;
+	struct forge_server *server = mem_alloc(sizeof(*server));
+	server->driver = driver;
+	server->api = str_dup(api);
+	server->origin = url_origin(api);
+	server->token_env = str_dup(token_env);
+	*VEC_PUSH(servers) = server;
+	return server;
+}
+
+void forge_servers_free(struct forge_servers *servers)
+{
+	for (size_t i = 0; i < servers->len; i++) {
+		struct forge_server *server = servers->items[i];
+
+		free(server->api);
+		free(server->origin);
+		free(server->token_env);
+		free(server->outage);
+		token_free(&server->token);
+		http_client_free(&server->client);
+		free(server);
+	}
+	free(servers->items);
+	*servers = (struct forge_servers){ 0 };
+}
+
+static bool header_number(const struct http_reply *reply, const char *name, int64_t *number)
+{
+	const char *value = http_header(reply, name);
+
+	return value && str_to_int(value, number) && *number >= 0 && *number <= UINT32_MAX;
+}
+
+/* The seconds for which a rate limit asks us to stay away, or 0 if this is no rate limit. */
+static int64_t rate_wait(const struct http_reply *reply)
+{
+	int64_t number = 0;
+
+	if (reply->status != STATUS_FORBIDDEN && reply->status != STATUS_TOO_MANY)
+		return 0;
+	if (header_number(reply, "retry-after", &number))
+		return number ? number : 1;
+	bool spent = str_eq(http_header(reply, "x-ratelimit-remaining"), "0");
+	if (spent && header_number(reply, "x-ratelimit-reset", &number))
+		return number > time(NULL) ? number - time(NULL) : 1;
+	if (spent || reply->status == STATUS_TOO_MANY || strcasestr(reply->body.data, "rate limit"))
+		return UNSTATED_RATE_WAIT;
+	return 0;
+}
+
+static void describe_status(const struct forge_server *server, const struct http_reply *reply,
+			    struct error *err)
+{
+	auto_json cJSON *body = NULL;
+
+	json_parse(reply->body.data, reply->body.len, &body, NULL);
+	/* Before it is shortened, which could leave half of a token. */
+	auto_free char *message = token_redact(
+		&server->token, str_or(json_get_string(body, "message"), "no reason given"));
+	error_set(err, ERROR_FAILURE, "%s answered %ld (%.*s)", server->origin, reply->status,
+		  MAX_QUOTED, message);
+}
+
+static void hint_token(const struct token *token, struct error *err)
+{
+	if (token->secret)
+		error_append(err,
+			     "check that the token from %s is valid and may read pull requests",
+			     token->source);
+	else
+		error_append(err, "no token was sent: %s", token->source);
+}
+
+static enum attempt judge_status(const struct forge_server *server, const struct http_reply *reply,
+				 struct error *err)
+{
+	int64_t wait = rate_wait(reply);
+
+	describe_status(server, reply, err);
+	if (wait) {
+		auto_free char *until = units_time(time(NULL) + wait);
+
+		error_append(err, "the rate limit lasts until %s", until);
+		if (!server->token.secret)
+			hint_token(&server->token, err);
+		return ATTEMPT_THROTTLED;
+	}
+	if (reply->status == STATUS_UNAUTHORIZED || reply->status == STATUS_FORBIDDEN ||
+	    reply->status == STATUS_NOT_FOUND)
+		hint_token(&server->token, err);
+	if (reply->status == STATUS_UNAUTHORIZED)
+		return ATTEMPT_OUTAGE;
+	return reply->status >= STATUS_SERVER_ERROR ? ATTEMPT_FLAKY : ATTEMPT_REFUSED;
+}
+
+static enum attempt attempt(struct forge_server *server, const char *url, struct http_reply *reply,
+			    struct error *err)
+{
+	struct token *token = &server->token;
+
+	if (!token->source &&
+	    server->driver->find_token(server->origin, server->token_env, token, err) < 0)
+		return ATTEMPT_OUTAGE;
+	auto_free char *secret =
+		token->secret ? str_format("%s%s", server->driver->token_header, token->secret)
+			      : NULL;
+	const struct http_request request = {
+		.url = url,
+		.headers = server->driver->headers,
+		.secret_header = secret,
+		.secret_origin = server->origin,
+		.timeout_ms = server->timeout_ms,
+	};
+	if (http_get(&server->client, &request, reply, err) == 0)
+		return reply->status == STATUS_OK ? ATTEMPT_ANSWERED
+						  : judge_status(server, reply, err);
+	reply->status = 0;
+	if (err->errnum == ECONNRESET)
+		return ATTEMPT_FLAKY;
+	return err->errnum ? ATTEMPT_OUTAGE : ATTEMPT_REFUSED;
+}
+
+/* Wait before another try, unless there is no point in one. */
+static bool pause_for_retry(struct forge_server *server, enum attempt result, int tries,
+			    const struct http_reply *reply)
+{
+	int64_t wait = rate_wait(reply);
+
+	if (tries == MAX_ATTEMPTS)
+		return false;
+	if (result == ATTEMPT_FLAKY) {
+		clock_sleep_ms((int64_t)RETRY_PAUSE_MS * tries);
+		return true;
+	}
+	if (result != ATTEMPT_THROTTLED || server->waited + wait > MAX_RATE_WAIT)
+		return false;
+	server->waited += wait;
+	clock_sleep_ms(wait * 1000);
+	return true;
+}
+
+static int fetch(struct forge_server *server, const char *url, struct http_reply *reply,
+		 struct error *err)
+{
+	auto_error cause = { 0 };
+	enum attempt result = ATTEMPT_ANSWERED;
+	int tries = 0;
+
+	if (server->outage)
+		return err_set(err, "%s", server->outage);
+	do {
+		result = attempt(server, url, reply, &cause);
+		if (result == ATTEMPT_ANSWERED)
+			return 0;
+	} while (pause_for_retry(server, result, ++tries, reply));
+	auto_free char *message = token_redact(&server->token, cause.message);
+	/* One address that always fails should not hide the answers of all the others. */
+	if (result == ATTEMPT_FLAKY ? ++server->strikes >= MAX_STRIKES : result != ATTEMPT_REFUSED)
+		server->outage = str_dup(message);
+	return err_set(err, "%s", message);
+}
+
+static int fetch_json(struct forge_server *server, const char *url, struct http_reply *reply,
+		      cJSON **json, struct error *err)
+{
+	if (fetch(server, url, reply, err) < 0)
+		return -1;
+	/* The parser's message quotes the text, which could be part of an echoed token. */
+	if (json_parse(reply->body.data, reply->body.len, json, NULL) < 0)
+		return err_set(err, "%s sent a malformed reply: it is not valid JSON",
+			       server->origin);
+	return 0;
+}
+
+int server_get(struct forge_server *server, const char *path, struct server_answer *answer,
+	       struct error *err)
+{
+	auto_free char *url = str_format("%s%s", server->api, path);
+	AUTO(http_reply) reply = { 0 };
+	int result = fetch_json(server, url, &reply, &answer->json, err);
+
+	answer->status = reply.status;
+	return result;
+}
+
+/* Move one page's entries to `list`, and replace *url with that of the next page, or NULL. */
+static int take_page(struct forge_server *server, char **url, struct http_reply *reply, cJSON *list,
+		     struct error *err)
+{
+	auto_free char *current = STEAL(*url);
+	auto_json cJSON *page = NULL;
+
+	if (fetch_json(server, current, reply, &page, err) < 0)
+		return -1;
+	if (!cJSON_IsArray(page))
+		return err_set(err, "%s sent a malformed reply: %s instead of a list",
+			       server->origin, json_kind(page));
+	while (page->child)
+		json_add(list, NULL, cJSON_DetachItemViaPointer(page, page->child));
+	if (http_next_page(reply, url, err) < 0)
+		return -1;
+	auto_free char *origin = *url ? url_origin(*url) : NULL;
+	if (*url && !str_eq(origin, server->origin))
+		return err_set(err, "%s puts the next page on another server, which is not trusted",
+			       server->origin);
+	return 0;
+}
+
+int server_get_list(struct forge_server *server, const char *path, struct server_answer *answer,
+		    struct error *err)
+{
+	auto_free char *url = str_format("%s%s", server->api, path);
+	auto_json cJSON *list = json_array();
+
+	for (int page = 1; url; page++) {
+		AUTO(http_reply) reply = { 0 };
+
+		if (page > MAX_PAGES)
+			return err_set(err, "%s has more than %d pages of answers", server->origin,
+				       MAX_PAGES);
+		int result = take_page(server, &url, &reply, list, err);
+		if (page == 1)
+			answer->status = reply.status;
+		if (result < 0)
+			return page == 1 ? -1 : err_wrap(err, "page %d", page);
+	}
+	answer->json = STEAL(list);
+	return 0;
+}
+
+void server_answer_free(struct server_answer *answer)
+{
+	json_free_at(&answer->json);
+}

@@ -1,0 +1,37 @@
+/* One forge's JSON API: its token, retries, rate limits and paging. Internal to pr/. */
+#pragma once
+
+#include "base/http.h"
+#include "base/json.h"
+#include "pr/driver.h"
+
+struct forge_server {
+	const struct forge_driver *driver;
+	char *api;
+	char *origin;
+	char *token_env;
+	int64_t timeout_ms;
+
+	struct token token; /* looked for at the first request */
+	struct http_client client;
+	int64_t waited;   /* seconds, for rate limits */
+	unsigned strikes; /* requests that failed in spite of retries */
+	char *outage;     /* why the server is not asked again, or NULL */
+};
+
+/* The entry of `servers` for the address `api`, which url_origin must accept. Contacts nothing. */
+struct forge_server *server_find(struct forge_servers *servers, const struct forge_driver *driver,
+				 const char *api, const char *token_env);
+
+struct server_answer {
+	cJSON *json;
+	long status; /* also after a failure; 0 if there was no reply */
+};
+
+/* Read `path` below the API's address. Anything but 200 with JSON is an error. */
+int server_get(struct forge_server *server, const char *path, struct server_answer *answer,
+	       struct error *err);
+/* The same for a list, with all its pages joined. `status` is that of the first page. */
+int server_get_list(struct forge_server *server, const char *path, struct server_answer *answer,
+		    struct error *err);
+void server_answer_free(struct server_answer *answer);
