@@ -50,6 +50,23 @@ static void reset_signals(void)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
+/* execvp also says EACCES when PATH merely has a folder that this user cannot enter. */
+static bool is_absent_from_path(const char *program)
+{
+	if (strchr(program, '/'))
+		return false;
+	for (const char *at = getenv("PATH"); at && *at; at += *at == ':') {
+		int len = (int)strcspn(at, ":");
+		char file[PATH_MAX]; /* a forked child of a threaded process must not allocate */
+
+		snprintf(file, sizeof(file), "%.*s%s%s", len, at, len ? "/" : "", program);
+		if (access(file, F_OK) == 0)
+			return false;
+		at += len;
+	}
+	return true;
+}
+
 _Noreturn void proc_become(const struct proc_spec *spec, const int stdio[3])
 {
 	int high[3];
@@ -71,9 +88,10 @@ _Noreturn void proc_become(const struct proc_spec *spec, const int stdio[3])
 	}
 	environ = (char **)spec->env;
 	execvp(spec->argv[0], (char *const *)spec->argv);
-	bool missing = errno == ENOENT;
+	int cause = errno;
+	bool missing = cause == ENOENT || (cause == EACCES && is_absent_from_path(spec->argv[0]));
 	dprintf(2, "sessions: %s: %s\n", spec->argv[0],
-		missing ? "command not found" : strerror(errno));
+		missing ? "command not found" : strerror(cause));
 	_exit(missing ? 127 : 126);
 }
 
