@@ -35,6 +35,10 @@ endif()
 if(SESSIONS_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+  if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+    # With both as shared libraries UBSan ignores log_path, and the tests would miss its reports.
+    add_link_options(-static-libasan -static-libubsan)
+  endif()
 endif()
 
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS
@@ -47,8 +51,12 @@ target_compile_definitions(core PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64
 target_link_libraries(core PUBLIC PkgConfig::LINKED Threads::Threads ${CMAKE_DL_LIBS})
 
 file(GLOB COMMAND_SOURCES CONFIGURE_DEPENDS cmd/*.c)
-add_executable(sessions ${COMMAND_SOURCES})
-target_link_libraries(sessions PRIVATE core)
+list(FILTER COMMAND_SOURCES EXCLUDE REGEX "/main\\.c$")
+add_library(commands STATIC ${COMMAND_SOURCES})
+target_link_libraries(commands PUBLIC core)
+
+add_executable(sessions cmd/main.c)
+target_link_libraries(sessions PRIVATE commands)
 install(TARGETS sessions)
 
 if(SESSIONS_TESTS)
