@@ -6,10 +6,8 @@
 #
 # SESSIONS_BIN names the program under test. To run one file by hand:
 #     SESSIONS_BIN=$PWD/build/sessions bats tests/cli/usage.bats
-#
-# A file that says `# bats file_tags=root` is run a second time, as root.
 
-bats_require_minimum_version 1.5.0
+bats_require_minimum_version 1.7.0
 
 setup() {
 	common_setup
