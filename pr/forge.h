@@ -76,8 +76,7 @@ struct forge_query {
  * empty. Share one between lookups, so that a host that is down is waited for only once.
  */
 struct forge_servers {
-	struct forge_server **items;
-	size_t len, cap;
+	struct forge_server *first;
 };
 
 /* What is needed to reach one repository's forges. Borrowed. */

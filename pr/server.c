@@ -39,24 +39,26 @@ enum attempt {
 struct forge_server *server_find(struct forge_servers *servers, const struct forge_driver *driver,
 				 const char *api, const char *token_env)
 {
-	VEC_EACH(known, servers)
-		if ((*known)->driver == driver && str_eq((*known)->api, api) &&
-		    str_eq((*known)->token_env, token_env))
-			return *known;
+	for (struct forge_server *known = servers->first; known; known = known->next)
+		if (known->driver == driver && str_eq(known->api, api) &&
+		    str_eq(known->token_env, token_env))
+			return known;
 	struct forge_server *server = mem_alloc(sizeof(*server));
 	server->driver = driver;
 	server->api = str_dup(api);
 	server->origin = url_origin(api);
 	server->token_env = str_dup(token_env);
-	*VEC_PUSH(servers) = server;
+	server->next = servers->first;
+	servers->first = server;
 	return server;
 }
 
 void forge_servers_free(struct forge_servers *servers)
 {
-	for (size_t i = 0; i < servers->len; i++) {
-		struct forge_server *server = servers->items[i];
+	while (servers->first) {
+		struct forge_server *server = servers->first;
 
+		servers->first = server->next;
 		free(server->api);
 		free(server->origin);
 		free(server->token_env);
@@ -65,8 +67,6 @@ void forge_servers_free(struct forge_servers *servers)
 		http_client_free(&server->client);
 		free(server);
 	}
-	free(servers->items);
-	*servers = (struct forge_servers){ 0 };
 }
 
 static bool header_number(const struct http_reply *reply, const char *name, int64_t *number)

@@ -6,6 +6,7 @@
 #include "pr/driver.h"
 
 struct forge_server {
+	struct forge_server *next;
 	const struct forge_driver *driver;
 	char *api;
 	char *origin;
