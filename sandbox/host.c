@@ -136,7 +136,8 @@ static void gather_proc(struct host_facts *facts)
 static void gather_user(struct host_facts *facts)
 {
 	auto_free char *storage = mem_alloc(USER_RECORD_LIMIT);
-	struct passwd record, *found = NULL;
+	struct passwd record;
+	struct passwd *found = NULL;
 
 	facts->uid = geteuid();
 	facts->gid = getegid();

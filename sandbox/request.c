@@ -24,7 +24,8 @@ int job_request_send(int socket, uint32_t type, const struct job_spec *spec, str
 	auto_strv fields = { 0 };
 	char streams[4] = { 0 };
 	int fds[3] = { 0 };
-	size_t fd_count = 0, argc = 0;
+	size_t fd_count = 0;
+	size_t argc = 0;
 
 	for (int i = 0; i < 3; i++) {
 		streams[i] = spec->stdio[i] < 0 ? STREAM_TERMINAL : STREAM_ATTACHED;

@@ -41,7 +41,8 @@ static int open_pipe(struct relay *relay, int number)
 
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return -1;
-	int ours = ends[inward], users = duplicate(number);
+	int ours = ends[inward];
+	int users = duplicate(number);
 	relay->job_ends[number] = ends[!inward];
 	relay->streams[number].from = inward ? users : ours;
 	relay->streams[number].to = inward ? ours : users;
@@ -50,7 +51,8 @@ static int open_pipe(struct relay *relay, int number)
 
 static bool same_file(int a, int b)
 {
-	struct stat first, second;
+	struct stat first;
+	struct stat second;
 
 	return fstat(a, &first) == 0 && fstat(b, &second) == 0 && first.st_dev == second.st_dev &&
 	       first.st_ino == second.st_ino;
@@ -79,7 +81,8 @@ int relay_open(struct relay *relay, struct job_spec *spec, struct error *err)
 
 static int connect_terminal(struct relay *relay, struct error *err)
 {
-	struct stream *in = &relay->streams[0], *out = &relay->streams[1];
+	struct stream *in = &relay->streams[0];
+	struct stream *out = &relay->streams[1];
 
 	*in = (struct stream){ .from = duplicate(STDIN_FILENO), .to = duplicate(relay->terminal) };
 	*out = (struct stream){ .from = duplicate(relay->terminal),
@@ -127,7 +130,8 @@ static void leave_raw_mode(struct relay *relay)
 static void suspend(struct pump *pump)
 {
 	struct relay *relay = pump->relay;
-	sigset_t stop, before;
+	sigset_t stop;
+	sigset_t before;
 
 	/* A full-screen program has just written what puts the screen back. */
 	for (int i = 0; i < SUSPEND_STEPS && stream_has_data(&relay->streams[1]); i++)
@@ -178,7 +182,8 @@ static void take_signal(struct pump *pump)
 static bool pump_once(struct pump *pump)
 {
 	struct stream *streams = pump->relay->streams;
-	bool background = in_background(), ended = pump->supervisor < 0;
+	bool background = in_background();
+	bool ended = pump->supervisor < 0;
 	struct pollfd fds[] = {
 		stream_wait(&streams[0]),
 		stream_wait(&streams[1]),
@@ -234,7 +239,8 @@ static int check_output(const struct relay *relay, struct error *err)
 int relay_run(struct relay *relay, int supervisor, int terminal, struct wire_message *done,
 	      struct error *err)
 {
-	sigset_t forwarded = signals_to_forward(), before;
+	sigset_t forwarded = signals_to_forward();
+	sigset_t before;
 	auto_close int signals = signalfd(-1, &forwarded, SFD_CLOEXEC);
 	struct pump pump = { relay, supervisor, signals, 0, done };
 

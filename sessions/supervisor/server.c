@@ -168,7 +168,8 @@ static bool has_work(const struct server *server)
 
 static int poll_timeout(const struct server *server)
 {
-	int64_t deadline = syncer_deadline(&server->syncer), now = clock_ms();
+	int64_t deadline = syncer_deadline(&server->syncer);
+	int64_t now = clock_ms();
 
 	VEC_EACH(guest, &server->guests)
 		if (guest->kill_at < deadline)
@@ -188,7 +189,8 @@ static void accept_client(struct server *server)
 
 static void serve_once(struct server *server)
 {
-	size_t guests = server->guests.len, count = SLOT_GUESTS + 2 * guests;
+	size_t guests = server->guests.len;
+	size_t count = SLOT_GUESTS + 2 * guests;
 	auto_free struct pollfd *fds = mem_alloc(count * sizeof(*fds));
 	struct signalfd_siginfo info;
 

@@ -7,3 +7,7 @@ foreach(source ${UNIT_TESTS})
   target_link_libraries(${name} PRIVATE commands PkgConfig::CMOCKA)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# A command-line test builds this inside a sandbox. Here it meets the warnings and the linter.
+add_library(syscalls OBJECT ../cli/syscalls.c)
+target_compile_definitions(syscalls PRIVATE _GNU_SOURCE)
