@@ -10,7 +10,7 @@
 enum {
 	STATUS_NOT_FOUND = 404,
 	STATUS_EMPTY_REPOSITORY = 409,
-	STATUS_UNKNOWN_COMMIT = 422,
+	STATUS_UNPROCESSABLE = 422,
 	SHA1_DIGITS = 40,
 	SHA256_DIGITS = 64,
 };
@@ -202,6 +202,13 @@ static int find_by_branch(const struct search *search, const char *owner, const 
 	return collect(search, answer.json, err);
 }
 
+/* Whether a refusal only says that the commit is not there. 422 has other meanings too. */
+static bool never_pushed(long status, const struct error *refusal)
+{
+	return status == STATUS_EMPTY_REPOSITORY ||
+	       (status == STATUS_UNPROCESSABLE && strcasestr(refusal->message, "no commit found"));
+}
+
 static int find_by_commit(const struct search *search, struct error *err)
 {
 	auto_free char *tip = url_encode(search->query->tip);
@@ -211,9 +218,8 @@ static int find_by_commit(const struct search *search, struct error *err)
 
 	if (server_get_list(search->repo->server, path, &answer, err) == 0)
 		return collect(search, answer.json, err);
-	if (answer.status != STATUS_UNKNOWN_COMMIT && answer.status != STATUS_EMPTY_REPOSITORY)
+	if (!never_pushed(answer.status, err))
 		return -1;
-	/* The commit was never pushed there, which is an answer. */
 	error_free(err);
 	return 0;
 }
