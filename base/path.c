@@ -34,6 +34,20 @@ bool path_within(const char *path, const char *dir)
 	return rest && (!*rest || *rest == '/' || str_ends(dir, "/"));
 }
 
+bool path_within_any(const char *path, const struct strv *sorted)
+{
+	auto_free char *ancestor = sorted->len ? str_dup(path) : NULL;
+
+	while (ancestor && !strv_search(sorted, ancestor)) {
+		char *slash = strrchr(ancestor, '/');
+
+		if (!slash)
+			return false;
+		*slash = '\0';
+	}
+	return ancestor != NULL;
+}
+
 const char *path_home(void)
 {
 	const char *home = getenv("HOME");

@@ -1,13 +1,15 @@
 /* Path names. Whatever is returned as `char *` belongs to the caller. */
 #pragma once
 
-#include <stdbool.h>
+#include "base/strv.h"
 
 char *path_join(const char *dir, const char *name) __attribute__((returns_nonnull));
 char *path_dirname(const char *path);
 const char *path_basename(const char *path);
 /* Whether `path` is `dir` or lies below it. Compares names only. */
 bool path_within(const char *path, const char *dir);
+/* The same, for any of a sorted list of relative paths. */
+bool path_within_any(const char *path, const struct strv *sorted);
 
 /* The user's home: $HOME, else the password database. NULL if neither knows. */
 const char *path_home(void);

@@ -1,0 +1,56 @@
+#include "base/copy.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+#include "base/fs.h"
+#include "base/path.h"
+#include "base/walk.h"
+
+struct copier {
+	struct walker walker;
+	int to;
+};
+
+static int copy_link(const struct walk_entry *entry, int to, struct error *err)
+{
+	auto_free char *target = mem_alloc(PATH_MAX + 1);
+
+	if (readlinkat(entry->dir_fd, entry->name, target, PATH_MAX) < 0 ||
+	    symlinkat(target, to, entry->name) < 0)
+		return err_sys(err, "cannot copy the link '%s'", entry->path);
+	return 0;
+}
+
+static int copy_entry(const struct walk_entry *entry, int root, struct error *err)
+{
+	auto_free char *parent = path_dirname(entry->path);
+	auto_close int to = fs_open_beneath(root, parent, O_PATH | O_DIRECTORY, err);
+	mode_t mode = entry->stat.stx_mode;
+
+	if (to < 0)
+		return -1;
+	if (S_ISDIR(mode))
+		return fs_mkdirs(to, entry->name, (mode & ACCESSPERMS) | S_IRWXU, err);
+	unlinkat(to, entry->name, 0);
+	if (S_ISLNK(mode))
+		return copy_link(entry, to, err);
+	return S_ISREG(mode) ? fs_copy(entry->dir_fd, entry->name, to, entry->name, err) : 0;
+}
+
+static enum walk_step visit(struct walker *self, const struct walk_entry *entry, struct error *err)
+{
+	return copy_entry(entry, CONTAINER_OF(self, struct copier, walker)->to, err) < 0 ? WALK_FAIL
+											 : WALK_ON;
+}
+
+int copy_tree(int from_dir, const char *from, int to_dir, const char *to, struct error *err)
+{
+	auto_close int source = fs_open_dir(from_dir, from, err);
+
+	if (source < 0 || fs_mkdirs(to_dir, to, 0777, err) < 0)
+		return -1;
+	auto_close int target = fs_open_dir(to_dir, to, err);
+	struct copier copier = { .walker.visit = visit, .to = target };
+	return target < 0 ? -1 : walk(source, &copier.walker, err);
+}

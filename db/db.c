@@ -1,0 +1,62 @@
+#include "db/db.h"
+
+#include "base/clock.h"
+#include "base/str.h"
+#include "db/query.h"
+#include "db/schema.h"
+
+enum {
+	BUSY_TIMEOUT_MS = 60 * 1000,
+	BUSY_RETRY_MS = 5
+};
+
+/* SQLite does not wait on a busy database for this one statement. */
+static int enter_wal_mode(struct db *db, struct error *err)
+{
+	int64_t deadline = clock_ms() + BUSY_TIMEOUT_MS;
+
+	while (query_script(db, "PRAGMA journal_mode = WAL", err) < 0) {
+		if (sqlite3_errcode(db->handle) != SQLITE_BUSY || clock_ms() > deadline)
+			return -1;
+		error_free(err);
+		clock_sleep_ms(BUSY_RETRY_MS);
+	}
+	return 0;
+}
+
+int db_open(struct db *db, const char *path, struct error *err)
+{
+	bool current = false;
+
+	db->path = str_dup(path);
+	if (sqlite3_open_v2(path, &db->handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, NULL))
+		return err_set(err, "cannot open the database '%s': %s", path,
+			       sqlite3_errmsg(db->handle));
+	sqlite3_busy_timeout(db->handle, BUSY_TIMEOUT_MS);
+	if (schema_check(db, &current, err) < 0)
+		return -1;
+	if (!current && (enter_wal_mode(db, err) < 0 || schema_migrate(db, err) < 0))
+		return -1;
+	/* FULL, because a recorded intent must outlast a power cut that the step it guards does. */
+	return query_script(db, "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL", err);
+}
+
+void db_free(struct db *db)
+{
+	sqlite3_close(db->handle);
+	free(db->path);
+	*db = (struct db){ 0 };
+}
+
+int db_begin(struct db *db, struct error *err)
+{
+	return query_script(db, "BEGIN IMMEDIATE", err);
+}
+
+int db_end(struct db *db, int outcome, struct error *err)
+{
+	if (outcome == 0 && query_script(db, "COMMIT", err) == 0)
+		return 0;
+	query_script(db, "ROLLBACK", NULL);
+	return -1;
+}

@@ -1,0 +1,90 @@
+#include "db/schema.h"
+
+#include "base/str.h"
+#include "db/query.h"
+
+/* Entry N takes a database from version N to N + 1. A released entry never changes. */
+static const char *const migrations[] = {
+	"CREATE TABLE repos ("
+	"  id INTEGER PRIMARY KEY AUTOINCREMENT,"
+	"  git_dir TEXT NOT NULL UNIQUE,"
+	"  path TEXT NOT NULL);"
+	"CREATE TABLE pools ("
+	"  id INTEGER PRIMARY KEY AUTOINCREMENT,"
+	"  repo_id INTEGER NOT NULL REFERENCES repos);"
+	"CREATE TABLE sessions ("
+	"  id INTEGER PRIMARY KEY AUTOINCREMENT,"
+	"  repo_id INTEGER NOT NULL REFERENCES repos,"
+	"  pool_id INTEGER REFERENCES pools,"
+	"  name TEXT NOT NULL,"
+	"  mode TEXT NOT NULL,"
+	"  state TEXT NOT NULL,"
+	"  tree TEXT NOT NULL DEFAULT '',"
+	"  link TEXT,"
+	"  branch TEXT NOT NULL,"
+	"  owns_branch INTEGER NOT NULL,"
+	"  base TEXT NOT NULL,"
+	"  base_commit TEXT NOT NULL,"
+	"  sandboxed INTEGER NOT NULL,"
+	"  pinned INTEGER NOT NULL DEFAULT 0,"
+	"  run TEXT NOT NULL DEFAULT 'none',"
+	"  exit_code INTEGER,"
+	"  size_bytes INTEGER,"
+	"  size_checked_at INTEGER,"
+	"  created_at INTEGER NOT NULL,"
+	"  last_active_at INTEGER NOT NULL,"
+	"  removed_at INTEGER,"
+	"  removal_reason TEXT,"
+	"  pr_number INTEGER,"
+	"  pr_state TEXT,"
+	"  pr_url TEXT);"
+	"CREATE UNIQUE INDEX sessions_by_live_name ON sessions (repo_id, name)"
+	"  WHERE state NOT IN ('removed', 'purging');"
+	"CREATE INDEX sessions_by_name ON sessions (repo_id, name);"
+	"CREATE INDEX sessions_by_pool ON sessions (pool_id);"
+	"CREATE INDEX sessions_unsettled ON sessions (id) WHERE state NOT IN ('ready', 'removed');",
+};
+
+static const int64_t latest = ARRAY_LEN(migrations);
+
+static int read_version(struct db *db, int64_t *version, struct error *err)
+{
+	if (query_number(db, "PRAGMA user_version", NULL, version, err) < 0)
+		return -1;
+	if (*version < 0 || *version > latest)
+		return err_set(
+			err,
+			"the database '%s' has format %lld, which is newer than this program's "
+			"%lld: upgrade sessions",
+			db->path, (long long)*version, (long long)latest);
+	return 0;
+}
+
+int schema_check(struct db *db, bool *current, struct error *err)
+{
+	int64_t version = 0;
+
+	if (read_version(db, &version, err) < 0)
+		return -1;
+	*current = version == latest;
+	return 0;
+}
+
+static int apply_missing(struct db *db, struct error *err)
+{
+	auto_free char *stamp = str_format("PRAGMA user_version = %lld", (long long)latest);
+	int64_t version = 0;
+
+	/* Read again: another process may have migrated while we waited for the transaction. */
+	if (read_version(db, &version, err) < 0)
+		return -1;
+	for (; version < latest; version++)
+		if (query_script(db, migrations[version], err) < 0)
+			return -1;
+	return query_script(db, stamp, err);
+}
+
+int schema_migrate(struct db *db, struct error *err)
+{
+	return db_begin(db, err) < 0 ? -1 : db_end(db, apply_missing(db, err), err);
+}

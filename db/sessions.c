@@ -1,0 +1,197 @@
+#include "db/sessions.h"
+
+#include "base/str.h"
+#include "db/query.h"
+
+static const char *const mode_names[] = {
+	[MODE_WORKTREE] = "worktree",
+	[MODE_CLONE] = "clone",
+	NULL,
+};
+
+static const char *const state_names[] = {
+	[STATE_CREATING] = "creating", [STATE_READY] = "ready",     [STATE_REMOVING] = "removing",
+	[STATE_DELETING] = "deleting", [STATE_REMOVED] = "removed", [STATE_RESTORING] = "restoring",
+	[STATE_PLACING] = "placing",   [STATE_PURGING] = "purging", NULL,
+};
+
+static const char *const run_names[] = {
+	[RUN_NONE] = "none",
+	[RUN_STARTED] = "started",
+	[RUN_EXITED] = "exited",
+	NULL,
+};
+
+#define SELECT_SESSIONS                                                                            \
+	"SELECT s.id, repo_id, pool_id, r.path, r.git_dir, name, mode, state, tree, link, branch," \
+	" owns_branch, base, base_commit, sandboxed, pinned, run, exit_code, size_bytes,"          \
+	" size_checked_at, created_at, last_active_at, removed_at, removal_reason, pr_number,"     \
+	" pr_state, pr_url FROM sessions s JOIN repos r ON r.id = repo_id"                         \
+	" WHERE (?2 = 0 OR repo_id = ?2) AND (?3 IS NULL OR name = ?3)"
+
+const char *session_mode_name(enum session_mode mode)
+{
+	return mode_names[mode];
+}
+
+/* A word that is not in `names` clears *known, since guessing a state could delete a tree. */
+static unsigned read_enum(struct query *query, const char *const *names, bool *known)
+{
+	auto_free char *word = query_text(query);
+
+	for (unsigned i = 0; names[i]; i++)
+		if (str_eq(word, names[i]))
+			return i;
+	*known = false;
+	return 0;
+}
+
+static int read_row(struct query *query, struct session_row *row, struct error *err)
+{
+	bool known = true;
+
+	row->id = query_int(query);
+	row->repo_id = query_int(query);
+	row->pool_id = query_int(query);
+	row->repo_path = query_text(query);
+	row->git_dir = query_text(query);
+	row->name = query_text(query);
+	row->mode = read_enum(query, mode_names, &known);
+	row->state = read_enum(query, state_names, &known);
+	row->tree = query_text(query);
+	row->link = query_text(query);
+	row->branch = query_text(query);
+	row->owns_branch = query_int(query);
+	row->base = query_text(query);
+	row->base_commit = query_text(query);
+	row->sandboxed = query_int(query);
+	row->pinned = query_int(query);
+	row->run = read_enum(query, run_names, &known);
+	row->exit_code = (int)query_int(query);
+	row->size_bytes = query_int(query);
+	row->size_checked_at = query_int(query);
+	row->created_at = query_int(query);
+	row->last_active_at = query_int(query);
+	row->removed_at = query_int(query);
+	row->removal_reason = query_text(query);
+	row->pr.number = query_int(query);
+	row->pr.state = query_text(query);
+	row->pr.url = query_text(query);
+	if (!known)
+		return err_set(err, "the database '%s' is damaged at session %lld", query->db->path,
+			       (long long)row->id);
+	return 0;
+}
+
+static const char *select_for(const struct session_filter *filter)
+{
+	if (filter->id)
+		return SELECT_SESSIONS " AND s.id = ?1";
+	if (filter->unsettled)
+		return SELECT_SESSIONS " AND state NOT IN ('ready', 'removed') ORDER BY s.id";
+	return SELECT_SESSIONS " ORDER BY s.id";
+}
+
+int db_sessions_find(struct db *db, const struct session_filter *filter, struct session_rows *rows,
+		     struct error *err)
+{
+	AUTO(query) query = { 0 };
+	int more = 0;
+
+	if (query_start(&query, db, select_for(filter),
+			VALUES(INT(filter->id), INT(filter->repo_id), TEXT(filter->name)), err) < 0)
+		return -1;
+	while ((more = query_step(&query, err)) > 0)
+		if (read_row(&query, VEC_PUSH(rows), err) < 0)
+			return -1;
+	return more;
+}
+
+int db_session_insert(struct db *db, struct session_row *row, struct error *err)
+{
+	row->state = STATE_CREATING;
+	row->created_at = row->last_active_at = time(NULL);
+	return query_number(
+		db,
+		"INSERT INTO sessions (repo_id, name, mode, state, branch, owns_branch, base,"
+		" base_commit, sandboxed, created_at, last_active_at)"
+		" VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?10) RETURNING id",
+		VALUES(INT(row->repo_id), TEXT(row->name), TEXT(mode_names[row->mode]),
+		       TEXT(state_names[row->state]), TEXT(row->branch), INT(row->owns_branch),
+		       TEXT(row->base), TEXT(row->base_commit), INT(row->sandboxed),
+		       INT(row->created_at)),
+		&row->id, err);
+}
+
+int db_session_delete(struct db *db, int64_t id, struct error *err)
+{
+	return query_run(db, "DELETE FROM sessions WHERE id = ?", VALUES(INT(id)), err);
+}
+
+int db_session_save_state(struct db *db, const struct session_row *row, struct error *err)
+{
+	return query_run(
+		db,
+		"UPDATE sessions SET state = ?, tree = ?, link = ?, pool_id = nullif(?, 0),"
+		" owns_branch = ?, removed_at = nullif(?, 0), removal_reason = ?, name = ?"
+		" WHERE id = ?",
+		VALUES(TEXT(state_names[row->state]), TEXT(row->tree), TEXT(row->link),
+		       INT(row->pool_id), INT(row->owns_branch), INT(row->removed_at),
+		       TEXT(row->removal_reason), TEXT(row->name), INT(row->id)),
+		err);
+}
+
+int db_session_set_pinned(struct db *db, int64_t id, bool pinned, struct error *err)
+{
+	return query_run(db, "UPDATE sessions SET pinned = ? WHERE id = ?",
+			 VALUES(INT(pinned), INT(id)), err);
+}
+
+int db_session_set_run(struct db *db, int64_t id, enum run_state run, int exit_code,
+		       struct error *err)
+{
+	return query_run(db,
+			 "UPDATE sessions SET run = ?1, exit_code = iif(?1 = 'exited', ?2, NULL),"
+			 " last_active_at = ?3 WHERE id = ?4",
+			 VALUES(TEXT(run_names[run]), INT(exit_code), INT(time(NULL)), INT(id)),
+			 err);
+}
+
+int db_session_touch(struct db *db, int64_t id, struct error *err)
+{
+	return query_run(db, "UPDATE sessions SET last_active_at = ? WHERE id = ?",
+			 VALUES(INT(time(NULL)), INT(id)), err);
+}
+
+int db_session_set_size(struct db *db, int64_t id, int64_t bytes, time_t when, struct error *err)
+{
+	return query_run(db, "UPDATE sessions SET size_bytes = ?, size_checked_at = ? WHERE id = ?",
+			 VALUES(INT(bytes), INT(when), INT(id)), err);
+}
+
+int db_session_set_pr(struct db *db, int64_t id, const struct pr_row *pr, struct error *err)
+{
+	return query_run(db,
+			 "UPDATE sessions SET pr_number = nullif(?, 0), pr_state = ?, pr_url = ?"
+			 " WHERE id = ?",
+			 VALUES(INT(pr->number), TEXT(pr->state), TEXT(pr->url), INT(id)), err);
+}
+
+void session_row_free(struct session_row *row)
+{
+	char *owned[] = { row->repo_path,      row->git_dir,  row->name,  row->tree,
+			  row->link,           row->branch,   row->base,  row->base_commit,
+			  row->removal_reason, row->pr.state, row->pr.url };
+
+	for (size_t i = 0; i < ARRAY_LEN(owned); i++)
+		free(owned[i]);
+	*row = (struct session_row){ 0 };
+}
+
+void session_rows_free(struct session_rows *rows)
+{
+	VEC_EACH(row, rows)
+		session_row_free(row);
+	free(rows->items);
+	*rows = (struct session_rows){ 0 };
+}

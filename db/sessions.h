@@ -1,0 +1,100 @@
+/* The rows that describe sessions. Times are seconds since the epoch, and 0 where unknown. */
+#pragma once
+
+#include <time.h>
+
+#include "db/db.h"
+
+enum session_mode {
+	MODE_WORKTREE,
+	MODE_CLONE,
+};
+
+/* All but READY and REMOVED are intents: whoever finds one with its lock free settles it. */
+enum session_state {
+	STATE_CREATING, /* undone */
+	STATE_READY,
+	STATE_REMOVING, /* the tree may be aside, and is whole: undone */
+	STATE_DELETING, /* the second check has passed: finished */
+	STATE_REMOVED,
+	STATE_RESTORING, /* being rebuilt inside the archive: undone */
+	STATE_PLACING,   /* rebuilt, and moving into place: finished */
+	STATE_PURGING,   /* finished */
+};
+
+enum run_state {
+	RUN_NONE,    /* never run, restored, or stopped */
+	RUN_STARTED, /* with no lock held, its supervisor died */
+	RUN_EXITED,
+};
+
+struct pr_row {
+	int64_t number; /* 0 if none is known */
+	char *state;
+	char *url;
+};
+
+struct session_row {
+	int64_t id;
+	int64_t repo_id;
+	int64_t pool_id; /* 0 while removed */
+	char *repo_path; /* the main checkout, or the git directory if there is none */
+	char *git_dir;   /* the repository's common git directory */
+	char *name;
+	enum session_mode mode;
+	enum session_state state;
+	char *tree;
+	char *link;       /* where the tree's .git file points */
+	char *branch;     /* without refs/heads/ */
+	bool owns_branch; /* we made it on the host */
+	char *base;       /* as the user named it */
+	char *base_commit;
+	bool sandboxed;
+	bool pinned;
+	enum run_state run;
+	int exit_code; /* of RUN_EXITED */
+	int64_t size_bytes;
+	time_t size_checked_at;
+	time_t created_at;
+	time_t last_active_at;
+	time_t removed_at;
+	char *removal_reason;
+	struct pr_row pr;
+};
+
+struct session_rows {
+	struct session_row *items;
+	size_t len, cap;
+};
+
+/* Zeroed members match everything. */
+struct session_filter {
+	int64_t id;
+	int64_t repo_id;
+	const char *name;
+	bool unsettled; /* only intents */
+};
+
+/* Append the matching rows, oldest first. */
+int db_sessions_find(struct db *db, const struct session_filter *filter, struct session_rows *rows,
+		     struct error *err);
+
+/* Insert in STATE_CREATING, and set row->id. */
+int db_session_insert(struct db *db, struct session_row *row, struct error *err);
+int db_session_delete(struct db *db, int64_t id, struct error *err);
+
+/* Store the row's name, state, tree, link, pool, owns_branch, removed_at and removal_reason. */
+int db_session_save_state(struct db *db, const struct session_row *row, struct error *err);
+
+int db_session_set_pinned(struct db *db, int64_t id, bool pinned, struct error *err);
+/* Also marks the session as active now. */
+int db_session_set_run(struct db *db, int64_t id, enum run_state run, int exit_code,
+		       struct error *err);
+int db_session_touch(struct db *db, int64_t id, struct error *err);
+int db_session_set_size(struct db *db, int64_t id, int64_t bytes, time_t when, struct error *err);
+int db_session_set_pr(struct db *db, int64_t id, const struct pr_row *pr, struct error *err);
+
+const char *session_mode_name(enum session_mode mode);
+
+void session_row_free(struct session_row *row);
+void session_rows_free(struct session_rows *rows);

@@ -1,0 +1,238 @@
+#include "worktree/archive.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/copy.h"
+#include "base/fs.h"
+#include "base/path.h"
+#include "base/str.h"
+#include "worktree/caches.h"
+#include "worktree/copies.h"
+#include "worktree/erase.h"
+#include "worktree/fetch.h"
+#include "worktree/link.h"
+#include "worktree/operation.h"
+#include "worktree/seed.h"
+#include "worktree/size.h"
+#include "worktree/strip.h"
+
+/* These exist only while the removal is under way. */
+#define PLAN "plan"
+#define PLAIN_INDEX "plain-index"
+#define SPENT_BRANCH "refs/spent"
+
+char *archive_aside_path(const struct workspace *space)
+{
+	return str_format("%s.removing", space->tree);
+}
+
+int archive_set_aside(const struct workspace *space, struct error *err)
+{
+	auto_free char *aside = archive_aside_path(space);
+
+	return fs_rename(AT_FDCWD, space->tree, AT_FDCWD, aside, err);
+}
+
+int archive_put_back(const struct workspace *space, struct error *err)
+{
+	auto_free char *aside = archive_aside_path(space);
+
+	if (fs_exists(AT_FDCWD, aside)) {
+		/* An editor may have made the folder again. If it has put files there, both stay.
+		 */
+		rmdir(space->tree);
+		if (fs_rename(AT_FDCWD, aside, AT_FDCWD, space->tree, err) < 0)
+			return -1;
+	}
+	return erase(AT_FDCWD, space->archive, err);
+}
+
+/* What the index and `others` hold beyond `head`. Staged content may be in no commit at all. */
+static int pack_index(const struct git *git, bool this_worktree_only, const struct oid *head,
+		      const struct oids *others, int dir, const char *name, struct error *err)
+{
+	auto_close int pack = openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	auto_buf revisions = { 0 };
+	auto_buf objects = { 0 };
+	auto_buf names = { 0 };
+	AUTO(oids) list = { 0 };
+
+	if (pack < 0)
+		return err_sys(err, "cannot create '%s'", name);
+	oids_format(others, "", &revisions);
+	if (oid_is_set(head))
+		buf_format(&revisions, "^%s^{tree}\n", head->hex);
+	if (git_run(git, err,
+		    .args = ARGV("rev-list", "--objects", "--no-object-names",
+				 this_worktree_only ? "--single-worktree" : "--objects",
+				 "--indexed-objects", "--stdin"),
+		    .input = &revisions, .out = &objects) < 0)
+		return -1;
+	oids_parse(&list, objects.data);
+	oids_format(&list, "", &names);
+	if (git_run(git, err, .args = ARGV("pack-objects", "--quiet", "--stdout"), .input = &names,
+		    .output_fd = &pack) < 0)
+		return -1;
+	return fsync(pack) < 0 ? err_sys(err, "cannot write '%s'", name) : 0;
+}
+
+static int save_refs(const struct workspace *space, const struct refs *refs, const char *name,
+		     struct error *err)
+{
+	auto_free char *path = path_join(space->archive, name);
+
+	return refs_save(refs, path, err);
+}
+
+static int prepare_host_side(const struct workspace *space, const struct archive_request *request,
+			     bool plain, int dir, struct oids *commits, struct error *err)
+{
+	AUTO(oids) others = { 0 };
+	AUTO(refs) record = { 0 };
+	AUTO(head) head = { 0 };
+	AUTO(git) host = { 0 };
+	struct oid branch;
+
+	git_on_host_side(&host, space->common_dir, space->link);
+	if (head_read(&host, &head, err) < 0 ||
+	    git_resolve(&host, space->branch, &branch, err) < 0 ||
+	    operation_objects(&host, space->link, true, commits, &others, err) < 0 ||
+	    copy_tree(AT_FDCWD, space->link, dir, ARCHIVE_HOST_GIT, err) < 0)
+		return -1;
+	if (!plain && pack_index(&host, true, &head.oid, &others, dir, ARCHIVE_HOST_PACK, err) < 0)
+		return -1;
+	if (oid_is_set(&head.oid)) {
+		refs_add(&record, "", ARCHIVE_HOST_HEAD, &head.oid);
+		record.items->target = str_dup(head.ref);
+	}
+	if (oid_is_set(&branch))
+		refs_add(&record, "", ARCHIVE_HOST_BRANCH, &branch);
+	if (oid_is_set(&request->spent_branch))
+		refs_add(&record, "", SPENT_BRANCH, &request->spent_branch);
+	refs_values(&record, commits);
+	return save_refs(space, &record, ARCHIVE_HOST_REFS, err);
+}
+
+static int save_changed(const struct tree_status *status, int dir, struct error *err)
+{
+	auto_buf list = { 0 };
+
+	VEC_EACH(path, &status->changed)
+		buf_add_record(&list, *path);
+	return fs_replace(dir, ARCHIVE_CHANGED, list.data, list.len, 0600, err);
+}
+
+int archive_prepare(const struct view *view, const struct archive_request *request,
+		    struct error *err)
+{
+	const struct workspace *space = view->space;
+	const struct tree_status *status = &request->survey->status;
+	struct snapshot *snapshot = request->snapshot;
+	/* An index that says nothing but what HEAD does is made again by restore. */
+	bool plain = !request->unsaved && !status->flagged.len && oid_is_set(&snapshot->head.oid);
+	AUTO(strip_plan) plan = { 0 };
+	AUTO(oids) from_host = { 0 };
+	AUTO(oids) others = { 0 };
+
+	if (mkdir(space->archive, 0700) < 0)
+		return err_sys(err, "cannot create '%s'", space->archive);
+	auto_close int dir = fs_open_dir(AT_FDCWD, space->archive, err);
+	if (dir < 0 ||
+	    (space->linked && prepare_host_side(space, request, plain, dir, &from_host, err) < 0) ||
+	    operation_objects(&view->git, view->place.git_dir, false, &snapshot->reflog, &others,
+			      err) < 0 ||
+	    fetch_save(view, snapshot, &from_host, err) < 0)
+		return -1;
+	if (plain ? fs_create(dir, PLAIN_INDEX, "", 0, 0600, err) < 0
+		  : pack_index(&view->git, false, &snapshot->head.oid, &others, dir, ARCHIVE_PACK,
+			       err) < 0)
+		return -1;
+	if (save_refs(space, &snapshot->own, ARCHIVE_REFS, err) < 0 ||
+	    save_changed(status, dir, err) < 0 ||
+	    strip_plan_make(view, request->survey, request->surveyed, &plan, err) < 0 ||
+	    strip_plan_save(&plan, dir, PLAN, err) < 0 || fs_sync_dir(dir, ".", err) < 0)
+		return -1;
+	return fs_sync_dir(AT_FDCWD, space->dir, err);
+}
+
+static int move_tree(const struct workspace *space, int dir, struct error *err)
+{
+	auto_free char *aside = archive_aside_path(space);
+	AUTO(strip_plan) plan = { 0 };
+
+	if (!fs_exists(AT_FDCWD, aside))
+		return erase(dir, PLAN, err);
+	if (strip_plan_load(&plan, dir, PLAN, err) < 0 || strip_tree(aside, &plan, err) < 0 ||
+	    fs_rename(AT_FDCWD, aside, dir, ARCHIVE_TREE, err) < 0)
+		return -1;
+	return erase(dir, PLAN, err);
+}
+
+static int move_git_dir(const struct workspace *space, int dir, struct error *err)
+{
+	auto_free char *archived = path_join(space->archive, ARCHIVE_GIT);
+
+	if (fs_exists(AT_FDCWD, space->git_dir) &&
+	    fs_rename(AT_FDCWD, space->git_dir, dir, ARCHIVE_GIT, err) < 0)
+		return -1;
+	if (fs_exists(dir, PLAIN_INDEX) &&
+	    (strip_paths(space->archive, ARGV(ARCHIVE_GIT "/index", ARCHIVE_HOST_GIT "/index"),
+			 err) < 0 ||
+	     erase(dir, PLAIN_INDEX, err) < 0))
+		return -1;
+	copies_forget(space);
+	return seed_drop_objects_and_refs(archived, err);
+}
+
+static int move_home(const struct workspace *space, int dir, struct error *err)
+{
+	if (!fs_exists(AT_FDCWD, space->home))
+		return 0;
+	/* The agent may have taken its own rights away, and a folder needs them to be moved. */
+	chmod(space->home, 0700);
+	if (strip_paths(space->home, cache_home_paths, err) < 0)
+		return -1;
+	return fs_rename(AT_FDCWD, space->home, dir, ARCHIVE_HOME, err);
+}
+
+int archive_files(const struct workspace *space, struct error *err)
+{
+	auto_close int dir = fs_open_dir(AT_FDCWD, space->archive, err);
+
+	if (dir < 0 || erase(AT_FDCWD, space->tmp, err) < 0 || move_tree(space, dir, err) < 0 ||
+	    move_git_dir(space, dir, err) < 0)
+		return -1;
+	return move_home(space, dir, err);
+}
+
+int archive_unlink(const struct workspace *space, struct error *err)
+{
+	auto_free char *path = path_join(space->archive, ARCHIVE_HOST_REFS);
+	AUTO(refs) record = { 0 };
+
+	if (link_remove(space, err) < 0)
+		return -1;
+	if (!space->linked)
+		return 0;
+	if (refs_load(&record, path, err) < 0)
+		return -1;
+	return link_delete_branch(space, refs_value(&record, SPENT_BRANCH), err);
+}
+
+static int64_t size_without(const char *dir, const char *const *dropped)
+{
+	AUTO(size_meter) meter = { 0 };
+	auto_strv list = { 0 };
+	struct size size = { 0 };
+
+	strv_add_all(&list, dropped);
+	size_measure(&meter, AT_FDCWD, dir, &list, &size);
+	return size.total - size.caches;
+}
+
+int64_t archive_estimate(const struct workspace *space, const struct survey *survey)
+{
+	return survey->lasting_bytes + size_without(space->home, cache_home_paths) +
+	       size_without(space->git_dir, ARGV("index", "objects", "packed-refs", "refs"));
+}

@@ -1,0 +1,56 @@
+/*
+ * Turns a session's files into its archive, which depends on nothing but refs/sessions/ID/:
+ *
+ *   tree/         what git and tools could not make again, moved there by rename
+ *   home/         the private home, without its caches
+ *   git/          the private git directory, without its objects and refs
+ *   host-git/     a copy of a worktree's host-side git directory
+ *   refs          the private refs that were the session's own
+ *   host-refs     the host-side HEAD and the session's branch on the host
+ *   changed       the paths that differed from the index or HEAD, NUL-separated
+ *   *.pack        the objects that only an index held
+ */
+#pragma once
+
+#include <time.h>
+
+#include "worktree/snapshot.h"
+#include "worktree/survey.h"
+
+#define ARCHIVE_TREE "tree"
+#define ARCHIVE_HOME "home"
+#define ARCHIVE_GIT "git"
+#define ARCHIVE_HOST_GIT "host-git"
+#define ARCHIVE_REFS "refs"
+#define ARCHIVE_HOST_REFS "host-refs"
+#define ARCHIVE_HOST_HEAD "refs/head"
+#define ARCHIVE_HOST_BRANCH "refs/branch"
+#define ARCHIVE_CHANGED "changed"
+#define ARCHIVE_PACK "index.pack"
+#define ARCHIVE_HOST_PACK "host-index.pack"
+
+/* Where the tree is while it is checked once more. The caller frees. */
+char *archive_aside_path(const struct workspace *space);
+int archive_set_aside(const struct workspace *space, struct error *err);
+/* Undo that and archive_prepare. */
+int archive_put_back(const struct workspace *space, struct error *err);
+
+struct archive_request {
+	const struct survey *survey; /* of the tree where it is, aside */
+	struct timespec surveyed;
+	struct snapshot *snapshot;
+	bool unsaved; /* there is uncommitted work */
+	/* The session's branch is to be deleted if it is still at this commit; unset for never. */
+	struct oid spent_branch;
+};
+
+/* Save every commit on the host, and write down what is to go. Nothing is deleted or moved. */
+int archive_prepare(const struct view *view, const struct archive_request *request,
+		    struct error *err);
+
+/* Delete and move, as prepared. These two can be repeated after an interruption. */
+int archive_files(const struct workspace *space, struct error *err);
+int archive_unlink(const struct workspace *space, struct error *err);
+
+/* About how many bytes the archive would take. */
+int64_t archive_estimate(const struct workspace *space, const struct survey *survey);

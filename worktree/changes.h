@@ -1,0 +1,35 @@
+/* What a session has changed since it left its base, uncommitted and untracked files included. */
+#pragma once
+
+#include "worktree/view.h"
+
+enum change_kind {
+	CHANGE_ADDED,
+	CHANGE_MODIFIED,
+	CHANGE_DELETED,
+};
+
+struct change {
+	char *path;
+	enum change_kind kind;
+};
+
+struct changes {
+	struct oid merge_base;
+	int64_t commits; /* since then */
+	struct change *items;
+	size_t len, cap;
+	struct strv untracked;
+};
+
+/* `base` is the name that the session was made from, as the private git directory now has it. */
+int changes_list(const struct view *view, const char *base, struct changes *changes,
+		 struct error *err);
+/* The same as a patch that `git apply` takes. */
+int changes_patch(const struct view *view, const struct changes *changes, struct buf *patch,
+		  struct error *err);
+const char *change_kind_name(enum change_kind kind);
+void changes_free(struct changes *changes);
+
+/* Whether git, an editor, an agent or a build on the host may run what is in this file. */
+bool changes_host_may_run(const char *path, const char *hooks_path);

@@ -1,0 +1,231 @@
+#include "worktree/fetch.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/fs.h"
+#include "base/path.h"
+#include "base/str.h"
+#include "base/walk.h"
+#include "worktree/transfer.h"
+
+static void name_base(const struct workspace *space, struct refs *named)
+{
+	struct oid base;
+
+	oid_parse(&base, space->base_commit);
+	refs_add(named, space->durable, "base", &base);
+}
+
+static void name_everything(const struct workspace *space, const struct snapshot *snapshot,
+			    struct refs *named)
+{
+	name_base(space, named);
+	if (oid_is_set(&snapshot->head.oid))
+		refs_add(named, space->durable, "tip", &snapshot->head.oid);
+	VEC_EACH(ref, &snapshot->own) {
+		const char *rest = ref->name + strlen("refs/");
+		bool usual = str_starts(rest, "heads/") || str_starts(rest, "tags/");
+		auto_free char *name = str_format("%s%s", usual ? "" : "other/", rest);
+
+		if (!str_eq(rest, "stash") || !snapshot->stash.len)
+			refs_add(named, space->durable, name, &ref->oid);
+	}
+	for (size_t i = 0; i < snapshot->stash.len; i++) {
+		auto_free char *name = str_format("stash/%zu", i);
+
+		refs_add(named, space->durable, name, &snapshot->stash.items[i]);
+	}
+}
+
+/* Add a ref for each of `candidates` that neither `named` nor another candidate reaches. */
+static int name_the_rest(const struct git *host, const struct workspace *space,
+			 const struct oids *candidates, struct refs *named, struct error *err)
+{
+	auto_free char *prefix = str_format("%skept/", space->durable);
+	AUTO(oids) commits = { 0 };
+	AUTO(oids) parents = { 0 };
+	auto_buf revisions = { 0 };
+	auto_buf out = { 0 };
+
+	oids_format(candidates, "", &revisions);
+	VEC_EACH(ref, named)
+		buf_format(&revisions, "^%s\n", ref->oid.hex);
+	if (git_run(host, err, .args = ARGV("rev-list", "--parents", "--stdin"),
+		    .input = &revisions, .out = &out) < 0)
+		return -1;
+	oids_parse(&commits, out.data);
+	for (const char *gap = out.data; (gap = strchr(gap, ' '));)
+		oid_parse(VEC_PUSH(&parents), ++gap);
+	oids_sort(&parents);
+	VEC_EACH(commit, &commits)
+		if (!oids_search(&parents, commit))
+			refs_add(named, prefix, commit->hex, commit);
+	return 0;
+}
+
+static enum walk_step remove_lock(struct walker *self, const struct walk_entry *entry,
+				  struct error *err)
+{
+	(void)self;
+	(void)err;
+	if (str_ends(entry->name, ".lock"))
+		unlinkat(entry->dir_fd, entry->name, 0);
+	return WALK_ON;
+}
+
+/* Only we write these refs, and one of us at a time, so a lock there is what a killed git left. */
+static int replace_durable(const struct git *host, const struct workspace *space,
+			   const struct refs *wanted, struct error *err)
+{
+	if (refs_replace(host, space->durable, wanted, NULL) == 0)
+		return 0;
+	auto_free char *folder = path_join(space->common_dir, space->durable);
+	auto_close int dir = fs_open_dir(AT_FDCWD, folder, NULL);
+	if (dir >= 0)
+		walk(dir, &(struct walker){ .visit = remove_lock }, NULL);
+	return refs_replace(host, space->durable, wanted, err);
+}
+
+int fetch_save(const struct view *view, const struct snapshot *snapshot,
+	       const struct oids *from_host, struct error *err)
+{
+	const struct workspace *space = view->space;
+	AUTO(oids) on_host = { 0 };
+	AUTO(oids) shared = { 0 };
+	AUTO(oids) wants = { 0 };
+	AUTO(refs) saved = { 0 };
+	AUTO(refs) named = { 0 };
+	AUTO(git) host = { 0 };
+
+	git_on_host(&host, space->common_dir);
+	if (refs_list(&host, space->durable, true, &saved, err) < 0)
+		return -1;
+	refs_values(&saved, &on_host);
+	name_everything(space, snapshot, &named);
+	refs_values(&named, &wants);
+	oids_add_all(&wants, &snapshot->reflog);
+	oids_sort(&wants);
+	VEC_EACH(oid, &on_host)
+		if (oids_search(&wants, oid))
+			oids_add(&shared, oid);
+	if (transfer_objects(view, &wants, &on_host, &shared, err) < 0)
+		return -1;
+
+	oids_add_all(&wants, &on_host);
+	if (from_host)
+		oids_add_all(&wants, from_host);
+	if (name_the_rest(&host, space, &wants, &named, err) < 0)
+		return -1;
+	refs_sort(&named);
+	return replace_durable(&host, space, &named, err);
+}
+
+static void mirror_saved(const struct workspace *space, const struct snapshot *snapshot,
+			 const struct refs *saved, struct refs *mirrored)
+{
+	AUTO(refs) branches = { 0 };
+
+	VEC_EACH(ref, saved) {
+		const char *branch = str_after(ref->name + strlen(space->durable), "heads/");
+
+		if (branch)
+			refs_add(&branches, space->mirror, branch, &ref->oid);
+	}
+	VEC_EACH(ref, saved) {
+		const char *rest = ref->name + strlen(space->durable);
+		bool tip = str_eq(rest, "tip");
+		auto_free char *name = str_format("%s@%s", space->mirror, tip ? "detached" : rest);
+
+		if (str_starts(rest, "heads/") || str_eq(rest, "base") ||
+		    (tip && snapshot->head.ref))
+			continue;
+		/* A branch may have any name, even one of these. It wins; both stay saved. */
+		if (!refs_find(&branches, name) && !refs_clash(&branches, name))
+			refs_add(mirrored, "", name, &ref->oid);
+	}
+	VEC_EACH(ref, &branches)
+		refs_add(mirrored, "", ref->name, &ref->oid);
+	refs_sort(mirrored);
+}
+
+int fetch_mirror(const struct workspace *space, const struct snapshot *snapshot,
+		 struct refs *mirrored, struct error *err)
+{
+	AUTO(refs) before = { 0 };
+	AUTO(refs) wanted = { 0 };
+	AUTO(refs) saved = { 0 };
+	AUTO(git) host = { 0 };
+
+	git_on_host(&host, space->common_dir);
+	if (refs_list(&host, space->durable, true, &saved, err) < 0 ||
+	    refs_list(&host, space->mirror, false, &before, err) < 0)
+		return -1;
+	mirror_saved(space, snapshot, &saved, mirrored);
+	VEC_EACH(ref, mirrored)
+		refs_add(&wanted, "", ref->name, &ref->oid);
+	/* `git fetch sandbox-NAME` also brings the untouched copies. Leave those as they are. */
+	VEC_EACH(ref, &before) {
+		auto_free char *branch = path_join("refs/heads", ref->name + strlen(space->mirror));
+
+		if (refs_find(&snapshot->refs, branch) && !refs_find(mirrored, ref->name))
+			refs_add(&wanted, "", ref->name, &ref->oid);
+	}
+	refs_sort(&wanted);
+	return refs_replace(&host, space->mirror, &wanted, err);
+}
+
+/* A missing object makes git fail, which also means no. */
+static bool reached_from(const struct git *host, const char *prefix, const struct buf *revisions)
+{
+	auto_free char *glob = str_format("--glob=%s*", prefix);
+	auto_buf out = { 0 };
+
+	return git_run(host, NULL, .args = ARGV("rev-list", "-n1", "--stdin", "--not", glob),
+		       .input = revisions, .out = &out) == 0 &&
+	       !out.len;
+}
+
+bool fetch_is_due(const struct workspace *space, const struct snapshot *snapshot)
+{
+	auto_buf revisions = { 0 };
+	AUTO(oids) wants = { 0 };
+	AUTO(git) host = { 0 };
+
+	git_on_host(&host, space->common_dir);
+	oids_add(&wants, &snapshot->head.oid);
+	refs_values(&snapshot->own, &wants);
+	oids_add_all(&wants, &snapshot->stash);
+	oids_add_all(&wants, &snapshot->reflog);
+	oids_format(&wants, "", &revisions);
+	return !reached_from(&host, space->durable, &revisions) &&
+	       !reached_from(&host, "refs/", &revisions);
+}
+
+int fetch_saved_tip(const struct workspace *space, struct oid *tip, struct error *err)
+{
+	auto_free char *name = str_format("%stip", space->durable);
+	AUTO(git) host = { 0 };
+
+	git_on_host(&host, space->common_dir);
+	return git_resolve(&host, name, tip, err);
+}
+
+int fetch_begin(const struct workspace *space, struct error *err)
+{
+	AUTO(refs) named = { 0 };
+	AUTO(git) host = { 0 };
+
+	git_on_host(&host, space->common_dir);
+	name_base(space, &named);
+	return refs_swap(&host, named.items->name, &(struct oid){ 0 }, &named.items->oid,
+			 "sessions: create", err);
+}
+
+int fetch_forget(const struct workspace *space, struct error *err)
+{
+	AUTO(git) host = { 0 };
+
+	git_on_host(&host, space->common_dir);
+	return replace_durable(&host, space, &(struct refs){ 0 }, err);
+}

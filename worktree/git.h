@@ -1,0 +1,52 @@
+/*
+ * Runs the git program. Hooks, fsmonitor, replacement objects and recursion into submodules are
+ * always off, and nothing optional is locked or written.
+ *
+ * Host git never looks at a session's tree or private git directory: that takes a view (view.h).
+ */
+#pragma once
+
+#include "base/proc.h"
+#include "base/strv.h"
+#include "worktree/oid.h"
+
+struct git {
+	char *cwd;
+	struct strv env;
+	struct proc_launcher *launcher; /* NULL on the host */
+};
+
+struct git_call {
+	const char *const *args;
+	const char *const *env; /* NAME=VALUE, over the usual ones */
+	const struct buf *input;
+	const int *input_fd;
+	const int *output_fd;
+	struct buf *out;    /* replaced by standard output */
+	int *status;        /* if given, any exit status is success */
+	bool *yes;          /* if given, status 0 is yes, 1 is no, and any other a failure */
+	bool strict;        /* a warning is a failure too */
+	int64_t timeout_ms; /* 0 for the default */
+};
+
+/* This process's environment without the variables that would point git somewhere else. */
+void git_user_env(struct strv *env);
+/* Add what every git of ours runs with. */
+void git_own_env(struct strv *env);
+
+/* Git in the repository's common git directory. */
+void git_on_host(struct git *git, const char *common_dir);
+/* The same, but with the HEAD and index of the worktree whose git directory is `git_dir`. */
+void git_on_host_side(struct git *git, const char *common_dir, const char *git_dir);
+void git_free(struct git *git);
+
+int git_call(const struct git *git, const struct git_call *call, struct error *err);
+#define git_run(git, err, ...) git_call(git, &(struct git_call){ __VA_ARGS__ }, err)
+
+/* Standard output without its last line feed; NULL if git exits with 1, as for "not set". */
+int git_line(const struct git *git, const char *const *args, char **line, struct error *err);
+/* The object that `revision` names; unset if there is none. */
+int git_resolve(const struct git *git, const char *revision, struct oid *oid, struct error *err);
+/* Whether `commit` is `tip` or one of its ancestors. */
+int git_contains(const struct git *git, const struct oid *tip, const struct oid *commit, bool *yes,
+		 struct error *err);

@@ -1,0 +1,121 @@
+#include "worktree/history.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/fs.h"
+#include "base/str.h"
+#include "worktree/erase.h"
+#include "worktree/libgit2.h"
+#include "worktree/repo.h"
+
+enum {
+	FETCH_TIMEOUT_MS = 120 * 1000
+};
+
+/* False for the forms of repository that libgit2 cannot open or walk. */
+static bool distance_in_process(const char *common_dir, const struct oid *tip,
+				const struct oid *base, struct distance *distance)
+{
+	const struct libgit2 *lib = strlen(tip->hex) == OID_SHA1_HEX ? libgit2_get(NULL) : NULL;
+	git_repository *repo = NULL;
+	git_oid ends[2];
+
+	if (!lib || lib->git_repository_open_bare(&repo, common_dir) < 0)
+		return false;
+	bool done = !lib->git_repository_is_shallow(repo) &&
+		    lib->git_oid_fromstr(&ends[0], tip->hex) == 0 &&
+		    lib->git_oid_fromstr(&ends[1], base->hex) == 0 &&
+		    lib->git_graph_ahead_behind(&distance->ahead, &distance->behind, repo, &ends[0],
+						&ends[1]) == 0;
+	lib->git_repository_free(repo);
+	return done;
+}
+
+int history_distance(const char *common_dir, const struct oid *tip, const struct oid *base,
+		     struct distance *distance, struct error *err)
+{
+	auto_free char *range = str_format("%s...%s", tip->hex, base->hex);
+	auto_free char *line = NULL;
+	AUTO(git) host = { 0 };
+	char *rest = NULL;
+
+	if (distance_in_process(common_dir, tip, base, distance))
+		return 0;
+	git_on_host(&host, common_dir);
+	if (git_line(&host, ARGV("rev-list", "--left-right", "--count", range), &line, err) < 0)
+		return -1;
+	distance->ahead = strtoul(str_or(line, ""), &rest, 10);
+	distance->behind = strtoul(rest, NULL, 10);
+	return 0;
+}
+
+static int has_commit(const struct git *git, const struct oid *oid, bool *yes, struct error *err)
+{
+	auto_free char *peeled = str_format("%s^{commit}", oid->hex);
+	struct oid found;
+
+	if (git_resolve(git, peeled, &found, err) < 0)
+		return -1;
+	*yes = oid_is_set(&found);
+	return 0;
+}
+
+/* Once `head` is here, so are its ancestors: a commit that is absent is not among them. */
+static int contains(const struct git *git, const struct oid *head, const struct oid *commit,
+		    bool *yes, struct error *err)
+{
+	if (has_commit(git, commit, yes, err) < 0)
+		return -1;
+	return *yes ? git_contains(git, head, commit, yes, err) : 0;
+}
+
+static int fetch_and_check(struct git *host, const struct repo *repo, const char *objects,
+			   const struct remote_head *head, const struct oid *commit, bool *yes,
+			   struct error *err)
+{
+	auto_free char *info = str_format("%s/info", objects);
+	auto_free char *list = str_format("%s/alternates", info);
+	auto_free char *borrowed = str_format("%s/objects\n", repo->common_dir);
+	bool arrived = false;
+
+	if (fs_mkdirs(AT_FDCWD, info, 0700, err) < 0 ||
+	    fs_replace(AT_FDCWD, list, borrowed, strlen(borrowed), 0600, err) < 0)
+		return -1;
+	strv_set_env(&host->env, "GIT_OBJECT_DIRECTORY", objects);
+	strv_set_env(&host->env, "GIT_TERMINAL_PROMPT", "0");
+	str_set(&host->cwd, repo->path);
+	if (git_run(host, err,
+		    .args = ARGV("-c", "fetch.writeCommitGraph=false", "fetch", "--quiet",
+				 "--no-tags", "--no-prune", "--no-write-fetch-head",
+				 "--no-recurse-submodules", "--refmap=", "--", head->remote,
+				 head->ref),
+		    .timeout_ms = FETCH_TIMEOUT_MS) < 0 ||
+	    has_commit(host, &head->oid, &arrived, err) < 0)
+		return -1;
+	if (!arrived)
+		return err_set(err, "%s of %s does not hold %s", head->ref, head->remote,
+			       head->oid.hex);
+	return contains(host, &head->oid, commit, yes, err);
+}
+
+int history_head_contains(const struct repo *repo, const char *scratch,
+			  const struct remote_head *head, const struct oid *commit, bool *yes,
+			  struct error *err)
+{
+	auto_free char *objects = str_format("%s/incoming-%d", scratch, gettid());
+	AUTO(git) host = { 0 };
+	bool here = false;
+
+	*yes = oid_eq(&head->oid, commit);
+	if (*yes)
+		return 0;
+	git_on_host(&host, repo->common_dir);
+	if (has_commit(&host, &head->oid, &here, err) < 0)
+		return -1;
+	if (here)
+		return contains(&host, &head->oid, commit, yes, err);
+	int outcome = fetch_and_check(&host, repo, objects, head, commit, yes, err);
+	erase(AT_FDCWD, objects, NULL);
+	return outcome;
+}

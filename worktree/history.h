@@ -1,0 +1,28 @@
+/* Questions about commits that the host has. */
+#pragma once
+
+#include "base/error.h"
+#include "worktree/oid.h"
+
+struct distance {
+	size_t ahead;  /* commits that only `tip` reaches */
+	size_t behind; /* commits that only `base` reaches */
+};
+
+int history_distance(const char *common_dir, const struct oid *tip, const struct oid *base,
+		     struct distance *distance, struct error *err);
+
+/*
+ * Whether `commit` is `head` or one of its ancestors. If the host lacks `head`, it is fetched as
+ * `ref` from `remote` into a folder below `scratch`, so that the repository does not change.
+ */
+struct remote_head {
+	struct oid oid;
+	const char *remote;
+	const char *ref;
+};
+
+struct repo;
+int history_head_contains(const struct repo *repo, const char *scratch,
+			  const struct remote_head *head, const struct oid *commit, bool *yes,
+			  struct error *err);

@@ -1,0 +1,160 @@
+#include "worktree/link.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/fs.h"
+#include "base/path.h"
+#include "base/str.h"
+#include "worktree/erase.h"
+#include "worktree/remote.h"
+
+enum {
+	SMALL_FILE_LIMIT = 16 * 1024
+};
+
+static char *lock_reason(const struct workspace *space)
+{
+	return str_format("in use by sessions, see %s", space->dir);
+}
+
+/* Without its last line feed; NULL if it cannot be read. */
+static char *read_small(const char *dir, const char *name)
+{
+	auto_free char *path = path_join(dir, name);
+	auto_buf text = { 0 };
+
+	if (fs_read(AT_FDCWD, path, SMALL_FILE_LIMIT, &text, NULL) < 0)
+		return NULL;
+	if (str_ends(text.data, "\n"))
+		buf_truncate(&text, text.len - 1);
+	return buf_steal(&text);
+}
+
+static int add_worktree(struct workspace *space, const struct oid *commit, struct error *err)
+{
+	auto_free char *reason = lock_reason(space);
+	AUTO(git) host = { 0 };
+
+	git_on_host(&host, space->common_dir);
+	/* Locked, so that no `git worktree prune` takes it while the tree is aside. */
+	if (git_run(&host, err,
+		    .args = ARGV("-c", "worktree.useRelativePaths=false", "worktree", "add",
+				 "--quiet", "--no-checkout", "--detach", "--lock", "--reason",
+				 reason, "--", space->tree, commit->hex)) < 0)
+		return -1;
+	auto_free char *content = read_small(space->tree, ".git");
+	const char *target = content ? str_after(content, "gitdir: ") : NULL;
+	if (!target || *target != '/')
+		return err_set(err, "git made no worktree at '%s'", space->tree);
+	str_set(&space->link, target);
+	return 0;
+}
+
+static int add_clone(struct workspace *space, struct error *err)
+{
+	auto_free char *path = path_join(space->tree, ".git");
+
+	str_set(&space->link, space->confined ? WORKSPACE_CLONE_LINK : space->git_dir);
+	auto_free char *content = str_format("gitdir: %s\n", space->link);
+	if (fs_mkdirs(AT_FDCWD, space->tree, 0777, err) < 0 ||
+	    fs_create(AT_FDCWD, path, content, strlen(content), 0666, err) < 0)
+		return -1;
+	return remote_add(space, err);
+}
+
+int link_create(struct workspace *space, const struct oid *commit, struct error *err)
+{
+	return space->linked ? add_worktree(space, commit, err) : add_clone(space, err);
+}
+
+/* Git writes the lock first and the path later, so a half-made worktree has only the lock. */
+static bool is_ours(const struct workspace *space, const char *git_dir)
+{
+	auto_free char *reason = lock_reason(space);
+	auto_free char *dot_git = path_join(space->tree, ".git");
+	auto_free char *locked = read_small(git_dir, "locked");
+	auto_free char *owner = read_small(git_dir, "gitdir");
+
+	return owner && *owner ? str_eq(owner, dot_git) : str_eq(locked, reason);
+}
+
+static char *find_worktree(const struct workspace *space, const char *worktrees)
+{
+	auto_close int dir = fs_open_dir(AT_FDCWD, worktrees, NULL);
+	auto_strv names = { 0 };
+
+	if (space->link && path_within(space->link, worktrees) && is_ours(space, space->link))
+		return str_dup(space->link);
+	if (dir >= 0)
+		fs_list(dir, &names, NULL);
+	VEC_EACH(name, &names) {
+		auto_free char *git_dir = path_join(worktrees, *name);
+
+		if (is_ours(space, git_dir))
+			return STEAL(git_dir);
+	}
+	return NULL;
+}
+
+static int remove_worktree(const struct workspace *space, struct error *err)
+{
+	auto_free char *worktrees = path_join(space->common_dir, "worktrees");
+	auto_free char *trash = str_format("sessions-trash-%s", path_basename(space->dir));
+	auto_free char *git_dir = find_worktree(space, worktrees);
+	auto_close int common = fs_open_dir(AT_FDCWD, space->common_dir, err);
+
+	if (common < 0 || erase(common, trash, err) < 0)
+		return -1;
+	/* Out of git's sight in one step, since half of a worktree can break its gc. */
+	if (git_dir &&
+	    (fs_rename(AT_FDCWD, git_dir, common, trash, err) < 0 || erase(common, trash, err) < 0))
+		return -1;
+	rmdir(worktrees);
+	return 0;
+}
+
+int link_remove(const struct workspace *space, struct error *err)
+{
+	return space->linked ? remove_worktree(space, err) : remote_remove(space, err);
+}
+
+char *link_foreign_lock(const struct workspace *space)
+{
+	auto_free char *ours = lock_reason(space);
+	auto_free char *reason = space->linked ? read_small(space->link, "locked") : NULL;
+
+	return reason && !str_eq(reason, ours) ? str_dup(str_or(reason, "no reason given")) : NULL;
+}
+
+int link_checked_out_at(const struct git *host, const char *branch, char **path, struct error *err)
+{
+	if (git_line(host, ARGV("for-each-ref", "--format=%(worktreepath)", branch), path, err) < 0)
+		return -1;
+	if (*path && !**path)
+		str_take(path, NULL);
+	return 0;
+}
+
+int link_delete_branch(const struct workspace *space, const struct oid *expected, struct error *err)
+{
+	auto_free char *section = str_format("branch.%s", space->branch + strlen("refs/heads/"));
+	auto_free char *user = NULL;
+	AUTO(git) host = { 0 };
+	struct oid now;
+
+	git_on_host(&host, space->common_dir);
+	if (git_resolve(&host, space->branch, &now, err) < 0)
+		return -1;
+	if (!oid_is_set(&now) || !oid_eq(&now, expected))
+		return 0;
+	if (link_checked_out_at(&host, space->branch, &user, err) < 0)
+		return -1;
+	if (user)
+		return 0;
+	if (refs_swap(&host, space->branch, &now, &(struct oid){ 0 }, "sessions: remove", err) < 0)
+		return -1;
+	/* As `git branch -d` does. There is usually no such section, which git calls a failure. */
+	git_run(&host, NULL, .args = ARGV("config", "--local", "--remove-section", section));
+	return 0;
+}

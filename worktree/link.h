@@ -1,0 +1,27 @@
+/*
+ * What a session adds to the host's repository: a locked, linked worktree and its branch, or a
+ * clone's remote. The caller keeps others of ours from changing the same repository meanwhile.
+ */
+#pragma once
+
+#include "worktree/refs.h"
+#include "worktree/workspace.h"
+
+/*
+ * Make the tree's folder with nothing in it but its .git file, and set space->link. A worktree's
+ * HEAD is detached at `commit`.
+ */
+int link_create(struct workspace *space, const struct oid *commit, struct error *err);
+
+/* Undo that, but for the tree's folder. Touches only what is proven to be this session's. */
+int link_remove(const struct workspace *space, struct error *err);
+
+/* Why someone else has locked the worktree, or NULL. The caller frees. */
+char *link_foreign_lock(const struct workspace *space);
+
+/* The worktree in which `branch` is checked out, or NULL. */
+int link_checked_out_at(const struct git *host, const char *branch, char **path, struct error *err);
+
+/* Delete the session's branch if it is at `expected` and not checked out. */
+int link_delete_branch(const struct workspace *space, const struct oid *expected,
+		       struct error *err);

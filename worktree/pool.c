@@ -1,0 +1,201 @@
+#include "worktree/pool.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/fs.h"
+#include "base/path.h"
+#include "base/str.h"
+#include "base/walk.h"
+
+enum {
+	MAX_OBJECT_DIRS = 16,
+	MAX_ROUNDS = 5,
+	ALTERNATES_LIMIT = 64 * 1024,
+	NEGLIGIBLE_BYTES = 1024 * 1024,
+};
+
+/* The host's object folder, and those that it borrows from. */
+static void object_dirs(const char *common_dir, struct strv *dirs)
+{
+	strv_add_owned(dirs, path_join(common_dir, "objects"));
+	for (size_t i = 0; i < dirs->len; i++) {
+		auto_free char *list = path_join(dirs->items[i], "info/alternates");
+		auto_buf lines = { 0 };
+
+		if (fs_read(AT_FDCWD, list, ALTERNATES_LIMIT, &lines, NULL) < 0)
+			continue;
+		char *cursor = lines.data;
+		for (const char *line; (line = str_next(&cursor, '\n'));) {
+			auto_free char *named = path_join(*line == '/' ? "" : dirs->items[i], line);
+			auto_free char *real = *line && *line != '#' ? realpath(named, NULL) : NULL;
+
+			if (real && dirs->len < MAX_OBJECT_DIRS)
+				strv_add_unique(dirs, real);
+		}
+	}
+}
+
+static bool is_hex(const char *name)
+{
+	return !name[strspn(name, "0123456789abcdef")];
+}
+
+struct top_up {
+	bool disturbed; /* something vanished: the host is repacking */
+	struct error *err;
+};
+
+static int add_file(struct top_up *run, int from, int to, const char *name)
+{
+	if (linkat(from, name, to, name, AT_SYMLINK_FOLLOW) == 0 || errno == EEXIST ||
+	    fs_exists(to, name))
+		return 0;
+	auto_free char *partial = str_format("tmp_%d", gettid());
+	unlinkat(to, partial, 0);
+	if (fs_copy(from, name, to, partial, run->err) == 0)
+		return renameat(to, partial, to, name) < 0
+			       ? err_sys(run->err, "cannot add %s", name)
+			       : 0;
+	if (fs_exists(from, name))
+		return -1;
+	error_free(run->err);
+	run->disturbed = true;
+	return 0;
+}
+
+/* One folder of the host's, and its twin in the pool. */
+struct twin {
+	int from, to;
+	struct strv names;
+};
+
+static void twin_free(struct twin *twin)
+{
+	fd_close(&twin->from);
+	fd_close(&twin->to);
+	strv_free(&twin->names);
+}
+
+/* A folder that the host lacks has no names. */
+static int twin_open(struct top_up *run, struct twin *twin, int from, const char *from_name, int to,
+		     const char *to_name)
+{
+	twin->from = fs_open_dir(from, from_name, NULL);
+	if (twin->from < 0)
+		return errno == ENOENT || errno == ENOTDIR
+			       ? 0
+			       : err_sys(run->err, "cannot read '%s'", from_name);
+	if (fs_list(twin->from, &twin->names, NULL) < 0 && errno != ENOENT)
+		return err_sys(run->err, "cannot list '%s'", from_name);
+	if (fs_mkdirs(to, to_name, 0700, run->err) < 0)
+		return -1;
+	twin->to = fs_open_dir(to, to_name, run->err);
+	return twin->to < 0 ? -1 : 0;
+}
+
+/* Loose and LFS objects: files named in hex, in folders named by two hex digits. */
+static int add_fanned_out(struct top_up *run, int from, const char *from_name, int to,
+			  const char *to_name)
+{
+	AUTO(twin) twin = { .from = -1, .to = -1 };
+
+	if (twin_open(run, &twin, from, from_name, to, to_name) < 0)
+		return -1;
+	VEC_EACH(name, &twin.names) {
+		if (!is_hex(*name))
+			continue;
+		if ((strlen(*name) == 2 ? add_fanned_out(run, twin.from, *name, twin.to, *name)
+					: add_file(run, twin.from, twin.to, *name)) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int add_packs(struct top_up *run, const char *objects, const char *pool_objects)
+{
+	/* The index comes last, since it is what makes a pack visible. */
+	static const char *const parts[] = { ".pack", ".promisor", ".rev", ".mtimes", ".idx" };
+	auto_free char *from = path_join(objects, "pack");
+	auto_free char *to = path_join(pool_objects, "pack");
+	AUTO(twin) twin = { .from = -1, .to = -1 };
+
+	if (twin_open(run, &twin, AT_FDCWD, from, AT_FDCWD, to) < 0)
+		return -1;
+	for (size_t i = 0; i < ARRAY_LEN(parts); i++)
+		VEC_EACH(name, &twin.names)
+			if (**name != '.' && !str_starts(*name, "tmp") &&
+			    str_ends(*name, parts[i]) &&
+			    add_file(run, twin.from, twin.to, *name) < 0)
+				return -1;
+	return 0;
+}
+
+static int add_everything(struct top_up *run, const char *pool, const char *common_dir)
+{
+	auto_free char *objects = path_join(pool, "objects");
+	/* git-lfs looks for this beside each alternate. */
+	auto_free char *lfs = path_join(pool, "lfs/objects");
+	auto_free char *host_lfs = path_join(common_dir, "lfs/objects");
+	auto_strv dirs = { 0 };
+
+	object_dirs(common_dir, &dirs);
+	/* Loose objects first: a gc writes their pack before it deletes them. */
+	VEC_EACH(dir, &dirs)
+		if (add_fanned_out(run, AT_FDCWD, *dir, AT_FDCWD, objects) < 0 ||
+		    add_packs(run, *dir, objects) < 0)
+			return -1;
+	return add_fanned_out(run, AT_FDCWD, host_lfs, AT_FDCWD, lfs);
+}
+
+int pool_top_up(const char *pool, const char *common_dir, struct error *err)
+{
+	for (int round = 0; round < MAX_ROUNDS; round++) {
+		struct top_up run = { .err = err };
+
+		if (add_everything(&run, pool, common_dir) < 0)
+			return err_wrap(err, "cannot share the repository's objects");
+		if (!run.disturbed)
+			return 0;
+	}
+	return err_set(err, "the repository's objects keep changing: try again after its gc");
+}
+
+struct census {
+	struct walker walker;
+	struct strv host_dirs;
+	uint64_t current, dropped; /* bytes */
+};
+
+static enum walk_step count(struct walker *self, const struct walk_entry *entry, struct error *err)
+{
+	struct census *census = CONTAINER_OF(self, struct census, walker);
+	bool current = false;
+
+	(void)err;
+	if (S_ISDIR(entry->stat.stx_mode))
+		return WALK_ON;
+	VEC_EACH(dir, &census->host_dirs) {
+		auto_free char *path = path_join(*dir, entry->path);
+
+		current = current || fs_exists(AT_FDCWD, path);
+	}
+	*(current ? &census->current : &census->dropped) += entry->stat.stx_size;
+	return WALK_ON;
+}
+
+bool pool_is_outgrown(const char *pool, const char *common_dir)
+{
+	auto_free char *objects = path_join(pool, "objects");
+	auto_close int fd = fs_open_dir(AT_FDCWD, objects, NULL);
+	struct census census = { .walker.visit = count };
+
+	if (fd < 0)
+		return false;
+	object_dirs(common_dir, &census.host_dirs);
+	walk(fd, &census.walker, NULL);
+	strv_free(&census.host_dirs);
+	return census.dropped > census.current && census.dropped > NEGLIGIBLE_BYTES;
+}

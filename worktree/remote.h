@@ -1,0 +1,12 @@
+/* A clone's sandbox-NAME remote, through which plain `git fetch` reads it from inside a sandbox. */
+#pragma once
+
+#include "worktree/workspace.h"
+
+/* Fails if the user has a remote of that name. */
+int remote_add(const struct workspace *space, struct error *err);
+/* Leaves a remote of that name that is not this session's, and leaves the fetched refs. */
+int remote_remove(const struct workspace *space, struct error *err);
+
+/* Be the remote's upload-pack, on standard input and output. */
+int remote_serve(const struct workspace *space, struct error *err);

@@ -1,0 +1,29 @@
+/* The user's repository, on the host. */
+#pragma once
+
+#include "base/strv.h"
+#include "worktree/refs.h"
+
+/* Paths are owned, absolute and free of symbolic links. */
+struct repo {
+	char *common_dir;
+	char *path;    /* the main checkout, or common_dir if there is none */
+	char *git_dir; /* of the checkout that we were started in */
+};
+
+/* Find the repository around the working folder. The error gives git's reason if there is none. */
+int repo_discover(struct repo *repo, struct error *err);
+void repo_free(struct repo *repo);
+
+/* The commit that `revision` names, seen from git_dir; unset if there is none. */
+int repo_resolve(const struct repo *repo, const char *revision, struct oid *commit,
+		 struct error *err);
+/* The branch that is checked out in git_dir, without refs/heads/; NULL if detached. */
+int repo_current_branch(const struct repo *repo, char **branch, struct error *err);
+
+/* Whether the working folder's checkout, which must be the user's own, has uncommitted changes. */
+bool repo_has_edits(void);
+
+/* Update the remote-tracking branches of `remote`, with the user's own credentials. */
+int repo_fetch(const struct repo *repo, const char *remote, struct error *err);
+int repo_remote_names(const char *common_dir, struct strv *names, struct error *err);

@@ -1,0 +1,196 @@
+#include "worktree/seed.h"
+
+#include <sys/stat.h>
+
+#include "base/copy.h"
+#include "base/fs.h"
+#include "base/path.h"
+#include "base/str.h"
+#include "worktree/copies.h"
+#include "worktree/erase.h"
+#include "worktree/gitconfig.h"
+#include "worktree/pool.h"
+
+enum {
+	SEED_FILE_LIMIT = 64 * 1024 * 1024
+};
+
+static int put(int dir, const char *path, const struct buf *content, struct error *err)
+{
+	auto_free char *parent = path_dirname(path);
+
+	if (fs_mkdirs(dir, parent, 0777, err) < 0)
+		return -1;
+	return fs_create(dir, path, content->data, content->len, 0666, err);
+}
+
+static int put_line(int dir, const char *path, const char *prefix, const char *text,
+		    struct error *err)
+{
+	auto_buf line = { 0 };
+
+	buf_format(&line, "%s%s\n", prefix, text);
+	return put(dir, path, &line, err);
+}
+
+/* Append a file that need not exist. */
+static int append_lines(const char *path, struct buf *content, struct error *err)
+{
+	if (!path || !fs_exists(AT_FDCWD, path))
+		return 0;
+	if (fs_read(AT_FDCWD, path, SEED_FILE_LIMIT, content, err) < 0)
+		return -1;
+	if (content->len && !str_ends(content->data, "\n"))
+		buf_add_char(content, '\n');
+	return 0;
+}
+
+static char *expand_home(const char *path)
+{
+	const char *rest = str_after(path, "~/");
+
+	return rest && path_home() ? path_join(path_home(), rest) : str_dup(path);
+}
+
+/* The repository's own file comes after the user's global one, so that it still wins. */
+static int put_merged(const struct workspace *space, int dir, const char *name, const char *setting,
+		      const char *xdg_name, struct error *err)
+{
+	auto_free char *global = setting ? expand_home(setting) : NULL;
+	auto_free char *local = path_join(space->common_dir, name);
+	auto_buf content = { 0 };
+
+	if (!global && xdg_name)
+		global = path_xdg("XDG_CONFIG_HOME", ".config", xdg_name);
+	if (append_lines(global, &content, err) < 0 || append_lines(local, &content, err) < 0)
+		return -1;
+	return content.len ? put(dir, name, &content, err) : 0;
+}
+
+static int put_hooks(const struct workspace *space, int dir, const char *setting, struct error *err)
+{
+	auto_free char *named = setting ? expand_home(setting) : NULL;
+	auto_free char *usual = path_join(space->common_dir, "hooks");
+	auto_close int from = fs_open_dir(AT_FDCWD, named && *named == '/' ? named : usual, NULL);
+	auto_strv names = { 0 };
+
+	if (fs_mkdirs(dir, "hooks", 0777, err) < 0 || (from >= 0 && fs_list(from, &names, err) < 0))
+		return -1;
+	VEC_EACH(name, &names) {
+		auto_free char *to = path_join("hooks", *name);
+		struct stat st;
+
+		/* Links are followed, since their targets are absent inside. */
+		if (str_ends(*name, ".sample") || fstatat(from, *name, &st, 0) < 0)
+			continue;
+		if (S_ISDIR(st.st_mode)
+			    ? copy_tree(from, *name, dir, to, err) < 0
+			    : S_ISREG(st.st_mode) && fs_copy(from, *name, dir, to, err) < 0)
+			return err_wrap(err, "cannot copy the hook '%s'", *name);
+	}
+	return 0;
+}
+
+/* Git on the host would obey these variables, which do not reach the sandbox. */
+static void add_identity_from_env(struct git_settings *settings)
+{
+	static const struct {
+		const char *variable, *key;
+	} sources[] = {
+		{ "GIT_AUTHOR_NAME", "author.name" },
+		{ "GIT_AUTHOR_EMAIL", "author.email" },
+		{ "GIT_COMMITTER_NAME", "committer.name" },
+		{ "GIT_COMMITTER_EMAIL", "committer.email" },
+	};
+	const char *email = getenv("EMAIL");
+
+	if (email && !git_settings_get(settings, "user.email"))
+		git_settings_add(settings, "user.email", email);
+	for (size_t i = 0; i < ARRAY_LEN(sources); i++)
+		if (getenv(sources[i].variable))
+			git_settings_add(settings, sources[i].key, getenv(sources[i].variable));
+}
+
+static int put_settings(const struct workspace *space, int dir, struct error *err)
+{
+	AUTO(git_settings) settings = { 0 };
+	auto_buf config = { 0 };
+	AUTO(git) host = { 0 };
+
+	git_on_host(&host, space->common_dir);
+	if (git_settings_read(&host, &settings, err) < 0)
+		return -1;
+	add_identity_from_env(&settings);
+	gitconfig_for_session(&settings, &config);
+	if (put(dir, "config", &config, err) < 0 || fs_mkdirs(dir, "info", 0777, err) < 0 ||
+	    put_merged(space, dir, "info/exclude", git_settings_get(&settings, "core.excludesfile"),
+		       "git/ignore", err) < 0 ||
+	    put_merged(space, dir, "info/attributes", NULL, NULL, err) < 0 ||
+	    put_merged(space, dir, "info/sparse-checkout", NULL, NULL, err) < 0 ||
+	    put_merged(space, dir, "shallow", NULL, NULL, err) < 0)
+		return -1;
+	return put_hooks(space, dir, git_settings_get(&settings, "core.hookspath"), err);
+}
+
+static int put_refs(int dir, const struct refs *copies, const struct refs *own, struct error *err)
+{
+	auto_buf packed = { 0 };
+
+	buf_add_str(&packed, "# pack-refs with: sorted \n");
+	VEC_EACH(ref, copies) {
+		if (refs_find(own, ref->name) || refs_clash(own, ref->name))
+			continue;
+		if (!ref->target)
+			buf_format(&packed, "%s %s\n", ref->oid.hex, ref->name);
+		else if (put_line(dir, ref->name, "ref: ", ref->target, err) < 0)
+			return -1;
+	}
+	VEC_EACH(ref, own)
+		if (put_line(dir, ref->name, "", ref->oid.hex, err) < 0)
+			return -1;
+	return put(dir, "packed-refs", &packed, err);
+}
+
+int seed_drop_objects_and_refs(const char *git_dir, struct error *err)
+{
+	auto_close int dir = fs_open_dir(AT_FDCWD, git_dir, err);
+
+	if (dir < 0 || erase(dir, "objects", err) < 0 || erase(dir, "refs", err) < 0)
+		return -1;
+	return erase(dir, "packed-refs", err);
+}
+
+int seed_objects_and_refs(const struct workspace *space, const char *git_dir,
+			  const struct refs *own, struct error *err)
+{
+	auto_free char *borrowed = path_join(space->pool, "objects");
+	auto_close int dir = fs_open_dir(AT_FDCWD, git_dir, err);
+	AUTO(refs) copies = { 0 };
+
+	/* Deleting first also means that nothing below is a link that an agent left. */
+	if (dir < 0 || seed_drop_objects_and_refs(git_dir, err) < 0 ||
+	    copies_on_host(space, &copies, err) < 0 ||
+	    pool_top_up(space->pool, space->common_dir, err) < 0 ||
+	    put_line(dir, "objects/info/alternates", "", borrowed, err) < 0 ||
+	    fs_mkdirs(dir, "objects/pack", 0777, err) < 0 ||
+	    fs_mkdirs(dir, "refs/heads", 0777, err) < 0 ||
+	    fs_mkdirs(dir, "refs/tags", 0777, err) < 0 || put_refs(dir, &copies, own, err) < 0)
+		return -1;
+	return copies_save(space, &copies, err);
+}
+
+int seed_git_dir(const struct workspace *space, struct error *err)
+{
+	AUTO(refs) own = { 0 };
+	struct oid base;
+
+	oid_parse(&base, space->base_commit);
+	refs_add(&own, "", space->branch, &base);
+	if (fs_mkdirs(AT_FDCWD, space->git_dir, 0777, err) < 0)
+		return -1;
+	auto_close int dir = fs_open_dir(AT_FDCWD, space->git_dir, err);
+	if (dir < 0 || put_line(dir, "HEAD", "ref: ", space->branch, err) < 0 ||
+	    seed_objects_and_refs(space, space->git_dir, &own, err) < 0)
+		return -1;
+	return put_settings(space, dir, err);
+}

@@ -1,0 +1,58 @@
+#include "worktree/snapshot.h"
+
+#include "base/str.h"
+#include "worktree/copies.h"
+
+static int list_commits(const struct view *view, const char *const *args, struct oids *commits,
+			struct error *err)
+{
+	auto_buf out = { 0 };
+
+	if (git_run(&view->git, err, .args = args, .out = &out) < 0)
+		return -1;
+	oids_parse(commits, out.data);
+	return 0;
+}
+
+static bool is_own(const struct view *view, const struct snapshot *snapshot,
+		   const struct refs *copied, const struct ref *ref)
+{
+	if (ref->target || str_starts(ref->name, SNAPSHOT_HOST_PREFIX))
+		return false;
+	return str_eq(ref->name, snapshot->head.ref) || str_eq(ref->name, view->space->branch) ||
+	       !oid_eq(&ref->oid, refs_value(copied, ref->name));
+}
+
+int snapshot_take(const struct view *view, struct snapshot *snapshot, struct error *err)
+{
+	AUTO(refs) copied = { 0 };
+
+	snapshot_free(snapshot);
+	if (copies_load(view->space, &copied, err) < 0 ||
+	    head_read(&view->git, &snapshot->head, err) < 0 ||
+	    refs_list(&view->git, NULL, true, &snapshot->refs, err) < 0)
+		return -1;
+	/* A running agent may have committed between the two readings. */
+	if (snapshot->head.ref && refs_find(&snapshot->refs, snapshot->head.ref))
+		snapshot->head.oid = *refs_value(&snapshot->refs, snapshot->head.ref);
+	VEC_EACH(ref, &snapshot->refs)
+		if (is_own(view, snapshot, &copied, ref))
+			refs_add(&snapshot->own, "", ref->name, &ref->oid);
+	if (refs_find(&snapshot->refs, "refs/stash") &&
+	    list_commits(view, ARGV("rev-list", "--walk-reflogs", "refs/stash", "--"),
+			 &snapshot->stash, err) < 0)
+		return -1;
+	return list_commits(
+		view,
+		ARGV("rev-list", "--no-walk=unsorted", "--reflog", view->space->base_commit, "--"),
+		&snapshot->reflog, err);
+}
+
+void snapshot_free(struct snapshot *snapshot)
+{
+	head_free(&snapshot->head);
+	refs_free(&snapshot->refs);
+	refs_free(&snapshot->own);
+	oids_free(&snapshot->stash);
+	oids_free(&snapshot->reflog);
+}

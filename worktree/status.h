@@ -1,0 +1,25 @@
+/* How a repository's tree and index differ from its HEAD, whatever its config would hide. */
+#pragma once
+
+#include "worktree/git.h"
+
+/* Every list is sorted, and names folders without a final slash. */
+struct tree_status {
+	struct strv files;      /* the index's files and links */
+	struct strv submodules; /* its other entries */
+	struct strv changed;    /* staged, edited, deleted, in conflict or untracked */
+	struct strv ignored;
+	struct strv flagged; /* under assume-unchanged or skip-worktree */
+};
+
+/*
+ * `git` runs in a view. `tree_fd` is its top folder as the host sees it. A warning from git, as for
+ * a folder that it cannot read, is a failure.
+ */
+int tree_status_read(const struct git *git, const char *scratch_index, int tree_fd,
+		     struct tree_status *status, struct error *err);
+
+/* Whether `path` is ignored, or lies in a folder that holds nothing but ignored files. */
+bool tree_status_ignores(const struct tree_status *status, const char *path);
+
+void tree_status_free(struct tree_status *status);

@@ -1,0 +1,94 @@
+#include "worktree/survey.h"
+
+#include "base/fs.h"
+#include "base/path.h"
+#include "base/str.h"
+#include "base/walk.h"
+#include "worktree/caches.h"
+
+enum {
+	BLOCK_BYTES = 512
+};
+
+struct surveyor {
+	struct walker walker;
+	struct survey *survey;
+};
+
+/* The walk goes depth first, so only the cache that was found last can hold this path. */
+static bool in_cache(const struct survey *survey, const char *path)
+{
+	return survey->caches.len &&
+	       path_within(path, survey->caches.items[survey->caches.len - 1]);
+}
+
+static void note_stray(struct survey *survey, const struct walk_entry *entry)
+{
+	auto_free char *parent = path_dirname(entry->path);
+
+	if (!survey->stray && strv_search(&survey->status.submodules, parent) &&
+	    !fs_exists(entry->dir_fd, ".git"))
+		survey->stray = str_dup(entry->path);
+}
+
+static enum walk_step visit(struct walker *self, const struct walk_entry *entry, struct error *err)
+{
+	struct survey *survey = CONTAINER_OF(self, struct surveyor, walker)->survey;
+	const struct tree_status *status = &survey->status;
+	const char *path = entry->path;
+
+	if (entry->is_mount)
+		return err_set(err, "a filesystem is mounted at '%s'", path);
+	if (str_eq(entry->name, ".git") && !str_eq(path, ".git"))
+		strv_add_owned(&survey->repositories, path_dirname(path));
+	if (in_cache(survey, path))
+		return WALK_ON;
+	if (status->submodules.len)
+		note_stray(survey, entry);
+	if (!S_ISDIR(entry->stat.stx_mode)) {
+		if (!strv_search(&status->files, path) || strv_search(&status->changed, path))
+			survey->lasting_bytes += (int64_t)entry->stat.stx_blocks * BLOCK_BYTES;
+	} else if (tree_status_ignores(status, path) &&
+		   cache_is_vouched_for(entry->dir_fd, entry->name)) {
+		strv_add(&survey->caches, path);
+	}
+	return WALK_ON;
+}
+
+/* A `build` that another repository tracks, say, is not ours to call a cache. */
+static void spare_other_repositories(struct survey *survey)
+{
+	struct strv caches = { 0 };
+
+	VEC_EACH(cache, &survey->caches) {
+		auto_free char *parent = path_dirname(*cache);
+
+		if (!path_within_any(parent, &survey->repositories))
+			strv_add(&caches, *cache);
+	}
+	strv_free(&survey->caches);
+	survey->caches = caches;
+}
+
+int survey_tree(const struct view *view, struct survey *survey, struct error *err)
+{
+	struct surveyor surveyor = { .walker.visit = visit, .survey = survey };
+	auto_close int tree = fs_open_dir(AT_FDCWD, view->place.tree, err);
+
+	if (tree < 0 ||
+	    tree_status_read(&view->git, view->scratch_index, tree, &survey->status, err) < 0 ||
+	    walk(tree, &surveyor.walker, err) < 0)
+		return -1;
+	strv_sort(&survey->repositories);
+	spare_other_repositories(survey);
+	strv_sort(&survey->caches);
+	return 0;
+}
+
+void survey_free(struct survey *survey)
+{
+	tree_status_free(&survey->status);
+	strv_free(&survey->caches);
+	strv_free(&survey->repositories);
+	str_take(&survey->stray, NULL);
+}

@@ -1,0 +1,11 @@
+/* Moves objects from a private git directory to the host, which checks each one strictly. */
+#pragma once
+
+#include "worktree/view.h"
+
+/*
+ * On success the host has all that `wants` reach. It is known to have all that `on_host` reach;
+ * `shared` are those of them that the private directory has too.
+ */
+int transfer_objects(const struct view *view, const struct oids *wants, const struct oids *on_host,
+		     const struct oids *shared, struct error *err);

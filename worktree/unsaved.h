@@ -1,0 +1,8 @@
+/* Work that no commit holds: in the tree, in either git directory, or in a repository inside. */
+#pragma once
+
+#include "worktree/survey.h"
+
+/* Describe the first such work in *found, or leave it NULL. What cannot be checked is a failure. */
+int unsaved_find(const struct view *view, const struct survey *survey, char **found,
+		 struct error *err);

@@ -1,0 +1,69 @@
+#include "worktree/view.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "base/str.h"
+
+static int open_confined(struct view *view, enum sandbox_access tree_access, struct error *err)
+{
+	const struct workspace *space = view->space;
+	AUTO(sandbox_policy) policy = { .helper = true };
+
+	workspace_grant(space, &view->place, tree_access, &policy);
+	strv_format(&view->git.env, "PATH=%s:/usr/local/bin:/usr/bin:/bin",
+		    str_or(getenv("PATH"), "/usr/bin"));
+	strv_add(&view->git.env, "HOME=/tmp");
+	strv_set_env(&view->git.env, "GIT_DIR", space->link);
+	view->git.cwd = str_dup(space->tree);
+	view->scratch_index = str_dup("GIT_INDEX_FILE=/tmp/scratch-index");
+	view->git.launcher = &view->sandbox.launcher;
+	return sandbox_start(&view->sandbox, &policy, err);
+}
+
+/* Its agent has had the whole machine already, and the machine may have no sandbox to offer. */
+static void open_unconfined(struct view *view)
+{
+	git_user_env(&view->git.env);
+	strv_set_env(&view->git.env, "GIT_DIR", view->place.git_dir);
+	view->git.cwd = str_dup(view->place.tree);
+	view->scratch_index =
+		str_format("GIT_INDEX_FILE=%s/scratch-index-%d", view->space->dir, gettid());
+}
+
+int view_open(struct view *view, const struct workspace *space, const struct workspace_place *place,
+	      enum sandbox_access tree_access, struct error *err)
+{
+	view->space = space;
+	view->place = place ? *place : workspace_usual_place(space);
+	if (workspace_check(space, &view->place, err) < 0)
+		return -1;
+	if (!space->confined)
+		open_unconfined(view);
+	else if (open_confined(view, tree_access, err) < 0)
+		return -1;
+	git_own_env(&view->git.env);
+	strv_set_env(&view->git.env, "GIT_WORK_TREE", view->git.cwd);
+	strv_set_env(&view->git.env, "GIT_NO_LAZY_FETCH", "1");
+	return 0;
+}
+
+void view_free(struct view *view)
+{
+	if (view->scratch_index && !view->space->confined)
+		unlink(strchr(view->scratch_index, '=') + 1);
+	sandbox_free(&view->sandbox);
+	git_free(&view->git);
+	str_take(&view->scratch_index, NULL);
+}
+
+void view_nested(const struct view *view, const char *path, struct git *git)
+{
+	git->cwd = path_join(view->git.cwd, path);
+	git->launcher = view->git.launcher;
+	strv_add_all(&git->env, strv_argv(&view->git.env));
+	auto_free char *git_dir = path_join(git->cwd, ".git");
+	strv_set_env(&git->env, "GIT_DIR", git_dir);
+	strv_set_env(&git->env, "GIT_WORK_TREE", git->cwd);
+}

@@ -1,0 +1,51 @@
+/* Where one session's files and refs are. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "sandbox/policy.h"
+
+/* Where a clone's .git file points: a path that exists only inside the sandbox. */
+#define WORKSPACE_CLONE_LINK "/run/sessions/git"
+
+/* All strings are owned, and all paths absolute. */
+struct workspace {
+	bool linked;      /* a linked worktree of the host's repository, rather than a clone */
+	bool confined;    /* false only if the user made the session with no sandbox */
+	char *common_dir; /* the host's git directory */
+	char *tree;
+	char *link; /* where the tree's .git file points; if `linked`, the host-side git directory
+		     */
+	char *pool; /* the objects that the private git directory borrows */
+	char *dir;  /* the session's folder, which holds the next four */
+	char *git_dir; /* the private git directory */
+	char *home;
+	char *tmp;
+	char *archive;
+	char *branch; /* refs/heads/... */
+	char *base_commit;
+	char *durable; /* refs/sessions/ID/ */
+	char *remote;  /* sandbox-NAME */
+	char *mirror;  /* refs/sandboxes/NAME/ */
+};
+
+/* Fill in all that follows from the session's folder, id and name. */
+void workspace_name(struct workspace *space, const char *dir, int64_t id, const char *name);
+void workspace_free(struct workspace *space);
+
+/* Where the tree and the private git directory are for now, during removal and restore. */
+struct workspace_place {
+	const char *tree;
+	const char *git_dir;
+};
+
+struct workspace_place workspace_usual_place(const struct workspace *space);
+
+/* Fails unless the tree is there and its .git file is the one that we wrote. */
+int workspace_check(const struct workspace *space, const struct workspace_place *place,
+		    struct error *err);
+
+/* Grant the tree at its usual path, with the private git directory where its .git file points. */
+void workspace_grant(const struct workspace *space, const struct workspace_place *place,
+		     enum sandbox_access tree_access, struct sandbox_policy *policy);
