@@ -140,3 +140,11 @@ int output_finish(struct error *err)
 		return err_sys(err, "cannot write to standard output");
 	return ferror(stdout) ? err_set(err, "cannot write to standard output") : 0;
 }
+
+void output_path(const char *path)
+{
+	if (isatty(STDOUT_FILENO))
+		output_line("%s", path);
+	else
+		puts(path);
+}

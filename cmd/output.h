@@ -24,6 +24,9 @@ void output_warning(const char *format, ...) PRINTF_LIKE(1, 2); /* after "sessio
 /* For `main`, and for a command that goes on after one of several items has failed. */
 void output_error(const struct error *err);
 
+/* A path as a result: exactly as it is for a script, and made harmless for a terminal. */
+void output_path(const char *path);
+
 /* On one line. The value stays the caller's. */
 void output_json(const cJSON *value);
 

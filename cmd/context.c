@@ -1,0 +1,63 @@
+#include "cmd/context.h"
+
+#include "cmd/output.h"
+#include "sessions/recover.h"
+
+static void notify(const char *text)
+{
+	output_note("%s", text);
+}
+
+int context_open(struct context *context, struct error *err)
+{
+	context->store.notify = notify;
+	if (store_open(&context->store, NULL, err) < 0 || store_recover(&context->store, err) < 0)
+		return -1;
+	return scope_find(&context->store, &context->scope, err);
+}
+
+int context_open_session(struct context *context, const char *name, struct session *session,
+			 struct error *err)
+{
+	if (context_open(context, err) < 0)
+		return -1;
+	return scope_resolve(&context->store, &context->scope, name, PREFER_LIVE, session, err);
+}
+
+static bool holds(const struct sessions *list, int64_t id)
+{
+	VEC_EACH(session, list)
+		if (session->row.id == id)
+			return true;
+	return false;
+}
+
+int context_select(struct context *context, const struct strv *names, bool all,
+		   struct sessions *list, struct error *err)
+{
+	if (!names->len)
+		return scope_sessions(&context->store, &context->scope, all, list, err);
+	VEC_EACH(name, names) {
+		AUTO(session) session = { 0 };
+
+		if (scope_resolve(&context->store, &context->scope, *name, PREFER_LIVE, &session,
+				  err) < 0)
+			return -1;
+		if (holds(list, session.row.id))
+			continue;
+		*VEC_PUSH(list) = session;
+		session = (struct session){ 0 };
+	}
+	return 0;
+}
+
+bool context_spans_repos(const struct context *context, bool all)
+{
+	return all || !context->scope.repo.common_dir;
+}
+
+void context_free(struct context *context)
+{
+	scope_free(&context->scope);
+	store_free(&context->store);
+}

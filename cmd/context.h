@@ -1,0 +1,21 @@
+/* What nearly every command starts with: the store, settled after any crash, and the scope. */
+#pragma once
+
+#include "sessions/scope.h"
+
+struct context {
+	struct store store;
+	struct scope scope;
+};
+
+/* Start it zeroed. */
+int context_open(struct context *context, struct error *err);
+/* Open it, and find the session called `name`, live or removed. */
+int context_open_session(struct context *context, const char *name, struct session *session,
+			 struct error *err);
+/* The sessions that are named, each once; with no names, those of scope_sessions. */
+int context_select(struct context *context, const struct strv *names, bool all,
+		   struct sessions *list, struct error *err);
+/* Whether that covers every repository, so that a report should say which is which. */
+bool context_spans_repos(const struct context *context, bool all);
+void context_free(struct context *context);

@@ -1,0 +1,165 @@
+#include "cmd/describe.h"
+
+#include "base/str.h"
+#include "base/text.h"
+
+enum {
+	MAX_NAMED_PATHS = 5
+};
+
+const char *plural(size_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static void add_optional_int(cJSON *object, const char *key, bool known, int64_t value)
+{
+	if (known)
+		json_add_int(object, key, value);
+	else
+		json_add_null(object, key);
+}
+
+void describe_json(cJSON *object, const struct session *session, enum status status)
+{
+	const struct session_row *row = &session->row;
+
+	json_add_int(object, "id", row->id);
+	json_add_string(object, "name", row->name);
+	json_add_string(object, "repo", row->repo_path);
+	json_add_string(object, "path", row->tree);
+	json_add_string(object, "mode", session_mode_name(row->mode));
+	json_add_string(object, "status", status_names[status]);
+	json_add_bool(object, "pinned", row->pinned);
+	json_add_bool(object, "sandboxed", row->sandboxed);
+	json_add_string(object, "branch", row->branch);
+	json_add_string(object, "base", row->base);
+	json_add_string(object, "base_commit", row->base_commit);
+	add_optional_int(object, "exit_code", row->run == RUN_EXITED, row->exit_code);
+	json_add_null(object, "agent");
+	json_add_null(object, "prompt");
+	add_optional_int(object, "size_bytes", row->size_checked_at, row->size_bytes);
+	json_add_time(object, "size_checked_at", row->size_checked_at);
+	json_add_time(object, "created_at", row->created_at);
+	json_add_time(object, "last_active_at", row->last_active_at);
+	json_add_time(object, "removed_at", row->removed_at);
+	if (!row->pr.number) {
+		json_add_null(object, "pr");
+		return;
+	}
+	cJSON *pr = json_add_object(object, "pr");
+	json_add_int(pr, "number", row->pr.number);
+	json_add_string(pr, "state", row->pr.state);
+	json_add_string(pr, "url", row->pr.url);
+}
+
+void describe_print_json(const struct store *store, const struct session *session)
+{
+	auto_json cJSON *object = json_object();
+	AUTO(tree_users) users = { 0 };
+
+	status_scan(store, &users);
+	describe_json(object, session, session_status(store, session, &users, NULL));
+	output_json(object);
+}
+
+enum style describe_status_style(enum status status)
+{
+	static const enum style styles[] = {
+		[SESSION_ACTIVE] = STYLE_CYAN,        [SESSION_RUNNING] = STYLE_CYAN,
+		[SESSION_NEEDS_INPUT] = STYLE_YELLOW, [SESSION_IDLE] = STYLE_PLAIN,
+		[SESSION_DONE] = STYLE_GREEN,         [SESSION_FAILED] = STYLE_RED,
+		[SESSION_REMOVED] = STYLE_DIM,
+	};
+
+	return styles[status];
+}
+
+char *describe_pr(const struct session *session)
+{
+	const struct pr_row *pr = &session->row.pr;
+
+	return pr->number ? str_format("#%lld %s", (long long)pr->number, str_or(pr->state, ""))
+			  : NULL;
+}
+
+char *describe_changes(const struct review *review)
+{
+	size_t commits = (size_t)review->changes.commits;
+	size_t files = review->changes.len;
+	auto_buf text = { 0 };
+
+	if (!commits && !files && !review->uncommitted)
+		return str_dup("no changes");
+	buf_format(&text, "%zu commit%s, %zu file%s changed", commits, plural(commits), files,
+		   plural(files));
+	if (review->uncommitted)
+		buf_format(&text, ", %zu uncommitted", review->uncommitted);
+	return buf_steal(&text);
+}
+
+static void warn_of(const char *what, const struct strv *paths)
+{
+	auto_buf text = { 0 };
+
+	for (size_t i = 0; i < paths->len && i < MAX_NAMED_PATHS; i++) {
+		auto_free char *path = text_printable(paths->items[i]);
+
+		buf_format(&text, "%s%s", i ? ", " : "", path);
+	}
+	if (paths->len > MAX_NAMED_PATHS)
+		buf_format(&text, " and %zu more", paths->len - MAX_NAMED_PATHS);
+	if (paths->len)
+		output_warning("%s: %s", what, text.data);
+}
+
+void describe_warn_of_risks(const struct review *review)
+{
+	warn_of("the host's tools may run these files, so read them first", &review->runnable);
+	warn_of("git on the host would obey the config of these nested repositories",
+		&review->repositories);
+}
+
+static void add_paths(cJSON *object, const char *key, const struct strv *paths)
+{
+	cJSON *array = json_add_array(object, key);
+
+	VEC_EACH(path, paths)
+		json_add_string(array, NULL, *path);
+}
+
+void describe_add_risks(cJSON *object, const struct review *review)
+{
+	add_paths(object, "host_may_run", &review->runnable);
+	add_paths(object, "nested_repositories", &review->repositories);
+}
+
+char *describe_remedy(enum verdict verdict, const char *name)
+{
+	switch (verdict) {
+	case KEEP_PINNED:
+		return str_format("sessions unpin %s", name);
+	case KEEP_RUNNING:
+	case KEEP_NEEDS_INPUT:
+		return str_format("sessions stop %s", name);
+	case KEEP_ACTIVE:
+		return str_format("leave its folder, or: sessions stop %s", name);
+	case KEEP_RECENT:
+		return str_format("sessions cleanup %s", name);
+	case KEEP_UNREADABLE:
+		return str_format("mend what is named, then: sessions show %s", name);
+	case KEEP_UNCOMMITTED:
+		return str_format("commit it, or archive it: sessions rm --force %s", name);
+	case KEEP_UNFETCHED:
+		return str_format("sessions fetch %s", name);
+	case KEEP_FORGE_UNKNOWN:
+		return str_format("mend what is named, then: sessions cleanup %s", name);
+	case KEEP_PR_OPEN:
+	case KEEP_NO_PR:
+	case KEEP_PR_CLOSED:
+	case KEEP_NEW_COMMITS:
+		return str_format("to remove it unmerged: sessions rm %s", name);
+	default:
+		return NULL;
+	}
+}

@@ -1,0 +1,26 @@
+/* A session in words and in JSON, the same for every command. */
+#pragma once
+
+#include "cmd/output.h"
+#include "sessions/cleanup/decide.h"
+#include "sessions/review.h"
+
+/* Add the fields of `list --json` to an object. */
+void describe_json(cJSON *object, const struct session *session, enum status status);
+/* Print one such object, with the status as it is now. */
+void describe_print_json(const struct store *store, const struct session *session);
+
+enum style describe_status_style(enum status status);
+/* "#12 merged", or NULL. The caller frees. */
+char *describe_pr(const struct session *session);
+/* "2 commits, 3 files changed, 1 uncommitted". The caller frees. */
+char *describe_changes(const struct review *review);
+
+/* What in the tree could run on the host: on standard error, or as members of an object. */
+void describe_warn_of_risks(const struct review *review);
+void describe_add_risks(cJSON *object, const struct review *review);
+
+/* The command that gets the session `name` past a reason to keep it, or NULL. The caller frees. */
+char *describe_remedy(enum verdict verdict, const char *name);
+
+const char *plural(size_t count);

@@ -1,0 +1,101 @@
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/str.h"
+#include "base/text.h"
+#include "cmd/args.h"
+#include "cmd/commands.h"
+#include "cmd/context.h"
+#include "cmd/describe.h"
+#include "cmd/table.h"
+
+static void print_json(const struct review *review)
+{
+	auto_json cJSON *object = json_object();
+
+	json_add_string(object, "merge_base", review->changes.merge_base.hex);
+	json_add_int(object, "commits", review->changes.commits);
+	cJSON *files = json_add_array(object, "files");
+	VEC_EACH(change, &review->changes) {
+		cJSON *file = json_add_object(files, NULL);
+
+		json_add_string(file, "path", change->path);
+		json_add_string(file, "change", change_kind_name(change->kind));
+	}
+	describe_add_risks(object, review);
+	json_add_string(object, "patch", review->patch.data);
+	output_json(object);
+}
+
+static void print_names(const struct review *review)
+{
+	static const struct table_column columns[] = { { 0 }, { 0 } };
+	AUTO(table) table = TABLE(columns);
+
+	VEC_EACH(change, &review->changes) {
+		table_add(&table, change_kind_name(change->kind));
+		table_add(&table, change->path);
+	}
+	table_print(&table);
+}
+
+static enum style style_of(const char *line)
+{
+	if (str_starts(line, "diff ") || str_starts(line, "+++ ") || str_starts(line, "--- "))
+		return STYLE_BOLD;
+	if (*line == '+' || *line == '-')
+		return *line == '+' ? STYLE_GREEN : STYLE_RED;
+	return *line == '@' ? STYLE_CYAN : STYLE_PLAIN;
+}
+
+/* In a pipe it stays exact, so that `git apply` takes it. */
+static void print_patch(struct buf *patch)
+{
+	if (!isatty(STDOUT_FILENO)) {
+		fwrite(buf_str(patch), 1, patch->len, stdout);
+		return;
+	}
+	/* A NUL would hide the rest of the patch from its reader. */
+	for (size_t i = 0; i < patch->len; i++)
+		if (!patch->data[i])
+			patch->data[i] = '\1';
+	char *cursor = patch->data;
+	for (const char *line; (line = str_next(&cursor, '\n'));) {
+		auto_free char *safe = text_printable_lines(line);
+
+		printf("%s%s%s\n", output_style(style_of(line)), safe, output_style(STYLE_PLAIN));
+	}
+}
+
+static int diff_run(const struct args *args, struct error *err)
+{
+	bool names_only = args_has(args, "names");
+	AUTO(context) context = { 0 };
+	AUTO(session) session = { 0 };
+	AUTO(review) review = { 0 };
+
+	if (context_open_session(&context, args_operand(args), &session, err) < 0 ||
+	    session_review(&context.store, &session, !names_only, &review, err) < 0)
+		return -1;
+	if (args_has(args, "json")) {
+		print_json(&review);
+		return STATUS_OK;
+	}
+	if (names_only)
+		print_names(&review);
+	else
+		print_patch(&review.patch);
+	describe_warn_of_risks(&review);
+	return STATUS_OK;
+}
+
+const struct command cmd_diff = {
+	.name = "diff",
+	.summary = "Show all that a session has changed, committed or not",
+	.description = "The patch runs from the merge base to the tree as it is, with untracked "
+		       "files. Git runs in a sandbox for this, so it is safe on any session.",
+	.operand = OPERAND_SESSION,
+	.options = OPTIONS({ .name = "names", .help = "List the changed files, without a patch" },
+			   OPTION_JSON),
+	.run = diff_run,
+};

@@ -1,0 +1,161 @@
+#include "base/str.h"
+#include "base/units.h"
+#include "cmd/args.h"
+#include "cmd/commands.h"
+#include "cmd/context.h"
+#include "cmd/describe.h"
+#include "cmd/table.h"
+#include "sessions/cleanup/assess.h"
+#include "sessions/measure.h"
+
+struct line {
+	const struct session *session;
+	struct usage usage;
+	int64_t reclaimable;
+};
+
+struct report {
+	struct line *items;
+	size_t len, cap;
+	int64_t pools;
+	int64_t total;
+	int64_t reclaimable;
+};
+
+static void report_free(struct report *report)
+{
+	free(report->items);
+}
+
+static int largest_first(const void *left, const void *right)
+{
+	const struct line *a = left;
+	const struct line *b = right;
+
+	if (a->usage.total != b->usage.total)
+		return a->usage.total < b->usage.total ? 1 : -1;
+	return a->session->row.id < b->session->row.id ? -1 : 1;
+}
+
+static int measure(struct store *store, struct sessions *list, const struct assessments *results,
+		   struct report *report, struct error *err)
+{
+	size_t next = 0;
+
+	VEC_EACH(session, list) {
+		bool assessed = next < results->len && results->items[next].session == session;
+		const struct assessment *result = assessed ? &results->items[next++] : NULL;
+		struct line *line = VEC_PUSH(report);
+
+		line->session = session;
+		session_usage(session, result ? &result->caches : NULL, &line->usage);
+		if (session_store_size(store, session, line->usage.total, err) < 0)
+			return -1;
+		if (result && verdict_removes(result->verdict) &&
+		    line->usage.total > result->archive_bytes)
+			line->reclaimable = line->usage.total - result->archive_bytes;
+		report->total += line->usage.total;
+		report->reclaimable += line->reclaimable;
+	}
+	report->pools = sessions_pool_bytes(list);
+	report->total += report->pools;
+	if (report->len)
+		qsort(report->items, report->len, sizeof(*report->items), largest_first);
+	return 0;
+}
+
+static void print_json(const struct report *report)
+{
+	auto_json cJSON *object = json_object();
+
+	json_add_int(object, "total_bytes", report->total);
+	json_add_int(object, "pool_bytes", report->pools);
+	json_add_int(object, "reclaimable_bytes", report->reclaimable);
+	cJSON *array = json_add_array(object, "sessions");
+	VEC_EACH(line, report) {
+		cJSON *entry = json_add_object(array, NULL);
+
+		json_add_int(entry, "id", line->session->row.id);
+		json_add_string(entry, "name", line->session->row.name);
+		json_add_string(entry, "repo", line->session->row.repo_path);
+		json_add_bool(entry, "removed", line->session->row.state == STATE_REMOVED);
+		json_add_int(entry, "tree_bytes", line->usage.tree);
+		json_add_int(entry, "cache_bytes", line->usage.caches);
+		json_add_int(entry, "git_bytes", line->usage.git);
+		json_add_int(entry, "home_bytes", line->usage.home);
+		json_add_int(entry, "temp_bytes", line->usage.temp);
+		json_add_int(entry, "archive_bytes", line->usage.archive);
+		json_add_int(entry, "total_bytes", line->usage.total);
+		json_add_int(entry, "reclaimable_bytes", line->reclaimable);
+	}
+	output_json(object);
+}
+
+static void print_table(const struct report *report)
+{
+	static const struct table_column columns[] = {
+		{ "NAME", .flexible = true }, { "TREE", .right = true },
+		{ "CACHES", .right = true },  { "GIT", .right = true },
+		{ "HOME", .right = true },    { "TEMP", .right = true },
+		{ "ARCHIVE", .right = true }, { "TOTAL", .right = true },
+	};
+	auto_free char *reclaimable = units_size(report->reclaimable);
+	auto_free char *pools = units_size(report->pools);
+	auto_free char *total = units_size(report->total);
+	AUTO(table) table = TABLE(columns);
+
+	VEC_EACH(line, report) {
+		const struct usage *usage = &line->usage;
+		const int64_t parts[] = { usage->tree, usage->caches,  usage->git,  usage->home,
+					  usage->temp, usage->archive, usage->total };
+
+		table_add_styled(
+			&table, line->session->row.state == STATE_REMOVED ? STYLE_DIM : STYLE_PLAIN,
+			line->session->row.name);
+		for (size_t i = 0; i < ARRAY_LEN(parts); i++)
+			table_add_owned(&table, parts[i] ? units_size(parts[i]) : str_dup("-"));
+	}
+	table_print(&table);
+	output_line("%s in all, with %s that only the shared object pools hold.", total, pools);
+	if (report->reclaimable)
+		output_line("'sessions cleanup' would free %s.", reclaimable);
+	else
+		output_line("'sessions cleanup' would free nothing now.");
+}
+
+static int du_run(const struct args *args, struct error *err)
+{
+	AUTO(assessments) results = { 0 };
+	AUTO(context) context = { 0 };
+	AUTO(sessions) list = { 0 };
+	AUTO(config) config = { 0 };
+	AUTO(report) report = { 0 };
+
+	if (config_load(&config, err) < 0 || context_open(&context, err) < 0 ||
+	    context_select(&context, &args->operands, args_has(args, "all"), &list, err) < 0)
+		return -1;
+	assess(&context.store, &list,
+	       &(struct assess_request){
+		       .fetch = FETCH_PRETEND, .config = &config, .thorough = true },
+	       &results);
+	if (measure(&context.store, &list, &results, &report, err) < 0)
+		return -1;
+	if (args_has(args, "json"))
+		print_json(&report);
+	else if (report.len)
+		print_table(&report);
+	else
+		output_note("No sessions yet. 'sessions new' starts one.");
+	return STATUS_OK;
+}
+
+const struct command cmd_du = {
+	.name = "du",
+	.summary = "Measure the disk that sessions take, and what cleanup would free",
+	.description = "Sizes are allocated bytes, with hard links counted once in each session.",
+	.operand = OPERAND_SESSION,
+	.operand_count = OPERANDS_ANY,
+	.options = OPTIONS({ .name = "all", .letter = 'a', .help = "Cover every repository" },
+			   OPTION_JSON),
+	.run = du_run,
+};

@@ -1,0 +1,164 @@
+#include "cmd/args.h"
+#include "cmd/commands.h"
+#include "cmd/context.h"
+#include "cmd/describe.h"
+#include "cmd/summary.h"
+#include "sessions/create.h"
+#include "sessions/purge.h"
+#include "sessions/remove.h"
+#include "sessions/supervisor/client.h"
+
+enum {
+	NOT_FOUND = 127
+};
+
+static int check_usage(const struct args *args, struct error *err)
+{
+	if (args_operand(args) && start_check_name(args_operand(args), err) < 0)
+		return -1;
+	if (args_has(args, "branch") && start_check_branch(args_text(args, "branch"), err) < 0)
+		return -1;
+	if (args_has(args, "no-run") && args->program.len)
+		return err_usage(err, "--no-run runs nothing, so it takes no command");
+	if (args_has(args, "json") && !args_has(args, "no-run"))
+		return err_usage(err, "--json needs --no-run, since the output is the command's");
+	return 0;
+}
+
+static int create(struct context *context, const struct args *args, struct session *session,
+		  struct error *err)
+{
+	AUTO(config) config = { 0 };
+
+	if (config_load(&config, err) < 0 || context_open(context, err) < 0)
+		return -1;
+	struct start_request request = {
+		.name = args_operand(args),
+		.base = args_has(args, "base") ? args_text(args, "base") : config.base,
+		.base_is_default = !args_has(args, "base"),
+		.branch = args_text(args, "branch"),
+		.fetch = args_has(args, "fetch"),
+		.mode = args_has(args, "clone") ? MODE_CLONE : MODE_WORKTREE,
+		.sandboxed = !args_has(args, "no-sandbox"),
+	};
+	if (session_create(&context->store, &context->scope, &request, session, err) < 0)
+		return -1;
+	if (!context->scope.session_id && repo_has_edits())
+		output_note(
+			"This checkout has uncommitted changes, which the session will not see.");
+	if (!request.sandboxed)
+		output_warning("session '%s' has no sandbox: its commands can do all that you can",
+			       session->row.name);
+	return 0;
+}
+
+static int remove_quietly(struct store *store, struct session *session, struct error *err)
+{
+	struct sessions list = { .items = session, .len = 1 };
+	struct removal removal = { .reason = "unchanged" };
+	AUTO(assessments) results = { 0 };
+
+	assess(store, &list, &(struct assess_request){ .rules.unmerged = true }, &results);
+	if (!results.len || results.items->gone)
+		return 0;
+	if (!verdict_removes(results.items->verdict))
+		return err_refuse(err, "%s", assessment_detail(results.items));
+	return session_remove(store, results.items, &removal, err);
+}
+
+static void remove_if_untouched(struct store *store, struct session *session)
+{
+	AUTO(review) review = { 0 };
+	auto_error failure = { 0 };
+
+	if (session_review(store, session, false, &review, &failure) == 0 && !review.untouched)
+		summary_print_review(session, &review);
+	else if (failure.message || remove_quietly(store, session, &failure) < 0)
+		output_warning("session '%s' stays: %s", session->row.name, failure.message);
+	else
+		output_note("Nothing changed, so session %s was removed.", session->row.name);
+}
+
+/* A command that never started should leave nothing behind, not even a taken name. */
+static void discard(struct store *store, struct session *session)
+{
+	AUTO(review) review = { 0 };
+
+	if (session_review(store, session, false, &review, NULL) == 0 && review.untouched &&
+	    !review.has_ignored && remove_quietly(store, session, NULL) == 0)
+		session_purge(store, session, NULL);
+}
+
+/* A script can end with 127 too, so look for the program itself. */
+static bool was_missing(struct store *store, const struct session *session, const struct args *args,
+			int status)
+{
+	const char *const *probe = ARGV("/bin/sh", "-c",
+					"case $1 in */*) test -e \"$1\" ;; "
+					"*) command -v -- \"$1\" >/dev/null ;; esac",
+					"sh", strv_argv(&args->program)[0]);
+
+	return status == NOT_FOUND && args->program.len &&
+	       client_run(store, session, CLIENT_EXEC, probe, &status, NULL) == 0 && status != 0;
+}
+
+static int new_run(const struct args *args, struct error *err)
+{
+	AUTO(context) context = { 0 };
+	AUTO(session) session = { 0 };
+	int status = 0;
+
+	if (check_usage(args, err) < 0 || create(&context, args, &session, err) < 0)
+		return -1;
+	if (args_has(args, "json"))
+		describe_print_json(&context.store, &session);
+	else if (args_has(args, "no-run"))
+		output_path(session.row.tree);
+	if (args_has(args, "no-run"))
+		return STATUS_OK;
+	if (client_run(&context.store, &session, CLIENT_RUN, strv_argv(&args->program), &status,
+		       err) < 0) {
+		discard(&context.store, &session);
+		return -1;
+	}
+	if (was_missing(&context.store, &session, args, status))
+		discard(&context.store, &session);
+	else if (args_has(args, "rm"))
+		remove_if_untouched(&context.store, &session);
+	else
+		summary_print(&context.store, &session);
+	return status;
+}
+
+const struct command cmd_new = {
+	.name = "new",
+	.summary = "Create a session, and run a command or a shell in its sandbox",
+	.description =
+		"The session gets a tree of its own, on the branch sessions/NAME, from the "
+		"current HEAD. By default that is a linked worktree, whose commits reach your "
+		"repository by themselves. The exit status is the command's own, or 125 if it "
+		"could not be started.",
+	.examples = ARGV("sessions new fix-login -- make test",
+			 "sessions new --clone --base origin/main",
+			 "cd \"$(sessions new docs --no-run)\""),
+	.operand = OPERAND_NEW_NAME,
+	.operand_count = OPERANDS_OPTIONAL,
+	.program = PROGRAM_OPTIONAL,
+	.options = OPTIONS(
+		{ .name = "clone", .help = "Make a private clone, whose commits wait for `fetch`" },
+		{ .name = "base", .value = VALUE_REF, .help = "Start from REF" },
+		{ .name = "fetch",
+		  .help = "Fetch from the remotes first, and start from the latest" },
+		{ .name = "branch",
+		  .value = VALUE_REF,
+		  .value_name = "BRANCH",
+		  .help = "Work on this branch, which is made if it does not exist" },
+		{ .name = "no-run",
+		  .excludes = ARGV("rm"),
+		  .help = "Only create it, and print its path" },
+		{ .name = "rm", .help = "Remove it at exit if nothing changed" },
+		{ .name = "no-sandbox", .help = "Never confine this session's commands" },
+		OPTION_JSON),
+	.passes_status = true,
+	.run = new_run,
+};

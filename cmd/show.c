@@ -1,0 +1,160 @@
+#include "base/str.h"
+#include "base/units.h"
+#include "cmd/args.h"
+#include "cmd/commands.h"
+#include "cmd/context.h"
+#include "cmd/describe.h"
+#include "cmd/table.h"
+#include "sessions/cleanup/assess.h"
+#include "sessions/sync.h"
+
+/* The pointers are NULL for what a removed or unreadable session does not have. */
+struct details {
+	const struct session *session;
+	enum status status;
+	const struct assessment *assessment;
+	const struct review *review;
+	const struct distance *distance;
+	const char *hold;
+};
+
+static void print_json(const struct details *details)
+{
+	auto_json cJSON *object = json_object();
+	const struct review *review = details->review;
+
+	describe_json(object, details->session, details->status);
+	json_add_string(object, "tip", review && oid_is_set(&review->tip) ? review->tip.hex : NULL);
+	json_add_string(object, "current_branch", review ? review->branch : NULL);
+	json_add_string(object, "hold", details->hold);
+	describe_add_risks(object, review ? review : &(struct review){ 0 });
+	if (details->assessment) {
+		cJSON *cleanup = json_add_object(object, "cleanup");
+		enum verdict verdict = details->assessment->verdict;
+
+		json_add_string(cleanup, "action",
+				verdict_removes(verdict) ? "would_remove" : "kept");
+		json_add_string(cleanup, "reason", verdict_name(verdict));
+		json_add_string(cleanup, "detail", assessment_detail(details->assessment));
+	} else {
+		json_add_null(object, "cleanup");
+	}
+	output_json(object);
+}
+
+static void add_row(struct table *table, const char *label, char *owned)
+{
+	if (!owned)
+		return;
+	table_add_styled(table, STYLE_DIM, label);
+	table_add_owned(table, owned);
+}
+
+static char *describe_status(const struct details *details)
+{
+	const struct session_row *row = &details->session->row;
+	auto_buf text = { 0 };
+
+	buf_add_str(&text, status_names[details->status]);
+	if (details->status == SESSION_FAILED && row->run == RUN_EXITED)
+		buf_format(&text, " with status %d", row->exit_code);
+	if (details->status == SESSION_REMOVED)
+		buf_format(&text, " (%s); to bring it back: sessions restore %s",
+			   str_or(row->removal_reason, "unknown"), row->name);
+	buf_add_str(&text, row->pinned ? ", pinned" : "");
+	return buf_steal(&text);
+}
+
+static void add_git_rows(struct table *table, const struct details *details)
+{
+	const struct session_row *row = &details->session->row;
+	const struct review *review = details->review;
+	auto_free char *pr = describe_pr(details->session);
+	bool moved = review && !str_eq(review->branch, row->branch);
+
+	add_row(table, "Branch",
+		moved ? str_format("%s, now on %s", row->branch,
+				   str_or(review->branch, "a detached HEAD"))
+		      : str_dup(row->branch));
+	add_row(table, "Base",
+		details->distance ? str_format("%s, %zu ahead and %zu behind", row->base,
+					       details->distance->ahead, details->distance->behind)
+				  : str_dup(row->base));
+	add_row(table, "Changes", review ? describe_changes(review) : NULL);
+	add_row(table, "Unfetched",
+		review && review->unfetched ? describe_remedy(KEEP_UNFETCHED, row->name) : NULL);
+	add_row(table, "Waiting", str_dup(details->hold));
+	add_row(table, "Pull request",
+		pr ? str_format("%s, %s", pr, str_or(row->pr.url, "")) : NULL);
+}
+
+static void print_text(const struct details *details)
+{
+	static const struct table_column columns[] = { { 0 }, { 0 } };
+	const struct session_row *row = &details->session->row;
+	const struct assessment *assessment = details->assessment;
+	AUTO(table) table = TABLE(columns);
+
+	add_row(&table, "Name", str_format("%s (id %lld)", row->name, (long long)row->id));
+	add_row(&table, "Status", describe_status(details));
+	add_row(&table, "Mode",
+		str_format("%s%s", session_mode_name(row->mode),
+			   row->sandboxed ? "" : ", no sandbox"));
+	add_row(&table, "Repository", str_dup(row->repo_path));
+	add_row(&table, "Path", str_dup(row->tree));
+	add_git_rows(&table, details);
+	add_row(&table, "Size", units_size(row->size_bytes));
+	add_row(&table, "Created", units_time(row->created_at));
+	add_row(&table, "Last used", units_time(row->last_active_at));
+	if (assessment)
+		add_row(&table, "Cleanup",
+			str_format("would %s it (%s): %s",
+				   verdict_removes(assessment->verdict) ? "remove" : "keep",
+				   verdict_name(assessment->verdict),
+				   assessment_detail(assessment)));
+	table_print(&table);
+	if (details->review)
+		describe_warn_of_risks(details->review);
+}
+
+static int show_run(const struct args *args, struct error *err)
+{
+	struct details details = { .status = SESSION_REMOVED };
+	AUTO(assessments) results = { 0 };
+	AUTO(context) context = { 0 };
+	AUTO(session) session = { 0 };
+	AUTO(config) config = { 0 };
+	AUTO(review) review = { 0 };
+	struct distance distance;
+
+	if (config_load(&config, err) < 0 ||
+	    context_open_session(&context, args_operand(args), &session, err) < 0)
+		return -1;
+	assess(&context.store, &(struct sessions){ .items = &session, .len = 1 },
+	       &(struct assess_request){ .fetch = FETCH_PRETEND, .config = &config }, &results);
+	if (results.len && !results.items->gone) {
+		details.assessment = results.items;
+		details.status = results.items->facts.status;
+	}
+	if (session_review(&context.store, &session, false, &review, NULL) == 0)
+		details.review = &review;
+	auto_free char *hold = details.assessment ? session_sync_hold(&session) : NULL;
+	details.session = &session;
+	details.hold = hold;
+	if (args_has(args, "json")) {
+		print_json(&details);
+		return STATUS_OK;
+	}
+	if (details.review && review_distance(&session, &review, &distance, NULL) == 0)
+		details.distance = &distance;
+	print_text(&details);
+	return STATUS_OK;
+}
+
+const struct command cmd_show = {
+	.name = "show",
+	.summary = "Show a session's details, and what cleanup would do with it",
+	.operand = OPERAND_SESSION,
+	.options = OPTIONS(OPTION_JSON),
+	.run = show_run,
+};

@@ -1,0 +1,44 @@
+#include "cmd/summary.h"
+
+#include "base/str.h"
+#include "cmd/describe.h"
+#include "sessions/sync.h"
+
+static void print_next_steps(const struct session *session, const struct review *review)
+{
+	const char *name = session->row.name;
+
+	if (review->changes.len)
+		output_note("  See them:      sessions diff %s", name);
+	if (review->unfetched)
+		output_note("  Get them:      sessions fetch %s", name);
+	output_note("  Go on:         sessions run %s", name);
+	if (review->untouched)
+		output_note("  Remove it:     sessions rm %s", name);
+	else if (review->changes.commits)
+		output_note("  Once merged:   sessions cleanup");
+}
+
+void summary_print_review(const struct session *session, const struct review *review)
+{
+	auto_free char *changes = describe_changes(review);
+	auto_free char *hold = session_sync_hold(session);
+
+	output_note("Session %s: %s, %s%s.", session->row.name, changes,
+		    review->branch ? "on " : "with HEAD detached", str_or(review->branch, ""));
+	if (hold)
+		output_warning("its commits are saved, but the branch waits: %s", hold);
+	describe_warn_of_risks(review);
+	print_next_steps(session, review);
+}
+
+void summary_print(struct store *store, struct session *session)
+{
+	AUTO(review) review = { 0 };
+	auto_error failure = { 0 };
+
+	if (session_review(store, session, false, &review, &failure) < 0)
+		output_warning("%s", failure.message);
+	else
+		summary_print_review(session, &review);
+}

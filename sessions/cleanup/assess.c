@@ -1,0 +1,193 @@
+#include "sessions/cleanup/assess.h"
+
+#include "base/str.h"
+#include "base/units.h"
+#include "sessions/cleanup/merged.h"
+#include "sessions/locks.h"
+#include "sessions/sync.h"
+#include "worktree/archive.h"
+#include "worktree/fetch.h"
+#include "worktree/link.h"
+#include "worktree/pushed.h"
+#include "worktree/unsaved.h"
+
+void assessment_explain(struct assessment *assessment, enum verdict verdict, const char *format,
+			...)
+{
+	va_list args;
+
+	va_start(args, format);
+	str_take(&assessment->details[verdict], str_vformat(format, args));
+	va_end(args);
+}
+
+const char *assessment_detail(const struct assessment *assessment)
+{
+	return str_or(assessment->details[assessment->verdict], "");
+}
+
+static void assess_protection(const struct store *store, const struct tree_users *users,
+			      struct assessment *result)
+{
+	const struct session *session = result->session;
+	auto_free char *idle = units_age(time(NULL) - session->row.last_active_at);
+	auto_free char *locked = link_foreign_lock(&session->space);
+	auto_free char *who = NULL;
+
+	result->facts.pinned = answer_of(session->row.pinned || locked);
+	result->facts.status = session_status(store, session, users, &who);
+	result->facts.last_active_at = session->row.last_active_at;
+	if (locked && !session->row.pinned)
+		assessment_explain(result, KEEP_PINNED, "`git worktree lock` holds it: %s", locked);
+	else
+		assessment_explain(result, KEEP_PINNED, "it is pinned");
+	assessment_explain(result, KEEP_RUNNING, "its command is running");
+	assessment_explain(result, KEEP_NEEDS_INPUT, "it is waiting for an answer");
+	assessment_explain(result, KEEP_ACTIVE, "%s is in it", str_or(who, "a command"));
+	assessment_explain(result, KEEP_RECENT, "it was last used %s ago", idle);
+}
+
+static void assess_fetch(const struct store *store, const struct snapshot *snapshot,
+			 enum fetch_policy policy, struct assessment *result)
+{
+	AUTO(refs) mirrored = { 0 };
+	auto_error failure = { 0 };
+	bool due = policy != FETCH_PRETEND && fetch_is_due(&result->session->space, snapshot);
+
+	assessment_explain(result, KEEP_UNFETCHED, "it has commits that the repository lacks");
+	if (due && policy == FETCH_NOW) {
+		due = session_fetch(store, result->session, &mirrored, &failure) < 0;
+		if (due)
+			assessment_explain(result, KEEP_UNFETCHED, "%s", failure.message);
+	}
+	result->facts.unfetched = answer_of(due);
+}
+
+static int assess_history(const struct view *view, const struct snapshot *snapshot,
+			  struct assessment *result, struct error *err)
+{
+	bool in_base = true;
+	struct oid base;
+
+	result->tip = snapshot->head.oid;
+	oid_parse(&base, view->space->base_commit);
+	if (oid_is_set(&result->tip) &&
+	    git_contains(&view->git, &base, &result->tip, &in_base, err) < 0)
+		return -1;
+	result->facts.has_commits = answer_of(!in_base);
+	return pushed_names(view, snapshot, &result->branches, err);
+}
+
+static int assess_tree(const struct store *store, const struct assess_request *request,
+		       struct assessment *result, struct error *err)
+{
+	const struct session *session = result->session;
+	AUTO(snapshot) snapshot = { 0 };
+	auto_free char *unsaved = NULL;
+	auto_error unsynced = { 0 };
+	AUTO(survey) survey = { 0 };
+	AUTO(view) view = { 0 };
+
+	if (view_open(&view, &session->space, NULL, SANDBOX_READ, err) < 0 ||
+	    (session_snapshot(store, session, &view, &snapshot, &unsynced) < 0 &&
+	     snapshot_take(&view, &snapshot, err) < 0) ||
+	    assess_history(&view, &snapshot, result, err) < 0 ||
+	    survey_tree(&view, &survey, err) < 0 || unsaved_find(&view, &survey, &unsaved, err) < 0)
+		return -1;
+	result->facts.uncommitted = answer_of(unsaved);
+	assessment_explain(result, KEEP_UNCOMMITTED, "%s", str_or(unsaved, ""));
+	strv_add_all(&result->caches, strv_argv(&survey.caches));
+	result->archive_bytes = archive_estimate(&session->space, &survey);
+	if (!unsynced.message) {
+		assess_fetch(store, &snapshot, request->fetch, result);
+		return 0;
+	}
+	result->facts.unfetched = ANSWER_YES;
+	assessment_explain(result, KEEP_UNFETCHED, "%s", unsynced.message);
+	return 0;
+}
+
+static void assess_locally(struct store *store, const struct assess_request *request,
+			   const struct tree_users *users, struct assessment *result)
+{
+	struct session *session = result->session;
+	auto_error failure = { 0 };
+	AUTO(lock) change = { 0 };
+
+	/* So that another command's removal cannot look like a damaged tree. */
+	result->gone = lock_take(&change, store, LOCK_CHANGE, session->row.id, NULL) < 0 ||
+		       session_load(store, session->row.id, session, NULL) < 0 ||
+		       session->row.state != STATE_READY;
+	if (result->gone)
+		return;
+	assess_protection(store, users, result);
+	/* While the tree's facts are unknown, this is the verdict for all that is not protected. */
+	if (!request->thorough &&
+	    cleanup_decide(&result->facts, &request->rules, time(NULL)) != KEEP_UNREADABLE)
+		return;
+	if (assess_tree(store, request, result, &failure) < 0)
+		assessment_explain(result, KEEP_UNREADABLE, "%s", failure.message);
+}
+
+static bool wants_forge(const struct assess_request *request, const struct assessment *result)
+{
+	enum verdict so_far = cleanup_decide(&result->facts, &request->rules, time(NULL));
+
+	return request->config && !result->gone && result->branches.len &&
+	       (request->thorough || so_far >= KEEP_FORGE_UNKNOWN);
+}
+
+/* A forge is asked about all the sessions of one repository together. */
+static void assess_merges(struct store *store, const struct assess_request *request,
+			  struct assessments *results)
+{
+	auto_free struct assessment **batch = mem_resize(NULL, results->len, sizeof(void *));
+	auto_free bool *asked = mem_alloc(results->len * sizeof(*asked));
+
+	for (size_t first = 0; first < results->len; first++) {
+		int64_t repo_id = results->items[first].session->row.repo_id;
+		size_t count = 0;
+
+		if (asked[first])
+			continue;
+		for (size_t i = first; i < results->len; i++) {
+			if (results->items[i].session->row.repo_id != repo_id)
+				continue;
+			asked[i] = true;
+			if (wants_forge(request, &results->items[i]))
+				batch[count++] = &results->items[i];
+		}
+		if (count)
+			merged_assess(store, request->config, batch, count);
+	}
+}
+
+void assess(struct store *store, struct sessions *list, const struct assess_request *request,
+	    struct assessments *results)
+{
+	AUTO(tree_users) users = { 0 };
+
+	status_scan(store, &users);
+	VEC_EACH(session, list) {
+		if (session->row.state != STATE_READY)
+			continue;
+		struct assessment *result = VEC_PUSH(results);
+		result->session = session;
+		assess_locally(store, request, &users, result);
+	}
+	assess_merges(store, request, results);
+	VEC_EACH(result, results)
+		result->verdict = cleanup_decide(&result->facts, &request->rules, time(NULL));
+}
+
+void assessments_free(struct assessments *results)
+{
+	VEC_EACH(result, results) {
+		for (size_t i = 0; i < ARRAY_LEN(result->details); i++)
+			free(result->details[i]);
+		strv_free(&result->branches);
+		strv_free(&result->caches);
+	}
+	free(results->items);
+	*results = (struct assessments){ 0 };
+}

@@ -1,0 +1,50 @@
+/* Gathers the facts about sessions that cleanup_decide needs, and says what they amount to. */
+#pragma once
+
+#include "sessions/cleanup/decide.h"
+#include "sessions/config/config.h"
+#include "worktree/oid.h"
+
+/* What to do about commits that the host lacks. */
+enum fetch_policy {
+	FETCH_NEVER,   /* they keep the session */
+	FETCH_PRETEND, /* judge as if they had been fetched */
+	FETCH_NOW,
+};
+
+struct assess_request {
+	struct rules rules;
+	enum fetch_policy fetch;
+	const struct config *config; /* NULL not to ask any forge */
+	bool thorough;               /* find out everything, even once the verdict is certain */
+};
+
+struct assessment {
+	struct session *session; /* borrowed */
+	bool gone;               /* someone else has removed it meanwhile; ignore the rest */
+	struct facts facts;
+	enum verdict verdict;
+	char *details[VERDICT_COUNT]; /* the particulars of each verdict that could apply */
+
+	struct oid tip;
+	struct strv branches;     /* the names that its work may have been pushed under */
+	struct oid merged_branch; /* the session's branch, if all of it is merged */
+	struct strv caches;
+	int64_t archive_bytes; /* an estimate */
+};
+
+struct assessments {
+	struct assessment *items;
+	size_t len, cap;
+};
+
+/* One for each session of `list` that has its tree. What cannot be found out stays unknown. */
+void assess(struct store *store, struct sessions *list, const struct assess_request *request,
+	    struct assessments *results);
+
+/* The particulars of its verdict. Never NULL. */
+const char *assessment_detail(const struct assessment *assessment);
+void assessment_explain(struct assessment *assessment, enum verdict verdict, const char *format,
+			...) PRINTF_LIKE(3, 4);
+
+void assessments_free(struct assessments *results);

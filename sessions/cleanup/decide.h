@@ -1,0 +1,58 @@
+/* Whether a session may be removed: one pure function of facts, rules and the time. */
+#pragma once
+
+#include "sessions/status.h"
+
+/* The reasons to keep are in the order in which they are tried. */
+enum verdict {
+	KEEP_PINNED,
+	KEEP_RUNNING,
+	KEEP_NEEDS_INPUT,
+	KEEP_ACTIVE,
+	KEEP_RECENT,
+	KEEP_UNREADABLE,
+	KEEP_UNCOMMITTED,
+	KEEP_UNFETCHED,
+	KEEP_FORGE_UNKNOWN,
+	KEEP_PR_OPEN,
+	KEEP_NO_PR,
+	KEEP_PR_CLOSED,
+	KEEP_NEW_COMMITS,
+	REMOVE_MERGED,
+	REMOVE_UNMERGED,
+	VERDICT_COUNT,
+};
+
+/* Zero is unknown, and unknown means keep. */
+enum answer {
+	ANSWER_UNKNOWN,
+	ANSWER_NO,
+	ANSWER_YES,
+};
+
+struct facts {
+	enum answer pinned;
+	enum status status;
+	time_t last_active_at;
+
+	enum answer uncommitted; /* unknown if the tree could not be read */
+	enum answer unfetched;
+	enum answer has_commits; /* of its own, beyond the base */
+
+	enum answer pr_open; /* these three are unknown if the forge's answer is incomplete */
+	enum answer pr_merged;
+	enum answer pr_closed;
+	enum answer tip_merged; /* the tip is a merged head, or an ancestor of one */
+};
+
+struct rules {
+	int64_t min_idle; /* seconds */
+	bool unmerged;    /* drop the merge rule */
+};
+
+enum verdict cleanup_decide(const struct facts *facts, const struct rules *rules, time_t now);
+
+enum answer answer_of(bool yes);
+bool verdict_removes(enum verdict verdict);
+/* The `reason` of the JSON output. */
+const char *verdict_name(enum verdict verdict);

@@ -1,0 +1,146 @@
+#include "sessions/cleanup/merged.h"
+
+#include "base/str.h"
+#include "sessions/remotes.h"
+#include "worktree/history.h"
+#include "worktree/repo.h"
+
+static int holds(const struct session *session, const struct pull_request *pr,
+		 const struct oid *commit, bool *yes, struct error *err)
+{
+	struct repo repo = { .common_dir = session->row.git_dir, .path = session->row.repo_path };
+	struct remote_head head = { .remote = pr->remote, .ref = pr->head_ref };
+
+	if (!oid_parse(&head.oid, pr->head))
+		return err_set(err, "its head is not a commit");
+	return history_head_contains(&repo, session->space.dir, &head, commit, yes, err);
+}
+
+static void note_merged_branch(struct assessment *result, const struct pull_request *pr)
+{
+	const struct workspace *space = &result->session->space;
+	AUTO(git) host = { 0 };
+	bool merged = false;
+	struct oid branch;
+
+	git_on_host(&host, space->common_dir);
+	if (git_resolve(&host, space->branch, &branch, NULL) < 0 || !oid_is_set(&branch))
+		return;
+	if (oid_eq(&branch, &result->tip) ||
+	    (holds(result->session, pr, &branch, &merged, NULL) == 0 && merged))
+		result->merged_branch = branch;
+}
+
+/* The merged pull request that holds the tip, or NULL. */
+static const struct pull_request *find_proof(struct assessment *result,
+					     const struct pull_requests *found)
+{
+	result->facts.tip_merged = ANSWER_NO;
+	VEC_EACH(pr, found) {
+		auto_error failure = { 0 };
+		bool yes = false;
+
+		if (pr->state != PR_MERGED || result->facts.has_commits != ANSWER_YES)
+			continue;
+		if (holds(result->session, pr, &result->tip, &yes, &failure) < 0) {
+			result->facts.tip_merged = ANSWER_UNKNOWN;
+			assessment_explain(result, KEEP_FORGE_UNKNOWN,
+					   "cannot read what #%lld merged: %s",
+					   (long long)pr->number, failure.message);
+		} else if (yes) {
+			result->facts.tip_merged = ANSWER_YES;
+			note_merged_branch(result, pr);
+			return pr;
+		}
+	}
+	return NULL;
+}
+
+static const struct pull_request *newest(const struct pull_requests *found, enum pr_state state)
+{
+	const struct pull_request *best = NULL;
+
+	VEC_EACH(pr, found)
+		if (pr->state == state && (!best || pr->number > best->number))
+			best = pr;
+	return best;
+}
+
+static void remember(struct store *store, struct session *session, const struct pull_request *pr)
+{
+	struct pr_row *row = &session->row.pr;
+	const char *state = pr ? pr_state_name(pr->state) : NULL;
+
+	if (row->number == (pr ? pr->number : 0) && str_eq(row->state, state))
+		return;
+	row->number = pr ? pr->number : 0;
+	str_set(&row->state, state);
+	str_set(&row->url, pr ? pr->url : NULL);
+	/* Only `list` reads it back, and no decision rests on it. */
+	db_session_set_pr(&store->db, session->row.id, row, NULL);
+}
+
+static void explain_pr(struct assessment *result, enum verdict verdict,
+		       const struct pull_request *pr, const char *what)
+{
+	if (pr)
+		assessment_explain(result, verdict, "pull request #%lld %s", (long long)pr->number,
+				   what);
+}
+
+static void take_answer(struct store *store, const struct forge_query *query,
+			struct assessment *result)
+{
+	if (query->outcome == FORGE_UNKNOWN) {
+		assessment_explain(result, KEEP_FORGE_UNKNOWN, "%s",
+				   str_or(query->detail, "no answer"));
+		return;
+	}
+	const struct pull_request *open = newest(&query->found, PR_OPEN);
+	const struct pull_request *merged = newest(&query->found, PR_MERGED);
+	const struct pull_request *closed = newest(&query->found, PR_CLOSED);
+	const struct pull_request *proof = open ? NULL : find_proof(result, &query->found);
+	bool has_commits = result->facts.has_commits == ANSWER_YES;
+
+	result->facts.pr_open = answer_of(open);
+	result->facts.pr_merged = answer_of(merged);
+	result->facts.pr_closed = answer_of(closed);
+	if (query->outcome == FORGE_NONE)
+		assessment_explain(result, KEEP_NO_PR, "%s", str_or(query->detail, "no forge"));
+	else
+		assessment_explain(result, KEEP_NO_PR, "%s",
+				   has_commits ? "it has no pull request"
+					       : "it has no commits of its own");
+	explain_pr(result, KEEP_PR_OPEN, open, "is open");
+	explain_pr(result, KEEP_PR_CLOSED, closed, "was closed without merging");
+	explain_pr(result, KEEP_NEW_COMMITS, merged,
+		   "was merged without the session's last commit");
+	explain_pr(result, REMOVE_MERGED, proof, "was merged");
+	const struct pull_request *ended = merged ? merged : closed;
+	remember(store, result->session,
+		 open ? open : (proof ? proof : (has_commits ? ended : NULL)));
+}
+
+void merged_assess(struct store *store, const struct config *config, struct assessment **batch,
+		   size_t count)
+{
+	auto_free struct forge_query *queries = mem_alloc(count * sizeof(*queries));
+	AUTO(forge_remotes) remotes = { 0 };
+	auto_error failure = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		strv_add_all(&queries[i].branches, strv_argv(&batch[i]->branches));
+		if (batch[i]->facts.has_commits == ANSWER_YES)
+			queries[i].tip = str_dup(batch[i]->tip.hex);
+	}
+	if (remotes_load(batch[0]->session->row.git_dir, &remotes, &failure) == 0)
+		forge_lookup(
+			&(struct forge_context){ .settings = &config->forges, .remotes = &remotes },
+			queries, count);
+	for (size_t i = 0; i < count; i++) {
+		if (failure.message)
+			str_set(&queries[i].detail, failure.message);
+		take_answer(store, &queries[i], batch[i]);
+		forge_query_free(&queries[i]);
+	}
+}

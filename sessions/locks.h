@@ -1,0 +1,38 @@
+/*
+ * Locks that the kernel holds for a process and drops when it dies. They are POSIX record locks on
+ * one file, so no child inherits them, a process never conflicts with itself, and opening and
+ * closing that file a second time would release them all.
+ *
+ * Take them in the order of this enum.
+ */
+#pragma once
+
+#include "sessions/store.h"
+
+enum lock_kind {
+	LOCK_CLEANUP, /* id 0: an unattended cleanup is under way */
+	LOCK_CHANGE,  /* a session is being created, started, pinned, removed or restored */
+	LOCK_LIVE,    /* it has a supervisor */
+	LOCK_RUN,     /* its `run` has not ended */
+	LOCK_SYNC,    /* its commits or refs are being exchanged with the host */
+	LOCK_REPO,    /* by repository id: its worktrees, config or pools are changing */
+	LOCK_KINDS,
+};
+
+/* Zeroed, it holds nothing. */
+struct lock {
+	const struct store *store;
+	enum lock_kind kind;
+	int64_t id;
+};
+
+/* Waits. */
+int lock_take(struct lock *lock, const struct store *store, enum lock_kind kind, int64_t id,
+	      struct error *err);
+/* Does not wait; *taken says whether it was free. */
+int lock_try(struct lock *lock, const struct store *store, enum lock_kind kind, int64_t id,
+	     bool *taken, struct error *err);
+/* Whether another process holds it. In doubt, yes. */
+bool lock_is_held(const struct store *store, enum lock_kind kind, int64_t id);
+
+void lock_free(struct lock *lock);

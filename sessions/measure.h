@@ -1,0 +1,24 @@
+/* How much disk sessions take, in allocated bytes with hard links counted once. */
+#pragma once
+
+#include "sessions/session.h"
+
+struct usage {
+	int64_t tree; /* without its caches */
+	int64_t caches;
+	int64_t git;
+	int64_t home;
+	int64_t temp;
+	int64_t archive;
+	int64_t total;
+};
+
+/* Measure now, by part. `caches` is a sorted list of paths in the tree, or NULL. */
+void session_usage(const struct session *session, const struct strv *caches, struct usage *usage);
+int session_store_size(struct store *store, struct session *session, int64_t bytes,
+		       struct error *err);
+/* Measure now, and store the total. */
+int session_measure(struct store *store, struct session *session, struct error *err);
+
+/* What the pools of these sessions hold that their repositories no longer do. */
+int64_t sessions_pool_bytes(const struct sessions *list);

@@ -1,0 +1,42 @@
+#include "sessions/pools.h"
+
+#include "base/fs.h"
+#include "db/repos.h"
+#include "worktree/erase.h"
+#include "worktree/pool.h"
+
+int pools_assign(struct store *store, struct session *session, struct error *err)
+{
+	struct session_row *row = &session->row;
+
+	if (db_pool_newest(&store->db, row->repo_id, &row->pool_id, err) < 0)
+		return -1;
+	auto_free char *newest = store_pool_dir(store, row->pool_id);
+	if (row->pool_id && !pool_is_outgrown(newest, row->git_dir))
+		return 0;
+	/* A folder without a row may serve sessions that the database has lost. */
+	for (;;) {
+		if (db_pool_add(&store->db, row->repo_id, &row->pool_id, err) < 0)
+			return -1;
+		auto_free char *fresh = store_pool_dir(store, row->pool_id);
+		if (!fs_exists(AT_FDCWD, fresh))
+			return 0;
+		if (db_pool_delete(&store->db, row->pool_id, err) < 0)
+			return -1;
+	}
+}
+
+int pools_release(struct store *store, int64_t repo_id, struct error *err)
+{
+	for (;;) {
+		int64_t id = 0;
+
+		if (db_pool_unused(&store->db, repo_id, &id, err) < 0)
+			return -1;
+		if (!id)
+			return 0;
+		auto_free char *dir = store_pool_dir(store, id);
+		if (erase(AT_FDCWD, dir, err) < 0 || db_pool_delete(&store->db, id, err) < 0)
+			return -1;
+	}
+}

@@ -1,0 +1,133 @@
+#include "sessions/remove.h"
+
+#include "base/str.h"
+#include "sessions/locks.h"
+#include "sessions/measure.h"
+#include "sessions/pools.h"
+#include "worktree/archive.h"
+#include "worktree/strip.h"
+#include "worktree/unsaved.h"
+
+static int refuse(struct removal *removal, enum verdict why, const char *detail, struct error *err)
+{
+	removal->kept_for = why;
+	return err_refuse(err, "%s", detail);
+}
+
+/* Under LOCK_CHANGE, which whoever pins or starts a session needs too. */
+static int check_unprotected(struct store *store, struct session *session, struct removal *removal,
+			     struct error *err)
+{
+	if (session_load(store, session->row.id, session, err) < 0 ||
+	    session_require_ready(session, err) < 0)
+		return -1;
+	if (session->row.pinned)
+		return refuse(removal, KEEP_PINNED, "it has just been pinned", err);
+	if (lock_is_held(store, LOCK_LIVE, session->row.id))
+		return refuse(removal, KEEP_ACTIVE, "it has just been started", err);
+	return 0;
+}
+
+/* A branch of ours may go if it is merged, or if nothing was ever committed on it. */
+static struct oid spent_branch(const struct assessment *assessment)
+{
+	struct oid spent = assessment->merged_branch;
+
+	if (!oid_is_set(&spent))
+		oid_parse(&spent, assessment->session->row.base_commit);
+	return assessment->session->row.owns_branch ? spent : (struct oid){ 0 };
+}
+
+static int check_again(const struct assessment *assessment, struct removal *removal,
+		       struct error *err)
+{
+	const struct workspace *space = &assessment->session->space;
+	auto_free char *aside = archive_aside_path(space);
+	struct workspace_place place = { .tree = aside, .git_dir = space->git_dir };
+	struct timespec surveyed = strip_now();
+	AUTO(snapshot) snapshot = { 0 };
+	AUTO(tree_users) users = { 0 };
+	auto_free char *unsaved = NULL;
+	AUTO(survey) survey = { 0 };
+	AUTO(view) view = { 0 };
+
+	tree_users_scan(&users, ARGV(aside));
+	auto_free char *user = tree_users_find(&users, aside);
+	if (user)
+		return refuse(removal, KEEP_ACTIVE, user, err);
+	removal->kept_for = KEEP_UNREADABLE;
+	if (view_open(&view, space, &place, SANDBOX_READ, err) < 0 ||
+	    snapshot_take(&view, &snapshot, err) < 0 || survey_tree(&view, &survey, err) < 0 ||
+	    unsaved_find(&view, &survey, &unsaved, err) < 0)
+		return -1;
+	if (unsaved && !removal->force)
+		return refuse(removal, KEEP_UNCOMMITTED, unsaved, err);
+	if (!oid_eq(&snapshot.head.oid, &assessment->tip))
+		return refuse(removal, KEEP_NEW_COMMITS, "it has just been committed to", err);
+	struct archive_request request = { .survey = &survey,
+					   .surveyed = surveyed,
+					   .snapshot = &snapshot,
+					   .unsaved = unsaved,
+					   .spent_branch = spent_branch(assessment) };
+	return archive_prepare(&view, &request, err);
+}
+
+int session_remove(struct store *store, struct assessment *assessment, struct removal *removal,
+		   struct error *err)
+{
+	struct session *session = assessment->session;
+	auto_error stuck = { 0 };
+	AUTO(lock) change = { 0 };
+	AUTO(lock) sync = { 0 };
+
+	removal->kept_for = KEEP_UNREADABLE;
+	if (lock_take(&change, store, LOCK_CHANGE, session->row.id, err) < 0 ||
+	    check_unprotected(store, session, removal, err) < 0 ||
+	    lock_take(&sync, store, LOCK_SYNC, session->row.id, err) < 0 ||
+	    session_measure(store, session, err) < 0 ||
+	    session_enter(store, session, STATE_REMOVING, err) < 0)
+		return -1;
+	int64_t before = session->row.size_bytes;
+	session->row.removed_at = time(NULL);
+	str_set(&session->row.removal_reason, removal->reason);
+	if (archive_set_aside(&session->space, err) < 0 ||
+	    check_again(assessment, removal, err) < 0 ||
+	    session_enter(store, session, STATE_DELETING, err) < 0) {
+		if (session_remove_undo(store, session, &stuck) < 0)
+			store_note(store, "The next command will put the tree back: %s",
+				   stuck.message);
+		return -1;
+	}
+	if (session_remove_finish(store, session, err) < 0)
+		return err_hint(err,
+				"Nothing is lost, and the next command will finish the removal.");
+	removal->archived_bytes = session->row.size_bytes;
+	removal->freed_bytes =
+		before > session->row.size_bytes ? before - session->row.size_bytes : 0;
+	return 0;
+}
+
+int session_remove_undo(struct store *store, struct session *session, struct error *err)
+{
+	if (archive_put_back(&session->space, err) < 0)
+		return -1;
+	session->row.removed_at = 0;
+	str_set(&session->row.removal_reason, NULL);
+	return session_enter(store, session, STATE_READY, err);
+}
+
+int session_remove_finish(struct store *store, struct session *session, struct error *err)
+{
+	AUTO(lock) repo = { 0 };
+
+	if (archive_files(&session->space, err) < 0 ||
+	    lock_take(&repo, store, LOCK_REPO, session->row.repo_id, err) < 0 ||
+	    archive_unlink(&session->space, err) < 0)
+		return -1;
+	session->row.pool_id = 0;
+	if (session_enter(store, session, STATE_REMOVED, err) < 0 ||
+	    pools_release(store, session->row.repo_id, err) < 0)
+		return -1;
+	lock_free(&repo);
+	return session_measure(store, session, err);
+}

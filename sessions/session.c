@@ -1,0 +1,91 @@
+#include "sessions/session.h"
+
+#include "base/str.h"
+
+void session_locate(const struct store *store, struct session *session)
+{
+	const struct session_row *row = &session->row;
+	struct workspace *space = &session->space;
+	auto_free char *dir = store_session_dir(store, row->id);
+
+	workspace_free(space);
+	workspace_name(space, dir, row->id, row->name);
+	space->linked = row->mode == MODE_WORKTREE;
+	space->confined = row->sandboxed;
+	space->common_dir = str_dup(row->git_dir);
+	space->tree = str_dup(row->tree);
+	space->link = str_dup(row->link);
+	space->pool = store_pool_dir(store, row->pool_id);
+	space->branch = str_format("refs/heads/%s", row->branch);
+	space->base_commit = str_dup(row->base_commit);
+}
+
+int sessions_load(struct store *store, const struct session_filter *filter, struct sessions *list,
+		  struct error *err)
+{
+	AUTO(session_rows) rows = { 0 };
+
+	if (db_sessions_find(&store->db, filter, &rows, err) < 0)
+		return -1;
+	VEC_EACH(row, &rows) {
+		struct session *session = VEC_PUSH(list);
+
+		session->row = *row;
+		session_locate(store, session);
+	}
+	rows.len = 0;
+	return 0;
+}
+
+int session_load(struct store *store, int64_t id, struct session *session, struct error *err)
+{
+	AUTO(sessions) found = { 0 };
+
+	if (id > 0 && sessions_load(store, &(struct session_filter){ .id = id }, &found, err) < 0)
+		return -1;
+	if (!found.len)
+		return err_set(err, "there is no session with the id %lld", (long long)id);
+	session_free(session);
+	*session = found.items[--found.len];
+	return 0;
+}
+
+int session_enter(struct store *store, struct session *session, enum session_state state,
+		  struct error *err)
+{
+	enum session_state before = session->row.state;
+
+	session->row.state = state;
+	session_locate(store, session);
+	if (db_session_save_state(&store->db, &session->row, err) == 0)
+		return 0;
+	session->row.state = before;
+	return -1;
+}
+
+int session_require_ready(const struct session *session, struct error *err)
+{
+	const struct session_row *row = &session->row;
+
+	if (row->state == STATE_READY)
+		return 0;
+	if (row->state != STATE_REMOVED)
+		return err_set(err, "session '%s' is being created, removed or restored: try again",
+			       row->name);
+	error_set(err, ERROR_FAILURE, "session '%s' has been removed", row->name);
+	return err_hint(err, "To bring it back: sessions restore %s", row->name);
+}
+
+void session_free(struct session *session)
+{
+	session_row_free(&session->row);
+	workspace_free(&session->space);
+}
+
+void sessions_free(struct sessions *list)
+{
+	VEC_EACH(session, list)
+		session_free(session);
+	free(list->items);
+	*list = (struct sessions){ 0 };
+}

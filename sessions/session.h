@@ -1,0 +1,34 @@
+/* A session: its row in the store, and where that puts its files. */
+#pragma once
+
+#include "db/sessions.h"
+#include "sessions/store.h"
+#include "worktree/workspace.h"
+
+struct session {
+	struct session_row row;
+	struct workspace space;
+};
+
+struct sessions {
+	struct session *items;
+	size_t len, cap;
+};
+
+/* Read it afresh, replacing what `session` held. */
+int session_load(struct store *store, int64_t id, struct session *session, struct error *err);
+/* Append those that match, oldest first. */
+int sessions_load(struct store *store, const struct session_filter *filter, struct sessions *list,
+		  struct error *err);
+
+/* Work out `space` again after a change to `row`. */
+void session_locate(const struct store *store, struct session *session);
+/* Record a new state, with the row's other lifecycle columns. The caller holds LOCK_CHANGE. */
+int session_enter(struct store *store, struct session *session, enum session_state state,
+		  struct error *err);
+
+/* Fails, with the remedy, unless the session has its tree. */
+int session_require_ready(const struct session *session, struct error *err);
+
+void session_free(struct session *session);
+void sessions_free(struct sessions *list);

@@ -1,0 +1,49 @@
+#include "sessions/status.h"
+
+#include "base/str.h"
+#include "sessions/locks.h"
+
+const char *const status_names[] = {
+	[SESSION_ACTIVE] = "active",
+	[SESSION_RUNNING] = "running",
+	[SESSION_NEEDS_INPUT] = "needs_input",
+	[SESSION_IDLE] = "idle",
+	[SESSION_DONE] = "done",
+	[SESSION_FAILED] = "failed",
+	[SESSION_REMOVED] = "removed",
+	NULL,
+};
+
+bool status_protects(enum status status)
+{
+	return status == SESSION_ACTIVE || status == SESSION_RUNNING ||
+	       status == SESSION_NEEDS_INPUT;
+}
+
+void status_scan(const struct store *store, struct tree_users *users)
+{
+	tree_users_scan(users, ARGV(store->root));
+}
+
+enum status session_status(const struct store *store, const struct session *session,
+			   const struct tree_users *users, char **who)
+{
+	const struct session_row *row = &session->row;
+
+	if (row->state != STATE_READY && row->state != STATE_CREATING &&
+	    row->state != STATE_REMOVING)
+		return SESSION_REMOVED;
+	if (lock_is_held(store, LOCK_RUN, row->id))
+		return SESSION_RUNNING;
+	if (lock_is_held(store, LOCK_LIVE, row->id))
+		return SESSION_ACTIVE;
+	auto_free char *user = tree_users_find(users, row->tree);
+	if (user) {
+		if (who)
+			*who = STEAL(user);
+		return SESSION_ACTIVE;
+	}
+	if (row->run == RUN_NONE)
+		return SESSION_IDLE;
+	return row->run == RUN_EXITED && row->exit_code == 0 ? SESSION_DONE : SESSION_FAILED;
+}

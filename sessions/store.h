@@ -1,0 +1,28 @@
+/* The store: one private folder with the database, the locks, the object pools and the sessions. */
+#pragma once
+
+#include "db/db.h"
+
+struct store {
+	char *root; /* with no symbolic link in it */
+	struct db db;
+	int locks_fd;
+	/* Told what the user should know but is no failure. May be NULL. */
+	void (*notify)(const char *text);
+};
+
+/*
+ * Open the store at `root`, or at $XDG_DATA_HOME/sessions if that is NULL, creating it if need be.
+ * Start `store` zeroed but for `notify`. A process opens one store: see locks.h.
+ */
+int store_open(struct store *store, const char *root, struct error *err);
+void store_free(struct store *store);
+bool store_exists(const char *root);
+
+void store_note(const struct store *store, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* The caller owns these paths. */
+char *store_session_dir(const struct store *store, int64_t id);
+char *store_pool_dir(const struct store *store, int64_t id);
+/* The id of the session whose folder holds `path`, or 0. */
+int64_t store_session_at(const struct store *store, const char *path);

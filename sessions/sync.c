@@ -1,0 +1,129 @@
+#include "sessions/sync.h"
+
+#include "base/fs.h"
+#include "base/path.h"
+#include "base/walk.h"
+#include "sessions/locks.h"
+#include "worktree/agreement.h"
+#include "worktree/copies.h"
+#include "worktree/fetch.h"
+#include "worktree/publish.h"
+#include "worktree/remote.h"
+
+enum {
+	MAX_WATCHED_FOLDERS = 256
+};
+
+static int exchange(const struct view *view, struct snapshot *snapshot, struct error *err)
+{
+	bool took_in = false;
+
+	if (snapshot_take(view, snapshot, err) < 0)
+		return -1;
+	if (!view->space->linked)
+		return 0;
+	if (fetch_save(view, snapshot, NULL, err) < 0 || publish(view, snapshot, &took_in, err) < 0)
+		return -1;
+	if (!took_in)
+		return 0;
+	return snapshot_take(view, snapshot, err) < 0 ? -1 : fetch_save(view, snapshot, NULL, err);
+}
+
+int session_snapshot(const struct store *store, const struct session *session,
+		     const struct view *view, struct snapshot *snapshot, struct error *err)
+{
+	AUTO(lock) lock = { 0 };
+
+	if (lock_take(&lock, store, LOCK_SYNC, session->row.id, err) < 0)
+		return -1;
+	return exchange(view, snapshot, err);
+}
+
+int session_sync(const struct store *store, const struct session *session, struct error *err)
+{
+	AUTO(snapshot) snapshot = { 0 };
+	AUTO(lock) lock = { 0 };
+	AUTO(view) view = { 0 };
+
+	if (lock_take(&lock, store, LOCK_SYNC, session->row.id, err) < 0 ||
+	    view_open(&view, &session->space, NULL, SANDBOX_READ, err) < 0 ||
+	    exchange(&view, &snapshot, err) < 0 || copies_advance(&view, &snapshot, err) < 0)
+		return err_wrap(err, "cannot exchange commits with session '%s'",
+				session->row.name);
+	return 0;
+}
+
+char *session_sync_hold(const struct session *session)
+{
+	return agreement_hold(&session->space);
+}
+
+struct folder_list {
+	struct walker walker;
+	const char *root;
+	struct strv *paths;
+};
+
+static enum walk_step add_folder(struct walker *self, const struct walk_entry *entry,
+				 struct error *err)
+{
+	struct folder_list *list = CONTAINER_OF(self, struct folder_list, walker);
+
+	(void)err;
+	if (!S_ISDIR(entry->stat.stx_mode) || list->paths->len >= MAX_WATCHED_FOLDERS)
+		return WALK_SKIP;
+	strv_add_owned(list->paths, path_join(list->root, entry->path));
+	return WALK_ON;
+}
+
+static void add_folders(const char *git_dir, const char *const *names, struct strv *paths)
+{
+	auto_close int top = fs_open_dir(AT_FDCWD, git_dir, NULL);
+
+	strv_add(paths, git_dir);
+	for (; *names; names++) {
+		auto_free char *root = path_join(git_dir, *names);
+		auto_close int dir = fs_open_beneath(top, *names, O_DIRECTORY, NULL);
+		struct folder_list list = { .walker.visit = add_folder,
+					    .root = root,
+					    .paths = paths };
+
+		if (dir < 0)
+			continue;
+		strv_add(paths, root);
+		walk(dir, &list.walker, NULL);
+	}
+}
+
+void session_sync_paths(const struct session *session, struct strv *urgent, struct strv *relaxed)
+{
+	const struct workspace *space = &session->space;
+
+	if (space->linked) {
+		add_folders(space->link, ARGV("reftable"), urgent);
+		add_folders(space->git_dir, ARGV("refs/heads", "refs/tags"), urgent);
+	}
+	add_folders(space->common_dir, ARGV("reftable", "refs/heads", "refs/tags", "refs/remotes"),
+		    relaxed);
+}
+
+int session_fetch(const struct store *store, const struct session *session, struct refs *mirrored,
+		  struct error *err)
+{
+	AUTO(snapshot) snapshot = { 0 };
+	AUTO(lock) lock = { 0 };
+	AUTO(view) view = { 0 };
+
+	if (lock_take(&lock, store, LOCK_SYNC, session->row.id, err) < 0 ||
+	    view_open(&view, &session->space, NULL, SANDBOX_READ, err) < 0 ||
+	    exchange(&view, &snapshot, err) < 0 ||
+	    (!session->space.linked && fetch_save(&view, &snapshot, NULL, err) < 0) ||
+	    fetch_mirror(&session->space, &snapshot, mirrored, err) < 0)
+		return err_wrap(err, "cannot fetch session '%s'", session->row.name);
+	return 0;
+}
+
+int session_serve_fetch(const struct session *session, struct error *err)
+{
+	return session_require_ready(session, err) < 0 ? -1 : remote_serve(&session->space, err);
+}

@@ -1,0 +1,39 @@
+/* Keeps a session's private git directory and the host's repository in step. */
+#pragma once
+
+#include "sessions/session.h"
+#include "worktree/snapshot.h"
+
+/*
+ * Top up the pool and advance the copied refs; for a worktree, also publish its commits and take in
+ * the host's. Takes LOCK_SYNC, and uses no database, so a forked child may call it.
+ *
+ * Failing here must not stop a command from starting: an agent may need to repair its own git
+ * directory. Where publishing has to wait, that is no failure; see session_sync_hold.
+ */
+int session_sync(const struct store *store, const struct session *session, struct error *err);
+
+/* Why the last sync could not publish, or NULL. The caller frees. It is worth trying again later.
+ */
+char *session_sync_hold(const struct session *session);
+
+/*
+ * The folders in which a new, renamed or deleted entry calls for a sync. Changes in `urgent` are
+ * commits to publish; those in `relaxed` are the host's refs. None is watched recursively, and some
+ * may not exist. Ask again after each sync. A sync that finds nothing to do changes none of them.
+ */
+void session_sync_paths(const struct session *session, struct strv *urgent, struct strv *relaxed);
+
+/* Bring all of the session's commits to the host, and mirror them. Takes LOCK_SYNC. */
+int session_fetch(const struct store *store, const struct session *session, struct refs *mirrored,
+		  struct error *err);
+
+/*
+ * For a caller that has a view open: take a snapshot, after bringing a worktree's two sides
+ * together. Takes LOCK_SYNC.
+ */
+int session_snapshot(const struct store *store, const struct session *session,
+		     const struct view *view, struct snapshot *snapshot, struct error *err);
+
+/* Serve `git fetch sandbox-NAME` on standard input and output. */
+int session_serve_fetch(const struct session *session, struct error *err);
