@@ -93,10 +93,10 @@ static void discard(struct store *store, struct session *session)
 static bool was_missing(struct store *store, const struct session *session, const struct args *args,
 			int status)
 {
-	const char *const *probe = ARGV("/bin/sh", "-c",
-					"case $1 in */*) test -e \"$1\" ;; "
-					"*) command -v -- \"$1\" >/dev/null ;; esac",
-					"sh", strv_argv(&args->program)[0]);
+	const char *script =
+		"case $1 in */*) test -e \"$1\" ;; *) command -v -- \"$1\" >/dev/null ;; esac";
+	const char *const *probe =
+		ARGV("/bin/sh", "-c", script, "sh", strv_argv(&args->program)[0]);
 
 	return status == NOT_FOUND && args->program.len &&
 	       client_run(store, session, CLIENT_EXEC, probe, &status, NULL) == 0 && status != 0;

@@ -142,6 +142,7 @@ static void assess_merges(struct store *store, const struct assess_request *requ
 			  struct assessments *results)
 {
 	auto_free struct assessment **batch = mem_resize(NULL, results->len, sizeof(void *));
+	AUTO(forge_servers) servers = { 0 };
 	auto_free bool *asked = mem_alloc(results->len * sizeof(*asked));
 
 	for (size_t first = 0; first < results->len; first++) {
@@ -158,7 +159,7 @@ static void assess_merges(struct store *store, const struct assess_request *requ
 				batch[count++] = &results->items[i];
 		}
 		if (count)
-			merged_assess(store, request->config, batch, count);
+			merged_assess(store, request->config, &servers, batch, count);
 	}
 }
 

@@ -121,8 +121,8 @@ static void take_answer(struct store *store, const struct forge_query *query,
 		 open ? open : (proof ? proof : (has_commits ? ended : NULL)));
 }
 
-void merged_assess(struct store *store, const struct config *config, struct assessment **batch,
-		   size_t count)
+void merged_assess(struct store *store, const struct config *config, struct forge_servers *servers,
+		   struct assessment **batch, size_t count)
 {
 	auto_free struct forge_query *queries = mem_alloc(count * sizeof(*queries));
 	AUTO(forge_remotes) remotes = { 0 };
@@ -134,9 +134,10 @@ void merged_assess(struct store *store, const struct config *config, struct asse
 			queries[i].tip = str_dup(batch[i]->tip.hex);
 	}
 	if (remotes_load(batch[0]->session->row.git_dir, &remotes, &failure) == 0)
-		forge_lookup(
-			&(struct forge_context){ .settings = &config->forges, .remotes = &remotes },
-			queries, count);
+		forge_lookup(&(struct forge_context){ .settings = &config->forges,
+						      .remotes = &remotes,
+						      .servers = servers },
+			     queries, count);
 	for (size_t i = 0; i < count; i++) {
 		if (failure.message)
 			str_set(&queries[i].detail, failure.message);

@@ -4,5 +4,5 @@
 #include "sessions/cleanup/assess.h"
 
 /* For sessions of one repository. Also stores the pull request that best describes each. */
-void merged_assess(struct store *store, const struct config *config, struct assessment **batch,
-		   size_t count);
+void merged_assess(struct store *store, const struct config *config, struct forge_servers *servers,
+		   struct assessment **batch, size_t count);
