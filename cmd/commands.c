@@ -7,6 +7,24 @@
 #define COMMAND_ADDRESS(symbol) &(symbol),
 const struct command *const commands[] = { COMMANDS(COMMAND_ADDRESS) NULL };
 
+/* What other tools call the same thing. These are hints, not aliases. */
+static const char *habit_for(const char *name)
+{
+	static const struct {
+		const char *typed, *ours;
+	} habits[] = {
+		{ "ls", "list" },   { "ps", "list" },       { "status", "list" },
+		{ "add", "new" },   { "create", "new" },    { "remove", "rm" },
+		{ "delete", "rm" }, { "prune", "cleanup" }, { "gc", "cleanup" },
+		{ "kill", "stop" }, { "shell", "run" },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(habits); i++)
+		if (str_eq(name, habits[i].typed))
+			return habits[i].ours;
+	return NULL;
+}
+
 int commands_find(const char *name, const struct command **found, struct error *err)
 {
 	auto_strv names = { 0 };
@@ -19,7 +37,7 @@ int commands_find(const char *name, const struct command **found, struct error *
 		if (!commands[i]->hidden)
 			strv_add(&names, commands[i]->name);
 	}
-	const char *nearest = text_nearest(name, strv_argv(&names));
+	const char *nearest = str_or(habit_for(name), text_nearest(name, strv_argv(&names)));
 	error_set(err, ERROR_USAGE, "unknown command '%s'", name);
 	if (nearest)
 		error_append(err, "Did you mean '%s'?", nearest);

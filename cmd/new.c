@@ -85,8 +85,9 @@ static void discard(struct store *store, struct session *session)
 	AUTO(review) review = { 0 };
 
 	if (session_review(store, session, false, &review, NULL) == 0 && review.untouched &&
-	    !review.has_ignored && remove_quietly(store, session, NULL) == 0)
-		session_purge(store, session, NULL);
+	    !review.has_ignored && remove_quietly(store, session, NULL) == 0 &&
+	    session_purge(store, session, NULL) == 0)
+		output_note("Nothing ran, so session %s was not kept.", session->row.name);
 }
 
 /* A script can end with 127 too, so look for the program itself. */
