@@ -3,6 +3,7 @@
 #include "cmd/commands.h"
 #include "cmd/context.h"
 #include "cmd/describe.h"
+#include "cmd/history.h"
 #include "cmd/outcomes.h"
 #include "sessions/locks.h"
 
@@ -71,6 +72,12 @@ static int cleanup_run(const struct args *args, struct error *err)
 	AUTO(lock) only_one = { 0 };
 	bool alone = true;
 
+	struct journal journal = { 0 };
+
+	if (args_has(args, "history"))
+		return context_open(&context, err) < 0
+			       ? -1
+			       : history_print(&context.store, args_has(args, "json"), err);
 	if (config_load(&config, err) < 0 || context_open(&context, err) < 0 ||
 	    (unattended && !dry &&
 	     lock_try(&only_one, &context.store, LOCK_CLEANUP, 0, &alone, err) < 0) ||
@@ -86,8 +93,12 @@ static int cleanup_run(const struct args *args, struct error *err)
 	if (dry) {
 		preview(&results, &outcomes);
 	} else if (is_approved(args, &results, with_repo)) {
+		journal_begin(&journal, &context.store, unattended);
 		VEC_EACH(result, &results)
 			cleanup_act(&context.store, result, false, &outcomes);
+		VEC_EACH(outcome, &outcomes)
+			journal_add(&journal, outcome);
+		journal_end(&journal, NULL);
 	} else {
 		output_note("Nothing was removed.");
 		return STATUS_OK;
@@ -113,6 +124,7 @@ const struct command cmd_cleanup = {
 			     .help = "For cron: every repository, no questions, leave recent "
 				     "sessions, and say "
 				     "only what needs a person" },
-			   OPTION_YES, OPTION_JSON),
+			   { .name = "history", .help = "Show what past runs did" }, OPTION_YES,
+			   OPTION_JSON),
 	.run = cleanup_run,
 };

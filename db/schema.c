@@ -26,6 +26,7 @@ static const char *const migrations[] = {
 	"  base TEXT NOT NULL,"
 	"  base_commit TEXT NOT NULL,"
 	"  sandboxed INTEGER NOT NULL,"
+	"  adopted INTEGER NOT NULL DEFAULT 0,"
 	"  pinned INTEGER NOT NULL DEFAULT 0,"
 	"  run TEXT NOT NULL DEFAULT 'none',"
 	"  exit_code INTEGER,"
@@ -42,7 +43,27 @@ static const char *const migrations[] = {
 	"  WHERE state NOT IN ('removed', 'purging');"
 	"CREATE INDEX sessions_by_name ON sessions (repo_id, name);"
 	"CREATE INDEX sessions_by_pool ON sessions (pool_id);"
-	"CREATE INDEX sessions_unsettled ON sessions (id) WHERE state NOT IN ('ready', 'removed');",
+	"CREATE INDEX sessions_unsettled ON sessions (id) WHERE state NOT IN ('ready', 'removed');"
+	"CREATE TABLE cleanups ("
+	"  id INTEGER PRIMARY KEY AUTOINCREMENT,"
+	"  started_at INTEGER NOT NULL,"
+	"  finished_at INTEGER,"
+	"  automatic INTEGER NOT NULL,"
+	"  kept INTEGER NOT NULL DEFAULT 0,"
+	"  error TEXT);"
+	/* No reference to sessions: the record outlasts a purge. */
+	"CREATE TABLE cleanup_entries ("
+	"  id INTEGER PRIMARY KEY,"
+	"  cleanup_id INTEGER NOT NULL REFERENCES cleanups,"
+	"  session_id INTEGER NOT NULL,"
+	"  name TEXT NOT NULL,"
+	"  repo TEXT NOT NULL,"
+	"  action TEXT NOT NULL,"
+	"  reason TEXT NOT NULL,"
+	"  detail TEXT NOT NULL,"
+	"  freed_bytes INTEGER NOT NULL,"
+	"  needs_person INTEGER NOT NULL);"
+	"CREATE INDEX cleanup_entries_by_run ON cleanup_entries (cleanup_id);",
 };
 
 static const int64_t latest = ARRAY_LEN(migrations);

@@ -1,6 +1,7 @@
 /* The user's settings, from $XDG_CONFIG_HOME/sessions/config.json over the defaults. */
 #pragma once
 
+#include "base/strv.h"
 #include "pr/forge.h"
 
 enum {
@@ -19,8 +20,18 @@ struct config_sources {
 	size_t len, cap;
 };
 
+enum {
+	CONFIG_NO_LIMIT = -1
+};
+
+/* Ages are in seconds and sizes in bytes. The last three may be CONFIG_NO_LIMIT. */
 struct cleanup_settings {
-	int64_t min_idle; /* seconds */
+	int64_t min_idle;
+	bool landed;
+	struct strv caches; /* globs */
+	int64_t purge_after;
+	int64_t suggest_above;
+	int64_t budget;
 };
 
 struct config {

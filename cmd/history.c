@@ -1,0 +1,75 @@
+#include "cmd/history.h"
+
+#include "base/path.h"
+#include "base/str.h"
+#include "base/units.h"
+
+static const char *ending(const struct cleanup_run *run)
+{
+	if (run->error)
+		return ", then failed: ";
+	if (!run->finished_at)
+		return "; it is still going, or was killed";
+	return run->faults ? "; it needs attention" : "";
+}
+
+void history_print_run(const struct cleanup_run *run)
+{
+	auto_free char *when = units_time(run->started_at);
+	auto_free char *freed = units_size(run->freed_bytes);
+
+	output_line("%s  %s: freed %s, kept %lld%s%s", when,
+		    run->automatic ? "automatic" : "by hand", freed, (long long)run->kept,
+		    ending(run), str_or(run->error, ""));
+	VEC_EACH(entry, &run->entries) {
+		auto_free char *size = units_size(entry->freed_bytes);
+
+		output_line("  %s %s/%s (%s%s%s): %s", entry->action, path_basename(entry->repo),
+			    entry->name, entry->reason, entry->freed_bytes ? ", " : "",
+			    entry->freed_bytes ? size : "", entry->detail);
+	}
+}
+
+void history_add_json(cJSON *object, const struct cleanup_run *run)
+{
+	json_add_time(object, "started_at", run->started_at);
+	json_add_time(object, "finished_at", run->finished_at);
+	json_add_bool(object, "automatic", run->automatic);
+	json_add_string(object, "result", journal_result(run));
+	json_add_string(object, "error", run->error);
+	json_add_int(object, "freed_bytes", run->freed_bytes);
+	json_add_int(object, "kept", run->kept);
+	cJSON *array = json_add_array(object, "sessions");
+	VEC_EACH(entry, &run->entries) {
+		cJSON *item = json_add_object(array, NULL);
+
+		json_add_int(item, "id", entry->session_id);
+		json_add_string(item, "name", entry->name);
+		json_add_string(item, "repo", entry->repo);
+		json_add_string(item, "action", entry->action);
+		json_add_string(item, "reason", entry->reason);
+		json_add_string(item, "detail", entry->detail);
+		json_add_int(item, "freed_bytes", entry->freed_bytes);
+		json_add_bool(item, "needs_person", entry->needs_person);
+	}
+}
+
+int history_print(struct store *store, bool json, struct error *err)
+{
+	auto_json cJSON *array = json_array();
+	AUTO(cleanup_runs) runs = { 0 };
+
+	if (journal_read(store, &runs, err) < 0)
+		return -1;
+	if (json) {
+		VEC_EACH(run, &runs)
+			history_add_json(json_add_object(array, NULL), run);
+		output_json(array);
+		return 0;
+	}
+	for (size_t i = runs.len; i > 0; i--)
+		history_print_run(&runs.items[i - 1]);
+	if (!runs.len)
+		output_note("No cleanup has run yet.");
+	return 0;
+}

@@ -1,0 +1,78 @@
+#include "sessions/cleanup/journal.h"
+
+#include "sessions/cleanup/act.h"
+
+static void note_failure(const struct journal *journal, const struct error *failure)
+{
+	store_note(journal->store, "The record of this cleanup is incomplete: %s",
+		   failure->message);
+}
+
+void journal_begin(struct journal *journal, struct store *store, bool automatic)
+{
+	auto_error failure = { 0 };
+
+	*journal = (struct journal){ .store = store };
+	if (db_cleanup_begin(&store->db, automatic, &journal->id, &failure) == 0)
+		return;
+	journal->id = 0;
+	note_failure(journal, &failure);
+}
+
+void journal_add(struct journal *journal, const struct outcome *outcome)
+{
+	const struct session_row *row = &outcome->assessment->session->row;
+	bool kept = outcome->action == ACTION_KEPT;
+	auto_error failure = { 0 };
+	struct cleanup_entry entry = {
+		.session_id = row->id,
+		.name = row->name,
+		.repo = row->repo_path,
+		.action = (char *)action_name(outcome->action),
+		.reason = (char *)verdict_name(outcome->assessment->verdict),
+		.detail = (char *)assessment_detail(outcome->assessment),
+		.freed_bytes = kept ? 0 : outcome->bytes,
+		.needs_person = verdict_is_fault(outcome->assessment->verdict),
+	};
+
+	journal->kept += kept;
+	if (journal->id && (!kept || entry.needs_person) &&
+	    db_cleanup_add(&journal->store->db, journal->id, &entry, &failure) < 0)
+		note_failure(journal, &failure);
+}
+
+void journal_end(struct journal *journal, const char *error)
+{
+	auto_error failure = { 0 };
+
+	if (journal->id &&
+	    (db_cleanup_end(&journal->store->db, journal->id, journal->kept, error, &failure) < 0 ||
+	     db_cleanups_prune(&journal->store->db, JOURNAL_RUNS, &failure) < 0))
+		note_failure(journal, &failure);
+	journal->id = 0;
+}
+
+int journal_last(struct store *store, bool automatic_only, struct cleanup_run *run,
+		 struct error *err)
+{
+	AUTO(cleanup_runs) runs = { 0 };
+
+	if (db_cleanups_find(&store->db, automatic_only, 1, &runs, err) < 0)
+		return -1;
+	*run = runs.len ? runs.items[--runs.len] : (struct cleanup_run){ 0 };
+	return 0;
+}
+
+int journal_read(struct store *store, struct cleanup_runs *runs, struct error *err)
+{
+	return db_cleanups_find(&store->db, false, -1, runs, err);
+}
+
+const char *journal_result(const struct cleanup_run *run)
+{
+	if (run->error)
+		return "failed";
+	if (!run->finished_at)
+		return "unfinished";
+	return run->faults ? "needs_attention" : "ok";
+}
