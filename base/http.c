@@ -40,6 +40,7 @@ static struct error load_error;
 struct transfer {
 	const char *url;
 	const char *origin;
+	const char *body;
 	struct curl_slist *headers;
 	struct http_reply *reply;
 	int64_t timeout_ms;
@@ -149,6 +150,11 @@ static CURLcode perform(CURL *curl, struct transfer *transfer)
 	lib.curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
 	lib.curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
 	lib.curl_easy_setopt(curl, CURLOPT_HEADERDATA, transfer);
+	if (transfer->body) {
+		lib.curl_easy_setopt(curl, CURLOPT_POSTFIELDS, transfer->body);
+		/* When a reused connection dies, libcurl sends the request again by itself. */
+		lib.curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, 1L);
+	}
 	if (authorities && *authorities)
 		lib.curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
 	return lib.curl_easy_perform(curl);
@@ -192,8 +198,8 @@ static int fail(const struct transfer *transfer, CURLcode code, struct error *er
 }
 
 /* Replaces *url with the target of a redirect, or with NULL if `reply` is the answer. */
-static int get_once(CURL *curl, const struct http_request *request, char **url, int64_t deadline,
-		    struct http_reply *reply, struct error *err)
+static int send_once(CURL *curl, const struct http_request *request, char **url, int64_t deadline,
+		     struct http_reply *reply, struct error *err)
 {
 	auto_free char *origin = url_origin(*url);
 	int64_t left = deadline - clock_ms();
@@ -201,6 +207,7 @@ static int get_once(CURL *curl, const struct http_request *request, char **url, 
 	transfer = {
 		.url = *url,
 		.origin = origin,
+		.body = request->body,
 		.reply = reply,
 		.timeout_ms = left > 0 ? left : 1, /* 0 would mean no limit */
 		.body_limit =
@@ -216,7 +223,7 @@ static int get_once(CURL *curl, const struct http_request *request, char **url, 
 	CURLcode code = perform(curl, &transfer);
 	lib.curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply->status);
 	lib.curl_easy_getinfo(curl, CURLINFO_REDIRECT_URL, &target);
-	str_set(url, target);
+	str_set(url, request->body ? NULL : target);
 	/* Forgets the pointers into `transfer`, and keeps the connections. */
 	lib.curl_easy_reset(curl);
 	buf_str(&reply->body);
@@ -238,8 +245,8 @@ static int check_redirect(const char *from_origin, const char *to, struct error 
 }
 
 /* Redirects are followed here rather than by libcurl, so that each hop gets its own headers. */
-int http_get(struct http_client *client, const struct http_request *request,
-	     struct http_reply *reply, struct error *err)
+int http_send(struct http_client *client, const struct http_request *request,
+	      struct http_reply *reply, struct error *err)
 {
 	auto_free char *url = str_dup(request->url);
 	auto_free char *origin = NULL;
@@ -250,7 +257,7 @@ int http_get(struct http_client *client, const struct http_request *request,
 		clock_ms() + (request->timeout_ms ? request->timeout_ms : HTTP_DEFAULT_TIMEOUT_MS);
 	for (int hop = 0; hop <= HTTP_MAX_REDIRECTS; hop++) {
 		str_take(&origin, url_origin(url));
-		if (get_once(client->curl, request, &url, deadline, reply, err) < 0)
+		if (send_once(client->curl, request, &url, deadline, reply, err) < 0)
 			return -1;
 		if (!url)
 			return 0;

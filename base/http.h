@@ -20,6 +20,7 @@ struct http_client {
 
 struct http_request {
 	const char *url;
+	const char *body;           /* makes it a POST; may be NULL */
 	const char *const *headers; /* each "Name: value"; may be NULL */
 	const char *secret_header;  /* sent to `secret_origin` alone, and never put in an error */
 	const char *secret_origin;  /* as url_origin gives it */
@@ -34,12 +35,13 @@ struct http_reply {
 };
 
 /*
- * Follows redirects, but never from https to http. Any status is success. On failure err->errnum
+ * A GET follows redirects, but never from https to http. A POST follows none, and leaves it to the
+ * caller to try again. Any status is success. On failure err->errnum
  * is ECONNRESET if the connection broke, ETIMEDOUT or EHOSTUNREACH if the host gave no answer, and
  * 0 if the fault lies with this one request.
  */
-int http_get(struct http_client *client, const struct http_request *request,
-	     struct http_reply *reply, struct error *err);
+int http_send(struct http_client *client, const struct http_request *request,
+	      struct http_reply *reply, struct error *err);
 
 /* The first value of a header, named in lower case, or NULL. Borrowed. */
 const char *http_header(const struct http_reply *reply, const char *name);

@@ -5,19 +5,13 @@
 
 #include "base/str.h"
 #include "base/text.h"
-#include "pr/locate.h"
 #include "pr/server.h"
+#include "pr/survey.h"
 
 static const struct forge_driver *const drivers[] = {
 	[FORGE_GITHUB] = &github_driver,
-};
-
-/* What a repository's remotes point at. */
-struct survey {
-	const struct forge_context *context;
-	struct forge_servers *servers;
-	struct forge_repos repos;
-	char *unknown_host; /* the first that is on no known forge */
+	[FORGE_GITLAB] = &gitlab_driver,
+	[FORGE_GITEA] = &gitea_driver,
 };
 
 const struct forge_driver *forge_driver(enum forge_type type)
@@ -29,6 +23,8 @@ int forge_type_parse(const char *name, enum forge_type *type, struct error *err)
 {
 	auto_strv names = { 0 };
 
+	if (strcasecmp(name, "forgejo") == 0)
+		name = drivers[FORGE_GITEA]->name;
 	for (enum forge_type each = 0; forge_driver(each); each++) {
 		if (strcasecmp(name, drivers[each]->name) == 0) {
 			*type = each;
@@ -37,55 +33,15 @@ int forge_type_parse(const char *name, enum forge_type *type, struct error *err)
 		strv_format(&names, "\"%s\"", drivers[each]->name);
 	}
 	auto_free char *shown = text_printable(name);
-	auto_free char *known = strv_join(&names, " or ");
-	return err_set(err, "'%s' is not a supported type of forge: use %s", shown, known);
-}
-
-static void add_repo(struct survey *survey, const char *remote, const char *url)
-{
-	AUTO(forge_location) location = { 0 };
-
-	forge_locate(survey->context->settings, url, &location);
-	if (!location.driver) {
-		if (!survey->unknown_host)
-			survey->unknown_host = STEAL(location.host);
-		return;
-	}
-	struct forge_server *server =
-		server_find(survey->servers, location.driver, location.api, location.token_env);
-	server->timeout_ms = survey->context->timeout_ms;
-	VEC_EACH(repo, &survey->repos)
-		if (repo->server == server && strcasecmp(repo->path, location.path) == 0)
-			return;
-	*VEC_PUSH(&survey->repos) = (struct forge_repo){ server, STEAL(location.path), remote };
-}
-
-static void survey_remotes(struct survey *survey)
-{
-	/* Fetch URLs first, so that a repository is known by a remote that can fetch from it. */
-	VEC_EACH(remote, survey->context->remotes)
-		add_repo(survey, remote->name, remote->url);
-	VEC_EACH(remote, survey->context->remotes)
-		if (!str_eq(remote->push_url, remote->url))
-			add_repo(survey, remote->name, remote->push_url);
-}
-
-static void survey_free(struct survey *survey)
-{
-	VEC_EACH(repo, &survey->repos)
-		free(repo->path);
-	free(survey->repos.items);
-	free(survey->unknown_host);
+	auto_free char *known = strv_join(&names, ", ");
+	return err_set(err, "'%s' is not a supported type of forge: use %s or \"forgejo\"", shown,
+		       known);
 }
 
 static void forget_found(struct forge_query *query)
 {
-	VEC_EACH(pull, &query->found) {
-		free(pull->url);
-		free(pull->head);
-		free(pull->head_ref);
-		free(pull->remote);
-	}
+	VEC_EACH(pull, &query->found)
+		pull_request_free(pull);
 	free(query->found.items);
 	query->found = (struct pull_requests){ 0 };
 }
@@ -104,61 +60,62 @@ void forge_query_fail(struct forge_query *query, const struct error *cause)
 	forget_found(query);
 }
 
-/* Any of them could hold an open pull request, so one that cannot be read spoils every answer. */
-static int identify_repos(const struct forge_repos *repos, struct error *err)
+void forge_query_add(struct forge_query *query, struct pull_request *pull)
 {
+	str_take(&pull->url, text_printable(pull->url));
+	/* Seen twice, it may have changed in between. Only "open" is safe to act on if stale. */
+	VEC_EACH(known, &query->found) {
+		if (known->number != pull->number || !str_eq(known->url, pull->url))
+			continue;
+		if (pull->state == PR_OPEN)
+			known->state = PR_OPEN;
+		pull_request_free(pull);
+		return;
+	}
+	*VEC_PUSH(&query->found) = *pull;
+	*pull = (struct pull_request){ 0 };
+}
+
+/* Any of them could hold an open pull request, so one that cannot be read spoils every answer. */
+static int ask_forge(const struct forge_repos *repos, struct forge_query *queries, size_t count,
+		     struct error *err)
+{
+	const struct forge_driver *driver = repos->items[0].server->driver;
+
+	if (driver->lookup_batch && driver->lookup_batch(repos, queries, count))
+		return 0;
 	VEC_EACH(repo, repos)
-		if (repo->server->driver->identify(repo, err) < 0)
-			return err_wrap(err, "cannot read %s (remote '%s')", repo->path,
-					repo->remote);
+		if (survey_identify(repo, err) < 0)
+			return -1;
+	VEC_EACH(repo, repos)
+		driver->lookup(repo, repos, queries, count);
 	return 0;
 }
 
-static void ask_repo(const struct forge_repo *repo, const struct forge_repos *all,
-		     struct forge_query *queries, size_t count)
-{
-	struct forge_repos heads = { 0 };
-
-	/* The same name on another forge is someone else's repository. */
-	VEC_EACH(other, all)
-		if (str_eq(other->server->api, repo->server->api))
-			*VEC_PUSH(&heads) = *other;
-	repo->server->driver->lookup(repo, &heads, queries, count);
-	free(heads.items);
-}
-
-static void ask(const struct forge_repos *repos, struct forge_query *queries, size_t count)
+/* Forge by forge, since the same name on another forge is someone else's repository. */
+static void ask(struct forge_repos *repos, struct forge_query *queries, size_t count)
 {
 	auto_error err = { 0 };
 
-	if (identify_repos(repos, &err) < 0) {
-		for (size_t i = 0; i < count; i++)
-			forge_query_fail(&queries[i], &err);
-		return;
-	}
-	VEC_EACH(repo, repos)
-		ask_repo(repo, repos, queries, count);
-	for (size_t i = 0; i < count; i++)
-		if (!queries[i].detail)
-			queries[i].outcome = FORGE_ANSWERED;
-}
+	for (size_t done = 0; done < repos->len && !err.message;) {
+		struct forge_repos group = survey_group(repos, done);
 
-static char *explain_no_forge(const char *host)
-{
-	if (!host)
-		return str_dup(
-			"no remote is on a forge: add one with `git remote add`, and name its "
-			"host under \"forges\" in the settings unless it is github.com");
-	return str_format("%s is not a known forge: if it is GitHub Enterprise, add "
-			  "\"forges\": {\"%s\": {\"type\": \"github\"}} to the settings",
-			  host, host);
+		done += group.len;
+		ask_forge(&group, queries, count, &err);
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (err.message)
+			forge_query_fail(&queries[i], &err);
+		if (queries[i].detail)
+			forget_found(&queries[i]);
+		else
+			queries[i].outcome = FORGE_ANSWERED;
+	}
 }
 
 void forge_lookup(const struct forge_context *context, struct forge_query *queries, size_t count)
 {
-	AUTO(forge_servers) own = { 0 };
-	AUTO(survey)
-	survey = { .context = context, .servers = context->servers ? context->servers : &own };
+	AUTO(survey) survey = { .context = context };
 
 	if (!count)
 		return;
@@ -168,7 +125,7 @@ void forge_lookup(const struct forge_context *context, struct forge_query *queri
 
 		forget_found(&queries[i]);
 		queries[i].outcome = none ? FORGE_NONE : FORGE_UNKNOWN;
-		str_take(&queries[i].detail, none ? explain_no_forge(survey.unknown_host) : NULL);
+		str_take(&queries[i].detail, none ? survey_explain_none(&survey) : NULL);
 	}
 	if (survey.repos.len)
 		ask(&survey.repos, queries, count);
@@ -185,6 +142,17 @@ const char *pr_state_name(enum pr_state state)
 		return "merged";
 	}
 	return "unknown";
+}
+
+void pull_request_free(struct pull_request *pull)
+{
+	free(pull->url);
+	free(pull->head);
+	free(pull->head_ref);
+	free(pull->remote);
+	free(pull->branch);
+	free(pull->base);
+	*pull = (struct pull_request){ 0 };
 }
 
 void forge_query_free(struct forge_query *query)

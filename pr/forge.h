@@ -8,6 +8,8 @@
 
 enum forge_type {
 	FORGE_GITHUB,
+	FORGE_GITLAB,
+	FORGE_GITEA, /* and Forgejo */
 };
 
 /* One entry of the `forges` setting. Strings are owned. */
@@ -36,6 +38,11 @@ struct pull_request {
 	char *head; /* its last commit, checked to be hex; once merged, the one that was merged */
 	char *head_ref; /* the ref from which git can fetch that commit, such as refs/pull/7/head */
 	char *remote;   /* the name of the git remote that has that ref */
+	bool ask_remote; /* `head` is not to be trusted: `git ls-remote` must say what head_ref
+			    holds */
+	char *branch;    /* the head branch, as the forge spells it: check it before use */
+	char *base;      /* the branch that it is to be merged into; may be NULL */
+	bool from_fork;  /* `branch` is not in the repository of `remote` */
 };
 
 struct pull_requests {
@@ -85,15 +92,45 @@ struct forge_context {
 	const struct forge_remotes *remotes;
 	struct forge_servers *servers; /* NULL to start afresh */
 	int64_t timeout_ms;            /* for each request; 0 for the default */
+	const char *cache_dir;         /* for replies that have an ETag; NULL to keep none */
 };
 
 /* Answer the queries of one repository. A failure is recorded in each query that it touches. */
 void forge_lookup(const struct forge_context *context, struct forge_query *queries, size_t count);
 
+/*
+ * The remote whose repository takes pull requests: of those on a known forge, "upstream", else
+ * "origin", else the first. Borrowed from the context. The error says what to set. Contacts
+ * nothing. Wherever a remote is named below, NULL stands for this one.
+ */
+int forge_base_remote(const struct forge_context *context, const char **remote, struct error *err);
+/* The caller owns *branch. */
+int forge_default_branch(const struct forge_context *context, const char *remote, char **branch,
+			 struct error *err);
+int forge_read(const struct forge_context *context, const char *remote, int64_t number,
+	       struct pull_request *pull, struct error *err);
+
+/* A pull request to open. Borrowed. */
+struct pr_proposal {
+	const char *title;
+	const char *body; /* may be NULL */
+	bool draft;
+	const char *head_remote; /* `branch` has been pushed to this remote's push URL */
+	const char *branch;
+	const char *base_remote;
+	const char *base; /* NULL for the default branch */
+};
+
+/* If the forge declines and the branch has an open pull request, gives that one and sets *existed.
+ */
+int forge_create(const struct forge_context *context, const struct pr_proposal *proposal,
+		 struct pull_request *pull, bool *existed, struct error *err);
+
 const char *pr_state_name(enum pr_state state); /* "open", "closed" or "merged" */
 /* The type that a setting names. The error lists the known ones. */
 int forge_type_parse(const char *name, enum forge_type *type, struct error *err);
 
+void pull_request_free(struct pull_request *pull);
 void forge_query_free(struct forge_query *query);
 void forge_remotes_free(struct forge_remotes *remotes);
 void forge_servers_free(struct forge_servers *servers);

@@ -1,36 +1,16 @@
 /* GitHub and GitHub Enterprise, over the REST API. */
+#include "pr/github.h"
+
 #include <string.h>
 #include <strings.h>
 
 #include "base/str.h"
-#include "base/text.h"
 #include "base/url.h"
 #include "pr/server.h"
 
 enum {
-	STATUS_NOT_FOUND = 404,
 	STATUS_EMPTY_REPOSITORY = 409,
 	STATUS_UNPROCESSABLE = 422,
-	SHA1_DIGITS = 40,
-	SHA256_DIGITS = 64,
-};
-
-/* One query, put to one repository. */
-struct search {
-	const struct forge_repo *repo;
-	const struct forge_repos *heads;
-	struct forge_query *query;
-};
-
-/* The fields of a listed pull request that matter here. Borrowed from the reply. */
-struct listed {
-	int64_t number;
-	enum pr_state state;
-	const char *url;
-	const char *sha;
-	const char *branch;
-	const char *repo;  /* NULL for a deleted fork */
-	const char *owner; /* may be NULL too, then */
 };
 
 static const char *public_host(const char *host)
@@ -45,54 +25,6 @@ static char *usual_api(const char *host)
 	const char *known = public_host(host);
 
 	return known ? str_format("https://api.%s", known) : str_format("https://%s/api/v3", host);
-}
-
-/* The length of the name at `text`, or 0 if it could change the meaning of a URL's path. */
-static size_t name_length(const char *text)
-{
-	size_t len =
-		strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._");
-
-	return len <= 2 && strspn(text, ".") == len ? 0 : len;
-}
-
-static bool is_repo_path(const char *path)
-{
-	size_t owner = path ? name_length(path) : 0;
-	size_t name = owner && path[owner] == '/' ? name_length(path + owner + 1) : 0;
-
-	return name && !path[owner + 1 + name];
-}
-
-static bool is_commit_id(const char *text)
-{
-	size_t len = text ? strspn(text, "0123456789abcdef") : 0;
-
-	return (len == SHA1_DIGITS || len == SHA256_DIGITS) && !text[len];
-}
-
-/* After a transfer the old name still redirects, but as a `head` filter it would match nothing. */
-static int identify(struct forge_repo *repo, struct error *err)
-{
-	auto_free char *path = str_format("/repos/%s", repo->path);
-	AUTO(server_answer) answer = { 0 };
-
-	if (!is_repo_path(repo->path))
-		return err_set(err, "its URL does not end in OWNER/NAME");
-	if (server_get(repo->server, path, &answer, err) < 0) {
-		auto_free char *remote = text_shell_word(repo->remote);
-
-		if (answer.status == STATUS_NOT_FOUND)
-			error_append(err, "if the repository is gone, run `git remote remove %s`",
-				     remote);
-		return -1;
-	}
-	const char *current = json_get_string(answer.json, "full_name");
-	if (!is_repo_path(current))
-		return err_set(err, "%s sent a malformed reply: the repository has no name",
-			       repo->server->origin);
-	str_set(&repo->path, current);
-	return 0;
 }
 
 /* A list has no `merged` field, and gives merged pull requests the state "closed". */
@@ -112,17 +44,18 @@ static bool read_state(const cJSON *item, enum pr_state *state)
 	return true;
 }
 
-static bool read_listed(const cJSON *item, struct listed *pull)
+static bool read_listed(const cJSON *item, struct github_pull *pull)
 {
 	const cJSON *head = json_get_object(item, "head");
 
 	pull->url = json_get_string(item, "html_url");
 	pull->sha = json_get_string(head, "sha");
 	pull->branch = json_get_string(head, "ref");
+	pull->base = json_get_string(json_get_object(item, "base"), "ref");
 	pull->repo = json_get_string(json_get_object(head, "repo"), "full_name");
 	pull->owner = json_get_string(json_get_object(head, "user"), "login");
 	return json_get_int(item, "number", &pull->number) && pull->number > 0 &&
-	       read_state(item, &pull->state) && pull->url && is_commit_id(pull->sha) &&
+	       read_state(item, &pull->state) && pull->url && forge_is_commit_id(pull->sha) &&
 	       pull->branch && (pull->repo || cJSON_IsNull(json_get(head, "repo")));
 }
 
@@ -134,7 +67,7 @@ static bool owns(const char *owner, const char *path)
 }
 
 /* Filters are not trusted: GitHub ignores one that it does not understand. */
-static bool is_ours(const struct search *search, const struct listed *pull)
+static bool is_ours(const struct forge_search *search, const struct github_pull *pull)
 {
 	bool same_commit = str_eq(pull->sha, search->query->tip);
 
@@ -150,46 +83,45 @@ static bool is_ours(const struct search *search, const struct listed *pull)
 	return false;
 }
 
-static void add_found(const struct search *search, const struct listed *pull)
+static void describe(const struct forge_repo *repo, const struct github_pull *listed,
+		     struct pull_request *pull)
 {
-	struct pull_requests *found = &search->query->found;
-	auto_free char *url = text_printable(pull->url);
-
-	/* Seen twice, it may have changed in between. Only "open" is safe to act on if stale. */
-	VEC_EACH(known, found) {
-		if (known->number != pull->number || !str_eq(known->url, url))
-			continue;
-		if (pull->state == PR_OPEN)
-			known->state = PR_OPEN;
-		return;
-	}
-	*VEC_PUSH(found) = (struct pull_request){
-		.number = pull->number,
-		.state = pull->state,
-		.url = STEAL(url),
-		.head = str_dup(pull->sha),
-		.head_ref = str_format("refs/pull/%lld/head", (long long)pull->number),
-		.remote = str_dup(search->repo->remote),
+	*pull = (struct pull_request){
+		.number = listed->number,
+		.state = listed->state,
+		.url = str_dup(listed->url),
+		.head = str_dup(listed->sha),
+		.head_ref = str_format("refs/pull/%lld/head", (long long)listed->number),
+		.remote = str_dup(repo->remote),
+		.branch = str_dup(listed->branch),
+		.base = str_dup(listed->base),
+		.from_fork = !listed->repo || strcasecmp(listed->repo, repo->path) != 0,
 	};
 }
 
-static int collect(const struct search *search, const cJSON *list, struct error *err)
+void github_consider(const struct forge_search *search, const struct github_pull *listed)
+{
+	struct pull_request pull;
+
+	if (!is_ours(search, listed))
+		return;
+	describe(search->repo, listed, &pull);
+	forge_query_add(search->query, &pull);
+}
+
+static int collect(const struct forge_search *search, const cJSON *list, struct error *err)
 {
 	for (const cJSON *item = list->child; item; item = item->next) {
-		struct listed pull = { 0 };
+		struct github_pull listed = { 0 };
 
-		if (!read_listed(item, &pull))
-			return err_set(err,
-				       "%s sent a malformed reply: a pull request lacks a valid "
-				       "number, state or head",
-				       search->repo->server->origin);
-		if (is_ours(search, &pull))
-			add_found(search, &pull);
+		if (!read_listed(item, &listed))
+			return forge_fail_malformed(search->repo, err);
+		github_consider(search, &listed);
 	}
 	return 0;
 }
 
-static int find_by_branch(const struct search *search, const char *owner, const char *branch,
+static int find_by_branch(const struct forge_search *search, const char *owner, const char *branch,
 			  struct error *err)
 {
 	auto_free char *encoded = url_encode(branch);
@@ -209,7 +141,7 @@ static bool never_pushed(long status, const struct error *refusal)
 	       (status == STATUS_UNPROCESSABLE && strcasestr(refusal->message, "no commit found"));
 }
 
-static int find_by_commit(const struct search *search, struct error *err)
+static int find_by_commit(const struct forge_search *search, struct error *err)
 {
 	auto_free char *tip = url_encode(search->query->tip);
 	auto_free char *path =
@@ -224,7 +156,7 @@ static int find_by_commit(const struct search *search, struct error *err)
 	return 0;
 }
 
-static int find(const struct search *search, struct error *err)
+static int find(const struct forge_search *search, struct error *err)
 {
 	auto_strv owners = { 0 };
 
@@ -241,15 +173,51 @@ static int find(const struct search *search, struct error *err)
 static void lookup(const struct forge_repo *repo, const struct forge_repos *heads,
 		   struct forge_query *queries, size_t count)
 {
-	for (struct forge_query *query = queries; query < queries + count; query++) {
-		const struct search search = { repo, heads, query };
-		auto_error err = { 0 };
+	forge_search_each(repo, heads, queries, count, find);
+}
 
-		if (query->detail || find(&search, &err) == 0)
-			continue;
-		error_prepend(&err, "cannot list the pull requests of %s", repo->path);
-		forge_query_fail(query, &err);
-	}
+static int take_pull(const struct forge_repo *repo, const cJSON *item, struct pull_request *pull,
+		     struct error *err)
+{
+	struct github_pull listed = { 0 };
+
+	if (!read_listed(item, &listed))
+		return forge_fail_malformed(repo, err);
+	describe(repo, &listed, pull);
+	return 0;
+}
+
+static int read_pull(const struct forge_repo *repo, int64_t number, struct pull_request *pull,
+		     struct error *err)
+{
+	auto_free char *path = str_format("/repos/%s/pulls/%lld", repo->path, (long long)number);
+	AUTO(server_answer) answer = { 0 };
+
+	if (server_get(repo->server, path, &answer, err) < 0)
+		return -1;
+	return take_pull(repo, answer.json, pull, err);
+}
+
+static int create(const struct forge_repo *repo, const struct forge_repo *head,
+		  const struct pr_proposal *proposal, struct pull_request *pull, struct error *err)
+{
+	auto_free char *path = str_format("/repos/%s/pulls", repo->path);
+	auto_free char *owner = str_ndup(head->path, strcspn(head->path, "/"));
+	auto_free char *label = str_format("%s:%s", owner, proposal->branch);
+	auto_json cJSON *body = json_object();
+	AUTO(server_answer) answer = { 0 };
+
+	json_add_string(body, "title", proposal->title);
+	json_add_string(body, "body", str_or(proposal->body, ""));
+	json_add_string(body, "head", label);
+	json_add_string(body, "base", proposal->base);
+	json_add_bool(body, "draft", proposal->draft);
+	/* The owner does not tell an organisation's fork from its own original. */
+	if (owns(owner, repo->path) && !str_eq(head->path, repo->path))
+		json_add_string(body, "head_repo", head->path);
+	if (server_post(repo->server, path, body, &answer, err) < 0)
+		return -1;
+	return take_pull(repo, answer.json, pull, err);
 }
 
 static const char *const headers[] = {
@@ -265,6 +233,9 @@ const struct forge_driver github_driver = {
 	.public_host = public_host,
 	.usual_api = usual_api,
 	.find_token = token_for_github,
-	.identify = identify,
+	.identify = forge_identify_by_name,
 	.lookup = lookup,
+	.lookup_batch = github_lookup_batch,
+	.read = read_pull,
+	.create = create,
 };

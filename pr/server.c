@@ -7,6 +7,7 @@
 #include "base/str.h"
 #include "base/units.h"
 #include "base/url.h"
+#include "pr/cache.h"
 
 enum {
 	MAX_ATTEMPTS = 3,
@@ -20,11 +21,19 @@ enum {
 
 enum {
 	STATUS_OK = 200,
+	STATUS_CREATED = 201,
+	STATUS_NOT_MODIFIED = 304,
 	STATUS_UNAUTHORIZED = 401,
 	STATUS_FORBIDDEN = 403,
 	STATUS_NOT_FOUND = 404,
 	STATUS_TOO_MANY = 429,
 	STATUS_SERVER_ERROR = 500,
+};
+
+struct call {
+	const char *url;
+	const char *body; /* NULL for a GET */
+	bool creates;
 };
 
 /* What one try at a request came to. All but the first leave the error set. */
@@ -63,6 +72,7 @@ void forge_servers_free(struct forge_servers *servers)
 		free(server->origin);
 		free(server->token_env);
 		free(server->outage);
+		free(server->cache_dir);
 		token_free(&server->token);
 		http_client_free(&server->client);
 		free(server);
@@ -85,6 +95,8 @@ static int64_t rate_wait(const struct http_reply *reply)
 		return 0;
 	if (header_number(reply, "retry-after", &number))
 		return number ? number : 1;
+	if (header_number(reply, "ratelimit-reset", &number) && reply->status == STATUS_TOO_MANY)
+		return number > time(NULL) ? number - time(NULL) : 1;
 	bool spent = str_eq(http_header(reply, "x-ratelimit-remaining"), "0");
 	if (spent && header_number(reply, "x-ratelimit-reset", &number))
 		return number > time(NULL) ? number - time(NULL) : 1;
@@ -93,15 +105,34 @@ static int64_t rate_wait(const struct http_reply *reply)
 	return 0;
 }
 
+/* Forges give a sentence, a list of them, or details beside the sentence. */
+static void add_reasons(const cJSON *value, struct strv *reasons)
+{
+	if (cJSON_IsString(value))
+		strv_add(reasons, value->valuestring);
+	for (const cJSON *item = value ? value->child : NULL; item; item = item->next) {
+		const char *text =
+			str_or(cJSON_GetStringValue(item), json_get_string(item, "message"));
+
+		if (text)
+			strv_add(reasons, text);
+		else if (cJSON_IsObject(item))
+			strv_add_owned(reasons, json_print(item));
+	}
+}
+
 static void describe_status(const struct forge_server *server, const struct http_reply *reply,
 			    struct error *err)
 {
 	auto_json cJSON *body = NULL;
+	auto_strv reasons = { 0 };
 
 	json_parse(reply->body.data, reply->body.len, &body, NULL);
+	for (const char *const *key = ARGV("message", "errors", "error"); *key; key++)
+		add_reasons(json_get(body, *key), &reasons);
+	auto_free char *joined = strv_join(&reasons, ": ");
 	/* Before it is shortened, which could leave half of a token. */
-	auto_free char *message = token_redact(
-		&server->token, str_or(json_get_string(body, "message"), "no reason given"));
+	auto_free char *message = token_redact(&server->token, str_or(joined, "no reason given"));
 	error_set(err, ERROR_FAILURE, "%s answered %ld (%.*s)", server->origin, reply->status,
 		  MAX_QUOTED, message);
 }
@@ -109,9 +140,10 @@ static void describe_status(const struct forge_server *server, const struct http
 static void hint_token(const struct token *token, struct error *err)
 {
 	if (token->secret)
-		error_append(err,
-			     "check that the token from %s is valid and may read pull requests",
-			     token->source);
+		error_append(
+			err,
+			"check that the token from %s is valid and has access to pull requests",
+			token->source);
 	else
 		error_append(err, "no token was sent: %s", token->source);
 }
@@ -138,27 +170,60 @@ static enum attempt judge_status(const struct forge_server *server, const struct
 	return reply->status >= STATUS_SERVER_ERROR ? ATTEMPT_FLAKY : ATTEMPT_REFUSED;
 }
 
-static enum attempt attempt(struct forge_server *server, const char *url, struct http_reply *reply,
-			    struct error *err)
+bool server_has_token(struct forge_server *server)
 {
-	struct token *token = &server->token;
+	auto_error err = { 0 };
 
-	if (!token->source &&
-	    server->driver->find_token(server->origin, server->token_env, token, err) < 0)
-		return ATTEMPT_OUTAGE;
+	if (!server->token.source &&
+	    server->driver->find_token(server->origin, server->token_env, &server->token, &err) < 0)
+		server->outage = STEAL(err.message);
+	return server->token.secret;
+}
+
+/* A reply that the server declares unchanged comes from the cache, and looks like any other. */
+static int exchange(struct forge_server *server, const struct call *call, struct http_reply *reply,
+		    struct error *err)
+{
+	const char *token = server->token.secret;
 	auto_free char *secret =
-		token->secret ? str_format("%s%s", server->driver->token_header, token->secret)
-			      : NULL;
+		token ? str_format("%s%s", server->driver->token_header, token) : NULL;
+	AUTO(cache_entry) cached = { 0 };
+	auto_strv headers = { 0 };
+
+	strv_add_all(&headers, server->driver->headers);
+	if (call->body)
+		strv_add(&headers, "Content-Type: application/json");
+	else if (server->cache_dir)
+		cache_load(server->cache_dir, call->url, token, &cached);
+	if (cached.etag)
+		strv_format(&headers, "If-None-Match: %s", cached.etag);
 	const struct http_request request = {
-		.url = url,
-		.headers = server->driver->headers,
+		.url = call->url,
+		.body = call->body,
+		.headers = strv_argv(&headers),
 		.secret_header = secret,
 		.secret_origin = server->origin,
 		.timeout_ms = server->timeout_ms,
 	};
-	if (http_get(&server->client, &request, reply, err) == 0)
-		return reply->status == STATUS_OK ? ATTEMPT_ANSWERED
-						  : judge_status(server, reply, err);
+	if (http_send(&server->client, &request, reply, err) < 0)
+		return -1;
+	if (reply->status == STATUS_NOT_MODIFIED && cached.etag) {
+		cache_reuse(&cached, reply);
+		reply->status = STATUS_OK;
+	} else if (reply->status == STATUS_OK && cached.path) {
+		cache_save(&cached, reply, token);
+	}
+	return 0;
+}
+
+static enum attempt attempt(struct forge_server *server, const struct call *call,
+			    struct http_reply *reply, struct error *err)
+{
+	long wanted = call->creates ? STATUS_CREATED : STATUS_OK;
+
+	if (exchange(server, call, reply, err) == 0)
+		return reply->status == wanted ? ATTEMPT_ANSWERED
+					       : judge_status(server, reply, err);
 	reply->status = 0;
 	if (err->errnum == ECONNRESET)
 		return ATTEMPT_FLAKY;
@@ -184,19 +249,23 @@ static bool pause_for_retry(struct forge_server *server, enum attempt result, in
 	return true;
 }
 
-static int fetch(struct forge_server *server, const char *url, struct http_reply *reply,
+static int fetch(struct forge_server *server, const struct call *call, struct http_reply *reply,
 		 struct error *err)
 {
 	auto_error cause = { 0 };
 	enum attempt result = ATTEMPT_ANSWERED;
 	int tries = 0;
 
+	server_has_token(server);
 	if (server->outage)
 		return err_set(err, "%s", server->outage);
 	do {
-		result = attempt(server, url, reply, &cause);
+		result = attempt(server, call, reply, &cause);
 		if (result == ATTEMPT_ANSWERED)
 			return 0;
+		/* It may have been carried out all the same. */
+		if (call->creates && result == ATTEMPT_FLAKY)
+			break;
 	} while (pause_for_retry(server, result, ++tries, reply));
 	auto_free char *message = token_redact(&server->token, cause.message);
 	/* One address that always fails should not hide the answers of all the others. */
@@ -205,10 +274,10 @@ static int fetch(struct forge_server *server, const char *url, struct http_reply
 	return err_set(err, "%s", message);
 }
 
-static int fetch_json(struct forge_server *server, const char *url, struct http_reply *reply,
-		      cJSON **json, struct error *err)
+static int fetch_json(struct forge_server *server, const struct call *call,
+		      struct http_reply *reply, cJSON **json, struct error *err)
 {
-	if (fetch(server, url, reply, err) < 0)
+	if (fetch(server, call, reply, err) < 0)
 		return -1;
 	/* The parser's message quotes the text, which could be part of an echoed token. */
 	if (json_parse(reply->body.data, reply->body.len, json, NULL) < 0)
@@ -217,15 +286,41 @@ static int fetch_json(struct forge_server *server, const char *url, struct http_
 	return 0;
 }
 
+static int ask(struct forge_server *server, const struct call *call, struct server_answer *answer,
+	       struct error *err)
+{
+	AUTO(http_reply) reply = { 0 };
+
+	server_answer_free(answer);
+	int result = fetch_json(server, call, &reply, &answer->json, err);
+	answer->status = reply.status;
+	return result;
+}
+
 int server_get(struct forge_server *server, const char *path, struct server_answer *answer,
 	       struct error *err)
 {
 	auto_free char *url = str_format("%s%s", server->api, path);
-	AUTO(http_reply) reply = { 0 };
-	int result = fetch_json(server, url, &reply, &answer->json, err);
 
-	answer->status = reply.status;
-	return result;
+	return ask(server, &(struct call){ .url = url }, answer, err);
+}
+
+int server_post(struct forge_server *server, const char *path, const cJSON *body,
+		struct server_answer *answer, struct error *err)
+{
+	auto_free char *url = str_format("%s%s", server->api, path);
+	auto_free char *text = json_print(body);
+
+	return ask(server, &(struct call){ .url = url, .body = text, .creates = true }, answer,
+		   err);
+}
+
+int server_query(struct forge_server *server, const char *url, const cJSON *body,
+		 struct server_answer *answer, struct error *err)
+{
+	auto_free char *text = json_print(body);
+
+	return ask(server, &(struct call){ .url = url, .body = text }, answer, err);
 }
 
 /* Move one page's entries to `list`, and replace *url with that of the next page, or NULL. */
@@ -235,7 +330,7 @@ static int take_page(struct forge_server *server, char **url, struct http_reply 
 	auto_free char *current = STEAL(*url);
 	auto_json cJSON *page = NULL;
 
-	if (fetch_json(server, current, reply, &page, err) < 0)
+	if (fetch_json(server, &(struct call){ .url = current }, reply, &page, err) < 0)
 		return -1;
 	if (!cJSON_IsArray(page))
 		return err_set(err, "%s sent a malformed reply: %s instead of a list",
@@ -244,6 +339,8 @@ static int take_page(struct forge_server *server, char **url, struct http_reply 
 		json_add(list, NULL, cJSON_DetachItemViaPointer(page, page->child));
 	if (http_next_page(reply, url, err) < 0)
 		return -1;
+	if (!*url && str_or(http_header(reply, "x-next-page"), NULL))
+		return err_set(err, "%s has a next page, but gives no link to it", server->origin);
 	auto_free char *origin = *url ? url_origin(*url) : NULL;
 	if (*url && !str_eq(origin, server->origin))
 		return err_set(err, "%s puts the next page on another server, which is not trusted",

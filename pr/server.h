@@ -12,6 +12,7 @@ struct forge_server {
 	char *origin;
 	char *token_env;
 	int64_t timeout_ms;
+	char *cache_dir; /* may be NULL */
 
 	struct token token; /* looked for at the first request */
 	struct http_client client;
@@ -35,4 +36,15 @@ int server_get(struct forge_server *server, const char *path, struct server_answ
 /* The same for a list, with all its pages joined. `status` is that of the first page. */
 int server_get_list(struct forge_server *server, const char *path, struct server_answer *answer,
 		    struct error *err);
+/*
+ * Create something at `path`. Anything but 201 with JSON is an error. No redirect is followed, and
+ * the request is sent again only after a rate limit, which says that nothing was done.
+ */
+int server_post(struct forge_server *server, const char *path, const cJSON *body,
+		struct server_answer *answer, struct error *err);
+/* A POST that only reads, to a whole URL: it wants 200, and is retried as a GET is. */
+int server_query(struct forge_server *server, const char *url, const cJSON *body,
+		 struct server_answer *answer, struct error *err);
+/* Whether requests will carry a token. One that is unusable counts, and fails the first request. */
+bool server_has_token(struct forge_server *server);
 void server_answer_free(struct server_answer *answer);

@@ -5,6 +5,7 @@
 #include "base/proc.h"
 #include "base/str.h"
 #include "base/strv.h"
+#include "base/url.h"
 
 enum {
 	GH_TIMEOUT_MS = 10 * 1000, /* a locked keyring makes gh wait */
@@ -68,6 +69,17 @@ static const char *login_host(const char *origin)
 											: host;
 }
 
+static int check_secret(const struct token *token, struct error *err)
+{
+	for (const char *at = token->secret; *at; at++)
+		if ((unsigned char)*at <= ' ' || (unsigned char)*at > '~')
+			return err_set(err,
+				       "the token from %s holds a space, a line break or another "
+				       "character that no token has: set it again",
+				       token->source);
+	return 0;
+}
+
 int token_for_github(const char *origin, const char *variable, struct token *token,
 		     struct error *err)
 {
@@ -81,13 +93,64 @@ int token_for_github(const char *origin, const char *variable, struct token *tok
 			str_format("set %s, or run `gh auth login --hostname %s`", names[0], host);
 		return 0;
 	}
-	for (const char *at = token->secret; *at; at++)
-		if ((unsigned char)*at <= ' ' || (unsigned char)*at > '~')
-			return err_set(err,
-				       "the token from %s holds a space, a line break or another "
-				       "character that no token has: set it again",
-				       token->source);
+	return check_secret(token, err);
+}
+
+/* A usual variable, and the one that says which host its token is for. */
+struct bound_variable {
+	const char *name;
+	const char *host_variable;
+	const char *usual_host;
+};
+
+/* The host may be written as a URL. Without a scheme it means https. */
+static bool serves(const struct bound_variable *variable, const char *origin)
+{
+	const char *host = str_or(getenv(variable->host_variable), variable->usual_host);
+	auto_free char *url = str_format("%s%s", strstr(host, "://") ? "" : "https://", host);
+	auto_free char *own = url_origin(url);
+
+	return str_eq(own, origin);
+}
+
+static int find_bound(const char *origin, const char *variable, const struct bound_variable *usual,
+		      struct token *token, struct error *err)
+{
+	if (variable && take(token, getenv(variable), variable))
+		return check_secret(token, err);
+	for (const struct bound_variable *each = usual; !variable && each->name; each++)
+		if (serves(each, origin) && take(token, getenv(each->name), each->name))
+			return check_secret(token, err);
+	if (variable || serves(usual, origin))
+		token->source = str_format("set %s", str_or(variable, usual->name));
+	else
+		token->source = str_format("set %s and %s=%s, or give this forge a \"tokenEnv\" in "
+					   "the settings",
+					   usual->name, usual->host_variable, origin);
 	return 0;
+}
+
+int token_for_gitlab(const char *origin, const char *variable, struct token *token,
+		     struct error *err)
+{
+	static const struct bound_variable usual[] = {
+		{ "GITLAB_TOKEN", "GITLAB_HOST", "gitlab.com" },
+		{ 0 },
+	};
+
+	return find_bound(origin, variable, usual, token, err);
+}
+
+int token_for_gitea(const char *origin, const char *variable, struct token *token,
+		    struct error *err)
+{
+	static const struct bound_variable usual[] = {
+		{ "GITEA_TOKEN", "GITEA_HOST", "codeberg.org" },
+		{ "FORGEJO_TOKEN", "FORGEJO_HOST", "codeberg.org" },
+		{ 0 },
+	};
+
+	return find_bound(origin, variable, usual, token, err);
 }
 
 char *token_redact(const struct token *token, const char *text)

@@ -14,6 +14,14 @@ struct token {
  */
 int token_for_github(const char *origin, const char *variable, struct token *token,
 		     struct error *err);
+/*
+ * From `variable` if given. Else from GITLAB_TOKEN, or from GITEA_TOKEN or FORGEJO_TOKEN, which
+ * serve one host alone: the one in GITLAB_HOST, GITEA_HOST or FORGEJO_HOST, else the public one.
+ */
+int token_for_gitlab(const char *origin, const char *variable, struct token *token,
+		     struct error *err);
+int token_for_gitea(const char *origin, const char *variable, struct token *token,
+		    struct error *err);
 /* A copy of `text` with the secret blotted out. */
 char *token_redact(const struct token *token, const char *text);
 void token_free(struct token *token);

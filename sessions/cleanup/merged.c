@@ -5,18 +5,20 @@
 #include "worktree/history.h"
 #include "worktree/repo.h"
 
-static int holds(const struct session *session, const struct pull_request *pr,
-		 const struct oid *commit, bool *yes, struct error *err)
+static int holds(const struct session *session, struct pull_request *pr, const struct oid *commit,
+		 bool *yes, struct error *err)
 {
 	struct repo repo = { .common_dir = session->row.git_dir, .path = session->row.repo_path };
 	struct remote_head head = { .remote = pr->remote, .ref = pr->head_ref };
 
-	if (!oid_parse(&head.oid, pr->head))
+	if (remotes_resolve_head(repo.common_dir, repo.path, pr, err) < 0)
+		return -1;
+	if (!pr->head || !oid_parse(&head.oid, pr->head))
 		return err_set(err, "its head is not a commit");
 	return history_head_contains(&repo, session->space.dir, &head, commit, yes, err);
 }
 
-static void note_merged_branch(struct assessment *result, const struct pull_request *pr)
+static void note_merged_branch(struct assessment *result, struct pull_request *pr)
 {
 	const struct workspace *space = &result->session->space;
 	AUTO(git) host = { 0 };
@@ -125,7 +127,7 @@ void merged_assess(struct store *store, const struct config *config, struct forg
 		   struct assessment **batch, size_t count)
 {
 	auto_free struct forge_query *queries = mem_alloc(count * sizeof(*queries));
-	AUTO(forge_remotes) remotes = { 0 };
+	AUTO(forge_access) access = { 0 };
 	auto_error failure = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
@@ -133,11 +135,11 @@ void merged_assess(struct store *store, const struct config *config, struct forg
 		if (batch[i]->facts.has_commits == ANSWER_YES)
 			queries[i].tip = str_dup(batch[i]->tip.hex);
 	}
-	if (remotes_load(batch[0]->session->row.git_dir, &remotes, &failure) == 0)
-		forge_lookup(&(struct forge_context){ .settings = &config->forges,
-						      .remotes = &remotes,
-						      .servers = servers },
-			     queries, count);
+	if (forge_access_open(&access, store, &config->forges, batch[0]->session->row.git_dir,
+			      &failure) == 0) {
+		access.context.servers = servers;
+		forge_lookup(&access.context, queries, count);
+	}
 	for (size_t i = 0; i < count; i++) {
 		if (failure.message)
 			str_set(&queries[i].detail, failure.message);

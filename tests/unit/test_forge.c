@@ -170,13 +170,13 @@ static void a_header_with_a_line_break_is_never_sent(void **state)
 					.secret_header = "Authorization: SECRET\r\nOther: 1",
 					.secret_origin = server.origin,
 					.timeout_ms = 500 };
-	assert_int_equal(http_get(&client, &request, &reply, &err), -1);
+	assert_int_equal(http_send(&client, &request, &reply, &err), -1);
 	assert_non_null(strstr(err.message, "line break"));
 	assert_null(strstr(err.message, "SECRET"));
 	assert_int_equal(silent_server_callers(&server), 0);
 
 	request.secret_header = "Authorization: SECRET";
-	http_get(&client, &request, &reply, &err);
+	http_send(&client, &request, &reply, &err);
 	assert_int_equal(silent_server_callers(&server), 1);
 }
 
