@@ -22,6 +22,13 @@ static int copy_link(const struct walk_entry *entry, int to, struct error *err)
 	return 0;
 }
 
+static int copy_mode(const struct walk_entry *entry, int dir, const char *path, struct error *err)
+{
+	if (fchmodat(dir, path, entry->stat.stx_mode & ACCESSPERMS, 0) < 0)
+		return err_sys(err, "cannot copy the mode of '%s'", entry->path);
+	return 0;
+}
+
 static int copy_entry(const struct walk_entry *entry, int root, struct error *err)
 {
 	auto_free char *parent = path_dirname(entry->path);
@@ -35,13 +42,23 @@ static int copy_entry(const struct walk_entry *entry, int root, struct error *er
 	unlinkat(to, entry->name, 0);
 	if (S_ISLNK(mode))
 		return copy_link(entry, to, err);
-	return S_ISREG(mode) ? fs_copy(entry->dir_fd, entry->name, to, entry->name, err) : 0;
+	if (S_ISFIFO(mode) && mkfifoat(to, entry->name, 0600) < 0)
+		return err_sys(err, "cannot copy '%s'", entry->path);
+	if (S_ISREG(mode) && fs_copy(entry->dir_fd, entry->name, to, entry->name, err) < 0)
+		return -1;
+	return S_ISREG(mode) || S_ISFIFO(mode) ? copy_mode(entry, to, entry->name, err) : 0;
 }
 
 static enum walk_step visit(struct walker *self, const struct walk_entry *entry, struct error *err)
 {
 	return copy_entry(entry, CONTAINER_OF(self, struct copier, walker)->to, err) < 0 ? WALK_FAIL
 											 : WALK_ON;
+}
+
+/* A folder gets its mode last, since that may forbid writing in it. */
+static int leave(struct walker *self, const struct walk_entry *entry, struct error *err)
+{
+	return copy_mode(entry, CONTAINER_OF(self, struct copier, walker)->to, entry->path, err);
 }
 
 int copy_tree(int from_dir, const char *from, int to_dir, const char *to, struct error *err)
@@ -51,6 +68,6 @@ int copy_tree(int from_dir, const char *from, int to_dir, const char *to, struct
 	if (source < 0 || fs_mkdirs(to_dir, to, 0777, err) < 0)
 		return -1;
 	auto_close int target = fs_open_dir(to_dir, to, err);
-	struct copier copier = { .walker.visit = visit, .to = target };
+	struct copier copier = { .walker = { visit, leave }, .to = target };
 	return target < 0 ? -1 : walk(source, &copier.walker, err);
 }

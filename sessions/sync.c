@@ -7,12 +7,18 @@
 #include "worktree/agreement.h"
 #include "worktree/copies.h"
 #include "worktree/fetch.h"
+#include "worktree/lfs.h"
 #include "worktree/publish.h"
 #include "worktree/remote.h"
 
 enum {
 	MAX_WATCHED_FOLDERS = 256
 };
+
+static int save(const struct view *view, const struct snapshot *snapshot, struct error *err)
+{
+	return lfs_save(view, err) < 0 ? -1 : fetch_save(view, snapshot, NULL, err);
+}
 
 static int exchange(const struct view *view, struct snapshot *snapshot, struct error *err)
 {
@@ -22,7 +28,7 @@ static int exchange(const struct view *view, struct snapshot *snapshot, struct e
 		return -1;
 	if (!view->space->linked)
 		return 0;
-	if (fetch_save(view, snapshot, NULL, err) < 0 || publish(view, snapshot, &took_in, err) < 0)
+	if (save(view, snapshot, err) < 0 || publish(view, snapshot, &took_in, err) < 0)
 		return -1;
 	if (!took_in)
 		return 0;
@@ -117,7 +123,7 @@ int session_fetch(const struct store *store, const struct session *session, stru
 	if (lock_take(&lock, store, LOCK_SYNC, session->row.id, err) < 0 ||
 	    view_open(&view, &session->space, NULL, SANDBOX_READ, err) < 0 ||
 	    exchange(&view, &snapshot, err) < 0 ||
-	    (!session->space.linked && fetch_save(&view, &snapshot, NULL, err) < 0) ||
+	    (!session->space.linked && save(&view, &snapshot, err) < 0) ||
 	    fetch_mirror(&session->space, &snapshot, mirrored, err) < 0)
 		return err_wrap(err, "cannot fetch session '%s'", session->row.name);
 	return 0;

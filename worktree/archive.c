@@ -11,14 +11,18 @@
 #include "worktree/copies.h"
 #include "worktree/erase.h"
 #include "worktree/fetch.h"
+#include "worktree/lfs.h"
 #include "worktree/link.h"
+#include "worktree/move.h"
 #include "worktree/operation.h"
 #include "worktree/seed.h"
 #include "worktree/size.h"
 #include "worktree/strip.h"
+#include "worktree/unsaved.h"
 
 /* These exist only while the removal is under way. */
 #define PLAN "plan"
+#define KEEP_TMP "keep-tmp"
 #define PLAIN_INDEX "plain-index"
 #define SPENT_BRANCH "refs/spent"
 
@@ -123,6 +127,21 @@ static int save_changed(const struct tree_status *status, int dir, struct error 
 	return fs_replace(dir, ARCHIVE_CHANGED, list.data, list.len, 0600, err);
 }
 
+static int save_plan(const struct view *view, const struct archive_request *request, int dir,
+		     struct error *err)
+{
+	AUTO(strip_plan) plan = { 0 };
+
+	if (strip_plan_make(view, request->survey, request->surveyed, &plan, err) < 0)
+		return -1;
+	/* Every repository in a cache has been shown to be saved, so those caches can go too. */
+	if (!request->unsaved) {
+		strv_add_all(&plan.caches, strv_argv(&request->survey->caches));
+		strv_sort(&plan.caches);
+	}
+	return strip_plan_save(&plan, dir, PLAN, err);
+}
+
 int archive_prepare(const struct view *view, const struct archive_request *request,
 		    struct error *err)
 {
@@ -131,7 +150,7 @@ int archive_prepare(const struct view *view, const struct archive_request *reque
 	struct snapshot *snapshot = request->snapshot;
 	/* An index that says nothing but what HEAD does is made again by restore. */
 	bool plain = !request->unsaved && !status->flagged.len && oid_is_set(&snapshot->head.oid);
-	AUTO(strip_plan) plan = { 0 };
+	auto_free char *outside = unsaved_worktree_outside(view);
 	AUTO(oids) from_host = { 0 };
 	AUTO(oids) others = { 0 };
 
@@ -142,31 +161,40 @@ int archive_prepare(const struct view *view, const struct archive_request *reque
 	    (space->linked && prepare_host_side(space, request, plain, dir, &from_host, err) < 0) ||
 	    operation_objects(&view->git, view->place.git_dir, false, &snapshot->reflog, &others,
 			      err) < 0 ||
-	    fetch_save(view, snapshot, &from_host, err) < 0)
+	    fetch_save(view, snapshot, &from_host, err) < 0 || lfs_save(view, err) < 0 ||
+	    (outside && fs_create(dir, KEEP_TMP, "", 0, 0600, err) < 0))
 		return -1;
 	if (plain ? fs_create(dir, PLAIN_INDEX, "", 0, 0600, err) < 0
 		  : pack_index(&view->git, false, &snapshot->head.oid, &others, dir, ARCHIVE_PACK,
 			       err) < 0)
 		return -1;
 	if (save_refs(space, &snapshot->own, ARCHIVE_REFS, err) < 0 ||
-	    save_changed(status, dir, err) < 0 ||
-	    strip_plan_make(view, request->survey, request->surveyed, &plan, err) < 0 ||
-	    strip_plan_save(&plan, dir, PLAN, err) < 0 || fs_sync_dir(dir, ".", err) < 0)
+	    save_changed(status, dir, err) < 0 || save_plan(view, request, dir, err) < 0 ||
+	    fs_sync_dir(dir, ".", err) < 0)
 		return -1;
 	return fs_sync_dir(AT_FDCWD, space->dir, err);
 }
 
 static int move_tree(const struct workspace *space, int dir, struct error *err)
 {
+	auto_free char *archived = path_join(space->archive, ARCHIVE_TREE);
 	auto_free char *aside = archive_aside_path(space);
 	AUTO(strip_plan) plan = { 0 };
 
-	if (!fs_exists(AT_FDCWD, aside))
-		return erase(dir, PLAN, err);
-	if (strip_plan_load(&plan, dir, PLAN, err) < 0 || strip_tree(aside, &plan, err) < 0 ||
-	    fs_rename(AT_FDCWD, aside, dir, ARCHIVE_TREE, err) < 0)
+	if (fs_exists(AT_FDCWD, aside) &&
+	    (strip_plan_load(&plan, dir, PLAN, err) < 0 || strip_tree(aside, &plan, err) < 0))
 		return -1;
-	return erase(dir, PLAN, err);
+	return move_folder(aside, archived, err) < 0 ? -1 : erase(dir, PLAN, err);
+}
+
+/* Temp files go, unless a worktree with unknown changes is among them. */
+static int move_tmp(const struct workspace *space, int dir, struct error *err)
+{
+	auto_free char *archived = path_join(space->archive, ARCHIVE_TMP);
+
+	if (fs_exists(dir, KEEP_TMP) && move_folder(space->tmp, archived, err) < 0)
+		return -1;
+	return erase(AT_FDCWD, space->tmp, err);
 }
 
 static int move_git_dir(const struct workspace *space, int dir, struct error *err)
@@ -200,7 +228,7 @@ int archive_files(const struct workspace *space, struct error *err)
 {
 	auto_close int dir = fs_open_dir(AT_FDCWD, space->archive, err);
 
-	if (dir < 0 || erase(AT_FDCWD, space->tmp, err) < 0 || move_tree(space, dir, err) < 0 ||
+	if (dir < 0 || move_tmp(space, dir, err) < 0 || move_tree(space, dir, err) < 0 ||
 	    move_git_dir(space, dir, err) < 0)
 		return -1;
 	return move_home(space, dir, err);

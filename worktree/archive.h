@@ -3,6 +3,7 @@
  *
  *   tree/         what git and tools could not make again, moved there by rename
  *   home/         the private home, without its caches
+ *   tmp/          the private /tmp, only if the agent had a worktree there
  *   git/          the private git directory, without its objects and refs
  *   host-git/     a copy of a worktree's host-side git directory
  *   refs          the private refs that were the session's own
@@ -19,6 +20,7 @@
 
 #define ARCHIVE_TREE "tree"
 #define ARCHIVE_HOME "home"
+#define ARCHIVE_TMP "tmp"
 #define ARCHIVE_GIT "git"
 #define ARCHIVE_HOST_GIT "host-git"
 #define ARCHIVE_REFS "refs"

@@ -1,13 +1,11 @@
 #include "worktree/history.h"
 
 #include <string.h>
-#include <unistd.h>
 
-#include "base/fs.h"
 #include "base/str.h"
-#include "worktree/erase.h"
 #include "worktree/libgit2.h"
 #include "worktree/repo.h"
+#include "worktree/view.h"
 
 enum {
 	FETCH_TIMEOUT_MS = 120 * 1000
@@ -70,19 +68,16 @@ static int contains(const struct git *git, const struct oid *head, const struct 
 	return *yes ? git_contains(git, head, commit, yes, err) : 0;
 }
 
-static int fetch_and_check(struct git *host, const struct repo *repo, const char *objects,
+static int fetch_and_check(const struct repo *repo, const char *scratch,
 			   const struct remote_head *head, const struct oid *commit, bool *yes,
 			   struct error *err)
 {
-	auto_free char *info = str_format("%s/info", objects);
-	auto_free char *list = str_format("%s/alternates", info);
-	auto_free char *borrowed = str_format("%s/objects\n", repo->common_dir);
+	AUTO(quarantine) quarantine = { 0 };
+	struct git *host = &quarantine.git;
 	bool arrived = false;
 
-	if (fs_mkdirs(AT_FDCWD, info, 0700, err) < 0 ||
-	    fs_replace(AT_FDCWD, list, borrowed, strlen(borrowed), 0600, err) < 0)
+	if (quarantine_open(&quarantine, repo->common_dir, scratch, err) < 0)
 		return -1;
-	strv_set_env(&host->env, "GIT_OBJECT_DIRECTORY", objects);
 	strv_set_env(&host->env, "GIT_TERMINAL_PROMPT", "0");
 	str_set(&host->cwd, repo->path);
 	if (git_run(host, err,
@@ -103,7 +98,6 @@ int history_head_contains(const struct repo *repo, const char *scratch,
 			  const struct remote_head *head, const struct oid *commit, bool *yes,
 			  struct error *err)
 {
-	auto_free char *objects = str_format("%s/incoming-%d", scratch, gettid());
 	AUTO(git) host = { 0 };
 	bool here = false;
 
@@ -115,7 +109,26 @@ int history_head_contains(const struct repo *repo, const char *scratch,
 		return -1;
 	if (here)
 		return contains(&host, &head->oid, commit, yes, err);
-	int outcome = fetch_and_check(&host, repo, objects, head, commit, yes, err);
-	erase(AT_FDCWD, objects, NULL);
-	return outcome;
+	return fetch_and_check(repo, scratch, head, commit, yes, err);
+}
+
+int history_borrow(const struct workspace *space, const struct oid *commit,
+		   const struct quarantine *quarantine, struct error *err)
+{
+	auto_buf revisions = { 0 };
+	AUTO(view) view = { 0 };
+	auto_buf pack = { 0 };
+	bool here = false;
+
+	if (has_commit(&quarantine->git, commit, &here, err) < 0)
+		return -1;
+	if (here)
+		return 0;
+	buf_format(&revisions, "%s\n^%s\n", commit->hex, space->base_commit);
+	if (view_open(&view, space, NULL, SANDBOX_READ, err) < 0 ||
+	    git_run(&view.git, err, .args = ARGV("pack-objects", "--revs", "--quiet", "--stdout"),
+		    .input = &revisions, .out = &pack) < 0)
+		return -1;
+	return git_run(&quarantine->git, err, .args = ARGV("index-pack", "--strict", "--stdin"),
+		       .input = &pack);
 }

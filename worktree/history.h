@@ -1,8 +1,8 @@
 /* Questions about commits that the host has. */
 #pragma once
 
-#include "base/error.h"
-#include "worktree/oid.h"
+#include "worktree/quarantine.h"
+#include "worktree/workspace.h"
 
 struct distance {
 	size_t ahead;  /* commits that only `tip` reaches */
@@ -26,3 +26,7 @@ struct repo;
 int history_head_contains(const struct repo *repo, const char *scratch,
 			  const struct remote_head *head, const struct oid *commit, bool *yes,
 			  struct error *err);
+
+/* Let `quarantine` see a commit of the session's that the host may not have fetched. */
+int history_borrow(const struct workspace *space, const struct oid *commit,
+		   const struct quarantine *quarantine, struct error *err);

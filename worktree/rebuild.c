@@ -1,7 +1,6 @@
 #include "worktree/rebuild.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/copy.h"
@@ -12,6 +11,7 @@
 #include "worktree/checkout.h"
 #include "worktree/erase.h"
 #include "worktree/link.h"
+#include "worktree/move.h"
 #include "worktree/seed.h"
 #include "worktree/strip.h"
 
@@ -96,6 +96,7 @@ int rebuild_link(struct workspace *space, struct error *err)
 	auto_close int dir = fs_open_dir(AT_FDCWD, space->archive, err);
 	auto_free char *dot_git = path_join(space->tree, ".git");
 	AUTO(refs) record = { 0 };
+	auto_buf link = { 0 };
 	struct oid commit;
 
 	if (dir < 0 || (space->linked && load_refs(space, ARCHIVE_HOST_REFS, &record, err) < 0))
@@ -106,7 +107,10 @@ int rebuild_link(struct workspace *space, struct error *err)
 	if (link_create(space, &commit, err) < 0 ||
 	    (space->linked && restore_host_side(space, &record, dir, err) < 0))
 		return -1;
-	if (renameat(AT_FDCWD, dot_git, dir, ARCHIVE_TREE "/.git") < 0 || rmdir(space->tree) < 0)
+	if (fs_read(AT_FDCWD, dot_git, LIST_LIMIT, &link, err) < 0 ||
+	    fs_replace(dir, ARCHIVE_TREE "/.git", link.data, link.len, 0666, err) < 0)
+		return -1;
+	if (unlink(dot_git) < 0 || rmdir(space->tree) < 0)
 		return err_sys(err, "cannot move '%s'", dot_git);
 	return 0;
 }
@@ -174,14 +178,14 @@ int rebuild_place(const struct workspace *space, struct error *err)
 	} parts[] = {
 		{ ARCHIVE_GIT, space->git_dir },
 		{ ARCHIVE_HOME, space->home },
+		{ ARCHIVE_TMP, space->tmp },
 		{ ARCHIVE_TREE, space->tree },
 	};
 
 	for (size_t i = 0; i < ARRAY_LEN(parts); i++) {
 		auto_free char *from = path_join(space->archive, parts[i].name);
 
-		if (fs_exists(AT_FDCWD, from) &&
-		    fs_rename(AT_FDCWD, from, AT_FDCWD, parts[i].place, err) < 0)
+		if (move_folder(from, parts[i].place, err) < 0)
 			return -1;
 	}
 	return erase(AT_FDCWD, space->archive, err);

@@ -1,5 +1,8 @@
 #include "worktree/survey.h"
 
+#include <fnmatch.h>
+#include <string.h>
+
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
@@ -13,6 +16,7 @@ enum {
 struct surveyor {
 	struct walker walker;
 	struct survey *survey;
+	const struct strv *extra_caches;
 };
 
 /* The walk goes depth first, so only the cache that was found last can hold this path. */
@@ -31,16 +35,51 @@ static void note_stray(struct survey *survey, const struct walk_entry *entry)
 		survey->stray = str_dup(entry->path);
 }
 
+static bool is_named_cache(const struct strv *globs, const struct walk_entry *entry)
+{
+	/* As in .gitignore, a pattern with a slash in front or inside is anchored at the top. */
+	for (size_t i = 0; globs && i < globs->len; i++) {
+		const char *glob = globs->items[i];
+		auto_free char *bare = str_ndup(glob, strlen(glob) - str_ends(glob, "/"));
+		const char *anywhere = str_after(bare, "**/");
+
+		if (anywhere) {
+			for (const char *tail = entry->path; tail; tail = strchr(tail + 1, '/'))
+				if (fnmatch(anywhere, tail + (*tail == '/'), FNM_PATHNAME) == 0)
+					return true;
+		} else if (fnmatch(bare + (*bare == '/'),
+				   strchr(bare, '/') ? entry->path : entry->name,
+				   FNM_PATHNAME) == 0) {
+			return true;
+		}
+	}
+	return false;
+}
+
+static void note_repository(struct survey *survey, const struct walk_entry *entry)
+{
+	auto_free char *parent = path_dirname(entry->path);
+	bool with_tree = str_eq(entry->name, ".git") && !str_eq(entry->path, ".git");
+	/* A bare one that git tracks is only files, such as a test's fixture. */
+	bool bare = str_eq(entry->name, "HEAD") && fs_is_dir(entry->dir_fd, "objects") &&
+		    fs_is_dir(entry->dir_fd, "refs") && !strstr(entry->path, "/.git/") &&
+		    tree_status_ignores(&survey->status, parent);
+
+	if (with_tree || bare)
+		strv_add_owned(&survey->repositories, STEAL(parent));
+}
+
 static enum walk_step visit(struct walker *self, const struct walk_entry *entry, struct error *err)
 {
-	struct survey *survey = CONTAINER_OF(self, struct surveyor, walker)->survey;
+	const struct surveyor *surveyor = CONTAINER_OF(self, struct surveyor, walker);
+	struct survey *survey = surveyor->survey;
 	const struct tree_status *status = &survey->status;
 	const char *path = entry->path;
 
 	if (entry->is_mount)
 		return err_set(err, "a filesystem is mounted at '%s'", path);
-	if (str_eq(entry->name, ".git") && !str_eq(path, ".git"))
-		strv_add_owned(&survey->repositories, path_dirname(path));
+	if (str_in(entry->name, ARGV(".git", "HEAD")))
+		note_repository(survey, entry);
 	if (in_cache(survey, path))
 		return WALK_ON;
 	if (status->submodules.len)
@@ -49,7 +88,8 @@ static enum walk_step visit(struct walker *self, const struct walk_entry *entry,
 		if (!strv_search(&status->files, path) || strv_search(&status->changed, path))
 			survey->lasting_bytes += (int64_t)entry->stat.stx_blocks * BLOCK_BYTES;
 	} else if (tree_status_ignores(status, path) &&
-		   cache_is_vouched_for(entry->dir_fd, entry->name)) {
+		   (is_named_cache(surveyor->extra_caches, entry) ||
+		    cache_is_vouched_for(entry->dir_fd, entry->name))) {
 		strv_add(&survey->caches, path);
 	}
 	return WALK_ON;
@@ -72,7 +112,9 @@ static void spare_other_repositories(struct survey *survey)
 
 int survey_tree(const struct view *view, struct survey *survey, struct error *err)
 {
-	struct surveyor surveyor = { .walker.visit = visit, .survey = survey };
+	struct surveyor surveyor = { .walker.visit = visit,
+				     .survey = survey,
+				     .extra_caches = view->space->extra_caches };
 	auto_close int tree = fs_open_dir(AT_FDCWD, view->place.tree, err);
 
 	if (tree < 0 ||

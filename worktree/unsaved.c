@@ -1,8 +1,12 @@
 #include "worktree/unsaved.h"
 
+#include <limits.h>
+#include <string.h>
+
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "worktree/agreement.h"
 #include "worktree/operation.h"
 
 static char *describe_changes(const struct strv *changed)
@@ -25,6 +29,21 @@ static int check_not_redirected(const struct view *view, struct error *err)
 		return -1;
 	if (tree && !str_eq(tree, view->space->tree))
 		return err_set(err, "core.worktree points git at '%s'", tree);
+	return 0;
+}
+
+/* No verdict about the session's tip would cover such a commit. */
+static int check_host_head(const struct workspace *space, const struct git *host, char **found,
+			   struct error *err)
+{
+	AUTO(agreement) agreed = { 0 };
+	struct oid head;
+
+	if (agreement_load(space, &agreed, err) < 0 || git_resolve(host, "HEAD", &head, err) < 0)
+		return -1;
+	if (!oid_eq(&head, &agreed.host.oid) && !oid_eq(&head, &agreed.pending))
+		*found = str_dup("the host has committed in the tree, and the session has not "
+				 "taken that in");
 	return 0;
 }
 
@@ -51,6 +70,48 @@ static int check_host_side(const struct workspace *space, char **found, struct e
 		return err_set(err, "core.worktree points the host's git at '%s'", tree);
 	if (staged.len)
 		*found = str_format("'%s' is staged on the host", staged.data);
+	return *found ? 0 : check_host_head(space, &host, found, err);
+}
+
+/* The commits of the agent's own extra worktrees are the session's, and are saved with them. */
+static int find_unpushed(const struct view *view, const struct git *git, char **found,
+			 struct error *err)
+{
+	auto_free char *common = NULL;
+	auto_buf unpushed = { 0 };
+
+	if (git_line(git, ARGV("rev-parse", "--path-format=absolute", "--git-common-dir"), &common,
+		     err) < 0)
+		return -1;
+	if (str_eq(common, strv_get_env(&view->git.env, "GIT_DIR")))
+		return 0;
+	if (git_run(git, err, .args = ARGV("rev-list", "-n1", "--all", "--not", "--remotes"),
+		    .out = &unpushed, .strict = true) < 0)
+		return -1;
+	if (unpushed.len)
+		*found = str_dup("there are commits or stashes that none of its remotes has");
+	return 0;
+}
+
+/* Git names the directory as it is inside the view. */
+static int find_operation(const struct view *view, const struct git *git, char **found,
+			  struct error *err)
+{
+	auto_free char *git_dir = NULL;
+
+	if (git_line(git, ARGV("rev-parse", "--absolute-git-dir"), &git_dir, err) < 0)
+		return -1;
+	const char *in_private =
+		str_after(str_or(git_dir, ""), strv_get_env(&view->git.env, "GIT_DIR"));
+	const char *in_tree = str_after(str_or(git_dir, ""), view->git.cwd);
+	if (!in_private && !in_tree)
+		return err_set(err, "its git directory is outside the session");
+	auto_free char *path =
+		str_format("%s%s", in_private ? view->place.git_dir : view->place.tree,
+			   in_private ? in_private : in_tree);
+	const char *operation = operation_in_progress(path);
+	if (operation)
+		*found = str_format("%s is in progress", operation);
 	return 0;
 }
 
@@ -60,19 +121,46 @@ static int find_in_repository(const struct view *view, const char *path, char **
 	auto_close int tree = fs_open_dir(AT_FDCWD, view->place.tree, err);
 	auto_close int top = tree < 0 ? -1 : fs_open_beneath(tree, path, O_DIRECTORY, err);
 	AUTO(tree_status) status = { 0 };
-	auto_buf unpushed = { 0 };
 	AUTO(git) git = { 0 };
 
+	if (top < 0)
+		return -1;
 	view_nested(view, path, &git);
-	if (top < 0 || tree_status_read(&git, view->scratch_index, top, &status, err) < 0 ||
-	    git_run(&git, err, .args = ARGV("rev-list", "-n1", "--all", "--not", "--remotes"),
-		    .out = &unpushed, .strict = true) < 0)
+	if (!fs_exists(top, ".git"))
+		strv_set_env(&git.env, "GIT_DIR", git.cwd);
+	else if (tree_status_read(&git, view->scratch_index, top, &status, err) < 0)
 		return -1;
 	if (status.changed.len)
 		*found = describe_changes(&status.changed);
-	else if (unpushed.len)
-		*found = str_dup("it has commits or stashes that none of its remotes has");
-	return 0;
+	else if (find_operation(view, &git, found, err) < 0)
+		return -1;
+	return *found ? 0 : find_unpushed(view, &git, found, err);
+}
+
+char *unsaved_worktree_outside(const struct view *view)
+{
+	const struct workspace *space = view->space;
+	auto_close int git_dir = fs_open_dir(AT_FDCWD, view->place.git_dir, NULL);
+	auto_close int dir = fs_open_beneath(git_dir, "worktrees", O_DIRECTORY, NULL);
+	auto_strv names = { 0 };
+
+	if (dir >= 0)
+		fs_list(dir, &names, NULL);
+	VEC_EACH(name, &names) {
+		auto_free char *record = path_join(*name, "gitdir");
+		auto_buf text = { 0 };
+
+		if (fs_read_beneath(dir, record, PATH_MAX, &text, NULL) < 0)
+			continue;
+		const char *inside = str_trim(text.data);
+		bool in_tmp = space->confined && path_within(inside, "/tmp") &&
+			      !path_within(inside, space->dir);
+		auto_free char *path =
+			in_tmp ? path_join(space->tmp, inside + strlen("/tmp")) : str_dup(inside);
+		if (!path_within(inside, space->tree) && fs_exists(AT_FDCWD, path))
+			return path_dirname(inside);
+	}
+	return NULL;
 }
 
 /* One that git cannot read from inside, such as another repository's worktree, may hold anything.
@@ -92,6 +180,7 @@ int unsaved_find(const struct view *view, const struct survey *survey, char **fo
 		 struct error *err)
 {
 	const char *operation = operation_in_progress(view->place.git_dir);
+	auto_free char *outside = unsaved_worktree_outside(view);
 
 	if (check_not_redirected(view, err) < 0)
 		return -1;
@@ -101,6 +190,8 @@ int unsaved_find(const struct view *view, const struct survey *survey, char **fo
 		*found = describe_changes(&survey->status.changed);
 	else if (survey->stray)
 		*found = str_format("'%s' is not committed", survey->stray);
+	else if (outside)
+		*found = str_format("the agent has another worktree at '%s'", outside);
 	else if (view->space->linked && check_host_side(view->space, found, err) < 0)
 		return -1;
 	VEC_EACH(path, &survey->repositories)

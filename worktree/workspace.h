@@ -28,6 +28,8 @@ struct workspace {
 	char *durable; /* refs/sessions/ID/ */
 	char *remote;  /* sandbox-NAME */
 	char *mirror;  /* refs/sandboxes/NAME/ */
+
+	const struct strv *extra_caches; /* globs for ignored paths that are caches too; borrowed */
 };
 
 /* Fill in all that follows from the session's folder, id and name. */
