@@ -69,15 +69,16 @@ static bool is_absent_from_path(const char *program)
 
 _Noreturn void proc_become(const struct proc_spec *spec, const int stdio[3])
 {
-	int high[3];
+	int count = spec->finish_holding ? 4 : 3;
+	int high[4];
 
 	/* Through spare numbers, since `stdio` may itself use 0, 1 or 2 in another order. */
-	for (int i = 0; i < 3; i++)
-		high[i] = fcntl(stdio[i], F_DUPFD, 3);
-	for (int i = 0; i < 3; i++)
+	for (int i = 0; i < count; i++)
+		high[i] = fcntl(i < 3 ? stdio[i] : *spec->finish_holding, F_DUPFD, count);
+	for (int i = 0; i < count; i++)
 		if (dup2(high[i], i) < 0)
 			_exit(126);
-	if (close_range(3, UINT_MAX, 0) < 0) {
+	if (close_range((unsigned)count, UINT_MAX, 0) < 0) {
 		dprintf(2, "sessions: cannot close descriptors: %s\n", strerror(errno));
 		_exit(126);
 	}
@@ -119,9 +120,10 @@ static int child_start(struct proc_launcher *self, const struct proc_spec *spec,
 	if (child->pid < 0)
 		return err_sys(err, "cannot start %s", spec->argv[0]);
 	if (child->pid == 0) {
-		/* It must not work on behind the command that recovers from our death. */
 		reset_signals();
-		if (prctl(PR_SET_PDEATHSIG, SIGTERM) < 0 || getppid() != parent)
+		/* It must not work on unseen behind the command that recovers from our death. */
+		if ((spec->finish_holding ? setpgid(0, 0) : prctl(PR_SET_PDEATHSIG, SIGTERM)) < 0 ||
+		    getppid() != parent)
 			_exit(126);
 		proc_become(spec, stdio);
 	}

@@ -28,6 +28,12 @@ struct proc_spec {
 	int64_t timeout_ms;             /* 0 for the default */
 	size_t output_limit;            /* 0 for the default */
 	struct proc_launcher *launcher; /* NULL for a child of this process */
+	/*
+	 * A child normally ends with this process. Given this, it runs to its own end even if our
+	 * whole process group is killed, and keeps the descriptor open until then, so that others
+	 * can wait for a lock on it. Only for a short-lived child that needs no terminal.
+	 */
+	const int *finish_holding;
 };
 
 struct proc_result {

@@ -5,6 +5,7 @@
 #include "sessions/purge.h"
 #include "sessions/remove.h"
 #include "sessions/restore.h"
+#include "worktree/git.h"
 
 static int settle(struct store *store, int64_t id, struct error *err)
 {
@@ -19,6 +20,8 @@ static int settle(struct store *store, int64_t id, struct error *err)
 		return -1;
 	if (!found.len)
 		return 0;
+	if (git_await_writers(found.items->space.common_dir, err) < 0)
+		return -1;
 	switch (found.items->row.state) {
 	case STATE_CREATING:
 		return session_create_undo(store, found.items, err);

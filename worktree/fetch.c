@@ -80,6 +80,8 @@ static int replace_durable(const struct git *host, const struct workspace *space
 {
 	if (refs_replace(host, space->durable, wanted, NULL) == 0)
 		return 0;
+	if (git_await_writers(space->common_dir, err) < 0)
+		return -1;
 	auto_free char *folder = path_join(space->common_dir, space->durable);
 	auto_close int dir = fs_open_dir(AT_FDCWD, folder, NULL);
 	if (dir >= 0)

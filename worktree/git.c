@@ -1,8 +1,23 @@
 #include "worktree/git.h"
 
+#include <errno.h>
 #include <string.h>
+#include <sys/file.h>
 
+#include "base/clock.h"
+#include "base/fs.h"
 #include "base/str.h"
+
+enum {
+	ANNOUNCE_PATIENCE_MS = 1000,
+	WRITERS_PATIENCE_MS = 30 * 1000,
+	WRITERS_RETRY_MS = 2
+};
+
+/* These take lock files, and are local and quick. */
+static const char *const short_writers[] = {
+	"config", "read-tree", "symbolic-ref", "update-index", "update-ref", "worktree",
+};
 
 /* What `git rev-parse --local-env-vars` lists, and what else changes how names are read. */
 static const char *const misleading_variables[] = {
@@ -59,6 +74,7 @@ void git_own_env(struct strv *env)
 void git_on_host(struct git *git, const char *common_dir)
 {
 	git->cwd = str_dup(common_dir);
+	git->common_dir = str_dup(common_dir);
 	git_user_env(&git->env);
 	git_own_env(&git->env);
 	strv_set_env(&git->env, "GIT_DIR", common_dir);
@@ -76,6 +92,7 @@ void git_on_host_side(struct git *git, const char *common_dir, const char *git_d
 void git_free(struct git *git)
 {
 	str_take(&git->cwd, NULL);
+	str_take(&git->common_dir, NULL);
 	strv_free(&git->env);
 }
 
@@ -118,8 +135,46 @@ static void merge_env(const struct git *git, const char *const *extra, struct st
 	}
 }
 
+/* False if time ran out. A filesystem without such locks has nobody to wait for. */
+static bool flock_patiently(int fd, int kind, int64_t patience_ms)
+{
+	int64_t deadline = clock_ms() + patience_ms;
+
+	while (flock(fd, kind | LOCK_NB) < 0 && errno == EWOULDBLOCK) {
+		if (clock_ms() > deadline)
+			return false;
+		clock_sleep_ms(WRITERS_RETRY_MS);
+	}
+	return true;
+}
+
+/* A shared lock on the folder itself, which adds no file to it. -1 if this call needs none. */
+static int announce_writer(const struct git *git, const struct git_call *call)
+{
+	bool writes = false;
+
+	for (size_t i = 0; i < ARRAY_LEN(short_writers); i++)
+		writes = writes || str_eq(subcommand(call->args), short_writers[i]);
+	int dir = writes && git->common_dir ? fs_open_dir(AT_FDCWD, git->common_dir, NULL) : -1;
+	/* git_await_writers holds it for an instant. Anyone else is not worth hanging for. */
+	if (dir >= 0 && !flock_patiently(dir, LOCK_SH, ANNOUNCE_PATIENCE_MS))
+		fd_close(&dir);
+	return dir;
+}
+
+int git_await_writers(const char *common_dir, struct error *err)
+{
+	auto_close int dir = fs_open_dir(AT_FDCWD, common_dir, NULL);
+
+	if (dir < 0 || flock_patiently(dir, LOCK_EX, WRITERS_PATIENCE_MS))
+		return 0;
+	return err_set(err, "git is still writing to '%s': try again when it has ended",
+		       common_dir);
+}
+
 int git_call(const struct git *git, const struct git_call *call, struct error *err)
 {
+	auto_close int writing = announce_writer(git, call);
 	AUTO(proc_result) result = { 0 };
 	auto_strv argv = { 0 };
 	auto_strv env = { 0 };
@@ -138,6 +193,7 @@ int git_call(const struct git *git, const struct git_call *call, struct error *e
 		.output_fd = call->output_fd,
 		.timeout_ms = call->timeout_ms,
 		.launcher = git->launcher,
+		.finish_holding = writing >= 0 ? &writing : NULL,
 	};
 	if (proc_run(&spec, &result, err) < 0)
 		return -1;

@@ -12,6 +12,7 @@
 
 struct git {
 	char *cwd;
+	char *common_dir; /* NULL in a view */
 	struct strv env;
 	struct proc_launcher *launcher; /* NULL on the host */
 };
@@ -39,6 +40,13 @@ void git_on_host(struct git *git, const char *common_dir);
 /* The same, but with the HEAD and index of the worktree whose git directory is `git_dir`. */
 void git_on_host_side(struct git *git, const char *common_dir, const char *git_dir);
 void git_free(struct git *git);
+
+/*
+ * A git that is killed leaves lock files, which nobody can tell from those of a git at work. So our
+ * short writes to a host repository run to their end, whatever happens to the command that started
+ * them. This waits for those that are under way.
+ */
+int git_await_writers(const char *common_dir, struct error *err);
 
 int git_call(const struct git *git, const struct git_call *call, struct error *err);
 #define git_run(git, err, ...) git_call(git, &(struct git_call){ __VA_ARGS__ }, err)
