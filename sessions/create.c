@@ -116,6 +116,7 @@ int session_create(struct store *store, const struct scope *scope,
 		error_set(err, ERROR_FAILURE, "%s", scope->why_none);
 		return err_hint(err, "Run this in a repository, or name one with -C.");
 	}
+	reserve_fill(&store->reserve);
 	row->mode = request->mode;
 	row->sandboxed = request->sandboxed;
 	row->git_dir = str_dup(scope->repo.common_dir);
@@ -140,11 +141,15 @@ int session_create_undo(struct store *store, struct session *session, struct err
 	struct oid base;
 
 	oid_parse(&base, space->base_commit);
+	/* It may have failed by filling the disk, and undoing takes room too. */
+	reserve_borrow(&store->reserve);
 	if (lock_take(&repo, store, LOCK_REPO, session->row.repo_id, err) < 0)
 		return -1;
 	if (fs_is_dir(AT_FDCWD, space->common_dir) &&
 	    (link_remove(space, err) < 0 ||
 	     (session->row.owns_branch && link_delete_branch(space, &base, err) < 0)))
+		return -1;
+	if (pools_leave(store, session, err) < 0)
 		return -1;
 	lock_free(&repo);
 	return session_erase(store, session, err);

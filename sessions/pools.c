@@ -40,3 +40,11 @@ int pools_release(struct store *store, int64_t repo_id, struct error *err)
 			return -1;
 	}
 }
+
+int pools_leave(struct store *store, struct session *session, struct error *err)
+{
+	session->row.pool_id = 0;
+	if (session_enter(store, session, session->row.state, err) < 0)
+		return -1;
+	return pools_release(store, session->row.repo_id, err);
+}

@@ -122,12 +122,10 @@ int session_remove_finish(struct store *store, struct session *session, struct e
 
 	if (archive_files(&session->space, err) < 0 ||
 	    lock_take(&repo, store, LOCK_REPO, session->row.repo_id, err) < 0 ||
-	    archive_unlink(&session->space, err) < 0)
-		return -1;
-	session->row.pool_id = 0;
-	if (session_enter(store, session, STATE_REMOVED, err) < 0 ||
-	    pools_release(store, session->row.repo_id, err) < 0)
+	    archive_unlink(&session->space, err) < 0 || pools_leave(store, session, err) < 0)
 		return -1;
 	lock_free(&repo);
-	return session_measure(store, session, err);
+	if (session_measure(store, session, err) < 0)
+		return -1;
+	return session_enter(store, session, STATE_REMOVED, err);
 }

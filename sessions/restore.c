@@ -29,18 +29,28 @@ static int check_restorable(struct store *store, const struct session *session, 
 	return 0;
 }
 
+static int record_intent(struct store *store, struct session *session, const char *name,
+			 struct error *err)
+{
+	if (pools_assign(store, session, err) < 0)
+		return -1;
+	str_set(&session->row.name, name);
+	return session_enter(store, session, STATE_RESTORING, err);
+}
+
 static int register_with_host(struct store *store, struct session *session, const char *name,
 			      struct error *err)
 {
 	AUTO(lock) repo = { 0 };
 
 	if (lock_take(&repo, store, LOCK_REPO, session->row.repo_id, err) < 0 ||
-	    check_restorable(store, session, name, err) < 0 ||
-	    pools_assign(store, session, err) < 0)
+	    check_restorable(store, session, name, err) < 0 || db_begin(&store->db, err) < 0)
 		return -1;
-	str_set(&session->row.name, name);
-	if (session_enter(store, session, STATE_RESTORING, err) < 0 ||
-	    rebuild_link(&session->space, err) < 0)
+	if (db_end(&store->db, record_intent(store, session, name, err), err) < 0) {
+		session->row.state = STATE_REMOVED;
+		return -1;
+	}
+	if (rebuild_link(&session->space, err) < 0)
 		return -1;
 	str_set(&session->row.link, session->space.link);
 	return 0;
@@ -52,6 +62,7 @@ int session_restore(struct store *store, struct session *session, const char *na
 	auto_error trouble = { 0 };
 	AUTO(lock) change = { 0 };
 
+	reserve_fill(&store->reserve);
 	if (lock_take(&change, store, LOCK_CHANGE, session->row.id, err) < 0 ||
 	    session_load(store, session->row.id, session, err) < 0)
 		return -1;
@@ -77,13 +88,11 @@ int session_restore_undo(struct store *store, struct session *session, struct er
 {
 	AUTO(lock) repo = { 0 };
 
+	reserve_borrow(&store->reserve);
 	if (lock_take(&repo, store, LOCK_REPO, session->row.repo_id, err) < 0 ||
-	    rebuild_abandon(&session->space, err) < 0)
+	    rebuild_abandon(&session->space, err) < 0 || pools_leave(store, session, err) < 0)
 		return -1;
-	session->row.pool_id = 0;
-	if (session_enter(store, session, STATE_REMOVED, err) < 0)
-		return -1;
-	return pools_release(store, session->row.repo_id, err);
+	return session_enter(store, session, STATE_REMOVED, err);
 }
 
 int session_restore_finish(struct store *store, struct session *session, struct error *err)

@@ -59,6 +59,8 @@ int store_open(struct store *store, const char *root, struct error *err)
 		return err_hint(err,
 				"Fix that, or set XDG_DATA_HOME to a folder that you can write.");
 	}
+	reserve_open(&store->reserve, store->root);
+	reserve_borrow(&store->reserve);
 	auto_free char *database = path_join(store->root, DATABASE);
 	return db_open(&store->db, database, err);
 }
@@ -66,6 +68,7 @@ int store_open(struct store *store, const char *root, struct error *err)
 void store_free(struct store *store)
 {
 	db_free(&store->db);
+	reserve_free(&store->reserve);
 	if (store->root)
 		fd_close(&store->locks_fd);
 	str_take(&store->root, NULL);

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "db/db.h"
+#include "sessions/reserve.h"
 
 struct store {
 	char *root; /* with no symbolic link in it */
 	struct db db;
 	int locks_fd;
+	struct reserve reserve;
 	/* Told what the user should know but is no failure. May be NULL. */
 	void (*notify)(const char *text);
 };
