@@ -127,6 +127,7 @@ int session_create(struct store *store, const struct scope *scope,
 	if (register_with_host(store, request, session, &change, err) == 0 &&
 	    fill(store, session, err) == 0)
 		return 0;
+	reserve_explain(&store->reserve, err);
 	if (!row->id)
 		return -1;
 	if (session_create_undo(store, session, &leftover) < 0)

@@ -71,6 +71,7 @@ int session_restore(struct store *store, struct session *session, const char *na
 	if (register_with_host(store, session, str_or(name, old_name), err) < 0 ||
 	    rebuild_content(&session->space, err) < 0 ||
 	    session_enter(store, session, STATE_PLACING, err) < 0) {
+		reserve_explain(&store->reserve, err);
 		if (removed && session->row.state == STATE_RESTORING &&
 		    session_restore_undo(store, session, &trouble) < 0)
 			store_note(store, "The next command will finish tidying up: %s",

@@ -151,10 +151,11 @@ static bool flock_patiently(int fd, int kind, int64_t patience_ms)
 /* A shared lock on the folder itself, which adds no file to it. -1 if this call needs none. */
 static int announce_writer(const struct git *git, const struct git_call *call)
 {
+	const char *name = subcommand(call->args);
 	bool writes = false;
 
 	for (size_t i = 0; i < ARRAY_LEN(short_writers); i++)
-		writes = writes || str_eq(subcommand(call->args), short_writers[i]);
+		writes = writes || str_eq(name, short_writers[i]);
 	int dir = writes && git->common_dir ? fs_open_dir(AT_FDCWD, git->common_dir, NULL) : -1;
 	/* git_await_writers holds it for an instant. Anyone else is not worth hanging for. */
 	if (dir >= 0 && !flock_patiently(dir, LOCK_SH, ANNOUNCE_PATIENCE_MS))
