@@ -85,7 +85,7 @@ static int ask_forge(const struct forge_repos *repos, struct forge_query *querie
 	if (driver->lookup_batch && driver->lookup_batch(repos, queries, count))
 		return 0;
 	VEC_EACH(repo, repos)
-		if (survey_identify(repo, err) < 0)
+		if (forge_survey_identify(repo, err) < 0)
 			return -1;
 	VEC_EACH(repo, repos)
 		driver->lookup(repo, repos, queries, count);
@@ -98,7 +98,7 @@ static void ask(struct forge_repos *repos, struct forge_query *queries, size_t c
 	auto_error err = { 0 };
 
 	for (size_t done = 0; done < repos->len && !err.message;) {
-		struct forge_repos group = survey_group(repos, done);
+		struct forge_repos group = forge_survey_group(repos, done);
 
 		done += group.len;
 		ask_forge(&group, queries, count, &err);
@@ -115,17 +115,17 @@ static void ask(struct forge_repos *repos, struct forge_query *queries, size_t c
 
 void forge_lookup(const struct forge_context *context, struct forge_query *queries, size_t count)
 {
-	AUTO(survey) survey = { .context = context };
+	AUTO(forge_survey) survey = { .context = context };
 
 	if (!count)
 		return;
-	survey_remotes(&survey);
+	forge_survey_remotes(&survey);
 	for (size_t i = 0; i < count; i++) {
 		bool none = !survey.repos.len;
 
 		forget_found(&queries[i]);
 		queries[i].outcome = none ? FORGE_NONE : FORGE_UNKNOWN;
-		str_take(&queries[i].detail, none ? survey_explain_none(&survey) : NULL);
+		str_take(&queries[i].detail, none ? forge_survey_explain_none(&survey) : NULL);
 	}
 	if (survey.repos.len)
 		ask(&survey.repos, queries, count);

@@ -13,21 +13,21 @@ static int preference(const char *remote)
 	return str_eq(remote, "origin") ? 2 : 1;
 }
 
-static int fail_no_forge(const struct survey *survey, struct error *err)
+static int fail_no_forge(const struct forge_survey *survey, struct error *err)
 {
-	auto_free char *advice = survey_explain_none(survey);
+	auto_free char *advice = forge_survey_explain_none(survey);
 
 	return err_set(err, "%s", advice);
 }
 
 int forge_base_remote(const struct forge_context *context, const char **remote, struct error *err)
 {
-	AUTO(survey) survey = { .context = context };
+	AUTO(forge_survey) survey = { .context = context };
 
 	*remote = NULL;
 	VEC_EACH(each, context->remotes)
 		if (preference(each->name) > preference(*remote) &&
-		    survey_add(&survey, each->name, each->url))
+		    forge_survey_add(&survey, each->name, each->url))
 			*remote = each->name;
 	return *remote ? 0 : fail_no_forge(&survey, err);
 }
@@ -37,7 +37,7 @@ enum direction {
 	FOR_PUSH,
 };
 
-static int add_remote(struct survey *survey, const char *name, enum direction direction,
+static int add_remote(struct forge_survey *survey, const char *name, enum direction direction,
 		      struct error *err)
 {
 	if (!name && forge_base_remote(survey->context, &name, err) < 0)
@@ -47,7 +47,7 @@ static int add_remote(struct survey *survey, const char *name, enum direction di
 
 		if (!str_eq(remote->name, name))
 			continue;
-		if (!survey_add(survey, remote->name, str_or(url, remote->url)))
+		if (!forge_survey_add(survey, remote->name, str_or(url, remote->url)))
 			return fail_no_forge(survey, err);
 		return 0;
 	}
@@ -68,10 +68,10 @@ static int fail_printable(struct error *err)
 	return -1;
 }
 
-static int identify_all(const struct survey *survey, struct error *err)
+static int identify_all(const struct forge_survey *survey, struct error *err)
 {
 	VEC_EACH(repo, &survey->repos)
-		if (survey_identify(repo, err) < 0)
+		if (forge_survey_identify(repo, err) < 0)
 			return fail_printable(err);
 	return 0;
 }
@@ -86,7 +86,7 @@ static int need_default_branch(const struct forge_repo *repo, struct error *err)
 int forge_default_branch(const struct forge_context *context, const char *remote, char **branch,
 			 struct error *err)
 {
-	AUTO(survey) survey = { .context = context };
+	AUTO(forge_survey) survey = { .context = context };
 
 	if (add_remote(&survey, remote, FOR_FETCH, err) < 0 || identify_all(&survey, err) < 0 ||
 	    need_default_branch(survey.repos.items, err) < 0)
@@ -98,7 +98,7 @@ int forge_default_branch(const struct forge_context *context, const char *remote
 int forge_read(const struct forge_context *context, const char *remote, int64_t number,
 	       struct pull_request *pull, struct error *err)
 {
-	AUTO(survey) survey = { .context = context };
+	AUTO(forge_survey) survey = { .context = context };
 
 	if (add_remote(&survey, remote, FOR_FETCH, err) < 0 || identify_all(&survey, err) < 0)
 		return -1;
@@ -154,7 +154,7 @@ static int create(const struct forge_repo *repo, struct forge_repo *head,
 int forge_create(const struct forge_context *context, const struct pr_proposal *proposal,
 		 struct pull_request *pull, bool *existed, struct error *err)
 {
-	AUTO(survey) survey = { .context = context };
+	AUTO(forge_survey) survey = { .context = context };
 	struct pr_proposal complete = *proposal;
 
 	*existed = false;

@@ -6,7 +6,7 @@
 #include "pr/locate.h"
 #include "pr/server.h"
 
-bool survey_add(struct survey *survey, const char *remote, const char *url)
+bool forge_survey_add(struct forge_survey *survey, const char *remote, const char *url)
 {
 	const struct forge_context *context = survey->context;
 	AUTO(forge_location) location = { 0 };
@@ -31,17 +31,17 @@ bool survey_add(struct survey *survey, const char *remote, const char *url)
 	return true;
 }
 
-void survey_remotes(struct survey *survey)
+void forge_survey_remotes(struct forge_survey *survey)
 {
 	/* Fetch URLs first, so that a repository is known by a remote that can fetch from it. */
 	VEC_EACH(remote, survey->context->remotes)
-		survey_add(survey, remote->name, remote->url);
+		forge_survey_add(survey, remote->name, remote->url);
 	VEC_EACH(remote, survey->context->remotes)
 		if (!str_eq(remote->push_url, remote->url))
-			survey_add(survey, remote->name, remote->push_url);
+			forge_survey_add(survey, remote->name, remote->push_url);
 }
 
-struct forge_repos survey_group(struct forge_repos *repos, size_t first)
+struct forge_repos forge_survey_group(struct forge_repos *repos, size_t first)
 {
 	struct forge_repos group = { .items = repos->items + first, .len = 1 };
 	const struct forge_server *server = group.items[0].server;
@@ -58,14 +58,14 @@ struct forge_repos survey_group(struct forge_repos *repos, size_t first)
 	return group;
 }
 
-int survey_identify(struct forge_repo *repo, struct error *err)
+int forge_survey_identify(struct forge_repo *repo, struct error *err)
 {
 	if (repo->server->driver->identify(repo, err) < 0)
 		return err_wrap(err, "cannot read %s (remote '%s')", repo->path, repo->remote);
 	return 0;
 }
 
-char *survey_explain_none(const struct survey *survey)
+char *forge_survey_explain_none(const struct forge_survey *survey)
 {
 	const char *host = survey->unknown_host;
 
@@ -80,7 +80,7 @@ char *survey_explain_none(const struct survey *survey)
 		host, host);
 }
 
-void survey_free(struct survey *survey)
+void forge_survey_free(struct forge_survey *survey)
 {
 	VEC_EACH(repo, &survey->repos) {
 		free(repo->path);

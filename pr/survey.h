@@ -4,7 +4,7 @@
 #include "pr/driver.h"
 
 /* Start it zeroed but for `context`. */
-struct survey {
+struct forge_survey {
 	const struct forge_context *context;
 	struct forge_servers own_servers; /* for a context that has none */
 	struct forge_repos repos;
@@ -12,13 +12,13 @@ struct survey {
 };
 
 /* Add the repository at `url`, unless it is there already or on no known forge. */
-bool survey_add(struct survey *survey, const char *remote, const char *url);
+bool forge_survey_add(struct forge_survey *survey, const char *remote, const char *url);
 /* Add those of every remote. */
-void survey_remotes(struct survey *survey);
+void forge_survey_remotes(struct forge_survey *survey);
 /* Move the later repositories of the forge of repos[first] up behind it, and give that slice. */
-struct forge_repos survey_group(struct forge_repos *repos, size_t first);
+struct forge_repos forge_survey_group(struct forge_repos *repos, size_t first);
 /* The driver's `identify`, with an error that names the repository. */
-int survey_identify(struct forge_repo *repo, struct error *err);
+int forge_survey_identify(struct forge_repo *repo, struct error *err);
 /* What to set when no repository was found. The caller owns it. */
-char *survey_explain_none(const struct survey *survey);
-void survey_free(struct survey *survey);
+char *forge_survey_explain_none(const struct forge_survey *survey);
+void forge_survey_free(struct forge_survey *survey);
