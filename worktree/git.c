@@ -98,7 +98,7 @@ void git_free(struct git *git)
 
 static const char *subcommand(const char *const *args)
 {
-	while (str_eq(*args, "-c"))
+	while (*args && str_eq(*args, "-c") && args[1])
 		args += 2;
 	return *args;
 }
