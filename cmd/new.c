@@ -4,6 +4,7 @@
 #include "cmd/describe.h"
 #include "cmd/summary.h"
 #include "sessions/create.h"
+#include "sessions/pull/join.h"
 #include "sessions/purge.h"
 #include "sessions/remove.h"
 #include "sessions/supervisor/client.h"
@@ -18,6 +19,8 @@ static int check_usage(const struct args *args, struct error *err)
 		return -1;
 	if (args_has(args, "branch") && start_check_branch(args_text(args, "branch"), err) < 0)
 		return -1;
+	if (args_number(args, "pr", 1) < 1)
+		return err_usage(err, "--pr takes the number of a pull request");
 	if (args_has(args, "no-run") && args->program.len)
 		return err_usage(err, "--no-run runs nothing, so it takes no command");
 	if (args_has(args, "json") && !args_has(args, "no-run"))
@@ -41,9 +44,12 @@ static int create(struct context *context, const struct args *args, struct sessi
 		.mode = args_has(args, "clone") ? MODE_CLONE : MODE_WORKTREE,
 		.sandboxed = !args_has(args, "no-sandbox"),
 	};
-	if (session_create(&context->store, &context->scope, &request, session, err) < 0)
+	int64_t pull = args_number(args, "pr", 0);
+	if ((pull ? pull_join(&context->store, &context->scope, &config, pull, &request, session,
+			      err)
+		  : session_create(&context->store, &context->scope, &request, session, err)) < 0)
 		return -1;
-	if (!context->scope.session_id && repo_has_edits())
+	if (!pull && !context->scope.session_id && repo_has_edits())
 		output_note(
 			"This checkout has uncommitted changes, which the session will not see.");
 	if (!request.sandboxed)
@@ -154,6 +160,10 @@ const struct command cmd_new = {
 		  .value = VALUE_REF,
 		  .value_name = "BRANCH",
 		  .help = "Work on this branch, which is made if it does not exist" },
+		{ .name = "pr",
+		  .value = VALUE_NUMBER,
+		  .excludes = ARGV("base", "branch", "fetch"),
+		  .help = "Start from this pull request, to which `sessions pr` then pushes" },
 		{ .name = "no-run",
 		  .excludes = ARGV("rm"),
 		  .help = "Only create it, and print its path" },

@@ -113,6 +113,11 @@ int start_find_base(struct store *store, const struct scope *scope,
 	bool head = !request->base || str_eq(request->base, "HEAD");
 	struct oid commit = { 0 };
 
+	if (request->commit) {
+		row->base = str_dup(request->base);
+		row->base_commit = str_dup(request->commit);
+		return 0;
+	}
 	if (request->fetch && fetch_remotes(&scope->repo, str_or(request->base, ""), err) < 0)
 		return -1;
 	str_set(&row->base, head ? NULL : request->base);

@@ -11,6 +11,7 @@ struct start_request {
 	const char *name;     /* NULL to make one up */
 	const char *base;     /* NULL for the current HEAD */
 	bool base_is_default; /* from the settings, so an existing branch may override it */
+	const char *commit;   /* if given, start here, and take `base` as a name only */
 	const char *branch;   /* NULL for sessions/NAME */
 	bool fetch;
 	enum session_mode mode;

@@ -1,6 +1,7 @@
 #include "sessions/cleanup/merged.h"
 
 #include "base/str.h"
+#include "sessions/pull/record.h"
 #include "sessions/remotes.h"
 #include "worktree/history.h"
 #include "worktree/repo.h"
@@ -143,6 +144,7 @@ void merged_assess(struct store *store, const struct config *config, struct forg
 	for (size_t i = 0; i < count; i++) {
 		if (failure.message)
 			str_set(&queries[i].detail, failure.message);
+		pull_record_complete(&access.context, batch[i]->session, &queries[i]);
 		take_answer(store, &queries[i], batch[i]);
 		forge_query_free(&queries[i]);
 	}

@@ -1,0 +1,22 @@
+/* One ref at a time to and from a remote, on the host and with the user's own git set-up. */
+#pragma once
+
+#include "worktree/repo.h"
+
+/* What the full name `ref` holds at `place`, a remote or a URL; unset if there is no such ref. */
+int push_peek(const struct repo *repo, const char *place, const char *ref, struct oid *value,
+	      struct error *err);
+
+/* Get the commits of `ref`. No ref changes, but for a branch's remote-tracking one. */
+int push_fetch_ref(const struct repo *repo, const char *remote, const char *ref, struct error *err);
+
+struct push {
+	const char *remote;
+	const char *ref;
+	struct oid commit;
+	/* What `ref` must still hold, unset for nothing. If NULL, only a fast-forward will do. */
+	const struct oid *lease;
+};
+
+/* Sends that ref alone, whatever the config would add. */
+int push_send(const struct repo *repo, const struct push *push, struct error *err);
