@@ -5,105 +5,272 @@
 #include "cmd/describe.h"
 #include "cmd/history.h"
 #include "cmd/outcomes.h"
+#include "cmd/pick.h"
+#include "cmd/progress.h"
+#include "sessions/cleanup/expire.h"
+#include "sessions/cleanup/trim.h"
 #include "sessions/locks.h"
 
-static void preview(struct assessments *results, struct outcomes *outcomes)
+enum {
+	STATUS_INTERRUPTED = 130
+};
+
+/* One run of the command. */
+struct sweep {
+	const struct args *args;
+	bool dry;
+	bool unattended;
+	bool with_repo;
+	assess_progress *progress;
+	struct context context;
+	struct config config;
+	struct rules rules;
+	struct lock turn;
+	struct journal journal;
+	struct sessions list;
+	struct assessments results;
+	struct assessments expired;
+	struct outcomes outcomes;
+	int64_t over_budget; /* bytes, after trimming */
+};
+
+static void sweep_free(struct sweep *sweep)
 {
-	VEC_EACH(result, results)
-		cleanup_preview(result, outcomes);
+	outcomes_free(&sweep->outcomes);
+	assessments_free(&sweep->expired);
+	assessments_free(&sweep->results);
+	sessions_free(&sweep->list);
+	lock_free(&sweep->turn);
+	config_free(&sweep->config);
+	context_free(&sweep->context);
 }
 
-/* Asks only a person who is there, and only if anything would go. */
-static bool is_approved(const struct args *args, struct assessments *results, bool with_repo)
+/* A person waits for another run to end. An unattended run leaves the work to it. */
+static int take_turn(struct sweep *sweep, bool *taken, struct error *err)
 {
-	AUTO(outcomes) outcomes = { 0 };
-	size_t count = 0;
+	struct store *store = &sweep->context.store;
 
-	if (args_has(args, "yes") || args_has(args, "auto") || !output_can_ask())
+	*taken = true;
+	if (sweep->dry)
+		return 0;
+	if (lock_try(&sweep->turn, store, LOCK_CLEANUP, 0, taken, err) < 0)
+		return -1;
+	if (*taken || sweep->unattended)
+		return 0;
+	output_note("Waiting for another cleanup to end.");
+	*taken = true;
+	return lock_take(&sweep->turn, store, LOCK_CLEANUP, 0, err);
+}
+
+static int gather(struct sweep *sweep, struct error *err)
+{
+	const struct cleanup_settings *settings = &sweep->config.cleanup;
+	const struct args *args = sweep->args;
+	bool all = sweep->unattended || args_has(args, "all");
+
+	if (config_load(&sweep->config, err) < 0 ||
+	    context_select(&sweep->context, &args->operands, all, &sweep->list, err) < 0)
+		return -1;
+	sweep->with_repo = context_spans_repos(&sweep->context, all);
+	sweep->rules = (struct rules){
+		.min_idle = args_number(args, "idle", sweep->unattended ? settings->min_idle : 0),
+		.landed = settings->landed || args_has(args, "landed"),
+		.unmerged = args_has(args, "unmerged"),
+	};
+	if (sweep->unattended && settings->purge_after != CONFIG_NO_LIMIT)
+		expire_select(
+			&sweep->list,
+			&(struct expiry){ .age = settings->purge_after, .finished_only = true },
+			time(NULL), &sweep->expired);
+	assess(&sweep->context.store, &sweep->list,
+	       &(struct assess_request){ .rules = sweep->rules,
+					 .fetch = sweep->dry ? FETCH_PRETEND : FETCH_NOW,
+					 .config = &sweep->config,
+					 .progress = sweep->progress },
+	       &sweep->results);
+	progress_clear();
+	return 0;
+}
+
+static void trim(struct sweep *sweep, bool dry, int64_t wanted, struct outcomes *outcomes)
+{
+	trim_kept(&sweep->context.store,
+		  &(struct trim_request){ .dry = dry,
+					  .min_idle = sweep->rules.min_idle,
+					  .wanted = wanted,
+					  .progress = sweep->progress },
+		  outcomes);
+	progress_clear();
+}
+
+/* Asks only if anything would go. */
+static bool confirm(struct sweep *sweep)
+{
+	AUTO(outcomes) plan = { 0 };
+
+	VEC_EACH(result, &sweep->results)
+		cleanup_preview(result, &plan);
+	if (args_has(sweep->args, "trim"))
+		trim(sweep, true, CONFIG_NO_LIMIT, &plan);
+	size_t count = outcomes_count(&plan, ACTION_WOULD_REMOVE);
+	size_t trimmed = outcomes_count_trimmed(&plan);
+	if (!count && !trimmed)
 		return true;
-	preview(results, &outcomes);
-	VEC_EACH(outcome, &outcomes)
-		count += outcome->action == ACTION_WOULD_REMOVE;
-	if (!count)
-		return true;
-	if (!args_has(args, "json"))
-		outcomes_print_table(&outcomes, with_repo);
-	auto_free char *size = units_size(outcomes.freed_bytes);
+	if (!args_has(sweep->args, "json"))
+		outcomes_print_table(&plan, sweep->with_repo, true);
+	auto_free char *size = units_size(plan.freed_bytes);
+	if (trimmed)
+		return output_confirm("Remove %zu session%s, trim %zu and free %s?", count,
+				      plural(count), trimmed, size);
 	return output_confirm("Remove %zu session%s and free %s?", count, plural(count), size);
 }
 
-static void print_faults(const struct outcomes *outcomes)
+static int ask(struct sweep *sweep, enum checklist_end *answer, struct error *err)
 {
-	VEC_EACH(outcome, outcomes) {
-		const struct assessment *result = outcome->assessment;
+	bool picking = args_has(sweep->args, "pick");
 
-		if (verdict_is_fault(result->verdict))
-			output_warning("kept '%s' of %s (%s): %s", result->session->row.name,
-				       result->session->row.repo_path,
-				       verdict_name(result->verdict), assessment_detail(result));
+	*answer = CHECKLIST_ACCEPTED;
+	if (!picking &&
+	    (sweep->dry || sweep->unattended || args_has(sweep->args, "yes") || !output_can_ask()))
+		return 0;
+	/* A question can stay open for days, and must not hold up the schedule. */
+	lock_free(&sweep->turn);
+	if (picking && pick_sessions(&sweep->results, sweep->with_repo, answer, err) < 0)
+		return -1;
+	if (!picking && !confirm(sweep))
+		*answer = CHECKLIST_DECLINED;
+	return *answer == CHECKLIST_ACCEPTED ? take_turn(sweep, &(bool){ false }, err) : 0;
+}
+
+static void remove_and_purge(struct sweep *sweep)
+{
+	struct store *store = &sweep->context.store;
+	size_t total = 0;
+	size_t done = 0;
+
+	VEC_EACH(result, &sweep->results)
+		total += verdict_removes(result->verdict);
+	VEC_EACH(result, &sweep->results) {
+		if (sweep->progress && verdict_removes(result->verdict))
+			sweep->progress(sweep->dry ? "Measuring" : "Removing",
+					result->session->row.name, done++, total);
+		if (sweep->dry)
+			cleanup_preview(result, &sweep->outcomes);
+		else
+			cleanup_act(store, result, false, &sweep->outcomes);
+	}
+	progress_clear();
+	VEC_EACH(due, &sweep->expired) {
+		if (sweep->dry)
+			expire_preview(due, &sweep->outcomes);
+		else
+			expire_act(store, due, &sweep->outcomes);
 	}
 }
 
-static int report(const struct args *args, const struct outcomes *outcomes, bool with_repo)
+static int trim_as_asked(struct sweep *sweep, struct error *err)
 {
-	if (args_has(args, "json")) {
+	int64_t budget = sweep->unattended ? sweep->config.cleanup.budget : CONFIG_NO_LIMIT;
+	int64_t freed = sweep->outcomes.freed_bytes;
+	int64_t excess = 0;
+
+	if (budget != CONFIG_NO_LIMIT) {
+		if (trim_measure_total(&sweep->context.store, &excess, err) < 0)
+			return -1;
+		excess -= budget + (sweep->dry ? freed : 0);
+	}
+	if (args_has(sweep->args, "trim"))
+		trim(sweep, sweep->dry, CONFIG_NO_LIMIT, &sweep->outcomes);
+	else if (excess > 0)
+		trim(sweep, sweep->dry, excess, &sweep->outcomes);
+	sweep->over_budget = excess - (sweep->outcomes.freed_bytes - freed);
+	return 0;
+}
+
+static void warn_of_budget(const struct sweep *sweep)
+{
+	if (sweep->over_budget <= 0)
+		return;
+	auto_free char *excess = units_size(sweep->over_budget);
+	output_warning("sessions take %s more than cleanup.budget, and no more caches can go: "
+		       "'sessions cleanup --all --pick' removes sessions by hand",
+		       excess);
+}
+
+static int report(const struct sweep *sweep)
+{
+	const struct outcomes *outcomes = &sweep->outcomes;
+
+	if (args_has(sweep->args, "json")) {
 		outcomes_print_json(outcomes);
-	} else if (args_has(args, "auto") && !args_has(args, "dry-run")) {
-		print_faults(outcomes);
+	} else if (sweep->unattended && !sweep->dry) {
+		outcomes_print_faults(outcomes);
 	} else if (outcomes->len) {
-		outcomes_print_table(outcomes, with_repo);
-		outcomes_print_advice(outcomes, with_repo);
+		outcomes_print_table(outcomes, sweep->with_repo, sweep->dry);
+		outcomes_print_advice(outcomes, sweep->with_repo, sweep->dry);
 	} else {
 		output_note("There are no sessions to clean up.");
 	}
+	warn_of_budget(sweep);
 	return outcomes->incomplete ? STATUS_FAILURE : STATUS_OK;
+}
+
+static int carry_out(struct sweep *sweep, struct error *err)
+{
+	enum checklist_end answer = CHECKLIST_DECLINED;
+
+	if (gather(sweep, err) < 0 || ask(sweep, &answer, err) < 0)
+		return -1;
+	if (answer != CHECKLIST_ACCEPTED) {
+		output_note("Nothing was removed.");
+		return answer == CHECKLIST_INTERRUPTED ? STATUS_INTERRUPTED : STATUS_OK;
+	}
+	if (!sweep->dry && !sweep->unattended)
+		journal_begin(&sweep->journal, &sweep->context.store, false);
+	sweep->outcomes.journal = &sweep->journal;
+	remove_and_purge(sweep);
+	int status = trim_as_asked(sweep, err);
+	journal_add_kept(&sweep->journal, &sweep->outcomes);
+	return status < 0 ? -1 : report(sweep);
+}
+
+static int check_usage(const struct args *args, struct error *err)
+{
+	if (args_has(args, "history") && args->operands.len)
+		return err_usage(err, "--history shows whole runs, and takes no NAME");
+	if (args_has(args, "pick"))
+		return pick_require_terminal(err);
+	if (args_has(args, "unmerged") && !args_has(args, "yes") && !args_has(args, "dry-run") &&
+	    !output_can_ask())
+		return err_usage(err,
+				 "--unmerged removes unfinished sessions, and there is no "
+				 "terminal to ask on: add --yes, or look first with --dry-run");
+	return 0;
 }
 
 static int cleanup_run(const struct args *args, struct error *err)
 {
-	bool dry = args_has(args, "dry-run");
-	bool unattended = args_has(args, "auto");
-	bool all = unattended || args_has(args, "all");
-	AUTO(context) context = { 0 };
-	AUTO(sessions) list = { 0 };
-	AUTO(assessments) results = { 0 };
-	AUTO(outcomes) outcomes = { 0 };
-	AUTO(config) config = { 0 };
-	AUTO(lock) only_one = { 0 };
-	bool alone = true;
+	AUTO(sweep)
+	sweep = { .args = args,
+		  .dry = args_has(args, "dry-run"),
+		  .unattended = args_has(args, "auto"),
+		  .progress = args_has(args, "auto") ? NULL : progress_show };
+	bool our_turn = false;
 
-	struct journal journal = { 0 };
-
-	if (args_has(args, "history"))
-		return context_open(&context, err) < 0
-			       ? -1
-			       : history_print(&context.store, args_has(args, "json"), err);
-	if (config_load(&config, err) < 0 || context_open(&context, err) < 0 ||
-	    (unattended && !dry &&
-	     lock_try(&only_one, &context.store, LOCK_CLEANUP, 0, &alone, err) < 0) ||
-	    (alone && context_select(&context, &args->operands, all, &list, err) < 0))
+	if (check_usage(args, err) < 0 || context_open(&sweep.context, err) < 0)
 		return -1;
-	struct assess_request request = {
-		.rules.min_idle = unattended ? config.cleanup.min_idle : 0,
-		.fetch = dry ? FETCH_PRETEND : FETCH_NOW,
-		.config = &config,
-	};
-	bool with_repo = context_spans_repos(&context, all);
-	assess(&context.store, &list, &request, &results);
-	if (dry) {
-		preview(&results, &outcomes);
-	} else if (is_approved(args, &results, with_repo)) {
-		journal_begin(&journal, &context.store, unattended);
-		VEC_EACH(result, &results)
-			cleanup_act(&context.store, result, false, &outcomes);
-		VEC_EACH(outcome, &outcomes)
-			journal_add(&journal, outcome);
-		journal_end(&journal, NULL);
-	} else {
-		output_note("Nothing was removed.");
-		return STATUS_OK;
-	}
-	return report(args, &outcomes, with_repo);
+	if (args_has(args, "history"))
+		return history_print(&sweep.context.store, args_has(args, "json"), err);
+	if (take_turn(&sweep, &our_turn, err) < 0)
+		return -1;
+	if (!our_turn)
+		return report(&sweep);
+	/* Before the settings are read: nobody may see this run's errors but in its record. */
+	if (sweep.unattended && !sweep.dry)
+		journal_begin(&sweep.journal, &sweep.context.store, true);
+	int status = carry_out(&sweep, err);
+	journal_end(&sweep.journal, status < 0 ? err->message : NULL);
+	return status;
 }
 
 const struct command cmd_cleanup = {
@@ -113,18 +280,32 @@ const struct command cmd_cleanup = {
 		"A session goes only if it is not pinned or in use, its pull request has "
 		"merged with its last commit, and nothing in it is uncommitted. Every session "
 		"gets a reason. `restore` brings a removed one back.",
-	.examples = ARGV("sessions cleanup --dry-run", "sessions cleanup --auto"),
+	.examples = ARGV("sessions cleanup --dry-run", "sessions cleanup --landed --trim",
+			 "sessions cleanup --unmerged --idle 30d", "sessions cleanup --auto"),
 	.operand = OPERAND_SESSION,
 	.operand_count = OPERANDS_ANY,
-	.options = OPTIONS({ .name = "dry-run",
-			     .letter = 'n',
-			     .help = "Say what would happen, and change nothing" },
-			   { .name = "all", .letter = 'a', .help = "Cover every repository" },
-			   { .name = "auto",
-			     .help = "For cron: every repository, no questions, leave recent "
-				     "sessions, and say "
-				     "only what needs a person" },
-			   { .name = "history", .help = "Show what past runs did" }, OPTION_YES,
-			   OPTION_JSON),
+	.options = OPTIONS(
+		{ .name = "dry-run",
+		  .letter = 'n',
+		  .help = "Say what would happen, and change nothing" },
+		{ .name = "all", .letter = 'a', .help = "Cover every repository" },
+		{ .name = "idle", .value = VALUE_AGE, .help = "Leave those used more recently" },
+		{ .name = "landed",
+		  .help = "Also accept proof from git that the commits are in the base branch" },
+		{ .name = "unmerged",
+		  .excludes = ARGV("auto"),
+		  .help = "Remove unmerged sessions too; their commits are saved first" },
+		{ .name = "trim", .help = "Drop the caches of the idle sessions that stay" },
+		{ .name = "pick",
+		  .excludes = ARGV("auto", "yes"),
+		  .help = "Choose from a checklist" },
+		{ .name = "auto",
+		  .help = "For cron: every repository, no questions, leave recent sessions, and "
+			  "say "
+			  "only what needs a person" },
+		{ .name = "history",
+		  .excludes = ARGV("dry-run", "idle", "landed", "unmerged", "trim", "pick", "auto"),
+		  .help = "Show what past runs did, in every repository" },
+		OPTION_YES, OPTION_JSON),
 	.run = cleanup_run,
 };

@@ -1,7 +1,9 @@
 #include "cmd/describe.h"
 
+#include "base/path.h"
 #include "base/str.h"
 #include "base/text.h"
+#include "sessions/cleanup/act.h"
 
 enum {
 	MAX_NAMED_PATHS = 5
@@ -75,6 +77,20 @@ enum style describe_status_style(enum status status)
 	return styles[status];
 }
 
+enum style describe_verdict_style(enum verdict verdict)
+{
+	if (verdict_removes(verdict))
+		return STYLE_GREEN;
+	return verdict_is_fault(verdict) ? STYLE_RED : STYLE_PLAIN;
+}
+
+char *describe_name(const struct session *session, bool with_repo)
+{
+	const struct session_row *row = &session->row;
+
+	return with_repo ? path_join(path_basename(row->repo_path), row->name) : str_dup(row->name);
+}
+
 char *describe_pr(const struct session *session)
 {
 	const struct pr_row *pr = &session->row.pr;
@@ -98,7 +114,7 @@ char *describe_changes(const struct review *review)
 	return buf_steal(&text);
 }
 
-static void warn_of(const char *what, const struct strv *paths)
+char *describe_paths(const struct strv *paths)
 {
 	auto_buf text = { 0 };
 
@@ -109,8 +125,15 @@ static void warn_of(const char *what, const struct strv *paths)
 	}
 	if (paths->len > MAX_NAMED_PATHS)
 		buf_format(&text, " and %zu more", paths->len - MAX_NAMED_PATHS);
+	return buf_steal(&text);
+}
+
+static void warn_of(const char *what, const struct strv *paths)
+{
+	auto_free char *text = describe_paths(paths);
+
 	if (paths->len)
-		output_warning("%s: %s", what, text.data);
+		output_warning("%s: %s", what, text);
 }
 
 void describe_warn_of_risks(const struct review *review)

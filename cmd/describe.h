@@ -11,6 +11,11 @@ void describe_json(cJSON *object, const struct session *session, enum status sta
 void describe_print_json(const struct store *store, const struct session *session);
 
 enum style describe_status_style(enum status status);
+enum style describe_verdict_style(enum verdict verdict);
+/* "fix-login", or with its repository "app/fix-login". The caller frees. */
+char *describe_name(const struct session *session, bool with_repo);
+/* The first few, made printable: "a, b and 3 more". The caller frees. */
+char *describe_paths(const struct strv *paths);
 /* "#12 merged", or NULL. The caller frees. */
 char *describe_pr(const struct session *session);
 /* "2 commits, 3 files changed, 1 uncommitted". The caller frees. */

@@ -4,9 +4,14 @@
 #include "cmd/commands.h"
 #include "cmd/context.h"
 #include "cmd/describe.h"
+#include "cmd/progress.h"
 #include "cmd/table.h"
 #include "sessions/cleanup/assess.h"
 #include "sessions/measure.h"
+
+enum {
+	BAR_WIDTH = 16
+};
 
 struct line {
 	const struct session *session;
@@ -47,6 +52,7 @@ static int measure(struct store *store, struct sessions *list, const struct asse
 		const struct assessment *result = assessed ? &results->items[next++] : NULL;
 		struct line *line = VEC_PUSH(report);
 
+		progress_show("Measuring", session->row.name, report->len - 1, list->len);
 		line->session = session;
 		session_usage(session, result ? &result->caches : NULL, &line->usage);
 		if (session_store_size(store, session, line->usage.total, err) < 0)
@@ -58,6 +64,7 @@ static int measure(struct store *store, struct sessions *list, const struct asse
 		report->reclaimable += line->reclaimable;
 	}
 	report->pools = sessions_pool_bytes(list);
+	progress_clear();
 	report->total += report->pools;
 	if (report->len)
 		qsort(report->items, report->len, sizeof(*report->items), largest_first);
@@ -91,13 +98,34 @@ static void print_json(const struct report *report)
 	output_json(object);
 }
 
+static int cells_for(int64_t bytes, int64_t largest)
+{
+	return bytes > 0 ? (int)((bytes * BAR_WIDTH + largest - 1) / largest) : 0;
+}
+
+/* In ASCII, so that it reads the same in any locale and in a mail from cron. */
+static char *bar(const struct line *line, int64_t largest)
+{
+	int freed = cells_for(line->reclaimable, largest);
+	auto_buf text = { 0 };
+
+	for (int i = cells_for(line->usage.total, largest); i > 0; i--)
+		buf_add_char(&text, i > freed ? '#' : '-');
+	return buf_steal(&text);
+}
+
 static void print_table(const struct report *report)
 {
 	static const struct table_column columns[] = {
-		{ "NAME", .flexible = true }, { "TREE", .right = true },
-		{ "CACHES", .right = true },  { "GIT", .right = true },
-		{ "HOME", .right = true },    { "TEMP", .right = true },
-		{ "ARCHIVE", .right = true }, { "TOTAL", .right = true },
+		{ "NAME", .flexible = true },
+		{ "TREE", .right = true },
+		{ "CACHES", .right = true },
+		{ "GIT", .right = true },
+		{ "HOME", .right = true },
+		{ "TEMP", .right = true },
+		{ "ARCHIVE", .right = true },
+		{ "TOTAL", .right = true },
+		{ .title = "" },
 	};
 	auto_free char *reclaimable = units_size(report->reclaimable);
 	auto_free char *pools = units_size(report->pools);
@@ -114,11 +142,13 @@ static void print_table(const struct report *report)
 			line->session->row.name);
 		for (size_t i = 0; i < ARRAY_LEN(parts); i++)
 			table_add_owned(&table, parts[i] ? units_size(parts[i]) : str_dup("-"));
+		table_add_owned(&table, bar(line, report->items[0].usage.total));
 	}
 	table_print(&table);
 	output_line("%s in all, with %s that only the shared object pools hold.", total, pools);
 	if (report->reclaimable)
-		output_line("'sessions cleanup' would free %s.", reclaimable);
+		output_line("'sessions cleanup' would free %s, drawn as '-' in the bars.",
+			    reclaimable);
 	else
 		output_line("'sessions cleanup' would free nothing now.");
 }
@@ -135,8 +165,11 @@ static int du_run(const struct args *args, struct error *err)
 	    context_select(&context, &args->operands, args_has(args, "all"), &list, err) < 0)
 		return -1;
 	assess(&context.store, &list,
-	       &(struct assess_request){
-		       .fetch = FETCH_PRETEND, .config = &config, .thorough = true },
+	       &(struct assess_request){ .rules.landed = config.cleanup.landed,
+					 .fetch = FETCH_PRETEND,
+					 .progress = progress_show,
+					 .config = &config,
+					 .thorough = true },
 	       &results);
 	if (measure(&context.store, &list, &results, &report, err) < 0)
 		return -1;

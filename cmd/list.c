@@ -7,6 +7,8 @@
 #include "cmd/commands.h"
 #include "cmd/context.h"
 #include "cmd/describe.h"
+#include "cmd/progress.h"
+#include "cmd/suggest.h"
 #include "cmd/table.h"
 #include "sessions/cleanup/assess.h"
 #include "sessions/measure.h"
@@ -33,16 +35,19 @@ static void entries_free(struct entries *entries)
 	free(entries->items);
 }
 
-static int refresh(struct store *store, struct sessions *list, struct error *err)
+static int refresh(struct store *store, struct config *config, struct sessions *list,
+		   struct error *err)
 {
 	AUTO(assessments) results = { 0 };
-	AUTO(config) config = { 0 };
+	size_t done = 0;
 
-	if (config_load(&config, err) < 0)
+	if (config_load(config, err) < 0)
 		return -1;
 	assess(store, list,
-	       &(struct assess_request){
-		       .fetch = FETCH_PRETEND, .config = &config, .thorough = true },
+	       &(struct assess_request){ .fetch = FETCH_PRETEND,
+					 .config = config,
+					 .progress = progress_show,
+					 .thorough = true },
 	       &results);
 	VEC_EACH(result, &results) {
 		const char *fault = str_or(result->details[KEEP_UNREADABLE],
@@ -51,9 +56,12 @@ static int refresh(struct store *store, struct sessions *list, struct error *err
 		if (fault)
 			output_warning("%s: %s", result->session->row.name, fault);
 	}
-	VEC_EACH(session, list)
+	VEC_EACH(session, list) {
+		progress_show("Measuring", session->row.name, done++, list->len);
 		if (session_measure(store, session, err) < 0)
 			return -1;
+	}
+	progress_clear();
 	return 0;
 }
 
@@ -158,12 +166,13 @@ static int list_run(const struct args *args, struct error *err)
 {
 	bool all = args_has(args, "all");
 	AUTO(context) context = { 0 };
+	AUTO(config) config = { 0 };
 	AUTO(entries) entries = { 0 };
 	AUTO(sessions) list = { 0 };
 
 	if (context_open(&context, err) < 0 ||
 	    scope_sessions(&context.store, &context.scope, all, &list, err) < 0 ||
-	    (args_has(args, "refresh") && refresh(&context.store, &list, err) < 0))
+	    (args_has(args, "refresh") && refresh(&context.store, &config, &list, err) < 0))
 		return -1;
 	select_entries(&context.store, args, &list, &entries);
 	if (args_has(args, "json"))
@@ -176,6 +185,8 @@ static int list_run(const struct args *args, struct error *err)
 					    : " 'sessions list --removed' has the removed ones.");
 	else
 		output_note("No sessions yet. 'sessions new' starts one.");
+	if (!args_has(args, "json"))
+		suggest_cleanup(&context.store);
 	return STATUS_OK;
 }
 

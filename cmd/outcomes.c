@@ -1,10 +1,18 @@
 #include "cmd/outcomes.h"
 
-#include "base/path.h"
 #include "base/str.h"
 #include "base/units.h"
 #include "cmd/describe.h"
 #include "cmd/table.h"
+
+static const struct strv *dropped_by(const struct outcome *outcome)
+{
+	static const struct strv none;
+
+	return outcome->action != ACTION_KEPT || outcome->trimmed_bytes
+		       ? &outcome->assessment->dropped
+		       : &none;
+}
 
 void outcomes_print_json(const struct outcomes *outcomes)
 {
@@ -24,11 +32,35 @@ void outcomes_print_json(const struct outcomes *outcomes)
 		json_add_string(entry, "detail", assessment_detail(assessment));
 		json_add_int(entry, "bytes", outcome->bytes);
 		json_add_int(entry, "archived_bytes", outcome->archived_bytes);
+		json_add_int(entry, "trimmed_bytes", outcome->trimmed_bytes);
+		cJSON *caches = json_add_array(entry, "dropped_caches");
+		VEC_EACH(path, dropped_by(outcome))
+			json_add_string(caches, NULL, *path);
 	}
 	output_json(object);
 }
 
-void outcomes_print_table(const struct outcomes *outcomes, bool with_repo)
+static const char *action_words(const struct outcome *outcome, bool dry)
+{
+	if (outcome->trimmed_bytes)
+		return dry ? "would trim" : "trimmed";
+	if (outcome->action == ACTION_WOULD_REMOVE)
+		return "would remove";
+	return outcome->action == ACTION_WOULD_PURGE ? "would purge" : action_name(outcome->action);
+}
+
+static void print_dropped(const struct outcomes *outcomes, bool with_repo)
+{
+	VEC_EACH(outcome, outcomes) {
+		auto_free char *name = describe_name(outcome->assessment->session, with_repo);
+		auto_free char *paths = describe_paths(dropped_by(outcome));
+
+		if (*paths)
+			output_line("Caches that %s would lose: %s", name, paths);
+	}
+}
+
+void outcomes_print_table(const struct outcomes *outcomes, bool with_repo, bool dry)
 {
 	static const struct table_column columns[] = {
 		{ .title = "NAME" },   { .title = "ACTION" }, { "SIZE", .right = true },
@@ -38,22 +70,21 @@ void outcomes_print_table(const struct outcomes *outcomes, bool with_repo)
 
 	VEC_EACH(outcome, outcomes) {
 		const struct assessment *assessment = outcome->assessment;
-		const struct session_row *row = &assessment->session->row;
+		int64_t trimmed = outcome->trimmed_bytes;
 
-		table_add_owned(&table,
-				with_repo ? path_join(path_basename(row->repo_path), row->name)
-					  : str_dup(row->name));
-		table_add_styled(&table, outcome->action == ACTION_KEPT ? STYLE_PLAIN : STYLE_GREEN,
-				 outcome->action == ACTION_WOULD_REMOVE
-					 ? "would remove"
-					 : action_name(outcome->action));
-		table_add_owned(&table, units_size(outcome->bytes));
+		table_add_owned(&table, describe_name(assessment->session, with_repo));
 		table_add_styled(&table,
-				 verdict_is_fault(assessment->verdict) ? STYLE_RED : STYLE_PLAIN,
+				 outcome->action == ACTION_KEPT && !trimmed ? STYLE_PLAIN
+									    : STYLE_GREEN,
+				 action_words(outcome, dry));
+		table_add_owned(&table, units_size(trimmed ? trimmed : outcome->bytes));
+		table_add_styled(&table, describe_verdict_style(assessment->verdict),
 				 verdict_name(assessment->verdict));
 		table_add(&table, assessment_detail(assessment));
 	}
 	table_print(&table);
+	if (dry)
+		print_dropped(outcomes, with_repo);
 }
 
 static void print_remedy(const struct outcomes *outcomes, enum verdict verdict, bool with_repo)
@@ -76,22 +107,48 @@ static void print_remedy(const struct outcomes *outcomes, enum verdict verdict, 
 		output_note("  %-14s %s", verdict_name(verdict), remedy);
 }
 
-void outcomes_print_advice(const struct outcomes *outcomes, bool with_repo)
+static void print_totals(const struct outcomes *outcomes, bool dry)
 {
+	size_t removed = outcomes_count(outcomes, dry ? ACTION_WOULD_REMOVE : ACTION_REMOVED);
+	size_t purged = outcomes_count(outcomes, dry ? ACTION_WOULD_PURGE : ACTION_PURGED);
+	size_t trimmed = outcomes_count_trimmed(outcomes);
 	auto_free char *freed = units_size(outcomes->freed_bytes);
-	size_t counts[ACTION_REMOVED + 1] = { 0 };
+	auto_buf more = { 0 };
 
-	VEC_EACH(outcome, outcomes)
-		counts[outcome->action]++;
-	if (counts[ACTION_REMOVED])
-		output_note("Removed %zu session%s and freed %s. To undo: sessions restore NAME",
-			    counts[ACTION_REMOVED], plural(counts[ACTION_REMOVED]), freed);
-	if (counts[ACTION_WOULD_REMOVE])
-		output_note("Would remove %zu session%s and free %s.", counts[ACTION_WOULD_REMOVE],
-			    plural(counts[ACTION_WOULD_REMOVE]), freed);
-	if (counts[ACTION_KEPT])
-		output_note("Kept %zu session%s:", counts[ACTION_KEPT],
-			    plural(counts[ACTION_KEPT]));
+	if (purged)
+		buf_format(&more, ", %s %zu", dry ? "purge" : "purged", purged);
+	if (trimmed)
+		buf_format(&more, ", %s %zu", dry ? "trim" : "trimmed", trimmed);
+	if (!removed && !more.len)
+		return;
+	if (dry)
+		output_note("Would remove %zu session%s%s and free %s.", removed, plural(removed),
+			    buf_str(&more), freed);
+	else
+		output_note("Removed %zu session%s%s and freed %s.%s", removed, plural(removed),
+			    buf_str(&more), freed,
+			    removed ? " To undo: sessions restore NAME" : "");
+}
+
+void outcomes_print_advice(const struct outcomes *outcomes, bool with_repo, bool dry)
+{
+	size_t kept = outcomes_count(outcomes, ACTION_KEPT);
+
+	print_totals(outcomes, dry);
+	if (kept)
+		output_note("Kept %zu session%s:", kept, plural(kept));
 	for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
 		print_remedy(outcomes, verdict, with_repo);
+}
+
+void outcomes_print_faults(const struct outcomes *outcomes)
+{
+	VEC_EACH(outcome, outcomes) {
+		const struct assessment *result = outcome->assessment;
+
+		if (verdict_is_fault(result->verdict))
+			output_warning("kept '%s' of %s (%s): %s", result->session->row.name,
+				       result->session->row.repo_path,
+				       verdict_name(result->verdict), assessment_detail(result));
+	}
 }

@@ -7,6 +7,7 @@
 
 #include "base/str.h"
 #include "base/text.h"
+#include "cmd/progress.h"
 
 enum {
 	FALLBACK_WIDTH = 80
@@ -57,6 +58,7 @@ PRINTF_LIKE(1, 0) static char *format_printable(const char *format, va_list args
 /* Results are flushed first, so that one pipe or file gets both streams in order. */
 static void say(enum style style, const char *label, const char *text, const char *end)
 {
+	progress_clear();
 	fflush(stdout);
 	if (label)
 		fprintf(stderr, "%s%s%s %s%s", style_for(STDERR_FILENO, style), label,

@@ -6,36 +6,61 @@
 #include "sessions/start.h"
 #include "sessions/sync.h"
 
-static int restore_run(const struct args *args, struct error *err)
+static int restore_one(struct context *context, const char *wanted, const char *new_name,
+		       struct session *session, struct error *err)
 {
-	const char *name = args_text(args, "as");
-	AUTO(context) context = { 0 };
-	AUTO(session) session = { 0 };
-
-	if ((name && start_check_name(name, err) < 0) || context_open(&context, err) < 0 ||
-	    scope_resolve(&context.store, &context.scope, args_operand(args), PREFER_REMOVED,
-			  &session, err) < 0 ||
-	    session_restore(&context.store, &session, name, err) < 0)
+	if (scope_resolve(&context->store, &context->scope, wanted, PREFER_REMOVED, session, err) <
+		    0 ||
+	    session_restore(&context->store, session, new_name, err) < 0)
 		return -1;
-	auto_free char *hold = session_sync_hold(&session);
+	auto_free char *hold = session_sync_hold(session);
 	if (hold)
 		output_warning("its branch waits: %s", hold);
-	if (args_has(args, "json")) {
-		describe_print_json(&context.store, &session);
-	} else {
-		output_note("Restored %s. To go on: sessions run %s", session.row.name,
-			    session.row.name);
-		output_path(session.row.tree);
+	return 0;
+}
+
+static void report(const struct store *store, const struct session *session, bool json)
+{
+	if (json) {
+		describe_print_json(store, session);
+		return;
 	}
-	return STATUS_OK;
+	output_note("Restored %s. To go on: sessions run %s", session->row.name, session->row.name);
+	output_path(session->row.tree);
+}
+
+static int restore_run(const struct args *args, struct error *err)
+{
+	const char *new_name = args_text(args, "as");
+	AUTO(context) context = { 0 };
+	int status = STATUS_OK;
+
+	if (new_name && args->operands.len > 1)
+		return err_usage(err, "--as names one session: restore the others apart from it");
+	if ((new_name && start_check_name(new_name, err) < 0) || context_open(&context, err) < 0)
+		return -1;
+	VEC_EACH(name, &args->operands) {
+		AUTO(session) session = { 0 };
+		auto_error failure = { 0 };
+
+		if (restore_one(&context, *name, new_name, &session, &failure) == 0) {
+			report(&context.store, &session, args_has(args, "json"));
+			continue;
+		}
+		output_error(&failure);
+		status = failure.kind == ERROR_REFUSED ? STATUS_REFUSED : STATUS_FAILURE;
+	}
+	return status;
 }
 
 const struct command cmd_restore = {
 	.name = "restore",
-	.summary = "Bring a removed session back at its old path",
+	.summary = "Bring removed sessions back at their old paths",
 	.description = "Its commits, branches, stashes, ignored files and home return, and after "
-		       "`rm --force` its uncommitted work too. Caches and temp files do not.",
+		       "`rm --force` its uncommitted work too. Caches and temp files do not. Each "
+		       "session gets one line: its path, or with --json its object.",
 	.operand = OPERAND_REMOVED_SESSION,
+	.operand_count = OPERANDS_ONE_OR_MORE,
 	.options = OPTIONS({ .name = "as",
 			     .value = VALUE_TEXT,
 			     .value_name = "NAME",

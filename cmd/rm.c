@@ -4,6 +4,7 @@
 #include "cmd/context.h"
 #include "cmd/describe.h"
 #include "cmd/outcomes.h"
+#include "sessions/cleanup/expire.h"
 
 static int refuse(const struct assessment *result, struct error *err)
 {
@@ -11,63 +12,136 @@ static int refuse(const struct assessment *result, struct error *err)
 	auto_free char *remedy = describe_remedy(result->verdict, name);
 
 	error_set(err, ERROR_REFUSED, "session '%s' stays: %s", name, assessment_detail(result));
-	return remedy ? err_hint(err, "%s", remedy) : -1;
+	if (remedy)
+		error_append(err, "%s", remedy);
+	if (result->verdict == KEEP_UNREADABLE)
+		error_append(err, "or destroy it unread: sessions rm --force --purge %s", name);
+	return -1;
 }
 
-static int remove_one(struct store *store, struct assessment *result, bool force,
-		      struct outcomes *outcomes, struct error *err)
+static void remove_one(struct store *store, const struct args *args, struct assessment *result,
+		       struct outcomes *outcomes)
 {
-	/* Force saves what is unsaved; it overrides neither protection nor doubt. */
+	bool force = args_has(args, "force");
+
+	/* Force saves what is unsaved; it does not override protection. */
 	if (force && (result->verdict == KEEP_UNCOMMITTED || result->verdict == KEEP_UNFETCHED))
 		result->verdict = REMOVE_UNMERGED;
-	cleanup_act(store, result, force, outcomes);
-	return verdict_removes(result->verdict) ? 0 : refuse(result, err);
+	if (args_has(args, "purge"))
+		cleanup_purge(store, result, force, outcomes);
+	else
+		cleanup_act(store, result, force, outcomes);
 }
 
-static void print_removed(const struct outcomes *outcomes)
+static int report(const struct args *args, const struct outcomes *outcomes)
 {
+	bool json = args_has(args, "json");
+
 	VEC_EACH(outcome, outcomes) {
 		const char *name = outcome->assessment->session->row.name;
 		auto_free char *freed = units_size(outcome->bytes);
+		auto_error failure = { 0 };
 
-		if (outcome->action == ACTION_REMOVED)
+		if (outcome->action == ACTION_KEPT && refuse(outcome->assessment, &failure) < 0)
+			output_error(&failure);
+		else if (outcome->action == ACTION_PURGED && !json)
+			output_line("Purged %s and freed %s.", name, freed);
+		else if (!json)
 			output_line("Removed %s and freed %s. To undo: sessions restore %s", name,
 				    freed, name);
 	}
+	if (json)
+		outcomes_print_json(outcomes);
+	return outcomes_count(outcomes, ACTION_KEPT) ? STATUS_REFUSED : STATUS_OK;
+}
+
+static int check_usage(const struct args *args, struct error *err)
+{
+	bool by_age = args_has(args, "idle");
+
+	if (by_age && (!args_has(args, "purge") || args->operands.len))
+		return err_usage(err, "--idle purges the sessions that were removed that long ago: "
+				      "use it with --purge, and with no NAME");
+	if (!by_age && args_has(args, "all"))
+		return err_usage(err, "--all only widens --purge --idle AGE to every repository");
+	if (!by_age && !args->operands.len)
+		return err_usage(err, "NAME is missing");
+	if (args_has(args, "purge") && !args_has(args, "yes") && !output_can_ask())
+		return err_usage(err, "--purge cannot be undone, and there is no terminal to ask "
+				      "on: add --yes");
+	return 0;
+}
+
+static size_t list_doomed(const struct assessments *results)
+{
+	VEC_EACH(result, results) {
+		const struct session_row *row = &result->session->row;
+		auto_free char *size = units_size(row->size_bytes);
+
+		output_note("  %s (id %lld, %s, %s)%s%s", row->name, (long long)row->id,
+			    row->state == STATE_REMOVED ? "removed" : "live", size,
+			    *assessment_detail(result) ? ": " : "", assessment_detail(result));
+	}
+	return results->len;
+}
+
+static bool is_approved(const struct args *args, const struct assessments *live,
+			const struct assessments *removed)
+{
+	if (!args_has(args, "purge") || args_has(args, "yes"))
+		return true;
+	size_t count = list_doomed(live);
+	count += list_doomed(removed);
+	return !count ||
+	       output_confirm("Delete %zu session%s for good, with saved commits, ignored "
+			      "files and transcripts?",
+			      count, plural(count));
+}
+
+static int require_settled(const struct args *args, const struct sessions *list, struct error *err)
+{
+	VEC_EACH(session, list)
+		if (!(args_has(args, "purge") && session->row.state == STATE_REMOVED) &&
+		    session_require_ready(session, err) < 0)
+			return -1;
+	return 0;
 }
 
 static int rm_run(const struct args *args, struct error *err)
 {
-	bool force = args_has(args, "force");
-	struct assess_request request = { .rules.unmerged = true,
-					  .fetch = force ? FETCH_NOW : FETCH_NEVER };
 	AUTO(context) context = { 0 };
+	AUTO(config) config = { 0 };
 	AUTO(sessions) list = { 0 };
-	AUTO(assessments) results = { 0 };
+	AUTO(assessments) live = { 0 };
+	AUTO(assessments) removed = { 0 };
 	AUTO(outcomes) outcomes = { 0 };
-	int status = STATUS_OK;
+	struct assess_request request = { .rules.unmerged = true,
+					  .fetch =
+						  args_has(args, "force") ? FETCH_NOW : FETCH_NEVER,
+					  .config = &config,
+					  .no_forge = true };
 
-	if (context_open(&context, err) < 0 ||
-	    context_select(&context, &args->operands, false, &list, err) < 0)
+	if (check_usage(args, err) < 0 || config_load(&config, err) < 0 ||
+	    context_open(&context, err) < 0 ||
+	    context_select(&context, &args->operands, args_has(args, "all"), &list, err) < 0 ||
+	    (args->operands.len && require_settled(args, &list, err) < 0))
 		return -1;
-	VEC_EACH(session, &list)
-		if (session_require_ready(session, err) < 0)
-			return -1;
-	assess(&context.store, &list, &request, &results);
-	VEC_EACH(result, &results) {
-		auto_error failure = { 0 };
-
-		if (result->gone ||
-		    remove_one(&context.store, result, force, &outcomes, &failure) == 0)
-			continue;
-		output_error(&failure);
-		status = STATUS_REFUSED;
+	if (args_has(args, "purge"))
+		expire_select(&list, &(struct expiry){ .age = args_number(args, "idle", 0) },
+			      time(NULL), &removed);
+	if (args->operands.len)
+		assess(&context.store, &list, &request, &live);
+	else if (!removed.len)
+		output_note("No session was removed that long ago.");
+	if (!is_approved(args, &live, &removed)) {
+		output_note("Nothing was purged.");
+		return STATUS_OK;
 	}
-	if (args_has(args, "json"))
-		outcomes_print_json(&outcomes);
-	else
-		print_removed(&outcomes);
-	return status;
+	VEC_EACH(result, &live)
+		remove_one(&context.store, args, result, &outcomes);
+	VEC_EACH(due, &removed)
+		expire_act(&context.store, due, &outcomes);
+	return report(args, &outcomes);
 }
 
 const struct command cmd_rm = {
@@ -77,11 +151,21 @@ const struct command cmd_rm = {
 		"Refuses, with status 3, a session that is pinned or in use, has uncommitted "
 		"work, or is a clone with unfetched commits. Commits stay in the repository, "
 		"and ignored files and the home move to an archive, for `restore`.",
+	.examples = ARGV("sessions rm fix-login", "sessions rm --purge --idle 90d"),
 	.operand = OPERAND_SESSION,
-	.operand_count = OPERANDS_ONE_OR_MORE,
-	.options = OPTIONS({ .name = "force",
-			     .letter = 'f',
-			     .help = "Fetch, and archive uncommitted work, rather than refuse" },
-			   OPTION_YES, OPTION_JSON),
+	.operand_count = OPERANDS_ANY,
+	.options = OPTIONS(
+		{ .name = "force",
+		  .letter = 'f',
+		  .help = "Fetch, and archive uncommitted work, rather than refuse" },
+		{ .name = "purge",
+		  .help = "Delete the record, saved commits and archive too, for good; with "
+			  "--force, "
+			  "also a session that cannot be read" },
+		{ .name = "idle",
+		  .value = VALUE_AGE,
+		  .help = "With --purge and no NAME: all that were removed this long ago" },
+		{ .name = "all", .letter = 'a', .help = "With --idle: cover every repository" },
+		OPTION_YES, OPTION_JSON),
 	.run = rm_run,
 };

@@ -131,7 +131,10 @@ static int show_run(const struct args *args, struct error *err)
 	    context_open_session(&context, args_operand(args), &session, err) < 0)
 		return -1;
 	assess(&context.store, &(struct sessions){ .items = &session, .len = 1 },
-	       &(struct assess_request){ .fetch = FETCH_PRETEND, .config = &config }, &results);
+	       &(struct assess_request){ .rules.landed = config.cleanup.landed,
+					 .fetch = FETCH_PRETEND,
+					 .config = &config },
+	       &results);
 	if (results.len && !results.items->gone) {
 		details.assessment = results.items;
 		details.status = results.items->facts.status;

@@ -1,20 +1,84 @@
 #include "sessions/purge.h"
 
 #include "base/fs.h"
+#include "base/path.h"
+#include "base/str.h"
+#include "sessions/cleanup/assess.h"
 #include "sessions/locks.h"
 #include "sessions/pools.h"
 #include "worktree/erase.h"
 #include "worktree/fetch.h"
+#include "worktree/link.h"
+
+static bool is_own_commit(const struct workspace *space, const struct refs *durable,
+			  const struct oid *commit)
+{
+	VEC_EACH(ref, durable)
+		if (oid_eq(&ref->oid, commit))
+			return !str_eq(commit->hex, space->base_commit);
+	return false;
+}
+
+/* The mirror goes by name. A live namesake owns it, and a removed one may have refs in it. */
+static int forget_mirror(struct store *store, const struct session *session, struct error *err)
+{
+	struct session_filter filter = { .repo_id = session->row.repo_id,
+					 .name = session->row.name };
+	const struct workspace *space = &session->space;
+	AUTO(session_rows) namesakes = { 0 };
+	auto_buf transaction = { 0 };
+	AUTO(refs) durable = { 0 };
+	AUTO(refs) mirror = { 0 };
+	AUTO(git) host = { 0 };
+
+	if (db_sessions_find(&store->db, &filter, &namesakes, err) < 0)
+		return -1;
+	VEC_EACH(row, &namesakes)
+		if (row->state != STATE_REMOVED && row->state != STATE_PURGING)
+			return 0;
+	git_on_host(&host, space->common_dir);
+	if (refs_list(&host, space->mirror, false, &mirror, err) < 0 ||
+	    refs_list(&host, space->durable, false, &durable, err) < 0)
+		return -1;
+	VEC_EACH(ref, &mirror)
+		if (namesakes.len == 1 || is_own_commit(space, &durable, &ref->oid))
+			refs_plan(&transaction, ref->name, &ref->oid, &(struct oid){ 0 });
+	return transaction.len ? refs_commit(&host, &transaction, "sessions: purge", err) : 0;
+}
+
+/* Only a discarded session still has a pool, and with it a place in the host's repository. */
+static int unlink_discarded(const struct session *session, struct error *err)
+{
+	const struct workspace *space = &session->space;
+	struct oid base;
+
+	if (!session->row.pool_id || !path_within(space->tree, space->dir))
+		return 0;
+	if (link_remove(space, err) < 0)
+		return -1;
+	if (!space->linked || !session->row.owns_branch || !oid_parse(&base, space->base_commit))
+		return 0;
+	return link_delete_branch(space, &base, err);
+}
+
+static int forget_on_host(struct store *store, const struct session *session, struct error *err)
+{
+	if (!fs_is_dir(AT_FDCWD, session->space.common_dir))
+		return 0;
+	if (session->row.state == STATE_PURGING &&
+	    (unlink_discarded(session, err) < 0 || forget_mirror(store, session, err) < 0))
+		return -1;
+	return fetch_forget(&session->space, err);
+}
 
 int session_erase(struct store *store, const struct session *session, struct error *err)
 {
-	const struct workspace *space = &session->space;
 	AUTO(lock) repo = { 0 };
 
 	/* The folder first: on a full disk, that is what makes room for the rest. */
-	if (erase(AT_FDCWD, space->dir, err) < 0 ||
-	    (fs_is_dir(AT_FDCWD, space->common_dir) && fetch_forget(space, err) < 0) ||
+	if (erase(AT_FDCWD, session->space.dir, err) < 0 ||
 	    lock_take(&repo, store, LOCK_REPO, session->row.repo_id, err) < 0 ||
+	    forget_on_host(store, session, err) < 0 ||
 	    db_session_delete(&store->db, session->row.id, err) < 0)
 		return -1;
 	return pools_release(store, session->row.repo_id, err);
@@ -22,14 +86,41 @@ int session_erase(struct store *store, const struct session *session, struct err
 
 int session_purge(struct store *store, struct session *session, struct error *err)
 {
+	time_t removed_at = session->row.removed_at;
 	AUTO(lock) change = { 0 };
 
 	if (lock_take(&change, store, LOCK_CHANGE, session->row.id, err) < 0 ||
 	    session_load(store, session->row.id, session, err) < 0)
 		return -1;
-	if (session->row.state != STATE_REMOVED)
-		return err_refuse(err, "session '%s' has not been removed", session->row.name);
+	if (session->row.state != STATE_REMOVED || session->row.removed_at != removed_at)
+		return err_refuse(err, "it has just been restored");
 	if (session_enter(store, session, STATE_PURGING, err) < 0)
 		return -1;
 	return session_erase(store, session, err);
+}
+
+int session_discard(struct store *store, struct session *session, struct error *err)
+{
+	AUTO(lock) change = { 0 };
+	AUTO(lock) sync = { 0 };
+
+	if (lock_take(&change, store, LOCK_CHANGE, session->row.id, err) < 0 ||
+	    session_load(store, session->row.id, session, err) < 0 ||
+	    session_require_ready(session, err) < 0)
+		return -1;
+	if (assess_is_protected(store, session, 0))
+		return err_refuse(err, "it has just been pinned or entered");
+	if (lock_take(&sync, store, LOCK_SYNC, session->row.id, err) < 0 ||
+	    session_enter(store, session, STATE_PURGING, err) < 0)
+		return -1;
+	return session_erase(store, session, err);
+}
+
+bool session_is_purged(struct store *store, const struct session *session)
+{
+	AUTO(session_rows) rows = { 0 };
+
+	return db_sessions_find(&store->db, &(struct session_filter){ .id = session->row.id },
+				&rows, NULL) == 0 &&
+	       !rows.len;
 }

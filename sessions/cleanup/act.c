@@ -1,21 +1,42 @@
 #include "sessions/cleanup/act.h"
 
 #include "sessions/measure.h"
+#include "sessions/purge.h"
 #include "sessions/remove.h"
 
-static void add(struct outcomes *outcomes, struct outcome outcome)
+void outcomes_add(struct outcomes *outcomes, struct outcome outcome)
 {
 	if (outcome.action != ACTION_KEPT)
 		outcomes->freed_bytes += outcome.bytes;
 	outcomes->incomplete |= verdict_is_fault(outcome.assessment->verdict);
 	*VEC_PUSH(outcomes) = outcome;
+	if (outcomes->journal && outcome.action != ACTION_KEPT)
+		journal_add(outcomes->journal, &outcome);
 }
 
-static void keep(const struct assessment *assessment, struct outcomes *outcomes)
+size_t outcomes_count(const struct outcomes *outcomes, enum action action)
 {
-	add(outcomes, (struct outcome){ .assessment = assessment,
-					.action = ACTION_KEPT,
-					.bytes = assessment->session->row.size_bytes });
+	size_t count = 0;
+
+	VEC_EACH(outcome, outcomes)
+		count += outcome->action == action;
+	return count;
+}
+
+size_t outcomes_count_trimmed(const struct outcomes *outcomes)
+{
+	size_t count = 0;
+
+	VEC_EACH(outcome, outcomes)
+		count += outcome->trimmed_bytes > 0;
+	return count;
+}
+
+static void keep(struct assessment *assessment, struct outcomes *outcomes)
+{
+	outcomes_add(outcomes, (struct outcome){ .assessment = assessment,
+						 .action = ACTION_KEPT,
+						 .bytes = assessment->session->row.size_bytes });
 }
 
 void cleanup_preview(struct assessment *assessment, struct outcomes *outcomes)
@@ -30,11 +51,11 @@ void cleanup_preview(struct assessment *assessment, struct outcomes *outcomes)
 	}
 	session_usage(assessment->session, NULL, &usage);
 	int64_t archived = assessment->archive_bytes;
-	add(outcomes,
-	    (struct outcome){ .assessment = assessment,
-			      .action = ACTION_WOULD_REMOVE,
-			      .bytes = usage.total > archived ? usage.total - archived : 0,
-			      .archived_bytes = archived });
+	outcomes_add(outcomes,
+		     (struct outcome){ .assessment = assessment,
+				       .action = ACTION_WOULD_REMOVE,
+				       .bytes = usage.total > archived ? usage.total - archived : 0,
+				       .archived_bytes = archived });
 }
 
 void cleanup_act(struct store *store, struct assessment *assessment, bool force,
@@ -48,15 +69,46 @@ void cleanup_act(struct store *store, struct assessment *assessment, bool force,
 	if (!verdict_removes(assessment->verdict)) {
 		keep(assessment, outcomes);
 	} else if (session_remove(store, assessment, &removal, &failure) == 0) {
-		add(outcomes, (struct outcome){ .assessment = assessment,
-						.action = ACTION_REMOVED,
-						.bytes = removal.freed_bytes,
-						.archived_bytes = removal.archived_bytes });
-	} else if (assessment->session->row.state != STATE_REMOVED) {
+		outcomes_add(outcomes,
+			     (struct outcome){ .assessment = assessment,
+					       .action = ACTION_REMOVED,
+					       .bytes = removal.freed_bytes,
+					       .archived_bytes = removal.archived_bytes });
+	} else if (assessment->session->row.state != STATE_REMOVED &&
+		   !session_is_purged(store, assessment->session)) {
 		assessment->verdict = removal.kept_for;
 		assessment_explain(assessment, removal.kept_for, "%s", failure.message);
 		keep(assessment, outcomes);
 	}
+}
+
+void cleanup_purge(struct store *store, struct assessment *assessment, bool force,
+		   struct outcomes *outcomes)
+{
+	struct session *session = assessment->session;
+	AUTO(outcomes) removal = { 0 };
+	auto_error failure = { 0 };
+
+	cleanup_act(store, assessment, force, &removal);
+	if (!removal.len)
+		return;
+	struct outcome outcome = removal.items[0];
+	bool removed = outcome.action == ACTION_REMOVED;
+	if (!removed && !(force && assessment->verdict == KEEP_UNREADABLE)) {
+		outcomes_add(outcomes, outcome);
+		return;
+	}
+	if ((removed ? session_purge : session_discard)(store, session, &failure) < 0) {
+		assessment->verdict = KEEP_UNREADABLE;
+		assessment_explain(assessment, KEEP_UNREADABLE, "cannot purge it: %s",
+				   failure.message);
+		keep(assessment, outcomes);
+		return;
+	}
+	assessment->verdict = REMOVE_UNMERGED;
+	outcomes_add(outcomes, (struct outcome){ .assessment = assessment,
+						 .action = ACTION_PURGED,
+						 .bytes = outcome.bytes + outcome.archived_bytes });
 }
 
 bool verdict_is_fault(enum verdict verdict)
@@ -67,9 +119,9 @@ bool verdict_is_fault(enum verdict verdict)
 const char *action_name(enum action action)
 {
 	static const char *const names[] = {
-		[ACTION_KEPT] = "kept",
-		[ACTION_WOULD_REMOVE] = "would_remove",
-		[ACTION_REMOVED] = "removed",
+		[ACTION_KEPT] = "kept",       [ACTION_WOULD_REMOVE] = "would_remove",
+		[ACTION_REMOVED] = "removed", [ACTION_WOULD_PURGE] = "would_purge",
+		[ACTION_PURGED] = "purged",
 	};
 
 	return names[action];

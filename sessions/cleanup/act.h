@@ -2,25 +2,30 @@
 #pragma once
 
 #include "sessions/cleanup/assess.h"
+#include "sessions/cleanup/journal.h"
 
 enum action {
 	ACTION_KEPT,
 	ACTION_WOULD_REMOVE,
 	ACTION_REMOVED,
+	ACTION_WOULD_PURGE,
+	ACTION_PURGED,
 };
 
 struct outcome {
-	const struct assessment *assessment; /* whose verdict is the final one */
+	struct assessment *assessment; /* whose verdict is the final one */
 	enum action action;
 	int64_t bytes; /* freed or to be freed; of a kept session, its last known size */
 	int64_t archived_bytes;
+	int64_t trimmed_bytes; /* of a kept session: its caches, freed or to be freed */
 };
 
 struct outcomes {
 	struct outcome *items;
 	size_t len, cap;
 	int64_t freed_bytes;
-	bool incomplete; /* a forge or a tree could not be read */
+	bool incomplete;         /* a forge or a tree could not be read */
+	struct journal *journal; /* if set, what goes is recorded there at once */
 };
 
 /* Add what would happen to one session, changing nothing. */
@@ -28,6 +33,13 @@ void cleanup_preview(struct assessment *assessment, struct outcomes *outcomes);
 /* Remove it if its verdict says so, and add what happened. See remove.h for `force`. */
 void cleanup_act(struct store *store, struct assessment *assessment, bool force,
 		 struct outcomes *outcomes);
+/* The same, and then purge it. With `force`, one that cannot be read is destroyed unread. */
+void cleanup_purge(struct store *store, struct assessment *assessment, bool force,
+		   struct outcomes *outcomes);
+
+void outcomes_add(struct outcomes *outcomes, struct outcome outcome);
+size_t outcomes_count(const struct outcomes *outcomes, enum action action);
+size_t outcomes_count_trimmed(const struct outcomes *outcomes);
 
 /* Whether only a person can get the session past this verdict's fault. */
 bool verdict_is_fault(enum verdict verdict);

@@ -2,6 +2,8 @@
 
 #include "base/str.h"
 #include "base/units.h"
+#include "sessions/cleanup/dropped.h"
+#include "sessions/cleanup/landed.h"
 #include "sessions/cleanup/merged.h"
 #include "sessions/locks.h"
 #include "sessions/sync.h"
@@ -47,6 +49,26 @@ static void assess_protection(const struct store *store, const struct tree_users
 	assessment_explain(result, KEEP_RECENT, "it was last used %s ago", idle);
 }
 
+static void assessment_free(struct assessment *result)
+{
+	for (size_t i = 0; i < ARRAY_LEN(result->details); i++)
+		free(result->details[i]);
+	strv_free(&result->branches);
+	strv_free(&result->caches);
+	strv_free(&result->dropped);
+}
+
+bool assess_is_protected(const struct store *store, struct session *session, int64_t min_idle)
+{
+	AUTO(assessment) result = { .session = session };
+	AUTO(tree_users) users = { 0 };
+
+	status_scan(store, &users);
+	assess_protection(store, &users, &result);
+	return cleanup_decide(&result.facts, &(struct rules){ .min_idle = min_idle }, time(NULL)) <
+	       KEEP_UNREADABLE;
+}
+
 static void assess_fetch(const struct store *store, const struct snapshot *snapshot,
 			 enum fetch_policy policy, struct assessment *result)
 {
@@ -78,6 +100,15 @@ static int assess_history(const struct view *view, const struct snapshot *snapsh
 	return pushed_names(view, snapshot, &result->branches, err);
 }
 
+static void note_caches(const struct survey *survey, struct assessment *result)
+{
+	auto_strv in_tree = { 0 };
+
+	strv_add_all(&result->caches, strv_argv(&survey->caches));
+	dropped_select(survey, &in_tree);
+	dropped_name(&result->session->space, &in_tree, &result->dropped);
+}
+
 static int assess_tree(const struct store *store, const struct assess_request *request,
 		       struct assessment *result, struct error *err)
 {
@@ -96,7 +127,7 @@ static int assess_tree(const struct store *store, const struct assess_request *r
 		return -1;
 	result->facts.uncommitted = answer_of(unsaved);
 	assessment_explain(result, KEEP_UNCOMMITTED, "%s", str_or(unsaved, ""));
-	strv_add_all(&result->caches, strv_argv(&survey.caches));
+	note_caches(&survey, result);
 	result->archive_bytes = archive_estimate(&session->space, &survey);
 	if (!unsynced.message) {
 		assess_fetch(store, &snapshot, request->fetch, result);
@@ -120,6 +151,7 @@ static void assess_locally(struct store *store, const struct assess_request *req
 		       session->row.state != STATE_READY;
 	if (result->gone)
 		return;
+	session->space.extra_caches = request->config ? &request->config->cleanup.caches : NULL;
 	assess_protection(store, users, result);
 	/* While the tree's facts are unknown, this is the verdict for all that is not protected. */
 	if (!request->thorough &&
@@ -133,8 +165,8 @@ static bool wants_forge(const struct assess_request *request, const struct asses
 {
 	enum verdict so_far = cleanup_decide(&result->facts, &request->rules, time(NULL));
 
-	return request->config && !result->gone && result->branches.len &&
-	       (request->thorough || so_far >= KEEP_FORGE_UNKNOWN);
+	return request->config && !request->no_forge && !result->gone && result->branches.len &&
+	       (request->thorough || verdict_is_safe(so_far));
 }
 
 /* A forge is asked about all the sessions of one repository together. */
@@ -158,37 +190,90 @@ static void assess_merges(struct store *store, const struct assess_request *requ
 			if (wants_forge(request, &results->items[i]))
 				batch[count++] = &results->items[i];
 		}
+		if (count && request->progress)
+			request->progress("Asking the forge about",
+					  batch[0]->session->row.repo_path, 0, 0);
 		if (count)
 			merged_assess(store, request->config, &servers, batch, count);
 	}
+}
+
+static void note_branch_at_tip(struct assessment *result)
+{
+	const struct workspace *space = &result->session->space;
+	AUTO(git) host = { 0 };
+	struct oid branch;
+
+	git_on_host(&host, space->common_dir);
+	if (git_resolve(&host, space->branch, &branch, NULL) == 0 && oid_eq(&branch, &result->tip))
+		result->merged_branch = branch;
+}
+
+static void assess_landing(struct assessment *result)
+{
+	auto_error failure = { 0 };
+	auto_free char *proof = NULL;
+
+	if (landed_prove(result->session, &result->tip, &proof, &failure) < 0) {
+		assessment_explain(result, result->verdict,
+				   "%s; git cannot tell if it has landed: %s",
+				   assessment_detail(result), failure.message);
+		return;
+	}
+	result->facts.landed = answer_of(proof);
+	if (!proof)
+		return;
+	assessment_explain(result, REMOVE_LANDED, "%s", proof);
+	note_branch_at_tip(result);
+}
+
+/* The proof from git is costly, so it is sought only where it would change the verdict. */
+static void conclude(const struct assess_request *request, struct assessment *result)
+{
+	struct rules by_merge = { .min_idle = request->rules.min_idle };
+	struct facts if_landed = result->facts;
+	time_t now = time(NULL);
+
+	if_landed.landed = ANSWER_YES;
+	result->verdict = cleanup_decide(&result->facts, &by_merge, now);
+	if (cleanup_decide(&if_landed, &request->rules, now) == REMOVE_LANDED) {
+		if (request->progress)
+			request->progress("Searching the base branch for",
+					  result->session->row.name, 0, 0);
+		assess_landing(result);
+	}
+	if (verdict_is_safe(result->verdict))
+		assessment_explain(result, REMOVE_UNMERGED, "%s", assessment_detail(result));
+	result->verdict = cleanup_decide(&result->facts, &request->rules, now);
 }
 
 void assess(struct store *store, struct sessions *list, const struct assess_request *request,
 	    struct assessments *results)
 {
 	AUTO(tree_users) users = { 0 };
+	size_t total = 0;
 
+	VEC_EACH(session, list)
+		total += session->row.state == STATE_READY;
 	status_scan(store, &users);
 	VEC_EACH(session, list) {
 		if (session->row.state != STATE_READY)
 			continue;
+		if (request->progress)
+			request->progress("Checking", session->row.name, results->len, total);
 		struct assessment *result = VEC_PUSH(results);
 		result->session = session;
 		assess_locally(store, request, &users, result);
 	}
 	assess_merges(store, request, results);
 	VEC_EACH(result, results)
-		result->verdict = cleanup_decide(&result->facts, &request->rules, time(NULL));
+		conclude(request, result);
 }
 
 void assessments_free(struct assessments *results)
 {
-	VEC_EACH(result, results) {
-		for (size_t i = 0; i < ARRAY_LEN(result->details); i++)
-			free(result->details[i]);
-		strv_free(&result->branches);
-		strv_free(&result->caches);
-	}
+	VEC_EACH(result, results)
+		assessment_free(result);
 	free(results->items);
 	*results = (struct assessments){ 0 };
 }

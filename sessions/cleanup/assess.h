@@ -12,10 +12,15 @@ enum fetch_policy {
 	FETCH_NOW,
 };
 
+/* Told of each step before it is taken. `total` is 0 if the steps are not counted. */
+typedef void assess_progress(const char *doing, const char *name, size_t done, size_t total);
+
 struct assess_request {
 	struct rules rules;
 	enum fetch_policy fetch;
-	const struct config *config; /* NULL not to ask any forge */
+	const struct config *config; /* may be NULL; the sessions borrow its cleanup.caches */
+	bool no_forge;               /* as without a config, ask none */
+	assess_progress *progress;   /* optional */
 	bool thorough;               /* find out everything, even once the verdict is certain */
 };
 
@@ -30,6 +35,7 @@ struct assessment {
 	struct strv branches;     /* the names that its work may have been pushed under */
 	struct oid merged_branch; /* the session's branch, if all of it is merged */
 	struct strv caches;
+	struct strv dropped;   /* the caches that would go: see dropped_name */
 	int64_t archive_bytes; /* an estimate */
 };
 
@@ -41,6 +47,9 @@ struct assessments {
 /* One for each session of `list` that has its tree. What cannot be found out stays unknown. */
 void assess(struct store *store, struct sessions *list, const struct assess_request *request,
 	    struct assessments *results);
+
+/* Whether it is pinned, in use or used within `min_idle` seconds, by a fresh look. */
+bool assess_is_protected(const struct store *store, struct session *session, int64_t min_idle);
 
 /* The particulars of its verdict. Never NULL. */
 const char *assessment_detail(const struct assessment *assessment);

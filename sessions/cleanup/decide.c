@@ -36,7 +36,12 @@ enum verdict cleanup_decide(const struct facts *facts, const struct rules *rules
 	if (facts->unfetched != ANSWER_NO)
 		return KEEP_UNFETCHED;
 	enum verdict verdict = decide_by_merge(facts);
-	return verdict_removes(verdict) || !rules->unmerged ? verdict : REMOVE_UNMERGED;
+	if (verdict_removes(verdict))
+		return verdict;
+	if (rules->landed && facts->landed == ANSWER_YES && facts->has_commits == ANSWER_YES &&
+	    facts->pr_open != ANSWER_YES)
+		return REMOVE_LANDED;
+	return rules->unmerged ? REMOVE_UNMERGED : verdict;
 }
 
 enum answer answer_of(bool yes)
@@ -47,6 +52,11 @@ enum answer answer_of(bool yes)
 bool verdict_removes(enum verdict verdict)
 {
 	return verdict >= REMOVE_MERGED;
+}
+
+bool verdict_is_safe(enum verdict verdict)
+{
+	return verdict >= KEEP_FORGE_UNKNOWN;
 }
 
 const char *verdict_name(enum verdict verdict)
@@ -65,7 +75,9 @@ const char *verdict_name(enum verdict verdict)
 		[KEEP_NO_PR] = "no_pr",
 		[KEEP_PR_CLOSED] = "pr_closed",
 		[KEEP_NEW_COMMITS] = "new_commits",
+		[KEEP_NOT_PICKED] = "not_picked",
 		[REMOVE_MERGED] = "merged",
+		[REMOVE_LANDED] = "landed",
 		[REMOVE_UNMERGED] = "unmerged",
 	};
 

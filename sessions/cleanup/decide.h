@@ -18,7 +18,9 @@ enum verdict {
 	KEEP_NO_PR,
 	KEEP_PR_CLOSED,
 	KEEP_NEW_COMMITS,
+	KEEP_NOT_PICKED, /* by a person, never by cleanup_decide */
 	REMOVE_MERGED,
+	REMOVE_LANDED,
 	REMOVE_UNMERGED,
 	VERDICT_COUNT,
 };
@@ -43,10 +45,12 @@ struct facts {
 	enum answer pr_merged;
 	enum answer pr_closed;
 	enum answer tip_merged; /* the tip is a merged head, or an ancestor of one */
+	enum answer landed;     /* git alone proves that the base branch has its commits */
 };
 
 struct rules {
 	int64_t min_idle; /* seconds */
+	bool landed;      /* accept that proof in place of a pull request */
 	bool unmerged;    /* drop the merge rule */
 };
 
@@ -54,5 +58,7 @@ enum verdict cleanup_decide(const struct facts *facts, const struct rules *rules
 
 enum answer answer_of(bool yes);
 bool verdict_removes(enum verdict verdict);
+/* Whether it is neither protected nor unsaved, so that only the merge rule can keep it. */
+bool verdict_is_safe(enum verdict verdict);
 /* The `reason` of the JSON output. */
 const char *verdict_name(enum verdict verdict);

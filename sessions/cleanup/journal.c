@@ -19,26 +19,60 @@ void journal_begin(struct journal *journal, struct store *store, bool automatic)
 	note_failure(journal, &failure);
 }
 
-void journal_add(struct journal *journal, const struct outcome *outcome)
+/* Its strings are borrowed. */
+static struct cleanup_entry entry_for(const struct outcome *outcome)
 {
 	const struct session_row *row = &outcome->assessment->session->row;
-	bool kept = outcome->action == ACTION_KEPT;
-	auto_error failure = { 0 };
-	struct cleanup_entry entry = {
+
+	return (struct cleanup_entry){
 		.session_id = row->id,
 		.name = row->name,
 		.repo = row->repo_path,
 		.action = (char *)action_name(outcome->action),
 		.reason = (char *)verdict_name(outcome->assessment->verdict),
 		.detail = (char *)assessment_detail(outcome->assessment),
-		.freed_bytes = kept ? 0 : outcome->bytes,
-		.needs_person = verdict_is_fault(outcome->assessment->verdict),
 	};
+}
 
-	journal->kept += kept;
-	if (journal->id && (!kept || entry.needs_person) &&
-	    db_cleanup_add(&journal->store->db, journal->id, &entry, &failure) < 0)
+static void write_entry(const struct journal *journal, const struct cleanup_entry *entry)
+{
+	auto_error failure = { 0 };
+
+	if (journal->id && db_cleanup_add(&journal->store->db, journal->id, entry, &failure) < 0)
 		note_failure(journal, &failure);
+}
+
+void journal_add(struct journal *journal, const struct outcome *outcome)
+{
+	struct cleanup_entry entry = entry_for(outcome);
+
+	entry.freed_bytes = outcome->bytes;
+	write_entry(journal, &entry);
+}
+
+static void add_trimmed(const struct journal *journal, const struct outcome *outcome)
+{
+	auto_free char *caches = strv_join(&outcome->assessment->dropped, ", ");
+	struct cleanup_entry entry = entry_for(outcome);
+
+	entry.action = (char *)"trimmed";
+	entry.detail = caches;
+	entry.freed_bytes = outcome->trimmed_bytes;
+	write_entry(journal, &entry);
+}
+
+void journal_add_kept(struct journal *journal, const struct outcomes *outcomes)
+{
+	VEC_EACH(outcome, outcomes) {
+		struct cleanup_entry entry = entry_for(outcome);
+
+		journal->kept += outcome->action == ACTION_KEPT;
+		if (outcome->trimmed_bytes)
+			add_trimmed(journal, outcome);
+		entry.needs_person = verdict_is_fault(outcome->assessment->verdict);
+		if (entry.needs_person)
+			write_entry(journal, &entry);
+	}
 }
 
 void journal_end(struct journal *journal, const char *error)

@@ -12,6 +12,7 @@ enum {
 };
 
 struct outcome;
+struct outcomes;
 
 /* Zeroed, it records nothing. */
 struct journal {
@@ -21,8 +22,10 @@ struct journal {
 };
 
 void journal_begin(struct journal *journal, struct store *store, bool automatic);
-/* A session that is kept for an ordinary reason is only counted. */
+/* A session that was removed or purged. */
 void journal_add(struct journal *journal, const struct outcome *outcome);
+/* The kept ones. They are only counted, unless they were trimmed or need a person. */
+void journal_add_kept(struct journal *journal, const struct outcomes *outcomes);
 /* `error` is why the run stopped early, or NULL. */
 void journal_end(struct journal *journal, const char *error);
 

@@ -98,6 +98,39 @@ static void any_one_fact_decides_and_unmerged_drops_only_the_merge_rule(void **s
 	}
 }
 
+static void proof_from_git_stands_in_for_a_pull_request_and_for_nothing_else(void **state)
+{
+	struct facts facts;
+	const struct {
+		enum answer *fact;
+		enum answer value;
+		const char *reason;
+	} cases[] = {
+		{ &facts.landed, ANSWER_YES, "landed" },
+		{ &facts.landed, ANSWER_NO, "no_pr" },
+		{ &facts.landed, ANSWER_UNKNOWN, "no_pr" },
+		{ &facts.pr_open, ANSWER_UNKNOWN, "landed" },
+		{ &facts.pr_closed, ANSWER_YES, "landed" },
+		{ &facts.pr_merged, ANSWER_YES, "merged" },
+		{ &facts.pr_open, ANSWER_YES, "pr_open" },
+		{ &facts.has_commits, ANSWER_NO, "no_pr" },
+		{ &facts.has_commits, ANSWER_UNKNOWN, "no_pr" },
+		{ &facts.unfetched, ANSWER_YES, "unfetched" },
+		{ &facts.uncommitted, ANSWER_YES, "uncommitted" },
+		{ &facts.pinned, ANSWER_YES, "pinned" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		facts = merged;
+		facts.pr_merged = ANSWER_NO;
+		facts.landed = ANSWER_YES;
+		assert_reason(&facts, &usual, "no_pr");
+		*cases[i].fact = cases[i].value;
+		assert_reason(&facts, &(struct rules){ .landed = true }, cases[i].reason);
+	}
+}
+
 static void zeroed_facts_keep(void **state)
 {
 	struct facts facts = merged;
@@ -122,12 +155,13 @@ static void an_unknown_or_future_last_use_is_recent(void **state)
 	}
 }
 
-static void only_two_verdicts_remove(void **state)
+static void only_three_verdicts_remove(void **state)
 {
 	(void)state;
 	for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
-		assert_int_equal(verdict_removes(verdict),
-				 str_in(verdict_name(verdict), ARGV("merged", "unmerged")));
+		assert_int_equal(
+			verdict_removes(verdict),
+			str_in(verdict_name(verdict), ARGV("merged", "landed", "unmerged")));
 }
 
 int main(void)
@@ -135,9 +169,10 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_first_reason_to_keep_wins),
 		cmocka_unit_test(any_one_fact_decides_and_unmerged_drops_only_the_merge_rule),
+		cmocka_unit_test(proof_from_git_stands_in_for_a_pull_request_and_for_nothing_else),
 		cmocka_unit_test(zeroed_facts_keep),
 		cmocka_unit_test(an_unknown_or_future_last_use_is_recent),
-		cmocka_unit_test(only_two_verdicts_remove),
+		cmocka_unit_test(only_three_verdicts_remove),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

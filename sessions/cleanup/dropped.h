@@ -1,0 +1,11 @@
+/* The caches that removing or trimming a session destroys, for telling the user. */
+#pragma once
+
+#include "worktree/survey.h"
+
+/* Add the survey's caches that hold no repository: the ones that would go. */
+void dropped_select(const struct survey *survey, struct strv *in_tree);
+/* Add `in_tree`, and those that the home has, as "~/.cache". */
+void dropped_name(const struct workspace *space, const struct strv *in_tree, struct strv *names);
+/* What all of them take now. */
+int64_t dropped_bytes(const struct workspace *space, const struct strv *in_tree);

@@ -1,0 +1,60 @@
+#include "sessions/cleanup/expire.h"
+
+#include "base/str.h"
+#include "base/units.h"
+#include "sessions/purge.h"
+
+static enum verdict removed_for(const struct session_row *row)
+{
+	if (str_eq(row->removal_reason, verdict_name(REMOVE_MERGED)))
+		return REMOVE_MERGED;
+	return str_eq(row->removal_reason, verdict_name(REMOVE_LANDED)) ? REMOVE_LANDED
+									: REMOVE_UNMERGED;
+}
+
+static bool is_due(const struct session_row *row, const struct expiry *expiry, time_t now)
+{
+	if (row->state != STATE_REMOVED ||
+	    (expiry->finished_only && removed_for(row) == REMOVE_UNMERGED))
+		return false;
+	return !expiry->age || (row->removed_at && now - row->removed_at >= expiry->age);
+}
+
+void expire_select(struct sessions *list, const struct expiry *expiry, time_t now,
+		   struct assessments *due)
+{
+	VEC_EACH(session, list) {
+		if (!is_due(&session->row, expiry, now))
+			continue;
+		auto_free char *age = units_age(now - session->row.removed_at);
+		struct assessment *result = VEC_PUSH(due);
+
+		result->session = session;
+		result->verdict = removed_for(&session->row);
+		assessment_explain(result, result->verdict, "it was removed %s ago", age);
+	}
+}
+
+void expire_preview(struct assessment *due, struct outcomes *outcomes)
+{
+	outcomes_add(outcomes, (struct outcome){ .assessment = due,
+						 .action = ACTION_WOULD_PURGE,
+						 .bytes = due->session->row.size_bytes });
+}
+
+void expire_act(struct store *store, struct assessment *due, struct outcomes *outcomes)
+{
+	struct outcome outcome = { .assessment = due,
+				   .action = ACTION_PURGED,
+				   .bytes = due->session->row.size_bytes };
+	auto_error failure = { 0 };
+
+	if (session_purge(store, due->session, &failure) < 0) {
+		if (failure.kind == ERROR_REFUSED || session_is_purged(store, due->session))
+			return;
+		outcome.action = ACTION_KEPT;
+		due->verdict = KEEP_UNREADABLE;
+		assessment_explain(due, KEEP_UNREADABLE, "cannot purge it: %s", failure.message);
+	}
+	outcomes_add(outcomes, outcome);
+}
