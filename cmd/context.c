@@ -3,15 +3,21 @@
 #include "cmd/output.h"
 #include "sessions/recover.h"
 
-static void notify(const char *text)
+void context_notify(const char *text)
 {
 	output_note("%s", text);
 }
 
+int context_open_store(struct context *context, struct error *err)
+{
+	context->store.notify = context_notify;
+	return store_open(&context->store, NULL, err) < 0 ? -1
+							  : store_recover(&context->store, err);
+}
+
 int context_open(struct context *context, struct error *err)
 {
-	context->store.notify = notify;
-	if (store_open(&context->store, NULL, err) < 0 || store_recover(&context->store, err) < 0)
+	if (context_open_store(context, err) < 0)
 		return -1;
 	return scope_find(&context->store, &context->scope, err);
 }

@@ -8,8 +8,13 @@ struct context {
 	struct scope scope;
 };
 
+/* For store.notify. */
+void context_notify(const char *text);
+
 /* Start it zeroed. */
 int context_open(struct context *context, struct error *err);
+/* The same, but leave the scope empty. */
+int context_open_store(struct context *context, struct error *err);
 /* Open it, and find the session called `name`, live or removed. */
 int context_open_session(struct context *context, const char *name, struct session *session,
 			 struct error *err);

@@ -48,6 +48,35 @@ void db_free(struct db *db)
 	*db = (struct db){ 0 };
 }
 
+int db_blame_damage(struct db *db, struct error *err)
+{
+	db->damaged = true;
+	return err_hint(err, "No work is lost. To rebuild the database: sessions doctor");
+}
+
+int db_verify(struct db *db, struct error *err)
+{
+	AUTO(query) query = { 0 };
+	int64_t dangling = 0;
+
+	if (query_start(&query, db, "PRAGMA integrity_check(1)", NULL, err) < 0 ||
+	    query_step(&query, err) < 0)
+		return -1;
+	auto_free char *verdict = query_text(&query);
+	if (!str_eq(verdict, "ok")) {
+		error_set(err, ERROR_FAILURE, "the database '%s' fails its integrity check",
+			  db->path);
+		return db_blame_damage(db, err);
+	}
+	if (query_number(db, "SELECT count(*) FROM pragma_foreign_key_check", NULL, &dangling,
+			 err) < 0)
+		return -1;
+	if (!dangling)
+		return 0;
+	error_set(err, ERROR_FAILURE, "the database '%s' has lost rows that others need", db->path);
+	return db_blame_damage(db, err);
+}
+
 int db_begin(struct db *db, struct error *err)
 {
 	return query_script(db, "BEGIN IMMEDIATE", err);

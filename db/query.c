@@ -10,9 +10,14 @@ static int fail(struct db *db, struct error *err)
 	int cause = code == SQLITE_IOERR || code == SQLITE_CANTOPEN
 			    ? sqlite3_system_errno(db->handle)
 			    : 0;
+	bool lacks_schema =
+		code == SQLITE_ERROR && str_starts(sqlite3_errmsg(db->handle), "no such ");
 
-	return err_set(err, "cannot use the database '%s': %s%s%s", db->path,
-		       sqlite3_errmsg(db->handle), cause ? ": " : "", cause ? strerror(cause) : "");
+	error_set(err, ERROR_FAILURE, "cannot use the database '%s': %s%s%s", db->path,
+		  sqlite3_errmsg(db->handle), cause ? ": " : "", cause ? strerror(cause) : "");
+	if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || lacks_schema)
+		return db_blame_damage(db, err);
+	return -1;
 }
 
 int query_start(struct query *query, struct db *db, const char *sql, const struct value *values,

@@ -34,6 +34,23 @@ int db_pool_add(struct db *db, int64_t repo_id, int64_t *id, struct error *err)
 			    VALUES(INT(repo_id)), id, err);
 }
 
+int db_pool_ensure(struct db *db, int64_t repo_id, int64_t id, struct error *err)
+{
+	return query_run(db, "INSERT INTO pools (id, repo_id) VALUES (?, ?) ON CONFLICT DO NOTHING",
+			 VALUES(INT(id), INT(repo_id)), err);
+}
+
+int db_pool_is_known(struct db *db, int64_t id, bool *known, struct error *err)
+{
+	int64_t count = 0;
+
+	if (query_number(db, "SELECT count(*) FROM pools WHERE id = ?", VALUES(INT(id)), &count,
+			 err) < 0)
+		return -1;
+	*known = count > 0;
+	return 0;
+}
+
 int db_pool_unused(struct db *db, int64_t repo_id, int64_t *id, struct error *err)
 {
 	return query_number(db,

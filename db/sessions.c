@@ -26,7 +26,7 @@ static const char *const run_names[] = {
 	"SELECT s.id, repo_id, pool_id, r.path, r.git_dir, name, mode, state, tree, link, branch," \
 	" owns_branch, base, base_commit, sandboxed, pinned, run, exit_code, size_bytes,"          \
 	" size_checked_at, created_at, last_active_at, removed_at, removal_reason, pr_number,"     \
-	" pr_state, pr_url FROM sessions s JOIN repos r ON r.id = repo_id"                         \
+	" pr_state, pr_url, adopted FROM sessions s JOIN repos r ON r.id = repo_id"                \
 	" WHERE (?2 = 0 OR repo_id = ?2) AND (?3 IS NULL OR name = ?3)"
 
 const char *session_mode_name(enum session_mode mode)
@@ -34,16 +34,42 @@ const char *session_mode_name(enum session_mode mode)
 	return mode_names[mode];
 }
 
-/* A word that is not in `names` clears *known, since guessing a state could delete a tree. */
-static unsigned read_enum(struct query *query, const char *const *names, bool *known)
+const char *session_state_name(enum session_state state)
 {
-	auto_free char *word = query_text(query);
+	return state_names[state];
+}
 
+/* A word that is not in `names` clears *known, since guessing a state could delete a tree. */
+static unsigned find_word(const char *word, const char *const *names, bool *known)
+{
 	for (unsigned i = 0; names[i]; i++)
 		if (str_eq(word, names[i]))
 			return i;
 	*known = false;
 	return 0;
+}
+
+bool session_mode_parse(const char *word, enum session_mode *mode)
+{
+	bool known = true;
+
+	*mode = find_word(word, mode_names, &known);
+	return known;
+}
+
+bool session_state_parse(const char *word, enum session_state *state)
+{
+	bool known = true;
+
+	*state = find_word(word, state_names, &known);
+	return known;
+}
+
+static unsigned read_enum(struct query *query, const char *const *names, bool *known)
+{
+	auto_free char *word = query_text(query);
+
+	return find_word(word, names, known);
 }
 
 static int read_row(struct query *query, struct session_row *row, struct error *err)
@@ -77,10 +103,12 @@ static int read_row(struct query *query, struct session_row *row, struct error *
 	row->pr.number = query_int(query);
 	row->pr.state = query_text(query);
 	row->pr.url = query_text(query);
-	if (!known)
-		return err_set(err, "the database '%s' is damaged at session %lld", query->db->path,
-			       (long long)row->id);
-	return 0;
+	row->adopted = query_int(query);
+	if (known)
+		return 0;
+	error_set(err, ERROR_FAILURE, "the database '%s' is damaged at session %lld",
+		  query->db->path, (long long)row->id);
+	return db_blame_damage(query->db, err);
 }
 
 static const char *select_for(const struct session_filter *filter)
@@ -89,6 +117,8 @@ static const char *select_for(const struct session_filter *filter)
 		return SELECT_SESSIONS " AND s.id = ?1";
 	if (filter->unsettled)
 		return SELECT_SESSIONS " AND state NOT IN ('ready', 'removed') ORDER BY s.id";
+	if (filter->adopted)
+		return SELECT_SESSIONS " AND adopted AND state = 'ready' ORDER BY s.id";
 	return SELECT_SESSIONS " ORDER BY s.id";
 }
 
@@ -114,13 +144,38 @@ int db_session_insert(struct db *db, struct session_row *row, struct error *err)
 	return query_number(
 		db,
 		"INSERT INTO sessions (repo_id, name, mode, state, branch, owns_branch, base,"
-		" base_commit, sandboxed, created_at, last_active_at)"
-		" VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?10) RETURNING id",
+		" base_commit, sandboxed, created_at, last_active_at, adopted)"
+		" VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?10, ?11) RETURNING id",
 		VALUES(INT(row->repo_id), TEXT(row->name), TEXT(mode_names[row->mode]),
 		       TEXT(state_names[row->state]), TEXT(row->branch), INT(row->owns_branch),
 		       TEXT(row->base), TEXT(row->base_commit), INT(row->sandboxed),
-		       INT(row->created_at)),
+		       INT(row->created_at), INT(row->adopted)),
 		&row->id, err);
+}
+
+int db_session_reinsert(struct db *db, const struct session_row *row, struct error *err)
+{
+	if (query_run(db,
+		      "INSERT INTO sessions (id, repo_id, name, mode, state, branch, owns_branch,"
+		      " base, base_commit, sandboxed, pinned, adopted, created_at, last_active_at)"
+		      " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		      VALUES(INT(row->id), INT(row->repo_id), TEXT(row->name),
+			     TEXT(mode_names[row->mode]), TEXT(state_names[row->state]),
+			     TEXT(row->branch), INT(row->owns_branch), TEXT(row->base),
+			     TEXT(row->base_commit), INT(row->sandboxed), INT(row->pinned),
+			     INT(row->adopted), INT(row->created_at), INT(row->last_active_at)),
+		      err) < 0)
+		return -1;
+	return db_session_save_state(db, row, err);
+}
+
+int db_session_move(struct db *db, const struct session_row *row, struct error *err)
+{
+	if (query_run(db, "UPDATE sessions SET repo_id = ?, name = ? WHERE id = ?",
+		      VALUES(INT(row->repo_id), TEXT(row->name), INT(row->id)), err) < 0)
+		return -1;
+	return query_run(db, "UPDATE pools SET repo_id = ? WHERE id = ?",
+			 VALUES(INT(row->repo_id), INT(row->pool_id)), err);
 }
 
 int db_session_delete(struct db *db, int64_t id, struct error *err)

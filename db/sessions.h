@@ -51,6 +51,7 @@ struct session_row {
 	char *base_commit;
 	bool sandboxed;
 	bool pinned;
+	bool adopted; /* another tool made the tree, which lies outside the store */
 	enum run_state run;
 	int exit_code; /* of RUN_EXITED */
 	int64_t size_bytes;
@@ -73,6 +74,7 @@ struct session_filter {
 	int64_t repo_id;
 	const char *name;
 	bool unsettled; /* only intents */
+	bool adopted;   /* only those with a tree outside the store */
 };
 
 /* Append the matching rows, oldest first. */
@@ -81,6 +83,10 @@ int db_sessions_find(struct db *db, const struct session_filter *filter, struct 
 
 /* Insert in STATE_CREATING, and set row->id. */
 int db_session_insert(struct db *db, struct session_row *row, struct error *err);
+/* Insert a row that was lost, with its id and state. Its repository and pool must have theirs. */
+int db_session_reinsert(struct db *db, const struct session_row *row, struct error *err);
+/* Store the row's repo_id and name, and give its pool to that repository too. */
+int db_session_move(struct db *db, const struct session_row *row, struct error *err);
 int db_session_delete(struct db *db, int64_t id, struct error *err);
 
 /* Store the row's name, state, tree, link, pool, owns_branch, removed_at and removal_reason. */
@@ -95,6 +101,10 @@ int db_session_set_size(struct db *db, int64_t id, int64_t bytes, time_t when, s
 int db_session_set_pr(struct db *db, int64_t id, const struct pr_row *pr, struct error *err);
 
 const char *session_mode_name(enum session_mode mode);
+const char *session_state_name(enum session_state state);
+/* False if the word is not one of those. */
+bool session_mode_parse(const char *word, enum session_mode *mode);
+bool session_state_parse(const char *word, enum session_state *state);
 
 void session_row_free(struct session_row *row);
 void session_rows_free(struct session_rows *rows);

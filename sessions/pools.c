@@ -2,6 +2,7 @@
 
 #include "base/fs.h"
 #include "db/repos.h"
+#include "sessions/orphans.h"
 #include "worktree/erase.h"
 #include "worktree/pool.h"
 
@@ -36,7 +37,8 @@ int pools_release(struct store *store, int64_t repo_id, struct error *err)
 		if (!id)
 			return 0;
 		auto_free char *dir = store_pool_dir(store, id);
-		if (erase(AT_FDCWD, dir, err) < 0 || db_pool_delete(&store->db, id, err) < 0)
+		if ((!orphans_use_pool(store, id) && erase(AT_FDCWD, dir, err) < 0) ||
+		    db_pool_delete(&store->db, id, err) < 0)
 			return -1;
 	}
 }

@@ -3,21 +3,47 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "base/str.h"
 #include "base/text.h"
 #include "db/repos.h"
 
+int scope_session_at(struct store *store, const char *path, int64_t *id, struct error *err)
+{
+	AUTO(session_rows) adopted = { 0 };
+	size_t deepest = 0;
+
+	*id = store_session_at(store, path);
+	if (*id)
+		return 0;
+	if (db_sessions_find(&store->db, &(struct session_filter){ .adopted = true }, &adopted,
+			     err) < 0)
+		return -1;
+	VEC_EACH(row, &adopted) {
+		if (!path_within(path, row->tree) || strlen(row->tree) < deepest)
+			continue;
+		deepest = strlen(row->tree);
+		*id = row->id;
+	}
+	return 0;
+}
+
 int scope_find(struct store *store, struct scope *scope, struct error *err)
 {
 	auto_free char *here = getcwd(NULL, 0);
-	int64_t id = here ? store_session_at(store, here) : 0;
 	AUTO(session) session = { 0 };
 	auto_error outside = { 0 };
+	int64_t id = 0;
 
+	if (here && scope_session_at(store, here, &id, err) < 0)
+		return -1;
 	/* Git is not asked in a session's folder: the agent could have made it answer anything. */
 	if (id) {
-		if (session_load(store, id, &session, err) < 0)
-			return err_wrap(err, "'%s' is in the store", here);
+		if (session_load(store, id, &session, err) < 0) {
+			error_prepend(err, "'%s' is in the store", here);
+			return err_hint(err,
+					"If its record was lost, take it back: sessions adopt");
+		}
 		scope->session_id = id;
 		scope->repo_id = session.row.repo_id;
 		scope->repo.common_dir = str_dup(session.row.git_dir);

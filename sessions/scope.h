@@ -15,6 +15,9 @@ struct scope {
 int scope_find(struct store *store, struct scope *scope, struct error *err);
 void scope_free(struct scope *scope);
 
+/* The id of the session whose folder or adopted tree holds `path`, or 0. It may have no row. */
+int scope_session_at(struct store *store, const char *path, int64_t *id, struct error *err);
+
 /* The repository's sessions in any state; outside one, or with `all`, every repository's. */
 int scope_sessions(struct store *store, const struct scope *scope, bool all, struct sessions *list,
 		   struct error *err);

@@ -1,14 +1,17 @@
 #include "sessions/session.h"
 
 #include "base/str.h"
+#include "sessions/label.h"
 
 void session_locate(const struct store *store, struct session *session)
 {
 	const struct session_row *row = &session->row;
 	struct workspace *space = &session->space;
+	const struct strv *extra_caches = space->extra_caches;
 	auto_free char *dir = store_session_dir(store, row->id);
 
 	workspace_free(space);
+	space->extra_caches = extra_caches;
 	workspace_name(space, dir, row->id, row->name);
 	space->linked = row->mode == MODE_WORKTREE;
 	space->confined = row->sandboxed;
@@ -45,8 +48,24 @@ int session_load(struct store *store, int64_t id, struct session *session, struc
 		return -1;
 	if (!found.len)
 		return err_set(err, "there is no session with the id %lld", (long long)id);
+	found.items->space.extra_caches = session->space.extra_caches;
 	session_free(session);
 	*session = found.items[--found.len];
+	return 0;
+}
+
+/*
+ * Past these two points a step can only be finished, so a label that did not say so would mislead.
+ * Any other state shows in the folder itself, and a full disk must not stop the way to it.
+ */
+static int update_label(const struct session *session, struct error *err)
+{
+	enum session_state state = session->row.state;
+
+	if (state == STATE_DELETING || state == STATE_PLACING)
+		return label_save(session->space.dir, &session->row, err);
+	if (state != STATE_CREATING && state != STATE_PURGING)
+		label_save(session->space.dir, &session->row, NULL);
 	return 0;
 }
 
@@ -57,9 +76,11 @@ int session_enter(struct store *store, struct session *session, enum session_sta
 
 	session->row.state = state;
 	session_locate(store, session);
-	if (db_session_save_state(&store->db, &session->row, err) == 0)
+	if (update_label(session, err) == 0 &&
+	    db_session_save_state(&store->db, &session->row, err) == 0)
 		return 0;
 	session->row.state = before;
+	update_label(session, NULL);
 	return -1;
 }
 

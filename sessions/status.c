@@ -22,7 +22,19 @@ bool status_protects(enum status status)
 
 void status_scan(const struct store *store, struct tree_users *users)
 {
-	tree_users_scan(users, ARGV(store->root));
+	AUTO(session_rows) adopted = { 0 };
+	struct db reader = store->db;
+	auto_strv roots = { 0 };
+
+	strv_add(&roots, store->root);
+	/* Not knowing where the trees are must not make them look unused. */
+	if (db_sessions_find(&reader, &(struct session_filter){ .adopted = true }, &adopted, NULL) <
+	    0)
+		strv_add(&roots, "/");
+	else
+		VEC_EACH(row, &adopted)
+			strv_add(&roots, row->tree);
+	tree_users_scan(users, strv_argv(&roots));
 }
 
 enum status session_status(const struct store *store, const struct session *session,

@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/fs.h"
@@ -74,6 +75,34 @@ void store_free(struct store *store)
 	str_take(&store->root, NULL);
 }
 
+static char *unused_name(const char *database)
+{
+	for (long long stamp = time(NULL);; stamp++) {
+		auto_free char *name = str_format("%s.damaged-%lld", database, stamp);
+
+		if (!fs_exists(AT_FDCWD, name))
+			return STEAL(name);
+	}
+}
+
+int store_replace_database(struct store *store, char **kept, struct error *err)
+{
+	/* The log goes first: left behind, it would be played into the new database. */
+	static const char *const parts[] = { "-wal", "-shm", "-journal", "" };
+	auto_free char *database = path_join(store->root, DATABASE);
+
+	db_free(&store->db);
+	*kept = unused_name(database);
+	for (size_t i = 0; i < ARRAY_LEN(parts); i++) {
+		auto_free char *from = str_format("%s%s", database, parts[i]);
+		auto_free char *to = str_format("%s%s", *kept, parts[i]);
+
+		if (fs_exists(AT_FDCWD, from) && fs_rename(AT_FDCWD, from, AT_FDCWD, to, err) < 0)
+			return -1;
+	}
+	return db_open(&store->db, database, err);
+}
+
 void store_note(const struct store *store, const char *format, ...)
 {
 	va_list args;
@@ -94,6 +123,52 @@ char *store_session_dir(const struct store *store, int64_t id)
 char *store_pool_dir(const struct store *store, int64_t id)
 {
 	return str_format("%s/pools/%lld", store->root, (long long)id);
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+	int64_t left = *(const int64_t *)a;
+	int64_t right = *(const int64_t *)b;
+
+	return (left > right) - (left < right);
+}
+
+static int list_ids(const struct store *store, const char *folder, struct store_ids *ids,
+		    struct error *err)
+{
+	auto_free char *path = path_join(store->root, folder);
+	auto_strv names = { 0 };
+
+	if (!fs_exists(AT_FDCWD, path))
+		return 0;
+	auto_close int dir = fs_open_dir(AT_FDCWD, path, err);
+	if (dir < 0 || fs_list(dir, &names, err) < 0)
+		return -1;
+	VEC_EACH(name, &names) {
+		int64_t id = 0;
+
+		if (str_to_int(*name, &id) && id > 0)
+			*VEC_PUSH(ids) = id;
+	}
+	if (ids->len)
+		qsort(ids->items, ids->len, sizeof(*ids->items), compare_ids);
+	return 0;
+}
+
+int store_list_sessions(const struct store *store, struct store_ids *ids, struct error *err)
+{
+	return list_ids(store, "s", ids, err);
+}
+
+int store_list_pools(const struct store *store, struct store_ids *ids, struct error *err)
+{
+	return list_ids(store, "pools", ids, err);
+}
+
+void store_ids_free(struct store_ids *ids)
+{
+	free(ids->items);
+	*ids = (struct store_ids){ 0 };
 }
 
 int64_t store_session_at(const struct store *store, const char *path)

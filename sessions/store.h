@@ -21,10 +21,26 @@ int store_open(struct store *store, const char *root, struct error *err);
 void store_free(struct store *store);
 bool store_exists(const char *root);
 
+/*
+ * Rename the database, which store_open may have failed on, and start an empty one. The caller
+ * frees *kept, its new path.
+ */
+int store_replace_database(struct store *store, char **kept, struct error *err);
+
 void store_note(const struct store *store, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* The caller owns these paths. */
 char *store_session_dir(const struct store *store, int64_t id);
 char *store_pool_dir(const struct store *store, int64_t id);
+/* The numbers of the folders in the store's `s` or `pools`, ascending, with a row or without. */
+struct store_ids {
+	int64_t *items;
+	size_t len, cap;
+};
+
+int store_list_sessions(const struct store *store, struct store_ids *ids, struct error *err);
+int store_list_pools(const struct store *store, struct store_ids *ids, struct error *err);
+void store_ids_free(struct store_ids *ids);
+
 /* The id of the session whose folder holds `path`, or 0. */
 int64_t store_session_at(const struct store *store, const char *path);

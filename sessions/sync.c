@@ -3,6 +3,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/walk.h"
+#include "sessions/adopt_sparse.h"
 #include "sessions/locks.h"
 #include "worktree/agreement.h"
 #include "worktree/copies.h"
@@ -40,9 +41,10 @@ int session_snapshot(const struct store *store, const struct session *session,
 {
 	AUTO(lock) lock = { 0 };
 
-	if (lock_take(&lock, store, LOCK_SYNC, session->row.id, err) < 0)
+	if (lock_take(&lock, store, LOCK_SYNC, session->row.id, err) < 0 ||
+	    exchange(view, snapshot, err) < 0)
 		return -1;
-	return exchange(view, snapshot, err);
+	return session->row.adopted ? adopt_follow_sparse(view, err) : 0;
 }
 
 int session_sync(const struct store *store, const struct session *session, struct error *err)

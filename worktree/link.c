@@ -31,6 +31,89 @@ static char *read_small(const char *dir, const char *name)
 	return buf_steal(&text);
 }
 
+/* Resolve what exists of `path`, since a tree that is aside or deleted still has its name. */
+static char *resolve(const char *path)
+{
+	char *real = realpath(path, NULL);
+
+	if (real)
+		return real;
+	auto_free char *parent = path_dirname(path);
+	if (strlen(parent) >= strlen(path))
+		return str_dup(path);
+	auto_free char *resolved = resolve(parent);
+	return path_join(resolved, path_basename(path));
+}
+
+static char *follow(const char *dir, const char *name, const char *prefix)
+{
+	auto_close int fd = fs_open_dir(AT_FDCWD, dir, NULL);
+	auto_buf text = { 0 };
+
+	if (fd < 0 || fs_read_beneath(fd, name, SMALL_FILE_LIMIT, &text, NULL) < 0)
+		return NULL;
+	while (text.len && strchr("\r\n", text.data[text.len - 1]))
+		buf_truncate(&text, text.len - 1);
+	const char *target = str_after(buf_str(&text), prefix);
+	if (!target || !*target)
+		return NULL;
+	auto_free char *path = *target == '/' ? str_dup(target) : path_join(dir, target);
+	return resolve(path);
+}
+
+char *link_git_dir_of(const char *tree)
+{
+	return follow(tree, ".git", "gitdir: ");
+}
+
+char *link_tree_of(const char *git_dir)
+{
+	auto_free char *dot_git = follow(git_dir, "gitdir", "");
+
+	return dot_git ? path_dirname(dot_git) : NULL;
+}
+
+char *link_common_dir_of(const char *git_dir)
+{
+	return follow(git_dir, "commondir", "");
+}
+
+bool link_tree_is_pointed(const struct workspace *space)
+{
+	auto_free char *expected = str_format("gitdir: %s\n", space->link);
+	auto_close int tree = fs_open_dir(AT_FDCWD, space->tree, NULL);
+	auto_buf content = { 0 };
+
+	return tree >= 0 && fs_read_beneath(tree, ".git", SMALL_FILE_LIMIT, &content, NULL) == 0 &&
+	       str_eq(content.data, expected);
+}
+
+int link_point_tree(const struct workspace *space, struct error *err)
+{
+	auto_free char *content = str_format("gitdir: %s\n", space->link);
+	auto_free char *path = path_join(space->tree, ".git");
+
+	return fs_replace(AT_FDCWD, path, content, strlen(content), 0666, err);
+}
+
+int link_point_back(const struct workspace *space, struct error *err)
+{
+	auto_free char *content = str_format("%s/.git\n", space->tree);
+	auto_free char *path = path_join(space->link, "gitdir");
+
+	return fs_replace(AT_FDCWD, path, content, strlen(content), 0666, err);
+}
+
+int link_lock(const struct workspace *space, struct error *err)
+{
+	auto_free char *path = path_join(space->link, "locked");
+	auto_free char *reason = lock_reason(space);
+
+	if (fs_exists(AT_FDCWD, path))
+		return 0;
+	return fs_replace(AT_FDCWD, path, reason, strlen(reason), 0666, err);
+}
+
 static int add_worktree(struct workspace *space, const struct oid *commit, struct error *err)
 {
 	auto_free char *reason = lock_reason(space);
@@ -72,11 +155,11 @@ int link_create(struct workspace *space, const struct oid *commit, struct error 
 static bool is_ours(const struct workspace *space, const char *git_dir)
 {
 	auto_free char *reason = lock_reason(space);
-	auto_free char *dot_git = path_join(space->tree, ".git");
+	auto_free char *tree = resolve(space->tree);
 	auto_free char *locked = read_small(git_dir, "locked");
-	auto_free char *owner = read_small(git_dir, "gitdir");
+	auto_free char *owner = link_tree_of(git_dir);
 
-	return owner && *owner ? str_eq(owner, dot_git) : str_eq(locked, reason);
+	return owner ? str_eq(owner, tree) : str_eq(locked, reason);
 }
 
 static char *find_worktree(const struct workspace *space, const char *worktrees)

@@ -16,6 +16,24 @@ int link_create(struct workspace *space, const struct oid *commit, struct error 
 /* Undo that, but for the tree's folder. Touches only what is proven to be this session's. */
 int link_remove(const struct workspace *space, struct error *err);
 
+/* Lock the worktree as link_create does, unless it is locked already. */
+int link_lock(const struct workspace *space, struct error *err);
+
+/*
+ * Where the pointers between a worktree and its repository lead, be they relative or not: the git
+ * directory that the tree's .git file names, the tree that a git directory serves, and its common
+ * directory. NULL if there is no such pointer. What it names need not exist. The caller frees.
+ */
+char *link_git_dir_of(const char *tree);
+char *link_tree_of(const char *git_dir);
+char *link_common_dir_of(const char *git_dir);
+
+/* Whether the tree's .git file is, to the byte, what link_point_tree writes. */
+bool link_tree_is_pointed(const struct workspace *space);
+/* Write the tree's .git file, and the host-side git directory's pointer back to it. */
+int link_point_tree(const struct workspace *space, struct error *err);
+int link_point_back(const struct workspace *space, struct error *err);
+
 /* Why someone else has locked the worktree, or NULL. The caller frees. */
 char *link_foreign_lock(const struct workspace *space);
 

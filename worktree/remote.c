@@ -80,6 +80,39 @@ int remote_remove(const struct workspace *space, struct error *err)
 	return str_eq(url, space->dir) ? edit_config(&host, "--remove-section", section, err) : 0;
 }
 
+/* Undoes text_shell_word for the first word of a command. */
+static char *first_word(const char *command)
+{
+	auto_buf word = { 0 };
+	bool quoted = false;
+
+	for (; *command && (quoted || *command != ' '); command++) {
+		if (*command == '\'')
+			quoted = !quoted;
+		else if (!quoted && *command == '\\' && command[1])
+			buf_add_char(&word, *++command);
+		else
+			buf_add_char(&word, *command);
+	}
+	return buf_steal(&word);
+}
+
+int remote_is_usable(const struct workspace *space, bool *usable, struct error *err)
+{
+	auto_free char *key = str_format("remote.%s.uploadpack", space->remote);
+	auto_free char *command = NULL;
+	auto_free char *url = NULL;
+	AUTO(git) host = { 0 };
+
+	git_on_host(&host, space->common_dir);
+	if (read_url(&host, space, &url, err) < 0 ||
+	    git_line(&host, ARGV("config", "--local", "--get", key), &command, err) < 0)
+		return -1;
+	auto_free char *program = first_word(str_or(command, ""));
+	*usable = str_eq(url, space->dir) && access(program, X_OK) == 0;
+	return 0;
+}
+
 int remote_serve(const struct workspace *space, struct error *err)
 {
 	auto_free char *protocol =

@@ -8,5 +8,8 @@ int remote_add(const struct workspace *space, struct error *err);
 /* Leaves a remote of that name that is not this session's, and leaves the fetched refs. */
 int remote_remove(const struct workspace *space, struct error *err);
 
+/* Whether the remote is there, and the program that it runs is too. */
+int remote_is_usable(const struct workspace *space, bool *usable, struct error *err);
+
 /* Be the remote's upload-pack, on standard input and output. */
 int remote_serve(const struct workspace *space, struct error *err);

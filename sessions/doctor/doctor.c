@@ -1,0 +1,157 @@
+#include "sessions/doctor/doctor.h"
+
+#include "base/str.h"
+#include "sessions/doctor/check.h"
+#include "sessions/locks.h"
+
+struct check {
+	const char *name;
+	int (*run)(struct checkup *checkup, struct error *err);
+	bool live_only; /* of a session's checks: not for one that has been removed */
+};
+
+/* In order: each may take for granted that those before it left nothing wrong. */
+static const struct check session_checks[] = {
+	{ "label", check_label, false },
+	{ "repository", check_repository, false },
+	{ "tree_moved", check_tree_moved, true },
+	{ "worktree_record", check_worktree_record, true },
+	{ "git_file", check_git_file, true },
+	{ "remote", check_remote, true },
+	{ "tree_deleted", check_tree_deleted, true },
+};
+
+static struct finding *last_finding(const struct checkup *checkup)
+{
+	return &checkup->findings->items[checkup->findings->len - 1];
+}
+
+struct finding *checkup_found(struct checkup *checkup, const char *format, ...)
+{
+	struct finding *finding = VEC_PUSH(checkup->findings);
+	va_list args;
+
+	finding->check = checkup->check;
+	finding->action = FINDING_NEEDS_PERSON;
+	finding->session = str_dup(checkup->session ? checkup->session->row.name : NULL);
+	va_start(args, format);
+	finding->problem = str_vformat(format, args);
+	va_end(args);
+	return finding;
+}
+
+void finding_advise(struct finding *finding, const char *detail, char *command)
+{
+	str_set(&finding->detail, detail);
+	str_take(&finding->command, command);
+}
+
+bool checkup_may_repair(struct checkup *checkup, const char *repair)
+{
+	const struct session *session = checkup->session;
+	struct finding *finding = last_finding(checkup);
+
+	if (session && lock_is_held(checkup->store, LOCK_LIVE, session->row.id)) {
+		finding_advise(finding, "It cannot be repaired while a command runs in it.",
+			       str_format("sessions stop %lld && sessions doctor",
+					  (long long)session->row.id));
+		return false;
+	}
+	finding->action = checkup->dry_run ? FINDING_WOULD_REPAIR : FINDING_REPAIRED;
+	finding_advise(finding, repair, NULL);
+	return !checkup->dry_run;
+}
+
+/* Returns whether it has left all in order. */
+static bool run_check(struct checkup *checkup, const struct check *check)
+{
+	size_t before = checkup->findings->len;
+	auto_error failure = { 0 };
+
+	checkup->check = check->name;
+	if (check->run(checkup, &failure) < 0) {
+		if (checkup->findings->len == before ||
+		    last_finding(checkup)->action != FINDING_REPAIRED)
+			checkup_found(checkup, "the check '%s' could not be made", check->name);
+		last_finding(checkup)->action = FINDING_NEEDS_PERSON;
+		finding_advise(last_finding(checkup), failure.message, NULL);
+	}
+	return checkup->findings->len == before ||
+	       last_finding(checkup)->action == FINDING_REPAIRED;
+}
+
+static int examine_session(struct checkup *checkup, int64_t id, struct error *err)
+{
+	AUTO(sessions) found = { 0 };
+	AUTO(lock) change = { 0 };
+
+	if (lock_take(&change, checkup->store, LOCK_CHANGE, id, err) < 0 ||
+	    sessions_load(checkup->store, &(struct session_filter){ .id = id }, &found, err) < 0)
+		return -1;
+	checkup->session = found.items;
+	for (size_t i = 0; found.len && i < ARRAY_LEN(session_checks); i++) {
+		enum session_state state = found.items->row.state;
+		bool applies = state == STATE_READY || !session_checks[i].live_only;
+
+		if (applies && !run_check(checkup, &session_checks[i]))
+			break;
+	}
+	checkup->session = NULL;
+	return 0;
+}
+
+static int check_sessions(struct checkup *checkup, struct error *err)
+{
+	AUTO(session_rows) rows = { 0 };
+
+	if (db_sessions_find(&checkup->store->db, &(struct session_filter){ 0 }, &rows, err) < 0)
+		return -1;
+	VEC_EACH(row, &rows)
+		if (row->state != STATE_CREATING && row->state != STATE_PURGING &&
+		    examine_session(checkup, row->id, err) < 0)
+			return -1;
+	return 0;
+}
+
+/* Intents come after sessions, since one may be waiting for its repository to be found again. */
+static const struct check checks[] = {
+	{ .name = "sessions", .run = check_sessions },
+	{ .name = "intent", .run = check_intents },
+	{ .name = "orphan_folder", .run = check_orphan_folders },
+	{ .name = "orphan_pool", .run = check_orphan_pools },
+	{ .name = "stale_remote", .run = check_stale_remotes },
+};
+
+static void checkup_free(struct checkup *checkup)
+{
+	scope_free(&checkup->scope);
+}
+
+int doctor_examine(struct store *store, bool dry_run, struct findings *findings, struct error *err)
+{
+	AUTO(checkup)
+	checkup = { .store = store, .dry_run = dry_run, .check = "database", .findings = findings };
+	bool usable = false;
+
+	if (check_database(&checkup, &usable, err) < 0)
+		return -1;
+	if (!usable)
+		return 0;
+	if (scope_find(store, &checkup.scope, NULL) < 0)
+		scope_free(&checkup.scope);
+	for (size_t i = 0; i < ARRAY_LEN(checks); i++)
+		run_check(&checkup, &checks[i]);
+	return 0;
+}
+
+void findings_free(struct findings *findings)
+{
+	VEC_EACH(finding, findings) {
+		free(finding->session);
+		free(finding->problem);
+		free(finding->detail);
+		free(finding->command);
+	}
+	free(findings->items);
+	*findings = (struct findings){ 0 };
+}

@@ -1,0 +1,52 @@
+/*
+ * A tree that was deleted by hand. It is checked out again and then removed in the usual way, which
+ * is the one path that is known to save every commit, stash and staged change.
+ */
+#include "base/fs.h"
+#include "base/str.h"
+#include "sessions/doctor/check.h"
+#include "sessions/remove.h"
+#include "sessions/sync.h"
+#include "worktree/link.h"
+
+static int check_out_again(const struct store *store, const struct session *session,
+			   struct oid *tip, struct error *err)
+{
+	const struct workspace *space = &session->space;
+	AUTO(snapshot) snapshot = { 0 };
+	AUTO(view) view = { 0 };
+
+	if (fs_mkdirs(AT_FDCWD, space->tree, 0777, err) < 0 || link_point_tree(space, err) < 0 ||
+	    view_open(&view, space, NULL, SANDBOX_WRITE, err) < 0 ||
+	    session_snapshot(store, session, &view, &snapshot, err) < 0)
+		return -1;
+	*tip = snapshot.head.oid;
+	return git_run(&view.git, err, .args = ARGV("checkout-index", "--all", "-u"),
+		       .timeout_ms = PROC_NO_TIMEOUT);
+}
+
+int check_tree_deleted(struct checkup *checkup, struct error *err)
+{
+	struct session *session = checkup->session;
+	struct removal removal = { .force = true, .reason = "deleted" };
+	struct assessment assessment = { .session = session };
+	bool pinned = session->row.pinned;
+
+	if (fs_exists(AT_FDCWD, session->space.tree))
+		return 0;
+	struct finding *finding =
+		checkup_found(checkup, "its tree '%s' has been deleted", session->space.tree);
+	if (!checkup_may_repair(
+		    checkup,
+		    pinned ? "Check it out again, since it is pinned."
+			   : "Save its commits and staged changes, and mark it as removed."))
+		return 0;
+	if (check_out_again(checkup->store, session, &assessment.tip, err) < 0)
+		return -1;
+	if (pinned)
+		return 0;
+	if (session_remove(checkup->store, &assessment, &removal, err) < 0)
+		return -1;
+	finding->command = str_format("sessions restore %lld", (long long)session->row.id);
+	return 0;
+}
