@@ -89,7 +89,7 @@ static int read_changes(const struct git *git, struct tree_status *status, struc
 	/* What is inside a submodule is checked as a repository of its own. */
 	if (git_run(git, err,
 		    .args = ARGV(THOROUGH, "status", "--porcelain", "-z", "--no-renames",
-				 "--no-branch", "--untracked-files=normal", "--ignored=traditional",
+				 "--no-branch", "--untracked-files=normal", "--ignored=matching",
 				 "--ignore-submodules=dirty"),
 		    .out = &out, .strict = true) < 0)
 		return -1;
@@ -118,9 +118,31 @@ int tree_status_read(const struct git *git, const char *scratch_index, int tree_
 	return 0;
 }
 
-bool tree_status_ignores(const struct tree_status *status, const char *path)
+/* Whether any of a sorted list of paths lies below `folder`. */
+static bool holds_any(const char *folder, const struct strv *sorted)
 {
-	return path_within_any(path, &status->ignored);
+	auto_free char *prefix = str_format("%s/", folder);
+	size_t low = 0;
+
+	for (size_t high = sorted->len; low < high;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (strcmp(sorted->items[middle], prefix) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < sorted->len && str_starts(sorted->items[low], prefix);
+}
+
+bool tree_status_ignores(const struct tree_status *status, const char *folder)
+{
+	if (holds_any(folder, &status->files) || holds_any(folder, &status->submodules) ||
+	    holds_any(folder, &status->changed))
+		return false;
+	/* No rule names a folder that ignores its own content, as a Python environment does. */
+	return path_within_any(folder, &status->ignored) ||
+	       (holds_any(folder, &status->ignored) && !path_within_any(folder, &status->changed));
 }
 
 void tree_status_free(struct tree_status *status)

@@ -19,7 +19,7 @@ struct tree_status {
 int tree_status_read(const struct git *git, const char *scratch_index, int tree_fd,
 		     struct tree_status *status, struct error *err);
 
-/* Whether `path` is ignored, or lies in a folder that holds nothing but ignored files. */
-bool tree_status_ignores(const struct tree_status *status, const char *path);
+/* Whether git ignores all that is in this folder. */
+bool tree_status_ignores(const struct tree_status *status, const char *folder);
 
 void tree_status_free(struct tree_status *status);

@@ -207,9 +207,13 @@ int strip_tree(const char *tree, const struct strip_plan *plan, struct error *er
 	auto_close int top = fs_open_dir(AT_FDCWD, tree, err);
 	struct stat st;
 
-	if (top < 0 || strip_paths(tree, strv_argv(&plan->caches), err) < 0)
+	if (top < 0)
 		return -1;
-	stripper.usual = fstat(top, &st) == 0 ? st.st_mode & ACCESSPERMS : 0755;
+	if (fstat(top, &st) < 0 || fchmod(top, st.st_mode | S_IRWXU) < 0)
+		return err_sys(err, "cannot write in '%s'", tree);
+	if (strip_paths(tree, strv_argv(&plan->caches), err) < 0)
+		return -1;
+	stripper.usual = (st.st_mode & ACCESSPERMS) | S_IRWXU;
 	list_folders(&plan->files, &stripper.folders);
 	int outcome = walk(top, &stripper.walker, err);
 	strv_free(&stripper.folders);
