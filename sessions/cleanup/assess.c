@@ -105,7 +105,7 @@ static void note_caches(const struct survey *survey, struct assessment *result)
 	auto_strv in_tree = { 0 };
 
 	strv_add_all(&result->caches, strv_argv(&survey->caches));
-	dropped_select(survey, &in_tree);
+	dropped_select(survey, result->facts.uncommitted == ANSWER_YES, &in_tree);
 	dropped_name(&result->session->space, &in_tree, &result->dropped);
 }
 

@@ -5,14 +5,14 @@
 #include "worktree/caches.h"
 #include "worktree/size.h"
 
-void dropped_select(const struct survey *survey, struct strv *in_tree)
+void dropped_select(const struct survey *survey, bool unsaved, struct strv *in_tree)
 {
 	VEC_EACH(cache, &survey->caches) {
 		bool spared = false;
 
 		VEC_EACH(repository, &survey->repositories)
 			spared = spared || path_within(*repository, *cache);
-		if (!spared)
+		if (!spared || !unsaved)
 			strv_add(in_tree, *cache);
 	}
 }

@@ -3,8 +3,8 @@
 
 #include "worktree/survey.h"
 
-/* Add the survey's caches that hold no repository: the ones that would go. */
-void dropped_select(const struct survey *survey, struct strv *in_tree);
+/* Add the caches that removal drops. Beside `unsaved` work, those with a repository stay. */
+void dropped_select(const struct survey *survey, bool unsaved, struct strv *in_tree);
 /* Add `in_tree`, and those that the home has, as "~/.cache". */
 void dropped_name(const struct workspace *space, const struct strv *in_tree, struct strv *names);
 /* What all of them take now. */

@@ -99,7 +99,7 @@ static int check_cache_pattern(const char *pattern, struct error *err)
 	auto_strv parts = { 0 };
 
 	strv_split(&parts, pattern, '/');
-	if (strchr("/~!", *pattern) || strv_has(&parts, "..") || strv_has(&parts, "."))
+	if (strchr("~!", *pattern) || strv_has(&parts, "..") || strv_has(&parts, "."))
 		return err_set(err, "'%s' must be a path from the top of the tree, like 'web/out'",
 			       shown);
 	if (!pattern[strspn(pattern, "*?/")])

@@ -1,0 +1,280 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154 # bats' `run` sets stderr
+# The options and settings of `cleanup`, and the record of its runs.
+
+load helpers
+load git
+load lifecycle
+load cleanup
+
+setup() {
+	common_setup
+	make_cached_repo
+}
+
+@test "--landed removes what git proves merged, with its branch, and needs no forge" {
+	start_landed finished
+	start busy
+	commit_inside busy other
+	start empty
+
+	run -0 sessions cleanup --json
+	assert_json '[.sessions[].reason]' '["no_pr","no_pr","no_pr"]'
+	run -0 sessions cleanup --landed --dry-run --json
+	assert_json '[.sessions[].action]' '["would_remove","kept","kept"]'
+	settings '"cleanup.landed": true'
+	run -0 sessions show finished --json
+	assert_json .cleanup.reason landed
+	run -0 sessions cleanup --json
+	assert_json '[.sessions[].reason]' '["landed","no_pr","no_pr"]'
+	assert_equal "$(names)" "busy empty"
+	assert_equal "$(git branch --list --format='%(refname:short)' 'sessions/*' | xargs)" \
+		"sessions/busy sessions/empty"
+}
+
+@test "--unmerged saves a clone's commits first, and spares what is pinned or unsaved" {
+	start dirty
+	echo work >"$TREE/draft"
+	start held
+	sessions pin held
+	start idea --clone
+	commit_inside idea idea
+	tip=$(tip_inside idea)
+
+	run --separate-stderr -2 sessions cleanup --unmerged </dev/null
+	assert_one_error 2 "add --yes"
+	run --separate-stderr -2 sessions cleanup --unmerged --auto --yes
+	assert_one_error 2 --auto
+	assert_equal "$(names)" "dirty held idea"
+
+	run -0 sessions cleanup --unmerged --yes --json
+	assert_json '[.sessions[].reason]' '["uncommitted","pinned","unmerged"]'
+	assert_equal "$(names)" "dirty held"
+	is_saved "$tip"
+}
+
+@test "--idle leaves the sessions that were used since" {
+	start old
+	start young
+	last_used old 10
+	last_used young 2
+	run -0 sessions cleanup --unmerged --yes --idle 1w --json
+	assert_json '[.sessions[].reason]' '["unmerged","recent"]'
+	assert_equal "$(names)" young
+}
+
+@test "--trim drops the caches of a session that stays, and nothing else" {
+	start_cached task
+	echo secret >"$TREE/.env"
+	echo work >"$TREE/draft"
+	mkdir "$TREE/out"
+	echo notes >"$TREE/out/notes"
+	# shellcheck disable=SC2016 # it expands inside
+	inside task 'mkdir ~/.cache ~/.agent; echo x >~/.cache/x; echo talk >"$HOME/.agent/log"'
+	before=$(fingerprint "$TREE")
+
+	run -0 sessions cleanup --trim --dry-run
+	assert_output_contains "Caches that task would lose: node_modules, ~/.cache"
+	run -0 sessions cleanup --trim --dry-run --json
+	promised=$(jq .freed_bytes <<<"$output")
+	assert_equal "$(fingerprint "$TREE")" "$before"
+
+	run -0 sessions cleanup --trim --json
+	assert_json '.sessions[0] | [.action, .reason, .dropped_caches]' \
+		'["kept","uncommitted",["node_modules","~/.cache"]]'
+	assert_json '[.freed_bytes, .sessions[0].trimmed_bytes >= 1048576]' "[$promised,true]"
+	assert_equal "$(fingerprint "$TREE")" "$(grep -v node_modules <<<"$before")"
+	assert_equal "$(inside task 'test ! -e ~/.cache; cat ~/.agent/log')" talk
+	(($(field task size_bytes) < 1048576))
+}
+
+@test "--trim spares pinned and active sessions, and a cache that holds a repository" {
+	start_cached held
+	sessions pin held
+	start_cached live
+	keep_live live
+	start_cached nested
+	git init -q "$TREE/node_modules/patched"
+	start_cached idle
+	run -0 sessions cleanup --trim --json
+	assert_json '[.sessions[] | select(.trimmed_bytes > 0).name]' '["idle"]'
+	assert_equal "$(with_caches)" "held live nested"
+}
+
+@test "cleanup.caches names more caches, for --trim and for rm" {
+	start task
+	mkdir "$TREE/out"
+	echo built >"$TREE/out/file"
+	run -0 sessions cleanup --trim --json
+	assert_json .freed_bytes 0
+	settings '"cleanup.caches": ["out"]'
+	run -0 sessions cleanup --trim --json
+	assert_json '.sessions[0].dropped_caches' '["out"]'
+	[[ ! -e $TREE/out ]]
+
+	mkdir "$TREE/out"
+	echo built | tee "$TREE/out/file" >"$TREE/.env"
+	run -0 sessions rm task --json
+	assert_json '.sessions[0].dropped_caches' '["out"]'
+	sessions restore task
+	[[ -e $TREE/.env && ! -e $TREE/out ]]
+}
+
+@test "--auto trims the longest idle first until the budget is met, and says if it cannot be" {
+	start_cached newer
+	start_cached oldest
+	start_cached recent
+	last_used newer 2
+	last_used oldest 9
+	total=$(sessions du --json | jq .total_bytes)
+
+	settings "\"cleanup.budget\": \"$((total / 1024 + 200))K\""
+	run -0 sessions cleanup --auto
+	assert_equal "$(with_caches)" "newer oldest recent"
+	settings "\"cleanup.budget\": \"$((total / 1024 - 200))K\""
+	run -0 sessions cleanup
+	run -0 sessions cleanup --auto --dry-run --json
+	assert_json '[.sessions[] | select(.trimmed_bytes > 0).name]' '["oldest"]'
+	assert_equal "$(with_caches)" "newer oldest recent"
+	run -0 sessions cleanup --auto
+	assert_output ""
+	assert_equal "$(with_caches)" "newer recent"
+	run -0 sessions cleanup --history
+	assert_output_contains "trimmed repo/oldest (no_pr, 1"
+
+	settings '"cleanup.budget": "1K"'
+	run -0 sessions cleanup --auto
+	assert_output_contains "more than cleanup.budget"
+	assert_equal "$(with_caches)" recent
+}
+
+@test "list suggests a cleanup only past cleanup.suggestAbove" {
+	start task
+	run -0 sessions list
+	refute_output_contains "Sessions take"
+	settings '"cleanup.suggestAbove": "1K"'
+	run --separate-stderr -0 sessions list
+	assert_stderr_contains "sessions cleanup"
+	settings '"cleanup.suggestAbove": null'
+	run -0 sessions list
+	refute_output_contains "Sessions take"
+}
+
+@test "a wrong cleanup setting is refused with its line" {
+	while IFS='|' read -r setting complaint; do
+		settings "$setting"
+		run --separate-stderr -1 sessions cleanup
+		assert_one_error 1 "line 1: cleanup.$complaint"
+	done <<-'EOF'
+		"cleanup.landed": "yes"|landed: must be true or false
+		"cleanup.budget": "lots"|budget:
+		"cleanup.purgeAfter": 30|purgeAfter:
+		"cleanup.caches": "out"|caches: must be a list
+		"cleanup.caches": ["../out"]|caches: '../out' must be a path from the top
+		"cleanup.caches": ["**/*"]|caches: '**/*' would match ignored files of every kind
+	EOF
+}
+
+@test "every real run is recorded: what went, what needs a person, and why it failed" {
+	start_landed finished
+	start broken
+	rm "$TREE/.git"
+	run -1 sessions cleanup --landed --dry-run
+	run -0 sessions cleanup --history --json
+	assert_output '[]'
+
+	run -1 sessions cleanup --landed --json
+	freed=$(jq .freed_bytes <<<"$output")
+	((freed > 0))
+	settings '"cleanup.nonsense": 1'
+	run -1 sessions cleanup --auto
+
+	run -0 sessions cleanup --history --json
+	assert_json 'map([.automatic, .result, .freed_bytes, .kept])' \
+		"[[true,\"failed\",0,0],[false,\"needs_attention\",$freed,1]]"
+	assert_json '.[1].sessions | map([.name, .action, .reason, .needs_person])' \
+		'[["finished","removed","landed",false],["broken","kept","unreadable",true]]'
+	run -0 sessions cleanup --history
+	assert_output_contains "removed repo/finished (landed, "
+	assert_output_contains "unknown key 'cleanup.nonsense'"
+}
+
+@test "the record is bounded, and runs that did nothing do not push out a removal" {
+	start task
+	sessions cleanup --unmerged --yes
+	sql "WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 300)
+		INSERT INTO cleanups (started_at, finished_at, automatic) SELECT i, i, 1 FROM n"
+	sessions cleanup --auto
+	run -0 sessions cleanup --history --json
+	assert_json '[length, .[-1].sessions[0].name]' '[201,"task"]'
+}
+
+@test "overlapping runs remove each session once, and none fails" {
+	settings '"cleanup.landed": true, "cleanup.minIdle": 0'
+	for name in a b c; do start_landed "$name"; done
+	pids=()
+	for mode in --auto --all --auto --trim; do
+		sessions cleanup "$mode" --json </dev/null >"$TEST_ROOT/run-${#pids[@]}" 3>&- &
+		pids+=($!)
+	done
+	for pid in "${pids[@]}"; do wait "$pid"; done
+	assert_equal "$(jq -sc '[.[].sessions[] | .name + " " + .action] | sort' "$TEST_ROOT"/run-*)" \
+		'["a removed","b removed","c removed"]'
+	run -0 sessions cleanup --history --json
+	assert_json '[.[].sessions[].name] | sort' '["a","b","c"]'
+	assert_repository_sound
+}
+
+@test "while one run is under way, --auto steps back and a person waits" {
+	settings '"cleanup.landed": true, "cleanup.minIdle": 0'
+	start_landed task
+	# The first run stops at the first git that it starts once it is on record.
+	mkdir "$TEST_ROOT/slow"
+	cat >"$TEST_ROOT/slow/git" <<-EOF
+		#!/bin/sh
+		if [ "\$(sqlite3 '$STORE/sessions.db' 'SELECT count(*) FROM cleanups')" = 1 ]; then
+			touch '$TEST_ROOT/stopped'
+			until [ -e '$TEST_ROOT/go' ]; do sleep 0.05; done
+		fi
+		exec '$(command -v git)' "\$@"
+	EOF
+	chmod +x "$TEST_ROOT/slow/git"
+	PATH=$TEST_ROOT/slow:$PATH sessions cleanup --auto 3>&- &
+	first=$!
+	wait_until test -e "$TEST_ROOT/stopped"
+
+	run -0 sessions cleanup --auto --json
+	assert_json .sessions '[]'
+	run -0 sessions cleanup --history --json
+	assert_json 'map(.result)' '["unfinished"]'
+	sessions cleanup </dev/null >"$TEST_ROOT/second" 2>&1 3>&- &
+	second=$!
+	wait_until grep -q "Waiting for another cleanup" "$TEST_ROOT/second"
+	touch "$TEST_ROOT/go"
+	wait "$first"
+	wait "$second"
+	grep -q "no sessions to clean up" "$TEST_ROOT/second"
+}
+
+@test "du draws bars by size, and marks the part that cleanup would free" {
+	settings '"cleanup.landed": true'
+	start_cached large
+	start_landed finished
+	head -c 400K /dev/urandom >"$TREE/.env"
+	run -0 sessions du
+	[[ ${lines[1]} =~ ^large.*\ #{16}$ ]] || fail "$output"
+	[[ ${lines[2]} =~ ^finished.*\ #{3,9}-{1,4}$ ]] || fail "$output"
+	refute_output_contains $'\033'
+}
+
+@test "restore takes several names, and goes on past one that it cannot restore" {
+	start a
+	start b
+	sessions rm a b
+	run --separate-stderr -2 sessions restore a b --as c
+	assert_one_error 2 "--as names one session"
+	run --separate-stderr -1 sessions restore a nowhere b
+	assert_stderr_contains "no session called 'nowhere'"
+	assert_output "$(sessions path a; sessions path b)"
+	assert_equal "$(names)" "a b"
+}

@@ -1,0 +1,165 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016 # what is typed expands in the shell that reads it
+# Cleanup on a real terminal: an interactive bash in a tmux server of the test's own.
+
+load helpers
+load git
+load lifecycle
+load cleanup
+
+setup() {
+	common_setup
+	make_cached_repo
+	term -f /dev/null new-session -d -x 100 -y 30 "PS1='host> ' exec bash --norc --noprofile" 3>&-
+	await '^host>'
+}
+
+teardown() {
+	term kill-server || true
+	common_teardown
+}
+
+term() {
+	tmux -S "$TEST_ROOT/tmux" "$@"
+}
+
+enter() {
+	term send-keys -l "$1"
+	term send-keys Enter
+}
+
+shows() {
+	term capture-pane -p | grep -qE -- "$1"
+}
+
+await() {
+	wait_until shows "$1" || fail "$(term capture-pane -p)"
+}
+
+# pick [OPTION...]: open the checklist. The shell prints "end STATUS" afterwards.
+pick() {
+	enter "clear; stty -g >../before; sessions cleanup --pick $*; s=\$?; stty -g >../after; echo end \$s"
+	await 'Row 1 of'
+}
+
+assert_terminal_restored() {
+	cmp "$REPO/../before" "$REPO/../after"
+	assert_equal "$(term display -p '#{alternate_on} #{cursor_flag} #{wrap_flag}')" "0 1 1"
+}
+
+@test "the ticks decide, and protected or unsaved sessions cannot be ticked" {
+	# Largest first.
+	start dirty && head -c 4M /dev/urandom >"$TREE/draft"
+	start held && head -c 3M /dev/urandom >"$TREE/.env"
+	sessions pin held
+	start_landed spared && head -c 2M /dev/urandom >"$TREE/.env"
+	start_cached idea
+	last_used idea 3
+	start_landed finished
+
+	pick --landed
+	shows '^>  -  dirty +4.* MiB .* uncommitted'
+	shows '^  \[x\] spared .* landed'
+	shows '^  \[ \] idea +1.* MiB +3d +no_pr'
+	term send-keys Space
+	await '^dirty stays: '
+	term send-keys Down Space
+	await '^held stays: it is pinned'
+	shows '^2 ticked'
+	term send-keys n
+	await '^0 ticked'
+	term send-keys a
+	await '^3 ticked'
+	term send-keys j Space Enter
+	await '^end 0'
+	shows '^spared +kept .* not_picked'
+	shows '^idea +removed .* unmerged'
+	shows '^finished +removed .* landed'
+	assert_equal "$(names)" "dirty held spared"
+	assert_terminal_restored
+}
+
+@test "a session that changes while the list is open stays, and --auto is not held up" {
+	start task
+	pick
+	run -0 sessions cleanup --auto --json
+	assert_json '[.sessions[].name]' '["task"]'
+	echo late >"$TREE/draft"
+	term send-keys Space Enter
+	await '^task +kept .* uncommitted'
+	assert_equal "$(cat "$TREE/draft")" late
+}
+
+@test "Ctrl-C, Escape and a signal put the terminal back and remove nothing" {
+	start task
+	for ending in C-c:130 Escape:0; do
+		pick --unmerged
+		shows '\[x\] task'
+		term send-keys "${ending%:*}"
+		await "^end ${ending#*:}"
+		assert_terminal_restored
+	done
+	pick --unmerged
+	shell=$(term display -p '#{pane_pid}')
+	kill -TERM "$(xargs <"/proc/$shell/task/$shell/children")"
+	await '^end 143'
+	assert_terminal_restored
+	assert_equal "$(names)" task
+}
+
+@test "a long list scrolls, and follows the size of the window" {
+	for name in s1 s2 s3 s4 s5; do
+		start "$name"
+		head -c "$((6 - ${name#s}))00K" /dev/urandom >"$TREE/.env"
+	done
+	term resize-window -x 50 -y 6
+	pick
+	shows '\] s2 '
+	refute shows '\] s3 '
+	term send-keys End
+	await 'Row 5 of 5'
+	shows '^> \[ \] s5 '
+	refute shows '\] s3 '
+	term send-keys PageUp
+	await '^> \[ \] s3 '
+	term resize-window -x 100 -y 20
+	await '\] s1 .*it has no commits of its own|\] s1 .*no remote'
+	shows '\] s5 '
+}
+
+@test "without a terminal, --pick says what to use instead" {
+	start task
+	run --separate-stderr -2 sessions cleanup --pick </dev/null
+	assert_one_error 2 "--pick needs a terminal"
+	assert_equal "$(names)" task
+}
+
+@test "--purge and --unmerged ask, and only a yes goes ahead" {
+	start task
+	enter 'sessions cleanup --unmerged; echo "first $?"'
+	await 'Remove 1 session .*\[y/N\]'
+	enter n
+	await '^first 0'
+	enter 'sessions rm --purge task; echo "second $?"'
+	await 'Delete 1 session for good'
+	enter ''
+	await '^second 0'
+	assert_equal "$(names)" task
+	enter 'clear; sessions rm --purge task; echo "third $?"'
+	wait_until refute shows '^second 0' 2>/dev/null
+	await 'Delete 1 session for good'
+	enter y
+	await '^third 0'
+	assert_equal "$(names)$(names --removed)" ""
+}
+
+@test "long work shows its progress on a terminal, and leaves no trace of it" {
+	start task
+	term pipe-pane "cat >'$TEST_ROOT/raw'"
+	enter 'sessions du; sessions list --refresh; sessions cleanup --unmerged -y; echo "end $?"'
+	await '^end 0'
+	wait_until grep -qF '[1/1] Removing task' "$TEST_ROOT/raw"
+	assert_equal "$(grep -oF '[1/1] Checking task' "$TEST_ROOT/raw" | wc -l)" 3
+	assert_equal "$(grep -oF '[1/1] Measuring task' "$TEST_ROOT/raw" | wc -l)" 2
+	refute shows '\[1/1\]|Asking'
+}
