@@ -113,11 +113,13 @@ static void add_reasons(const cJSON *value, struct strv *reasons)
 	for (const cJSON *item = value ? value->child : NULL; item; item = item->next) {
 		const char *text =
 			str_or(cJSON_GetStringValue(item), json_get_string(item, "message"));
+		auto_free char *printed = json_print(item);
 
 		if (text)
 			strv_add(reasons, text);
-		else if (cJSON_IsObject(item))
-			strv_add_owned(reasons, json_print(item));
+		else
+			strv_format(reasons, "%s%s%s", str_or(item->string, ""),
+				    item->string ? " " : "", printed);
 	}
 }
 

@@ -7,6 +7,10 @@
 #include "base/url.h"
 #include "sessions/config/keys.h"
 
+enum {
+	GITEA_TOKEN_DIGITS = 40
+};
+
 static int set_type(struct forge_setting *forge, const char *text, struct error *err)
 {
 	return forge_type_parse(text, &forge->type, err);
@@ -42,7 +46,7 @@ static bool looks_like_token(const char *text)
 	     *prefix; prefix++)
 		if (str_starts(text, *prefix))
 			return true;
-	return false;
+	return strspn(text, "0123456789abcdef") == GITEA_TOKEN_DIGITS;
 }
 
 static int set_token_env(struct forge_setting *forge, const char *text, struct error *err)
