@@ -68,6 +68,9 @@ static void remotes_are_located_in_every_form(void **state)
 		{ "ssh://git@ssh.github.com:443/o/r.git", "https://api.github.com o/r" },
 		{ "git://github.com/o/r.js.git", "https://api.github.com o/r.js" },
 		{ "acme@acme.ghe.com:o/r.git", "https://api.acme.ghe.com o/r" },
+		{ "git@gitlab.com:g/sub/r.git", "https://gitlab.com/api/v4 g/sub/r" },
+		{ "ssh://git@altssh.gitlab.com:443/g/r", "https://gitlab.com/api/v4 g/r" },
+		{ "https://codeberg.org/o/r.git", "https://codeberg.org/api/v1 o/r" },
 		{ "https://one.example/o/r", "https://one.example/api/v3 o/r" },
 		{ "git+ssh://git@one.example:2222/o/r", "https://one.example/api/v3 o/r" },
 		{ "https://two.example:8443/o/r", "https://two.example:8443/api/v3 o/r" },
@@ -133,13 +136,42 @@ static void each_host_gets_only_its_own_token(void **state)
 	assert_token("https://api.github.com", NULL, "none");
 }
 
+static void assert_usual_token(enum forge_type type, const char *origin, const char *expected)
+{
+	AUTO(token) token = { 0 };
+
+	assert_int_equal(forge_driver(type)->find_token(origin, NULL, &token, NULL), 0);
+	assert_string_equal(str_or(token.secret, "none"), expected);
+}
+
+static void gitlab_and_gitea_tokens_serve_one_host(void **state)
+{
+	(void)state;
+	setenv("GITLAB_TOKEN", "lab", 1);
+	setenv("GITEA_TOKEN", "tea", 1);
+	setenv("FORGEJO_TOKEN", "jo", 1);
+	assert_usual_token(FORGE_GITLAB, "https://gitlab.com", "lab");
+	assert_usual_token(FORGE_GITLAB, "http://gitlab.com", "none");
+	assert_usual_token(FORGE_GITLAB, "https://git.example", "none");
+	assert_usual_token(FORGE_GITEA, "https://codeberg.org", "tea");
+	assert_usual_token(FORGE_GITEA, "https://git.example", "none");
+	setenv("GITLAB_HOST", "Git.Example", 1);
+	setenv("GITEA_HOST", "http://git.example:3000/", 1);
+	assert_usual_token(FORGE_GITLAB, "https://git.example", "lab");
+	assert_usual_token(FORGE_GITLAB, "https://gitlab.com", "none");
+	assert_usual_token(FORGE_GITEA, "http://git.example:3000", "tea");
+	assert_usual_token(FORGE_GITEA, "https://codeberg.org", "jo");
+}
+
 static void a_silent_host_is_waited_for_once(void **state)
 {
 	AUTO(silent_server) server = { .fd = -1 };
 	AUTO(forge_settings) settings = { 0 };
 	AUTO(forge_remotes) remotes = { 0 };
 	AUTO(forge_servers) servers = { 0 };
-	const struct forge_context context = { &settings, &remotes, &servers, .timeout_ms = 500 };
+	const struct forge_context context = {
+		.settings = &settings, .remotes = &remotes, .servers = &servers, .timeout_ms = 500
+	};
 
 	(void)state;
 	silent_server_start(&server);
@@ -185,6 +217,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup(remotes_are_located_in_every_form, bare_environment),
 		cmocka_unit_test_setup(each_host_gets_only_its_own_token, bare_environment),
+		cmocka_unit_test_setup(gitlab_and_gitea_tokens_serve_one_host, bare_environment),
 		cmocka_unit_test_setup(a_silent_host_is_waited_for_once, bare_environment),
 		cmocka_unit_test_setup(a_header_with_a_line_break_is_never_sent, bare_environment),
 	};
