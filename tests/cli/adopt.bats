@@ -127,8 +127,7 @@ assert_reasons() {
 }
 
 @test "a detached worktree inside the checkout, with relative links, is removed and restored" {
-	TREE=$REPO/.trees/loose
-	git worktree add -q --detach "$TREE"
+	foreign repo/.trees/loose --detach
 	commit_in_tree file
 	local tip
 	tip=$(git -C "$TREE" rev-parse HEAD)
