@@ -1,0 +1,97 @@
+#include "sessions/schedule/job.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "base/str.h"
+#include "base/text.h"
+
+static const char *const system_folders[] = { "/usr/local/bin", "/usr/bin", "/bin", NULL };
+/* Git, what it starts in order to reach a remote, and the programs that hold tokens. */
+static const char *const tools[] = { "git", "git-lfs", "ssh", "gh", "glab", NULL };
+
+static bool holds_program(const char *folder, const char *name)
+{
+	auto_free char *path = path_join(folder, name);
+
+	return *folder == '/' && access(path, X_OK) == 0;
+}
+
+static const char *folder_of(const struct strv *folders, const char *name)
+{
+	VEC_EACH(folder, folders)
+		if (holds_program(*folder, name))
+			return *folder;
+	return NULL;
+}
+
+/* Not the whole PATH: that may outgrow a crontab's line, or name a project's own folders. */
+static int add_path(struct strv *env, struct error *err)
+{
+	auto_strv folders = { 0 };
+	auto_strv needed = { 0 };
+	auto_strv kept = { 0 };
+
+	strv_split(&folders, str_or(getenv("PATH"), ""), ':');
+	strv_add_all(&folders, system_folders);
+	if (!folder_of(&folders, "git"))
+		return err_set(err, "git is in no folder of PATH: install it");
+	for (const char *const *tool = tools; *tool; tool++)
+		if (folder_of(&folders, *tool))
+			strv_add(&needed, folder_of(&folders, *tool));
+	VEC_EACH(folder, &folders)
+		if (strv_has(&needed, *folder) || str_in(*folder, system_folders))
+			strv_add_unique(&kept, *folder);
+	auto_free char *path = strv_join(&kept, ":");
+	strv_set_env(env, "PATH", path);
+	return 0;
+}
+
+static int add_folder(struct strv *env, const char *variable, const char *fallback,
+		      struct error *err)
+{
+	auto_free char *ours = path_xdg(variable, fallback, "sessions");
+
+	if (!ours)
+		return err_set(err, "there is no home folder: set HOME or %s", variable);
+	auto_free char *folder = path_dirname(ours);
+	strv_set_env(env, variable, folder);
+	return 0;
+}
+
+static int check_plain(const char *text, struct error *err)
+{
+	auto_free char *shown = text_printable(text);
+
+	if (!str_eq(shown, text))
+		return err_set(err, "cannot schedule with '%s': rename it to plain text", shown);
+	return 0;
+}
+
+int schedule_job_make(struct schedule_job *job, int64_t every, struct error *err)
+{
+	job->every = every;
+	job->program = path_self();
+	if (!job->program)
+		return err_sys(err, "cannot find this program's own file");
+	if (add_folder(&job->env, "XDG_DATA_HOME", ".local/share", err) < 0 ||
+	    add_folder(&job->env, "XDG_CONFIG_HOME", ".config", err) < 0 ||
+	    add_path(&job->env, err) < 0)
+		return -1;
+	VEC_EACH(setting, &job->env)
+		if (check_plain(*setting, err) < 0)
+			return -1;
+	return check_plain(job->program, err);
+}
+
+void schedule_job_free(struct schedule_job *job)
+{
+	str_take(&job->program, NULL);
+	strv_free(&job->env);
+}
+
+void schedule_entry_free(struct schedule_entry *entry)
+{
+	str_take(&entry->where, NULL);
+}

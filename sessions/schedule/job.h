@@ -1,0 +1,26 @@
+/* The unattended cleanup as a scheduler has to start it, with none of the user's login set-up. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/strv.h"
+
+struct schedule_job {
+	char *program;   /* this one */
+	struct strv env; /* where the store, the settings and git are; never a token */
+	int64_t every;   /* seconds */
+};
+
+/* What a scheduler holds of ours. */
+struct schedule_entry {
+	bool installed;
+	bool enabled;  /* false if the scheduler will not act on it */
+	int64_t every; /* 0 if someone has edited it into another rhythm */
+	char *where;   /* the crontab's line, or the timer's file */
+};
+
+/* Fails for a path with a control character, which no scheduler's file can hold. */
+int schedule_job_make(struct schedule_job *job, int64_t every, struct error *err);
+void schedule_job_free(struct schedule_job *job);
+void schedule_entry_free(struct schedule_entry *entry);
