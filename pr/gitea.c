@@ -157,7 +157,7 @@ static int search_pages(const struct search *search, struct error *err)
 	return err_set(err, "%s has more than %d pages of answers", server->origin, MAX_PAGES);
 }
 
-/* A mirror, and a fork by default, has them switched off, and then answers the list with 404. */
+/* A repository that has them switched off answers the list with 404. */
 static bool takes_no_pulls(const struct forge_repo *repo)
 {
 	auto_free char *path = str_format("/repos/%s", repo->path);
