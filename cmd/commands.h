@@ -17,9 +17,13 @@
 	X(cmd_pin)                                                                                 \
 	X(cmd_unpin)                                                                               \
 	X(cmd_fetch)                                                                               \
+	X(cmd_pr)                                                                                  \
 	X(cmd_rm)                                                                                  \
 	X(cmd_restore)                                                                             \
 	X(cmd_cleanup)                                                                             \
+	X(cmd_schedule)                                                                            \
+	X(cmd_adopt)                                                                               \
+	X(cmd_doctor)                                                                              \
 	X(cmd_help)                                                                                \
 	X(cmd_supervise)                                                                           \
 	X(cmd_upload_pack)
