@@ -2,6 +2,7 @@
 #include "cmd/commands.h"
 #include "cmd/context.h"
 #include "cmd/describe.h"
+#include "cmd/suggest.h"
 #include "cmd/summary.h"
 #include "sessions/create.h"
 #include "sessions/pull/join.h"
@@ -49,6 +50,7 @@ static int create(struct context *context, const struct args *args, struct sessi
 			      err)
 		  : session_create(&context->store, &context->scope, &request, session, err)) < 0)
 		return -1;
+	suggest_cleanup(&context->store);
 	if (!pull && !context->scope.session_id && repo_has_edits())
 		output_note(
 			"This checkout has uncommitted changes, which the session will not see.");

@@ -35,6 +35,9 @@ int archive_set_aside(const struct workspace *space, struct error *err)
 {
 	auto_free char *aside = archive_aside_path(space);
 
+	/* Unlocked, a worktree whose folder is away could be pruned by the user's git. */
+	if (space->linked && link_lock(space, err) < 0)
+		return -1;
 	return fs_rename(AT_FDCWD, space->tree, AT_FDCWD, aside, err);
 }
 
