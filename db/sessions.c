@@ -250,3 +250,9 @@ void session_rows_free(struct session_rows *rows)
 	free(rows->items);
 	*rows = (struct session_rows){ 0 };
 }
+
+int db_session_set_base(struct db *db, int64_t id, const char *commit, struct error *err)
+{
+	return query_run(db, "UPDATE sessions SET base_commit = ? WHERE id = ?",
+			 VALUES(TEXT(commit), INT(id)), err);
+}

@@ -96,6 +96,7 @@ int db_session_set_pinned(struct db *db, int64_t id, bool pinned, struct error *
 /* Also marks the session as active now. */
 int db_session_set_run(struct db *db, int64_t id, enum run_state run, int exit_code,
 		       struct error *err);
+int db_session_set_base(struct db *db, int64_t id, const char *commit, struct error *err);
 int db_session_touch(struct db *db, int64_t id, struct error *err);
 int db_session_set_size(struct db *db, int64_t id, int64_t bytes, time_t when, struct error *err);
 int db_session_set_pr(struct db *db, int64_t id, const struct pr_row *pr, struct error *err);

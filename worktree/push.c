@@ -1,5 +1,7 @@
 #include "worktree/push.h"
 
+#include "base/fs.h"
+#include "base/path.h"
 #include "base/str.h"
 
 static void git_for_remotes(struct git *git, const struct repo *repo)
@@ -41,6 +43,18 @@ int push_fetch_ref(const struct repo *repo, const char *remote, const char *ref,
 				    remote, ref));
 }
 
+/* What LFS's pre-push hook would do. Without it the forge would get pointers to nothing. */
+static int send_large_files(const struct git *git, const struct repo *repo, const struct push *push,
+			    struct error *err)
+{
+	auto_free char *objects = path_join(repo->common_dir, "lfs/objects");
+
+	if (!fs_is_dir(AT_FDCWD, objects))
+		return 0;
+	return git_run(git, err, .args = ARGV("lfs", "push", "--", push->remote, push->commit.hex),
+		       .timeout_ms = PROC_NO_TIMEOUT);
+}
+
 int push_send(const struct repo *repo, const struct push *push, struct error *err)
 {
 	auto_free char *refspec = str_format("%s:%s", push->commit.hex, push->ref);
@@ -48,6 +62,8 @@ int push_send(const struct repo *repo, const struct push *push, struct error *er
 	auto_strv args = { 0 };
 
 	git_for_remotes(&git, repo);
+	if (send_large_files(&git, repo, push, err) < 0)
+		return -1;
 	strv_add_all(&args, ARGV("push", "--quiet", "--no-verify", "--no-follow-tags",
 				 "--recurse-submodules=no"));
 	if (push->lease)

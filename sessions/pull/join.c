@@ -1,7 +1,6 @@
 #include "sessions/pull/join.h"
 
 #include "base/str.h"
-#include "db/base_commit.h"
 #include "sessions/create.h"
 #include "sessions/pull/record.h"
 #include "sessions/remotes.h"
