@@ -1,9 +1,11 @@
 #include "sandbox/keeper.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -37,6 +39,16 @@ static int detach(int *control, struct error *err)
 	return 0;
 }
 
+static void hand_out_socket(int channel, int family)
+{
+	auto_close int fd = socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	if (fd >= 0)
+		wire_send(channel, SANDBOX_READY, NULL, &fd, 1, NULL);
+	else
+		wire_send(channel, SANDBOX_FAILED, ARGV(strerror(errno)), NULL, 0, NULL);
+}
+
 static void serve_jobs(int control)
 {
 	AUTO(wire_message) message = { 0 };
@@ -49,6 +61,8 @@ static void serve_jobs(int control)
 			close(control);
 			monitor_run(message.fds[0]);
 		}
+		if (message.type == SANDBOX_OPEN_SOCKET && message.fd_count == 1)
+			hand_out_socket(message.fds[0], wire_number(&message, 0));
 		wire_message_free(&message);
 	}
 }

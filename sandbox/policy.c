@@ -20,6 +20,7 @@ void sandbox_policy_free(struct sandbox_policy *policy)
 	}
 	free(policy->grants.items);
 	strv_free(&policy->hidden);
+	strv_free(&policy->notes);
 	free(policy->home);
 	free(policy->tmp);
 	free(policy->path);

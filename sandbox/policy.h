@@ -26,11 +26,12 @@ struct sandbox_grants {
 struct sandbox_policy {
 	struct sandbox_grants grants; /* in any order: a deeper target lies over a shallower one */
 	struct strv
-		hidden; /* host folders that stay absent even where a system folder holds them */
-	char *home;     /* the home inside, which a grant provides; NULL for none */
-	char *tmp;      /* the host folder to show as /tmp; NULL for an empty one in memory */
-	char *path;     /* the PATH that a login shell must keep; NULL for the system's */
-	bool helper;    /* for our own short git commands: only the little of /etc they need */
+		hidden;    /* host folders that stay absent even where a system folder holds them */
+	char *home;        /* the home inside, which a grant provides; NULL for none */
+	char *tmp;         /* the host folder to show as /tmp; NULL for an empty one in memory */
+	char *path;        /* the PATH that a login shell must keep; NULL for the system's */
+	struct strv notes; /* for the user who starts it */
+	bool helper;       /* for our own short git commands: only the little of /etc they need */
 };
 
 void sandbox_policy_grant(struct sandbox_policy *policy, const char *source, const char *target,

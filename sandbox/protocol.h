@@ -10,6 +10,8 @@ enum sandbox_message {
 	/* On the control socket: carries a new job's channel. Small, so threads cannot interleave.
 	 */
 	SANDBOX_OPEN_JOB,
+	/* The same, with an address family: the answer on that channel carries a socket. */
+	SANDBOX_OPEN_SOCKET,
 	/* On a job's channel. */
 	SANDBOX_JOB_SPEC,   /* see request.h */
 	SANDBOX_JOB_SIGNAL, /* its number */

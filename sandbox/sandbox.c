@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/str.h"
 #include "sandbox/job.h"
 #include "sandbox/keeper.h"
 #include "sandbox/protocol.h"
@@ -81,6 +82,23 @@ int sandbox_start(struct sandbox *sandbox, const struct sandbox_policy *policy, 
 int sandbox_start_unconfined(struct sandbox *sandbox, struct error *err)
 {
 	return start_keeper(sandbox, NULL, err);
+}
+
+int sandbox_socket(const struct sandbox *sandbox, int family, struct error *err)
+{
+	auto_free char *number = str_format("%d", family);
+	AUTO(wire_message) reply = { 0 };
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return err_sys(err, "cannot create a socket");
+	auto_close int ours = ends[0];
+	int sent = wire_send(sandbox->control, SANDBOX_OPEN_SOCKET, ARGV(number), &ends[1], 1, err);
+	close(ends[1]);
+	if (sent < 0 || protocol_await_ready(ours, &reply, err) < 0)
+		return err_wrap(err, "cannot create a socket in the sandbox");
+	return reply.fd_count ? fd_steal(&reply.fds[0])
+			      : err_set(err, "the sandbox sent no socket");
 }
 
 void sandbox_free(struct sandbox *sandbox)

@@ -22,5 +22,8 @@ int sandbox_start(struct sandbox *sandbox, const struct sandbox_policy *policy, 
 /* The same job control with no confinement at all, for sessions that the user made so. */
 int sandbox_start_unconfined(struct sandbox *sandbox, struct error *err);
 
+/* A TCP socket, not yet bound or connected, in the sandbox's network. Safe from any thread. */
+int sandbox_socket(const struct sandbox *sandbox, int family, struct error *err);
+
 /* Kill everything inside and wait until it is gone. Does nothing to a zeroed sandbox. */
 void sandbox_free(struct sandbox *sandbox);

@@ -3,6 +3,7 @@
 
 #include "base/strv.h"
 #include "pr/forge.h"
+#include "sessions/config/sandbox.h"
 
 enum {
 	CONFIG_MAX_BYTES = 256 * 1024
@@ -38,6 +39,8 @@ struct config {
 	char *base; /* the default for --base, or NULL */
 	struct forge_settings forges;
 	struct cleanup_settings cleanup;
+	struct sandbox_settings sandbox;
+	struct strv setup; /* shell commands */
 	struct config_sources sources;
 };
 

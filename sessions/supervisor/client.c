@@ -11,6 +11,7 @@
 #include "sandbox/request.h"
 #include "sessions/confine.h"
 #include "sessions/locks.h"
+#include "sessions/settings.h"
 #include "sessions/supervisor/message.h"
 #include "sessions/supervisor/relay.h"
 #include "sessions/supervisor/supervisor.h"
@@ -84,6 +85,8 @@ static int start_job(const struct store *store, const struct session *session,
 			return -1;
 		if (call->reply.type != MESSAGE_HELLO)
 			continue;
+		VEC_EACH(note, &call->reply.fields)
+			store_note(store, "%s", *note);
 		/* A supervisor that has hung up left its reason to be read. */
 		if (job_request_send(call->socket, type, spec, err) < 0 && err->errnum != EPIPE)
 			return -1;
@@ -129,12 +132,14 @@ int client_run(struct store *store, const struct session *session, enum client_j
 {
 	const char *const *shell = ARGV(str_or(getenv("SHELL"), "/bin/sh"));
 	auto_free char *cwd = working_folder(session);
+	AUTO(config) config = { 0 };
 	auto_strv env = { 0 };
 	AUTO(call) call = { .socket = -1 };
 
-	if (session_require_ready(session, err) < 0)
+	if (session_require_ready(session, err) < 0 ||
+	    session_settings(store, session, &config, err) < 0)
 		return -1;
-	confine_env(session, &env);
+	confine_env(store, session, &config.sandbox, &env);
 	strv_set_env(&env, "PWD", cwd);
 
 	struct job_spec spec = { .argv = argv && *argv ? argv : shell,

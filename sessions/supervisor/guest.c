@@ -12,7 +12,7 @@ enum {
 	CLIENT_PATIENCE_SECONDS = 10,
 };
 
-void guest_open(struct guest *guest, int socket)
+void guest_open(struct guest *guest, int socket, const char *const *notes)
 {
 	const struct timeval patience = { .tv_sec = CLIENT_PATIENCE_SECONDS };
 
@@ -21,7 +21,7 @@ void guest_open(struct guest *guest, int socket)
 				 .kill_at = NEVER };
 	setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
 	setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
-	wire_send(socket, MESSAGE_HELLO, NULL, NULL, 0, NULL);
+	wire_send(socket, MESSAGE_HELLO, notes, NULL, 0, NULL);
 }
 
 int guest_start(struct guest *guest, struct sandbox *sandbox, const struct wire_message *request,

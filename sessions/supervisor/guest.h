@@ -25,7 +25,7 @@ struct guest {
 };
 
 /* Takes over the socket, and greets the client. */
-void guest_open(struct guest *guest, int socket);
+void guest_open(struct guest *guest, int socket, const char *const *notes);
 
 /* Start the job that `request` describes, and tell the client that it runs. */
 int guest_start(struct guest *guest, struct sandbox *sandbox, const struct wire_message *request,

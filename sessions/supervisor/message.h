@@ -9,8 +9,8 @@
 /* A supervisor may be older than its client: add to the end, and change no number. */
 enum message_type {
 	/* From the supervisor, first. A hang-up in their place means that it was just ending. */
-	MESSAGE_HELLO = 1,
-	MESSAGE_RETRY, /* nothing was done: connect again */
+	MESSAGE_HELLO = 1, /* notes for the user */
+	MESSAGE_RETRY,     /* nothing was done: connect again */
 	/* From the client, once. */
 	MESSAGE_RUN, /* a job, as job_request_send writes it */
 	MESSAGE_EXEC,

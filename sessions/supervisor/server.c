@@ -18,9 +18,9 @@ enum slot {
 	SLOT_GUESTS,
 };
 
-void server_admit(struct server *server, int socket)
+void server_admit(struct server *server, int socket, const char *const *notes)
 {
-	guest_open(VEC_PUSH(&server->guests), socket);
+	guest_open(VEC_PUSH(&server->guests), socket, notes);
 }
 
 static void record_run(struct server *server, enum run_state state, int status)
@@ -184,7 +184,7 @@ static void accept_client(struct server *server)
 	int socket = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC);
 
 	if (socket >= 0)
-		server_admit(server, socket);
+		server_admit(server, socket, NULL);
 }
 
 static void serve_once(struct server *server)

@@ -20,8 +20,8 @@ struct server {
 	} guests;
 };
 
-/* Takes over the socket. */
-void server_admit(struct server *server, int socket);
+/* Takes over the socket. `notes`, which may be NULL, are for the client to show. */
+void server_admit(struct server *server, int socket, const char *const *notes);
 /* Returns when no job is left. The last clients have not been answered yet. */
 void server_run(struct server *server);
 /* Give every client that is left its last message. */

@@ -7,7 +7,9 @@
 
 #include "base/fs.h"
 #include "sessions/confine.h"
+#include "sessions/gateway/gateway.h"
 #include "sessions/measure.h"
+#include "sessions/settings.h"
 #include "sessions/supervisor/server.h"
 
 struct supervisor {
@@ -15,12 +17,16 @@ struct supervisor {
 	struct session session;
 	int folder; /* the session's */
 	struct lock live;
+	struct config config;
 	struct server server;
+	struct gateway gateway;
 };
 
 static void supervisor_free(struct supervisor *self)
 {
+	gateway_free(&self->gateway);
 	server_free(&self->server);
+	config_free(&self->config);
 	lock_free(&self->live);
 	fd_close(&self->folder);
 	session_free(&self->session);
@@ -59,11 +65,19 @@ static int start_sandbox(struct supervisor *self, struct error *err)
 {
 	AUTO(sandbox_policy) policy = { 0 };
 
+	if (session_settings(&self->store, &self->session, &self->config, err) < 0)
+		return -1;
 	if (!self->session.row.sandboxed)
 		return sandbox_start_unconfined(&self->server.sandbox, err);
-	if (confine_policy(&self->session, &policy, err) < 0)
+	if (confine_policy(&self->store, &self->session, &self->config.sandbox, &policy, err) < 0 ||
+	    sandbox_start(&self->server.sandbox, &policy, err) < 0)
 		return -1;
-	return sandbox_start(&self->server.sandbox, &policy, err);
+	self->gateway = (struct gateway){ .store = &self->store,
+					  .session = &self->session,
+					  .config = &self->config,
+					  .sandbox = &self->server.sandbox };
+	strv_add_all(&self->gateway.notes, strv_argv(&policy.notes));
+	return gateway_start(&self->gateway, err);
 }
 
 static int go_live(struct supervisor *self, struct error *err)
@@ -108,6 +122,7 @@ static void finish(struct supervisor *self)
 	unlinkat(self->folder, SUPERVISOR_SOCKET, 0);
 	fd_close(&server->listener);
 	sandbox_free(&server->sandbox);
+	gateway_free(&self->gateway);
 	syncer_sync_now(&server->syncer);
 	if (session_measure(&self->store, &self->session, &err) < 0)
 		strv_format(&server->warnings, "cannot measure the session: %s", err.message);
@@ -139,7 +154,7 @@ int supervisor_run(const char *store_root, int64_t session_id, struct error *err
 	}
 	if (superfluous)
 		return wire_send(client, MESSAGE_RETRY, NULL, NULL, 0, err);
-	server_admit(&self.server, fd_steal(&client));
+	server_admit(&self.server, fd_steal(&client), strv_argv(&self.gateway.notes));
 	server_run(&self.server);
 	finish(&self);
 	return 0;

@@ -1,0 +1,171 @@
+#include "sessions/gateway/gateway.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/fs.h"
+#include "base/path.h"
+#include "base/str.h"
+#include "sessions/gateway/credentials.h"
+#include "sessions/gateway/network.h"
+#include "sessions/gateway/requests.h"
+#include "worktree/erase.h"
+
+enum {
+	OUT_OF_DESCRIPTORS_PAUSE_MS = 100
+};
+
+struct call {
+	struct gateway *gateway;
+	struct listener *listener;
+	int connection;
+};
+
+char *gateway_folder(const struct workspace *space)
+{
+	return path_join(space->dir, "gateway");
+}
+
+void gateway_add(struct gateway *gateway, struct listener *listener)
+{
+	*VEC_PUSH(&gateway->listeners) = listener;
+}
+
+static void *serve_call(void *argument)
+{
+	auto_free struct call *call = argument;
+
+	call->listener->serve(call->gateway, call->listener, call->connection);
+	close(call->connection);
+	call->listener->connections--;
+	return NULL;
+}
+
+static void accept_call(struct gateway *gateway, struct listener *listener)
+{
+	auto_close int connection = accept4(listener->socket, NULL, NULL, SOCK_CLOEXEC);
+	auto_free struct call *call = mem_alloc(sizeof(*call));
+	pthread_t thread;
+
+	if (connection < 0) {
+		if (errno == EMFILE || errno == ENFILE)
+			clock_sleep_ms(OUT_OF_DESCRIPTORS_PAUSE_MS);
+		return;
+	}
+	*call = (struct call){ gateway, listener, connection };
+	if (++listener->connections <= listener->max_connections &&
+	    pthread_create(&thread, NULL, serve_call, call) == 0) {
+		pthread_detach(thread);
+		call = NULL;
+		connection = -1;
+		return;
+	}
+	listener->connections--;
+	if (listener->turn_away)
+		listener->turn_away(listener, connection);
+}
+
+static bool is_needed(const struct gateway *gateway, int fd)
+{
+	VEC_EACH(listener, &gateway->listeners)
+		if ((*listener)->socket == fd)
+			return true;
+	return fd <= STDERR_FILENO || fd == gateway->folder || fd == gateway->store->locks_fd ||
+	       fd == gateway->sandbox->control;
+}
+
+/* A copy of a client's socket would hide the supervisor's death from it. */
+static void close_the_rest(const struct gateway *gateway)
+{
+	int dir = fs_open_dir(AT_FDCWD, "/proc/self/fd", NULL);
+	auto_strv names = { 0 };
+	int64_t fd = 0;
+
+	if (dir < 0 || fs_list(dir, &names, NULL) < 0)
+		_exit(1);
+	VEC_EACH(name, &names)
+		if (str_to_int(*name, &fd) && !is_needed(gateway, (int)fd))
+			close((int)fd);
+}
+
+static _Noreturn void serve(struct gateway *gateway, pid_t supervisor)
+{
+	size_t count = gateway->listeners.len;
+	struct pollfd *fds = mem_alloc(count * sizeof(*fds));
+	struct rlimit files;
+
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != supervisor)
+		_exit(1);
+	close_the_rest(gateway);
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+	for (size_t i = 0; i < count; i++) {
+		fds[i] = (struct pollfd){ .fd = gateway->listeners.items[i]->socket,
+					  .events = POLLIN };
+		fcntl(fds[i].fd, F_SETFL, O_NONBLOCK);
+	}
+	for (;;) {
+		poll(fds, count, -1);
+		for (size_t i = 0; i < count; i++)
+			if (fds[i].revents)
+				accept_call(gateway, gateway->listeners.items[i]);
+	}
+}
+
+/* In place, since the sandbox has it mounted. */
+static int empty_folder(struct gateway *gateway, struct error *err)
+{
+	auto_free char *path = gateway_folder(&gateway->session->space);
+	auto_strv names = { 0 };
+
+	gateway->folder = fs_open_dir(AT_FDCWD, path, err);
+	if (gateway->folder < 0 || fs_list(gateway->folder, &names, err) < 0)
+		return -1;
+	VEC_EACH(name, &names)
+		if (erase(gateway->folder, *name, err) < 0)
+			return -1;
+	return 0;
+}
+
+int gateway_start(struct gateway *gateway, struct error *err)
+{
+	pid_t supervisor = getpid();
+
+	if (empty_folder(gateway, err) < 0 || network_open(gateway, err) < 0 ||
+	    credentials_open(gateway, err) < 0 || requests_open(gateway, err) < 0)
+		return -1;
+	gateway->process = fork();
+	if (gateway->process == 0)
+		serve(gateway, supervisor);
+	/* Ours must go, so that a connection is refused, not left waiting, if the gateway dies. */
+	VEC_EACH(listener, &gateway->listeners)
+		fd_close(&(*listener)->socket);
+	return gateway->process < 0 ? err_sys(err, "cannot start the gateway") : 0;
+}
+
+void gateway_free(struct gateway *gateway)
+{
+	if (!gateway->session)
+		return;
+	if (gateway->process > 0 && kill(gateway->process, SIGKILL) == 0)
+		TEMP_FAILURE_RETRY(waitpid(gateway->process, NULL, 0));
+	VEC_EACH(listener, &gateway->listeners) {
+		fd_close(&(*listener)->socket);
+		if ((*listener)->release)
+			(*listener)->release(*listener);
+		else
+			free(*listener);
+	}
+	free(gateway->listeners.items);
+	strv_free(&gateway->notes);
+	fd_close(&gateway->folder);
+	*gateway = (struct gateway){ 0 };
+}
