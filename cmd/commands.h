@@ -23,8 +23,20 @@
 	X(cmd_cleanup)                                                                             \
 	X(cmd_schedule)                                                                            \
 	X(cmd_adopt)                                                                               \
+	X(cmd_policy)                                                                              \
+	X(cmd_probe)                                                                               \
+	X(cmd_denials)                                                                             \
+	X(cmd_allow)                                                                               \
+	X(cmd_request)                                                                             \
+	X(cmd_requests)                                                                            \
+	X(cmd_approve)                                                                             \
+	X(cmd_reject)                                                                              \
+	X(cmd_config)                                                                              \
+	X(cmd_trust)                                                                               \
 	X(cmd_doctor)                                                                              \
 	X(cmd_help)                                                                                \
+	X(cmd_probe_inside)                                                                        \
+	X(cmd_git_remote)                                                                          \
 	X(cmd_supervise)                                                                           \
 	X(cmd_upload_pack)
 

@@ -1,0 +1,3 @@
+#include "cmd/commands.h"
+
+const struct command cmd_allow = { .name = "allow", .summary = "PLACEHOLDER", .hidden = true };

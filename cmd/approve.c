@@ -1,0 +1,3 @@
+#include "cmd/commands.h"
+
+const struct command cmd_approve = { .name = "approve", .summary = "PLACEHOLDER", .hidden = true };

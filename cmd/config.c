@@ -1,0 +1,3 @@
+#include "cmd/commands.h"
+
+const struct command cmd_config = { .name = "config", .summary = "PLACEHOLDER", .hidden = true };

@@ -1,0 +1,3 @@
+#include "cmd/commands.h"
+
+const struct command cmd_denials = { .name = "denials", .summary = "PLACEHOLDER", .hidden = true };

@@ -1,0 +1,3 @@
+#include "cmd/commands.h"
+
+const struct command cmd_git_remote = { .name = "__git-remote", .summary = "PLACEHOLDER", .hidden = true };

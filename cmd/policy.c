@@ -1,0 +1,3 @@
+#include "cmd/commands.h"
+
+const struct command cmd_policy = { .name = "policy", .summary = "PLACEHOLDER", .hidden = true };

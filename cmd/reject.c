@@ -1,0 +1,3 @@
+#include "cmd/commands.h"
+
+const struct command cmd_reject = { .name = "reject", .summary = "PLACEHOLDER", .hidden = true };

@@ -1,0 +1,3 @@
+#include "cmd/commands.h"
+
+const struct command cmd_trust = { .name = "trust", .summary = "PLACEHOLDER", .hidden = true };
