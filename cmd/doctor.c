@@ -45,7 +45,8 @@ static void print_text(const struct findings *findings)
 		else
 			output_line("%s: %s", words, finding->problem);
 		if (finding->detail)
-			output_line("  %s", finding->detail);
+			output_line("  %s%s", finding->action == FINDING_REPAIRED ? "Done: " : "",
+				    finding->detail);
 		if (finding->command)
 			output_line("    %s", finding->command);
 	}

@@ -184,7 +184,10 @@ static int list_run(const struct args *args, struct error *err)
 			    args->given.len ? ""
 					    : " 'sessions list --removed' has the removed ones.");
 	else
-		output_note("No sessions yet. 'sessions new' starts one.");
+		output_note("No sessions yet. 'sessions new' starts one.%s",
+			    context.scope.repo.common_dir ? " If this repository has moved, "
+							    "'sessions doctor' finds its sessions."
+							  : "");
 	if (!args_has(args, "json"))
 		suggest_cleanup(&context.store);
 	return STATUS_OK;

@@ -1,5 +1,7 @@
 #include "worktree/workspace.h"
 
+#include <errno.h>
+
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
@@ -44,10 +46,15 @@ int workspace_check(const struct workspace *space, const struct workspace_place 
 	auto_close int tree = open(place->tree, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	auto_buf content = { 0 };
 
+	if (tree < 0 && errno == ENOENT)
+		return err_set(err, "the tree '%s' is gone: run `sessions doctor`", place->tree);
 	if (tree < 0)
 		return err_sys(err, "cannot open the tree '%s'", place->tree);
 	if (!fs_is_dir(AT_FDCWD, space->common_dir))
-		return err_set(err, "the repository '%s' has moved or is gone", space->common_dir);
+		return err_set(err,
+			       "the repository '%s' has moved or is gone: run `sessions doctor` "
+			       "where it is now",
+			       space->common_dir);
 	if (fs_read_beneath(tree, ".git", LINK_FILE_LIMIT, &content, err) < 0)
 		return err_wrap(err, "the tree's .git file is missing or replaced");
 	if (!str_eq(content.data, expected))

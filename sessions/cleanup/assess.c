@@ -243,7 +243,9 @@ static void conclude(const struct assess_request *request, struct assessment *re
 		assess_landing(result);
 	}
 	if (verdict_is_safe(result->verdict))
-		assessment_explain(result, REMOVE_UNMERGED, "%s", assessment_detail(result));
+		assessment_explain(result, REMOVE_UNMERGED, "%s",
+				   result->verdict == KEEP_NO_PR ? "it has no pull request"
+								 : assessment_detail(result));
 	result->verdict = cleanup_decide(&result->facts, &request->rules, now);
 }
 

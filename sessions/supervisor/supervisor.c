@@ -126,6 +126,7 @@ static void finish(struct supervisor *self)
 	syncer_sync_now(&server->syncer);
 	if (session_measure(&self->store, &self->session, &err) < 0)
 		strv_format(&server->warnings, "cannot measure the session: %s", err.message);
+	db_free(&self->store.db);
 	lock_free(&server->run_lock);
 	lock_free(&self->live);
 	server_answer_all(server);
