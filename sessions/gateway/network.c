@@ -20,3 +20,9 @@ int network_allow_for_now(struct gateway *gateway, const char *domain, struct er
 	(void)err;
 	return 0;
 }
+
+void network_registries_known(const struct store *store, struct strv *hosts)
+{
+	(void)store;
+	(void)hosts;
+}

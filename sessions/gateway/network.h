@@ -10,3 +10,6 @@ void network_env(const struct sandbox_settings *settings, struct strv *env);
 
 /* In the gateway, from any thread: allow a domain until the sandbox ends. Denied still wins. */
 int network_allow_for_now(struct gateway *gateway, const char *domain, struct error *err);
+
+/* Add the package registries that are remembered, as HOST:PORT. Asks no package manager. */
+void network_registries_known(const struct store *store, struct strv *hosts);
