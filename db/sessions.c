@@ -6,6 +6,7 @@
 static const char *const mode_names[] = {
 	[MODE_WORKTREE] = "worktree",
 	[MODE_CLONE] = "clone",
+	[MODE_DIRECT] = "direct",
 	NULL,
 };
 

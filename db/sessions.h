@@ -8,6 +8,7 @@
 enum session_mode {
 	MODE_WORKTREE,
 	MODE_CLONE,
+	MODE_DIRECT, /* the tree is the user's own checkout, and never ours to change */
 };
 
 /* All but READY and REMOVED are intents: whoever finds one with its lock free settles it. */

@@ -14,6 +14,8 @@ void session_locate(const struct store *store, struct session *session)
 	space->extra_caches = extra_caches;
 	workspace_name(space, dir, row->id, row->name);
 	space->linked = row->mode == MODE_WORKTREE;
+	space->direct = row->mode == MODE_DIRECT;
+	space->checkout = str_dup(row->repo_path);
 	space->confined = row->sandboxed;
 	space->common_dir = str_dup(row->git_dir);
 	space->tree = str_dup(row->tree);

@@ -24,10 +24,10 @@ void workspace_name(struct workspace *space, const char *dir, int64_t id, const 
 
 void workspace_free(struct workspace *space)
 {
-	char *owned[] = { space->common_dir, space->tree,        space->link,   space->pool,
-			  space->dir,        space->git_dir,     space->home,   space->tmp,
-			  space->archive,    space->base_commit, space->branch, space->durable,
-			  space->remote,     space->mirror };
+	char *owned[] = { space->common_dir, space->tree,        space->link,    space->pool,
+			  space->dir,        space->git_dir,     space->home,    space->tmp,
+			  space->archive,    space->base_commit, space->branch,  space->durable,
+			  space->remote,     space->mirror,      space->checkout };
 
 	for (size_t i = 0; i < ARRAY_LEN(owned); i++)
 		free(owned[i]);

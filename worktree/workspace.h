@@ -12,13 +12,14 @@
 /* All strings are owned, and all paths absolute. */
 struct workspace {
 	bool linked;      /* a linked worktree of the host's repository, rather than a clone */
+	bool direct;      /* the user's own checkout: it has no private git directory and no pool */
 	bool confined;    /* false only if the user made the session with no sandbox */
 	char *common_dir; /* the host's git directory */
+	char *checkout;   /* the main one, or common_dir if there is none */
 	char *tree;
-	char *link; /* where the tree's .git file points; if `linked`, the host-side git directory
-		     */
-	char *pool; /* the objects that the private git directory borrows */
-	char *dir;  /* the session's folder, which holds the next four */
+	char *link;    /* where the tree's .git file points; on the host, unless it is a clone */
+	char *pool;    /* the objects that the private git directory borrows */
+	char *dir;     /* the session's folder, which holds the next four */
 	char *git_dir; /* the private git directory */
 	char *home;
 	char *tmp;

@@ -1,0 +1,24 @@
+/* .worktreeinclude: ignored files of the main checkout that every new tree should have too.
+ * It has the syntax of .gitignore, and git does the matching. */
+#pragma once
+
+#include "base/error.h"
+#include "base/strv.h"
+#include "worktree/workspace.h"
+
+enum {
+	INCLUDE_MAX_BYTES = 256 * 1024
+};
+
+/* Adds to `named` those of `paths`, which are relative to the top of a tree, that the file in the
+ * main checkout names. They need not exist. Without such a file, nothing is added or started. */
+int include_select(const struct workspace *space, const struct strv *paths, struct strv *named,
+		   struct error *err);
+
+/* A direct session could write the file, and so lift its own masks. It goes by this copy. */
+int include_freeze(const struct workspace *space, struct error *err);
+
+/* Copies the main checkout's ignored files that it names into the session's new tree: by reflink
+ * where possible, with their modes, and links as links. What the tree has already is left alone,
+ * and nothing is written through a link. Each path that was left out is added to `skipped`. */
+int include_copy(const struct workspace *space, struct strv *skipped, struct error *err);
