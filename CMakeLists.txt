@@ -51,6 +51,7 @@ add_library(core STATIC ${CORE_SOURCES})
 target_include_directories(core PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(core SYSTEM PUBLIC ${GIT2_INCLUDE_DIRS} ${CURL_INCLUDE_DIRS})
 target_compile_definitions(core PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64
+  SESSIONS_APPARMOR_PROFILE="${CMAKE_INSTALL_FULL_DATADIR}/sessions/apparmor/sessions"
   SESSIONS_VERSION="${PROJECT_VERSION}" GIT2_SONAME="${GIT2_SONAME}" CURL_SONAME="${CURL_SONAME}")
 target_link_libraries(core PUBLIC PkgConfig::LINKED Threads::Threads ${CMAKE_DL_LIBS})
 
@@ -62,6 +63,9 @@ target_link_libraries(commands PUBLIC core)
 add_executable(sessions cmd/main.c)
 target_link_libraries(sessions PRIVATE commands)
 install(TARGETS sessions)
+configure_file(packaging/apparmor.in apparmor/sessions @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/apparmor/sessions
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/sessions/apparmor)
 
 if(SESSIONS_TESTS)
   enable_testing()

@@ -18,6 +18,9 @@ static void print_json(const struct findings *findings, bool healthy)
 	auto_json cJSON *report = json_object();
 
 	json_add_bool(report, "healthy", healthy);
+	cJSON *working = json_add_array(report, "working");
+	VEC_EACH(name, &findings->working)
+		json_add_string(working, NULL, *name);
 	cJSON *array = json_add_array(report, "findings");
 	VEC_EACH(finding, findings) {
 		cJSON *object = json_add_object(array, NULL);
@@ -34,6 +37,10 @@ static void print_json(const struct findings *findings, bool healthy)
 
 static void print_text(const struct findings *findings)
 {
+	auto_free char *working = strv_join(&findings->working, "; ");
+
+	if (*working)
+		output_line("Works on this machine: %s.", working);
 	if (!findings->len)
 		output_line("The store is in order.");
 	VEC_EACH(finding, findings) {
@@ -71,8 +78,10 @@ static int doctor_run(const struct args *args, struct error *err)
 
 const struct command cmd_doctor = {
 	.name = "doctor",
-	.summary = "Check the store, and repair what is safe",
-	.description = "Looks for a damaged database, interrupted steps, folders without a record, "
+	.summary = "Check the machine and the store, and repair what is safe",
+	.description = "Tries each kernel feature that the sandbox needs, and names the fix for "
+		       "one that fails.\n"
+		       "Looks for a damaged database, interrupted steps, folders without a record, "
 		       "trees that were deleted by hand, broken .git files and remotes, and "
 		       "repositories that are gone. If a repository has moved, run this in its new "
 		       "place. No work is ever deleted.\n"

@@ -22,6 +22,9 @@ void finding_advise(struct finding *finding, const char *detail, char *command);
  */
 bool checkup_may_repair(struct checkup *checkup, const char *repair);
 
+/* Needs no store. */
+int check_machine(struct checkup *checkup, struct error *err);
+
 /* Opens the store. With --dry-run and a damaged database, *usable is false. */
 int check_database(struct checkup *checkup, bool *usable, struct error *err);
 

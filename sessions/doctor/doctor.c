@@ -130,9 +130,11 @@ static void checkup_free(struct checkup *checkup)
 int doctor_examine(struct store *store, bool dry_run, struct findings *findings, struct error *err)
 {
 	AUTO(checkup)
-	checkup = { .store = store, .dry_run = dry_run, .check = "database", .findings = findings };
+	checkup = { .store = store, .dry_run = dry_run, .findings = findings };
 	bool usable = false;
 
+	run_check(&checkup, &(struct check){ .name = "machine", .run = check_machine });
+	checkup.check = "database";
 	if (check_database(&checkup, &usable, err) < 0)
 		return -1;
 	if (!usable)
@@ -153,5 +155,6 @@ void findings_free(struct findings *findings)
 		free(finding->command);
 	}
 	free(findings->items);
+	strv_free(&findings->working);
 	*findings = (struct findings){ 0 };
 }

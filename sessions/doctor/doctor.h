@@ -1,4 +1,5 @@
-/* Finds what is wrong with the store, and repairs what is safe. Nothing here deletes work. */
+/* Finds what is wrong with the machine or the store, and repairs what is safe. Nothing here deletes
+ * work. */
 #pragma once
 
 #include "sessions/scope.h"
@@ -21,6 +22,7 @@ struct finding {
 struct findings {
 	struct finding *items;
 	size_t len, cap;
+	struct strv working; /* the kernel features that were tried with success */
 };
 
 /*

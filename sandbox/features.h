@@ -1,0 +1,27 @@
+/* The kernel features that a sandbox needs, found out by trying each. */
+#pragma once
+
+#include "base/error.h"
+
+struct feature {
+	const char *name;
+	/* In a forked child, which may change itself for good. Returns -1 with errno set. */
+	int (*attempt)(void);
+};
+
+/* Ends with an entry that has no name. A later one may need those before it. */
+extern const struct feature features[];
+
+int feature_try(const struct feature *feature, struct error *err);
+
+/* What about this machine could explain a refusal. */
+struct surroundings {
+	bool apparmor_restricts; /* user namespaces, as on Ubuntu 24.04 */
+	bool in_container;
+	bool wsl1;
+	bool namespaces_off; /* by a sysctl */
+};
+
+void surroundings_read(struct surroundings *found);
+/* What to do about a feature that failed with `errnum`. Pure. */
+const char *feature_remedy(const struct surroundings *found, int errnum);
