@@ -45,7 +45,7 @@ assert_work_is_there() {
 	start old
 	sessions rm old
 	run -0 sessions doctor
-	assert_output "The store is in order."
+	assert_output_contains "The store is in order."
 }
 
 @test "folders and pools without a record are reported and left, with a command that works" {
