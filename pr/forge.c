@@ -19,6 +19,11 @@ const struct forge_driver *forge_driver(enum forge_type type)
 	return (size_t)type < ARRAY_LEN(drivers) ? drivers[type] : NULL;
 }
 
+const char *forge_type_name(enum forge_type type)
+{
+	return drivers[type]->name;
+}
+
 int forge_type_parse(const char *name, enum forge_type *type, struct error *err)
 {
 	auto_strv names = { 0 };

@@ -129,6 +129,7 @@ int forge_create(const struct forge_context *context, const struct pr_proposal *
 const char *pr_state_name(enum pr_state state); /* "open", "closed" or "merged" */
 /* The type that a setting names. The error lists the known ones. */
 int forge_type_parse(const char *name, enum forge_type *type, struct error *err);
+const char *forge_type_name(enum forge_type type);
 
 void pull_request_free(struct pull_request *pull);
 void forge_query_free(struct forge_query *query);

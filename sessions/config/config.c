@@ -13,11 +13,14 @@ struct layer {
 	struct config_file file;
 	struct config *config;
 	size_t first_source; /* those before it come from earlier layers */
+	enum config_author author;
+	struct config discarded; /* what does not count is checked all the same */
 };
 
 static void layer_free(struct layer *layer)
 {
 	json_document_free(&layer->file.document);
+	config_free(&layer->discarded);
 }
 
 static void *field_of(struct config *config, const struct config_key *key)
@@ -33,19 +36,46 @@ const struct config_source *config_source(const struct config *config, const cha
 	return NULL;
 }
 
+static bool counts(enum config_author author, const struct config_key *key, const cJSON *value)
+{
+	bool tightens = key->type->tightens && key->type->tightens(value);
+
+	if (author == AUTHOR_REPO)
+		return tightens;
+	return author != AUTHOR_ORGANISATION || key->type->form != FORM_SWITCH || tightens;
+}
+
+static int check_author(enum config_author author, const struct config_key *key, struct error *err)
+{
+	if (author == AUTHOR_TRUSTED_REPO && key->personal)
+		return err_set(err, "a repository cannot set this: move it to your own settings");
+	if (author == AUTHOR_ORGANISATION && !str_starts(key->name, "sandbox."))
+		return err_set(err, "an organisation's policy can hold only sandbox settings");
+	return 0;
+}
+
 static int set_key(struct layer *layer, const struct config_key *key, const cJSON *value,
 		   struct error *err)
 {
-	struct config_sources *sources = &layer->config->sources;
 	const struct config_source *earlier = config_source(layer->config, key->name);
 	unsigned line = json_line(&layer->file.document, value);
 
+	if (!earlier || earlier < layer->config->sources.items + layer->first_source)
+		earlier = config_source(&layer->discarded, key->name);
 	/* The parser cannot see this one: a key that is given once nested and once with dots. */
-	if (earlier && earlier >= sources->items + layer->first_source)
+	if (earlier)
 		return err_set(err, "line %u: '%s' is repeated: it is already set on line %u", line,
 			       key->name, earlier->line);
-	*VEC_PUSH(sources) = (struct config_source){ key->name, str_dup(layer->file.path), line };
-	return key->type->read(&layer->file, key->name, value, field_of(layer->config, key), err);
+	if (check_author(layer->author, key, err) < 0)
+		return config_fault(&layer->file, key->name, value, err);
+
+	struct config *target =
+		counts(layer->author, key, value) ? layer->config : &layer->discarded;
+	if (target != layer->config && layer->author == AUTHOR_REPO)
+		strv_add(&layer->config->untrusted, key->name);
+	*VEC_PUSH(&target->sources) =
+		(struct config_source){ key->name, str_dup(layer->file.path), line };
+	return key->type->read(&layer->file, key->name, value, field_of(target, key), err);
 }
 
 /* Whether `name` continues `group` after a dot. */
@@ -109,16 +139,32 @@ static int read_group(struct layer *layer, const char *group, const cJSON *objec
 	return 0;
 }
 
-int config_apply(struct config *config, const char *file, const char *bytes, size_t len,
-		 struct error *err)
+int config_apply_as(struct config *config, enum config_author author, const char *file,
+		    const char *bytes, size_t len, struct error *err)
 {
-	AUTO(layer) layer = { { .path = file }, config, config->sources.len };
+	static const enum config_layer layers[] = {
+		[AUTHOR_USER] = LAYER_USER,
+		[AUTHOR_REPO] = LAYER_REPO,
+		[AUTHOR_TRUSTED_REPO] = LAYER_REPO,
+		[AUTHOR_ORGANISATION] = LAYER_FLOOR,
+	};
+	AUTO(layer)
+	layer = { .file = { .path = file, .layer = layers[author] },
+		  .config = config,
+		  .first_source = config->sources.len,
+		  .author = author };
 	struct json_document *document = &layer.file.document;
 
 	if (json_parse_relaxed(bytes, len, document, err) < 0 ||
 	    (document->root && read_group(&layer, "", document->root, err) < 0))
 		return err_wrap(err, "%s", file);
 	return 0;
+}
+
+int config_apply(struct config *config, const char *file, const char *bytes, size_t len,
+		 struct error *err)
+{
+	return config_apply_as(config, AUTHOR_USER, file, bytes, len, err);
 }
 
 static int set_defaults(struct config *config, struct error *err)
@@ -136,25 +182,32 @@ static int set_defaults(struct config *config, struct error *err)
 	return 0;
 }
 
-static int apply_file(struct config *config, const char *path, struct error *err)
+int config_apply_file(struct config *config, enum config_author author, const char *path,
+		      struct error *err)
 {
 	auto_buf content = { 0 };
 	auto_error cause = { 0 };
 
 	if (fs_read(AT_FDCWD, path, CONFIG_MAX_BYTES, &content, &cause) == 0)
-		return config_apply(config, path, content.data, content.len, err);
+		return config_apply_as(config, author, path, content.data, content.len, err);
 	/* A link to a file that is gone was meant to hold settings. */
 	if (cause.errnum == ENOENT && !fs_exists(AT_FDCWD, path))
 		return 0;
 	return err_set(err, "%s", cause.message);
 }
 
+char *config_user_path(void)
+{
+	return path_xdg("XDG_CONFIG_HOME", ".config", "sessions/config.json");
+}
+
 int config_load(struct config *config, struct error *err)
 {
-	auto_free char *path = path_xdg("XDG_CONFIG_HOME", ".config", "sessions/config.json");
+	auto_free char *path = config_user_path();
 
 	*config = (struct config){ 0 };
-	if (set_defaults(config, err) < 0 || (path && apply_file(config, path, err) < 0)) {
+	if (set_defaults(config, err) < 0 ||
+	    (path && config_apply_file(config, AUTHOR_USER, path, err) < 0)) {
 		config_free(config);
 		return -1;
 	}
@@ -169,5 +222,7 @@ void config_free(struct config *config)
 	VEC_EACH(source, &config->sources)
 		free(source->file);
 	free(config->sources.items);
+	sandbox_settings_free(&config->sandbox);
+	strv_free(&config->untrusted);
 	*config = (struct config){ 0 };
 }

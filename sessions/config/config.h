@@ -1,12 +1,23 @@
-/* The user's settings, from $XDG_CONFIG_HOME/sessions/config.json over the defaults. */
+/* Settings files, each laid over those before it. sessions/settings.h puts them in order. */
 #pragma once
 
 #include "base/strv.h"
 #include "pr/forge.h"
 #include "sessions/config/sandbox.h"
 
+/* No variable moves it, or any user could step off the floor. */
+#define CONFIG_FLOOR_PATH "/etc/sessions/policy.json"
+
 enum {
 	CONFIG_MAX_BYTES = 256 * 1024
+};
+
+/* Whose file it is decides which of its keys count. */
+enum config_author {
+	AUTHOR_USER,
+	AUTHOR_REPO, /* only what tightens the sandbox counts */
+	AUTHOR_TRUSTED_REPO,
+	AUTHOR_ORGANISATION, /* only `sandbox.*`, and a switch counts only if it tightens */
 };
 
 /* Where a key was set. */
@@ -42,13 +53,21 @@ struct config {
 	struct sandbox_settings sandbox;
 	struct strv setup; /* shell commands */
 	struct config_sources sources;
+	struct strv untrusted; /* the keys of the repository's file that did not count */
 };
 
-/* A missing file gives the defaults. Any fault in it is an error with its file and line. */
+/* $XDG_CONFIG_HOME/sessions/config.json, or NULL without a home. The caller frees. */
+char *config_user_path(void);
+/* The defaults and the user's file, if any. A fault in it is an error with its file and line. */
 int config_load(struct config *config, struct error *err);
-/* Lay the content of one settings file over `config`. `file` is for messages and sources. */
+/* Lay the content of a user's settings file over `config`. `file` is for messages and sources. */
 int config_apply(struct config *config, const char *file, const char *bytes, size_t len,
 		 struct error *err);
+int config_apply_as(struct config *config, enum config_author author, const char *file,
+		    const char *bytes, size_t len, struct error *err);
+/* A missing file changes nothing. */
+int config_apply_file(struct config *config, enum config_author author, const char *path,
+		      struct error *err);
 /* Where a key, given with dots, got its value; NULL if it has its default. */
 const struct config_source *config_source(const struct config *config, const char *key);
 void config_free(struct config *config);

@@ -169,4 +169,22 @@ static void release_forges(void *field)
 	forge_settings_free(field);
 }
 
-const struct config_type config_type_forges = { read_forges, release_forges };
+static cJSON *show_forges(const void *field)
+{
+	cJSON *forges = json_object();
+
+	VEC_EACH(forge, (const struct forge_settings *)field) {
+		cJSON *entry = json_add_object(forges, forge->host);
+
+		json_add_string(entry, "type", forge_type_name(forge->type));
+		if (forge->api)
+			json_add_string(entry, "api", forge->api);
+		if (forge->token_env)
+			json_add_string(entry, "tokenEnv", forge->token_env);
+	}
+	return forges;
+}
+
+const struct config_type config_type_forges = {
+	.read = read_forges, .release = release_forges, .show = show_forges, .form = FORM_OBJECT
+};

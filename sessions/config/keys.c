@@ -20,6 +20,15 @@ int config_read_text(const struct config_file *file, const char *key, const cJSO
 	return config_fault(file, key, value, err);
 }
 
+int config_check_list(const struct config_file *file, const char *key, const cJSON *value,
+		      struct error *err)
+{
+	if (cJSON_IsArray(value))
+		return 0;
+	error_set(err, ERROR_FAILURE, "must be a list in brackets, not %s", json_kind(value));
+	return config_fault(file, key, value, err);
+}
+
 int config_unknown_key(const struct config_file *file, const char *name, const cJSON *value,
 		       const char *const *known, struct error *err)
 {
@@ -111,11 +120,8 @@ static int check_cache_pattern(const char *pattern, struct error *err)
 static int read_cache_patterns(const struct config_file *file, const char *key, const cJSON *value,
 			       void *field, struct error *err)
 {
-	if (!cJSON_IsArray(value)) {
-		error_set(err, ERROR_FAILURE, "must be a list in brackets, not %s",
-			  json_kind(value));
-		return config_fault(file, key, value, err);
-	}
+	if (config_check_list(file, key, value, err) < 0)
+		return -1;
 	for (const cJSON *item = value->child; item; item = item->next) {
 		const char *pattern = NULL;
 
@@ -128,28 +134,122 @@ static int read_cache_patterns(const struct config_file *file, const char *key, 
 	return 0;
 }
 
+static int read_commands(const struct config_file *file, const char *key, const cJSON *value,
+			 void *field, struct error *err)
+{
+	if (config_check_list(file, key, value, err) < 0)
+		return -1;
+	for (const cJSON *item = value->child; item; item = item->next) {
+		const char *command = NULL;
+
+		if (config_read_text(file, key, item, &command, err) < 0)
+			return -1;
+		strv_add(field, command);
+	}
+	return 0;
+}
+
 static void release_list(void *field)
 {
 	strv_free(field);
 }
 
-static const struct config_type optional_text = { read_optional_text, mem_free_at };
-static const struct config_type age = { read_age, NULL };
-static const struct config_type age_limit = { read_age_limit, NULL };
-static const struct config_type size_limit = { read_size_limit, NULL };
-static const struct config_type on_or_off = { read_switch, NULL };
-static const struct config_type cache_patterns = { read_cache_patterns, release_list };
+static cJSON *show_text(const void *field)
+{
+	const char *text = *(char *const *)field;
+
+	return text ? cJSON_CreateString(text) : cJSON_CreateNull();
+}
+
+/* In the largest unit that loses nothing. Each step is the size of a unit in the one before. */
+static cJSON *show_amount(int64_t amount, const char *units, const int *steps)
+{
+	if (amount == CONFIG_NO_LIMIT)
+		return cJSON_CreateNull();
+	for (; amount && units[1] && amount % *steps == 0; units++)
+		amount /= *steps++;
+	auto_free char *text = str_format("%lld%c", (long long)amount, *units);
+	return cJSON_CreateString(text);
+}
+
+static cJSON *show_age(const void *field)
+{
+	return show_amount(*(const int64_t *)field, "smhd", (const int[]){ 60, 60, 24 });
+}
+
+static cJSON *show_size(const void *field)
+{
+	return show_amount(*(const int64_t *)field, "BKMG", (const int[]){ 1024, 1024, 1024 });
+}
+
+static cJSON *show_switch(const void *field)
+{
+	return cJSON_CreateBool(*(const bool *)field);
+}
+
+static cJSON *show_list(const void *field)
+{
+	cJSON *list = json_array();
+
+	VEC_EACH(text, (const struct strv *)field)
+		json_add_string(list, NULL, *text);
+	return list;
+}
+
+static const struct config_type optional_text = { .read = read_optional_text,
+						  .release = mem_free_at,
+						  .show = show_text };
+static const struct config_type age = { .read = read_age, .show = show_age };
+static const struct config_type age_limit = { .read = read_age_limit, .show = show_age };
+static const struct config_type size_limit = { .read = read_size_limit, .show = show_size };
+static const struct config_type on_or_off = { .read = read_switch,
+					      .show = show_switch,
+					      .form = FORM_SWITCH };
+static const struct config_type cache_patterns = {
+	.read = read_cache_patterns, .release = release_list, .show = show_list, .form = FORM_LIST
+};
+static const struct config_type commands = {
+	.read = read_commands, .release = release_list, .show = show_list, .form = FORM_LIST
+};
 
 #define FIELD(member) offsetof(struct config, member)
+#define SHARED(name, type, member, initial)                                                        \
+	{                                                                                          \
+		name, &(type), FIELD(member), initial, false                                       \
+	}
+#define PERSONAL(name, type, member, initial)                                                      \
+	{                                                                                          \
+		name, &(type), FIELD(member), initial, true                                        \
+	}
+#define SANDBOX(name, type, member, initial)                                                       \
+	SHARED("sandbox." name, config_type_##type, sandbox.member, initial)
 
 const struct config_key config_keys[] = {
-	{ "base", &optional_text, FIELD(base), NULL },
-	{ "cleanup.budget", &size_limit, FIELD(cleanup.budget), "null" },
-	{ "cleanup.caches", &cache_patterns, FIELD(cleanup.caches), NULL },
-	{ "cleanup.landed", &on_or_off, FIELD(cleanup.landed), NULL },
-	{ "cleanup.minIdle", &age, FIELD(cleanup.min_idle), "\"1h\"" },
-	{ "cleanup.purgeAfter", &age_limit, FIELD(cleanup.purge_after), "null" },
-	{ "cleanup.suggestAbove", &size_limit, FIELD(cleanup.suggest_above), "\"20G\"" },
-	{ "forges", &config_type_forges, FIELD(forges), NULL },
+	SHARED("base", optional_text, base, NULL),
+	PERSONAL("cleanup.budget", size_limit, cleanup.budget, "null"),
+	SHARED("cleanup.caches", cache_patterns, cleanup.caches, NULL),
+	PERSONAL("cleanup.landed", on_or_off, cleanup.landed, NULL),
+	PERSONAL("cleanup.minIdle", age, cleanup.min_idle, "\"1h\""),
+	PERSONAL("cleanup.purgeAfter", age_limit, cleanup.purge_after, "null"),
+	PERSONAL("cleanup.suggestAbove", size_limit, cleanup.suggest_above, "\"20G\""),
+	PERSONAL("forges", config_type_forges, forges, NULL),
+	SANDBOX("allowUnsandboxedCommands", permission, allow_unsandboxed, "true"),
+	SANDBOX("credentials.authenticateGh", permission, gh_credentials, "false"),
+	SANDBOX("credentials.authenticateGit", permission, git_credentials, "true"),
+	SANDBOX("enabled", guard, enabled, "true"),
+	SANDBOX("env", variables, env, NULL),
+	SANDBOX("fileSystem.allowDevToolAccess", permission, dev_tools, "true"),
+	SANDBOX("fileSystem.deniedPaths", denied_paths, denied_paths, NULL),
+	SANDBOX("fileSystem.hideSecrets", guard, hide_secrets, "true"),
+	SANDBOX("fileSystem.readonlyPaths", granted_paths, readonly_paths, NULL),
+	SANDBOX("fileSystem.readwritePaths", granted_paths, readwrite_paths, NULL),
+	SHARED("sandbox.lspServers", config_type_always_confined, sandbox, NULL),
+	SHARED("sandbox.mcpServers", config_type_always_confined, sandbox, NULL),
+	SANDBOX("network.allowLocalNetwork", permission, local_network, "false"),
+	SANDBOX("network.allowNetwork", permission, network, "true"),
+	SANDBOX("network.allowPackageRegistries", permission, registries, "true"),
+	SANDBOX("network.allowedDomains", allowed_domains, allowed_domains, NULL),
+	SANDBOX("network.deniedDomains", denied_domains, denied_domains, NULL),
+	SHARED("setup", commands, setup, NULL),
 	{ 0 },
 };

@@ -8,6 +8,15 @@
 struct config_file {
 	const char *path;
 	struct json_document document;
+	enum config_layer layer;
+};
+
+/* How `config set` turns words into a value. */
+enum config_form {
+	FORM_TEXT,
+	FORM_SWITCH,
+	FORM_LIST,
+	FORM_OBJECT,
 };
 
 struct config_type {
@@ -15,6 +24,11 @@ struct config_type {
 	int (*read)(const struct config_file *file, const char *key, const cJSON *value,
 		    void *field, struct error *err);
 	void (*release)(void *field); /* optional */
+	/* The value as a file would give it. The caller owns it. */
+	cJSON *(*show)(const void *field);
+	/* Optional: whether `value` can only take rights away. */
+	bool (*tightens)(const cJSON *value);
+	enum config_form form;
 };
 
 struct config_key {
@@ -22,16 +36,24 @@ struct config_key {
 	const struct config_type *type;
 	size_t offset;       /* of its field in struct config */
 	const char *initial; /* the default as JSON, or NULL for a zeroed field */
+	bool personal;       /* only the user's own file may set it */
 };
 
 /* Ends with an entry that has no name. */
 extern const struct config_key config_keys[];
 extern const struct config_type config_type_forges;
+/* Switches that are tight when on, and when off. */
+extern const struct config_type config_type_guard, config_type_permission;
+extern const struct config_type config_type_always_confined, config_type_variables;
+extern const struct config_type config_type_granted_paths, config_type_denied_paths;
+extern const struct config_type config_type_allowed_domains, config_type_denied_domains;
 
 /* Put the line of `value`, and its key, in front of the cause. Evaluates to -1. */
 #define config_fault(file, key, value, err)                                                        \
 	err_wrap(err, "line %u: %s", json_line(&(file)->document, value), key)
 
+int config_check_list(const struct config_file *file, const char *key, const cJSON *value,
+		      struct error *err);
 /* A string that is not empty. Borrowed. */
 int config_read_text(const struct config_file *file, const char *key, const cJSON *value,
 		     const char **text, struct error *err);

@@ -2,6 +2,13 @@
 
 #include "base/str.h"
 
+void toggle_set(struct toggle *toggle, bool on, enum config_layer layer, const char *where)
+{
+	toggle->on = on;
+	toggle->origin.layer = layer;
+	str_set(&toggle->origin.where, where);
+}
+
 void rule_list_add(struct rule_list *list, const char *text, enum config_layer layer,
 		   const char *where)
 {

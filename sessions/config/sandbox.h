@@ -23,7 +23,7 @@ struct toggle {
 };
 
 struct rule {
-	char *text; /* as it was written */
+	char *text; /* as it was written, but a domain is in lower case */
 	struct origin origin;
 };
 
@@ -59,6 +59,7 @@ struct sandbox_settings {
 	struct rule_list env; /* names */
 };
 
+void toggle_set(struct toggle *toggle, bool on, enum config_layer layer, const char *where);
 void rule_list_add(struct rule_list *list, const char *text, enum config_layer layer,
 		   const char *where);
 /* "default", "user", "repository", "flags" or "organisation". */

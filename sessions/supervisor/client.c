@@ -139,6 +139,7 @@ int client_run(struct store *store, const struct session *session, enum client_j
 	if (session_require_ready(session, err) < 0 ||
 	    session_settings(store, session, &config, err) < 0)
 		return -1;
+	settings_note_untrusted(store, &config);
 	confine_env(store, session, &config.sandbox, &env);
 	strv_set_env(&env, "PWD", cwd);
 

@@ -1,0 +1,168 @@
+#include "sessions/config/bounds.h"
+
+#include <string.h>
+
+#include "base/path.h"
+#include "base/str.h"
+
+static bool is_locked(const struct toggle *toggle)
+{
+	return toggle->origin.layer == LAYER_FLOOR;
+}
+
+static int forbidden(const struct rule *flag, const struct origin *floor, struct error *err)
+{
+	return err_set(err, "%s %s is against your organisation's policy (%s)", flag->origin.where,
+		       flag->text, floor->where);
+}
+
+/* Whether all that the domain rule `narrow` matches is matched by `wide`. */
+static bool domain_covers(const char *wide, const char *narrow)
+{
+	const char *colon = strrchr(narrow, ':');
+	auto_free char *host = str_ndup(narrow, colon ? (size_t)(colon - narrow) : strlen(narrow));
+
+	if (str_eq(wide, "*") || str_eq(wide, narrow) || str_eq(wide, host))
+		return true;
+	return *wide == '*' && (str_ends(narrow, wide + 1) || str_ends(host, wide + 1));
+}
+
+static bool path_covers(const char *wide, const char *narrow)
+{
+	auto_free char *expanded = *wide == '~' && *narrow != '~' && path_home()
+					   ? str_format("%s%s", path_home(), wide + 1)
+					   : str_dup(wide);
+
+	return path_within(narrow, expanded);
+}
+
+static const struct rule *floor_rule(const struct rule_list *list, const char *text,
+				     bool (*covers)(const char *wide, const char *narrow))
+{
+	VEC_EACH(rule, list)
+		if (rule->origin.layer == LAYER_FLOOR && covers(rule->text, text))
+			return rule;
+	return NULL;
+}
+
+/* The floor wins whatever is found here. This only keeps a flag from seeming to work. */
+static int check_grants(const struct rule_list *grants, const struct rule_list *barriers,
+			bool (*covers)(const char *wide, const char *narrow), struct error *err)
+{
+	VEC_EACH(grant, grants) {
+		const struct rule *barrier = floor_rule(barriers, grant->text, covers);
+
+		if (grant->origin.layer == LAYER_FLAGS && barrier)
+			return forbidden(grant, &barrier->origin, err);
+	}
+	return 0;
+}
+
+static int check_network(const struct sandbox_settings *settings, struct error *err)
+{
+	const struct rule_list *ceiling = &settings->domain_ceiling;
+
+	VEC_EACH(rule, &settings->allowed_domains) {
+		if (rule->origin.layer != LAYER_FLAGS)
+			continue;
+		if (is_locked(&settings->network))
+			return forbidden(rule, &settings->network.origin, err);
+		if (ceiling->len && !floor_rule(ceiling, rule->text, domain_covers))
+			return forbidden(rule, &ceiling->items->origin, err);
+	}
+	VEC_EACH(rule, &settings->host_ports) {
+		if (is_locked(&settings->network))
+			return forbidden(rule, &settings->network.origin, err);
+		if (is_locked(&settings->local_network))
+			return forbidden(rule, &settings->local_network.origin, err);
+	}
+	return check_grants(&settings->allowed_domains, &settings->denied_domains, domain_covers,
+			    err);
+}
+
+static int check_floor(const struct sandbox_settings *settings, const struct policy_flags *flags,
+		       struct error *err)
+{
+	const struct rule_list *writable = &settings->readwrite_paths;
+
+	if (flags->no_sandbox && is_locked(&settings->enabled))
+		return err_set(err, "--no-sandbox is against your organisation's policy (%s)",
+			       settings->enabled.origin.where);
+	if (check_grants(writable, &settings->denied_paths, path_covers, err) < 0 ||
+	    check_grants(writable, &settings->readonly_paths, path_covers, err) < 0 ||
+	    check_grants(&settings->readonly_paths, &settings->denied_paths, path_covers, err) < 0)
+		return -1;
+	return check_network(settings, err);
+}
+
+static void keep_only_flags(struct rule_list *list)
+{
+	struct rule_list kept = { 0 };
+
+	VEC_EACH(rule, list)
+		if (rule->origin.layer == LAYER_FLAGS)
+			rule_list_add(&kept, rule->text, LAYER_FLAGS, rule->origin.where);
+	rule_list_free(list);
+	*list = kept;
+}
+
+static int narrow_for_review(struct sandbox_settings *settings, const struct policy_flags *flags,
+			     struct error *err)
+{
+	struct toggle *off[] = { &settings->git_credentials, &settings->gh_credentials,
+				 &settings->registries, &settings->local_network };
+
+	if (flags->no_sandbox)
+		return err_usage(err, "--review needs the sandbox, so leave out --no-sandbox");
+	if (flags->lists[FLAG_ALLOW_DOMAIN].len || flags->lists[FLAG_HOST_PORT].len)
+		return err_usage(err, "a --review session has no network, so it takes neither "
+				      "--allow-domain nor --host-port");
+	settings->review = true;
+	if (!settings->enabled.on)
+		toggle_set(&settings->enabled, true, LAYER_FLAGS, "--review");
+	for (size_t i = 0; i < ARRAY_LEN(off); i++)
+		if (!is_locked(off[i]))
+			toggle_set(off[i], false, LAYER_FLAGS, "--review");
+	rule_list_free(&settings->allowed_domains);
+	/* Variables are how tokens get in, and writable paths are how caches get shared. */
+	keep_only_flags(&settings->env);
+	keep_only_flags(&settings->readwrite_paths);
+	return 0;
+}
+
+static int unenforceable(const char *rule, const struct origin *origin,
+			 const struct sandbox_settings *settings, struct error *err)
+{
+	error_set(err, ERROR_FAILURE, "%s (%s) cannot be enforced without a sandbox (%s)", rule,
+		  origin->where, settings->enabled.origin.where);
+	return err_hint(err, "use a session with a sandbox, or drop that rule");
+}
+
+static int check_unconfined(const struct sandbox_settings *settings, struct error *err)
+{
+	if (settings->denied_paths.len)
+		return unenforceable("a denied path", &settings->denied_paths.items->origin,
+				     settings, err);
+	if (settings->denied_domains.len)
+		return unenforceable("a denied domain", &settings->denied_domains.items->origin,
+				     settings, err);
+	if (settings->domain_ceiling.len)
+		return unenforceable("a limit on domains", &settings->domain_ceiling.items->origin,
+				     settings, err);
+	if (!settings->network.on)
+		return unenforceable("a closed network", &settings->network.origin, settings, err);
+	return 0;
+}
+
+int bounds_impose(struct sandbox_settings *settings, const struct policy_flags *flags,
+		  struct error *err)
+{
+	VEC_EACH(rule, &settings->allowed_domains)
+		if (rule->origin.layer == LAYER_FLOOR)
+			rule_list_add(&settings->domain_ceiling, rule->text, LAYER_FLOOR,
+				      rule->origin.where);
+	if (check_floor(settings, flags, err) < 0 ||
+	    (flags->review && narrow_for_review(settings, flags, err) < 0))
+		return -1;
+	return settings->enabled.on ? 0 : check_unconfined(settings, err);
+}

@@ -1,0 +1,8 @@
+/* What is settled once every layer is read: the floor, --review, and having no sandbox. */
+#pragma once
+
+#include "sessions/config/flags.h"
+
+/* `settings` holds every layer, `flags` included. Fails on a rule that cannot take effect. */
+int bounds_impose(struct sandbox_settings *settings, const struct policy_flags *flags,
+		  struct error *err);
