@@ -1,5 +1,8 @@
 #include "db/db.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #include "base/clock.h"
 #include "base/str.h"
 #include "db/query.h"
@@ -29,6 +32,9 @@ int db_open(struct db *db, const char *path, struct error *err)
 	bool current = false;
 
 	db->path = str_dup(path);
+	/* SQLite would open it for reading, and leave side files that stay read-only for good. */
+	if (access(path, W_OK) < 0 && errno != ENOENT)
+		return err_sys(err, "cannot write to the database '%s'", path);
 	if (sqlite3_open_v2(path, &db->handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, NULL))
 		return err_set(err, "cannot open the database '%s': %s", path,
 			       sqlite3_errmsg(db->handle));

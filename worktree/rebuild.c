@@ -1,6 +1,7 @@
 #include "worktree/rebuild.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/copy.h"
@@ -18,6 +19,8 @@
 #define RESTORING "sessions: restore"
 /* The files that git is to write. Kept, since after a crash one may be there but cut short. */
 #define MISSING "missing"
+/* The new .git file is written beside the tree, so that no crash leaves a part of it in there. */
+#define NEW_LINK "link"
 
 enum {
 	LIST_LIMIT = 1024 * 1024 * 1024
@@ -108,9 +111,10 @@ int rebuild_link(struct workspace *space, struct error *err)
 	    (space->linked && restore_host_side(space, &record, dir, err) < 0))
 		return -1;
 	if (fs_read(AT_FDCWD, dot_git, LIST_LIMIT, &link, err) < 0 ||
-	    fs_replace(dir, ARCHIVE_TREE "/.git", link.data, link.len, 0666, err) < 0)
+	    fs_replace(dir, NEW_LINK, link.data, link.len, 0666, err) < 0)
 		return -1;
-	if (unlink(dot_git) < 0 || rmdir(space->tree) < 0)
+	if (renameat(dir, NEW_LINK, dir, ARCHIVE_TREE "/.git") < 0 || unlink(dot_git) < 0 ||
+	    rmdir(space->tree) < 0)
 		return err_sys(err, "cannot move '%s'", dot_git);
 	return 0;
 }
