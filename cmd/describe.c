@@ -160,6 +160,9 @@ void describe_add_risks(cJSON *object, const struct review *review)
 char *describe_remedy(enum verdict verdict, const char *name)
 {
 	switch (verdict) {
+	case KEEP_DIRECT:
+		return str_format("to forget the session and keep the checkout: sessions rm %s",
+				  name);
 	case KEEP_PINNED:
 		return str_format("sessions unpin %s", name);
 	case KEEP_RUNNING:

@@ -59,7 +59,7 @@ static int fetch_run(const struct args *args, struct error *err)
 	VEC_EACH(session, &list) {
 		auto_error failure = { 0 };
 
-		if ((all && session->row.state != STATE_READY) ||
+		if ((all && (session->row.state != STATE_READY || session->space.direct)) ||
 		    fetch_one(&context.store, session, array, &failure) == 0)
 			continue;
 		output_error(&failure);

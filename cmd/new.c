@@ -2,12 +2,15 @@
 #include "cmd/commands.h"
 #include "cmd/context.h"
 #include "cmd/describe.h"
+#include "cmd/policy_flags.h"
 #include "cmd/suggest.h"
 #include "cmd/summary.h"
 #include "sessions/create.h"
 #include "sessions/pull/join.h"
 #include "sessions/purge.h"
 #include "sessions/remove.h"
+#include "sessions/settings.h"
+#include "sessions/setup.h"
 #include "sessions/supervisor/client.h"
 
 enum {
@@ -29,12 +32,23 @@ static int check_usage(const struct args *args, struct error *err)
 	return 0;
 }
 
+static enum session_mode choose_mode(const struct args *args)
+{
+	if (args_has(args, "direct"))
+		return MODE_DIRECT;
+	return args_has(args, "clone") || args_has(args, "review") ? MODE_CLONE : MODE_WORKTREE;
+}
+
 static int create(struct context *context, const struct args *args, struct session *session,
 		  struct error *err)
 {
+	AUTO(policy_flags) flags = { 0 };
 	AUTO(config) config = { 0 };
 
-	if (config_load(&config, err) < 0 || context_open(context, err) < 0)
+	if (policy_flags_from_args(args, &flags, err) < 0 || context_open(context, err) < 0)
+		return -1;
+	flags.review = args_has(args, "review");
+	if (settings_load(&context->store, context->scope.repo.path, &flags, &config, err) < 0)
 		return -1;
 	struct start_request request = {
 		.name = args_operand(args),
@@ -42,8 +56,9 @@ static int create(struct context *context, const struct args *args, struct sessi
 		.base_is_default = !args_has(args, "base"),
 		.branch = args_text(args, "branch"),
 		.fetch = args_has(args, "fetch"),
-		.mode = args_has(args, "clone") ? MODE_CLONE : MODE_WORKTREE,
-		.sandboxed = !args_has(args, "no-sandbox"),
+		.mode = choose_mode(args),
+		.sandboxed = config.sandbox.enabled.on,
+		.flags = &flags,
 	};
 	int64_t pull = args_number(args, "pr", 0);
 	if ((pull ? pull_join(&context->store, &context->scope, &config, pull, &request, session,
@@ -51,7 +66,7 @@ static int create(struct context *context, const struct args *args, struct sessi
 		  : session_create(&context->store, &context->scope, &request, session, err)) < 0)
 		return -1;
 	suggest_cleanup(&context->store);
-	if (!pull && !context->scope.session_id && repo_has_edits())
+	if (!pull && !session->space.direct && !context->scope.session_id && repo_has_edits())
 		output_note(
 			"This checkout has uncommitted changes, which the session will not see.");
 	if (!request.sandboxed)
@@ -66,7 +81,8 @@ static int remove_quietly(struct store *store, struct session *session, struct e
 	struct removal removal = { .reason = "unchanged" };
 	AUTO(assessments) results = { 0 };
 
-	assess(store, &list, &(struct assess_request){ .rules.unmerged = true }, &results);
+	assess(store, &list,
+	       &(struct assess_request){ .rules = { .unmerged = true, .retire = true } }, &results);
 	if (!results.len || results.items->gone)
 		return 0;
 	if (!verdict_removes(results.items->verdict))
@@ -93,8 +109,8 @@ static void discard(struct store *store, struct session *session)
 	AUTO(review) review = { 0 };
 
 	if (session_review(store, session, false, &review, NULL) == 0 && review.untouched &&
-	    !review.has_ignored && remove_quietly(store, session, NULL) == 0 &&
-	    session_purge(store, session, NULL) == 0)
+	    (session->space.direct || !review.has_ignored) &&
+	    remove_quietly(store, session, NULL) == 0 && session_purge(store, session, NULL) == 0)
 		output_note("Nothing ran, so session %s was not kept.", session->row.name);
 }
 
@@ -117,7 +133,8 @@ static int new_run(const struct args *args, struct error *err)
 	AUTO(session) session = { 0 };
 	int status = 0;
 
-	if (check_usage(args, err) < 0 || create(&context, args, &session, err) < 0)
+	if (check_usage(args, err) < 0 || create(&context, args, &session, err) < 0 ||
+	    setup_run(&context.store, &session, err) < 0)
 		return -1;
 	if (args_has(args, "json"))
 		describe_print_json(&context.store, &session);
@@ -155,6 +172,13 @@ const struct command cmd_new = {
 	.program = PROGRAM_OPTIONAL,
 	.options = OPTIONS(
 		{ .name = "clone", .help = "Make a private clone, whose commits wait for `fetch`" },
+		{ .name = "review",
+		  .excludes = ARGV("direct", "no-sandbox", "allow-domain", "allow-read",
+				   "allow-write", "host-port", "env"),
+		  .help = "For untrusted code: a clone with no credentials, cache or network" },
+		{ .name = "direct",
+		  .excludes = ARGV("clone", "base", "fetch", "branch", "pr"),
+		  .help = "Work in this checkout, with its .git read-only; you commit" },
 		{ .name = "base", .value = VALUE_REF, .help = "Start from REF" },
 		{ .name = "fetch",
 		  .help = "Fetch from the remotes first, and start from the latest" },
@@ -169,9 +193,8 @@ const struct command cmd_new = {
 		{ .name = "no-run",
 		  .excludes = ARGV("rm"),
 		  .help = "Only create it, and print its path" },
-		{ .name = "rm", .help = "Remove it at exit if nothing changed" },
-		{ .name = "no-sandbox", .help = "Never confine this session's commands" },
-		OPTION_JSON),
+		{ .name = "rm", .help = "Remove it at exit if nothing changed" }, OPTION_JSON),
+	.groups = OPTION_GROUPS(&policy_flag_group),
 	.passes_status = true,
 	.run = new_run,
 };

@@ -3,6 +3,7 @@
 #include "cmd/commands.h"
 #include "cmd/context.h"
 #include "cmd/describe.h"
+#include "sessions/setup.h"
 #include "sessions/start.h"
 #include "sessions/sync.h"
 
@@ -16,7 +17,7 @@ static int restore_one(struct context *context, const char *wanted, const char *
 	auto_free char *hold = session_sync_hold(session);
 	if (hold)
 		output_warning("its branch waits: %s", hold);
-	return 0;
+	return setup_run(&context->store, session, err);
 }
 
 static void report(const struct store *store, const struct session *session, bool json)

@@ -46,6 +46,10 @@ static int report(const struct args *args, const struct outcomes *outcomes)
 			output_error(&failure);
 		else if (outcome->action == ACTION_PURGED && !json)
 			output_line("Purged %s and freed %s.", name, freed);
+		else if (outcome->assessment->session->space.direct && !json)
+			output_line("Removed %s; your checkout is as it was. To undo: sessions "
+				    "restore %s",
+				    name, name);
 		else if (!json)
 			output_line("Removed %s and freed %s. To undo: sessions restore %s", name,
 				    freed, name);
@@ -115,7 +119,7 @@ static int rm_run(const struct args *args, struct error *err)
 	AUTO(assessments) live = { 0 };
 	AUTO(assessments) removed = { 0 };
 	AUTO(outcomes) outcomes = { 0 };
-	struct assess_request request = { .rules.unmerged = true,
+	struct assess_request request = { .rules = { .unmerged = true, .retire = true },
 					  .fetch =
 						  args_has(args, "force") ? FETCH_NOW : FETCH_NEVER,
 					  .config = &config,
@@ -150,7 +154,8 @@ const struct command cmd_rm = {
 	.description =
 		"Refuses, with status 3, a session that is pinned or in use, has uncommitted "
 		"work, or is a clone with unfetched commits. Commits stay in the repository, "
-		"and ignored files and the home move to an archive, for `restore`.",
+		"and ignored files and the home move to an archive, for `restore`. Of a --direct "
+		"session, only the record and temp files go.",
 	.examples = ARGV("sessions rm fix-login", "sessions rm --purge --idle 90d"),
 	.operand = OPERAND_SESSION,
 	.operand_count = OPERANDS_ANY,

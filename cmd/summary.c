@@ -10,10 +10,12 @@ static void print_next_steps(const struct session *session, const struct review 
 
 	if (review->changes.len)
 		output_note("  See them:      sessions diff %s", name);
+	if (session->space.direct && review->uncommitted)
+		output_note("  Keep them:     git add and git commit, in your checkout");
 	if (review->unfetched)
 		output_note("  Get them:      sessions fetch %s", name);
 	output_note("  Go on:         sessions run %s", name);
-	if (review->untouched)
+	if (review->untouched || session->space.direct)
 		output_note("  Remove it:     sessions rm %s", name);
 	else if (review->changes.commits)
 		output_note("  Once merged:   sessions cleanup");

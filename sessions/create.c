@@ -3,13 +3,16 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "db/repos.h"
+#include "sessions/direct.h"
 #include "sessions/locks.h"
 #include "sessions/measure.h"
 #include "sessions/pools.h"
 #include "sessions/purge.h"
+#include "sessions/settings.h"
 #include "worktree/agreement.h"
 #include "worktree/checkout.h"
 #include "worktree/fetch.h"
+#include "worktree/include.h"
 #include "worktree/link.h"
 #include "worktree/seed.h"
 
@@ -41,11 +44,12 @@ static int insert_row(struct store *store, struct session *session, struct lock 
 		    (!is_free && db_session_delete(&store->db, row->id, err) < 0))
 			return -1;
 	}
-	row->tree = str_format("%s/work/%s", session->space.dir, row->name);
+	if (!session->space.direct)
+		row->tree = str_format("%s/work/%s", session->space.dir, row->name);
 	/* Out of the usual order, but nobody can be holding the lock of a row they cannot see yet.
 	 */
 	if (lock_take(change, store, LOCK_CHANGE, row->id, err) < 0 ||
-	    pools_assign(store, session, err) < 0)
+	    (!session->space.direct && pools_assign(store, session, err) < 0))
 		return -1;
 	return session_enter(store, session, STATE_CREATING, err);
 }
@@ -85,21 +89,44 @@ static int register_with_host(struct store *store, const struct start_request *r
 
 	if (lock_take(&repo, store, LOCK_REPO, session->row.repo_id, err) < 0 ||
 	    start_claim_names(store, request, &session->row, err) < 0 ||
-	    record_intent(store, session, change, err) < 0)
+	    record_intent(store, session, change, err) < 0 ||
+	    fs_mkdirs(AT_FDCWD, space->dir, 0700, err) < 0)
 		return -1;
+	if (space->direct)
+		return 0;
 	oid_parse(&base, space->base_commit);
-	if (fs_mkdirs(AT_FDCWD, space->dir, 0700, err) < 0 || fetch_begin(space, err) < 0 ||
-	    link_create(space, &base, err) < 0)
+	if (fetch_begin(space, err) < 0 || link_create(space, &base, err) < 0)
 		return -1;
 	str_set(&session->row.link, space->link);
 	return space->linked ? attach_branch(session, &base, err) : 0;
 }
 
-static int fill(struct store *store, struct session *session, struct error *err)
+static int fill_tree(const struct store *store, const struct start_request *request,
+		     const struct workspace *space, struct error *err)
 {
-	const struct workspace *space = &session->space;
+	auto_strv skipped = { 0 };
 
-	if (seed_git_dir(space, err) < 0 || checkout_new(space, err) < 0 ||
+	if (seed_git_dir(space, err) < 0)
+		return -1;
+	/* The host's hooks are the user's own, and no stranger's to read or to set off. */
+	if (request->flags->review)
+		return seed_drop_hooks(space, err) < 0 ? -1 : checkout_new(space, err);
+	if (checkout_new(space, err) < 0 || include_copy(space, &skipped, err) < 0)
+		return -1;
+	if (skipped.len)
+		store_note(store,
+			   "Not copied, though .worktreeinclude names it: %s%s. It is a "
+			   "repository, or the tree has something else in its place.",
+			   skipped.items[0], skipped.len > 1 ? " and more" : "");
+	return 0;
+}
+
+static int fill(struct store *store, const struct start_request *request, struct session *session,
+		struct error *err)
+{
+	if ((session->space.direct ? direct_prepare(session, err)
+				   : fill_tree(store, request, &session->space, err)) < 0 ||
+	    session_flags_save(session, request->flags, err) < 0 ||
 	    session_measure(store, session, err) < 0)
 		return -1;
 	return session_enter(store, session, STATE_READY, err);
@@ -121,11 +148,12 @@ int session_create(struct store *store, const struct scope *scope,
 	row->sandboxed = request->sandboxed;
 	row->git_dir = str_dup(scope->repo.common_dir);
 	row->repo_path = str_dup(scope->repo.path);
-	if (start_find_base(store, scope, request, row, err) < 0 ||
+	if ((row->mode == MODE_DIRECT ? direct_locate(store, scope, row, err)
+				      : start_find_base(store, scope, request, row, err)) < 0 ||
 	    db_repo_ensure(&store->db, row->git_dir, row->repo_path, &row->repo_id, err) < 0)
 		return -1;
 	if (register_with_host(store, request, session, &change, err) == 0 &&
-	    fill(store, session, err) == 0)
+	    fill(store, request, session, err) == 0)
 		return 0;
 	reserve_explain(&store->reserve, err);
 	if (!row->id)
@@ -144,6 +172,8 @@ int session_create_undo(struct store *store, struct session *session, struct err
 	oid_parse(&base, space->base_commit);
 	/* It may have failed by filling the disk, and undoing takes room too. */
 	reserve_borrow(&store->reserve);
+	if (space->direct)
+		return session_erase(store, session, err);
 	if (lock_take(&repo, store, LOCK_REPO, session->row.repo_id, err) < 0)
 		return -1;
 	if (fs_is_dir(AT_FDCWD, space->common_dir) &&

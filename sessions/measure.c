@@ -19,7 +19,7 @@ void session_usage(const struct session *session, const struct strv *caches, str
 	AUTO(size_meter) meter = { 0 };
 	struct size tree = { 0 };
 
-	if (session->row.state != STATE_REMOVED)
+	if (session->row.state != STATE_REMOVED && !space->direct)
 		size_measure(&meter, AT_FDCWD, space->tree, caches, &tree);
 	*usage = (struct usage){ .tree = tree.total - tree.caches, .caches = tree.caches };
 	usage->git = bytes_of(&meter, space->git_dir);

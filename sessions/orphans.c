@@ -76,10 +76,11 @@ int orphan_read(const struct store *store, int64_t id, struct session *session, 
 
 	if (label_load(dir, row, err) < 0)
 		return -1;
-	if (row->id != id || (!row->adopted && !path_within(row->tree, dir)))
+	if (row->id != id ||
+	    (!row->adopted && row->mode != MODE_DIRECT && !path_within(row->tree, dir)))
 		return err_set(err, "it was made elsewhere, for the tree '%s'", row->tree);
 	session_locate(store, session);
-	return find_state(session, err);
+	return session->space.direct ? 0 : find_state(session, err);
 }
 
 static int reinsert(struct store *store, struct session *session, struct error *err)

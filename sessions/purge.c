@@ -63,7 +63,7 @@ static int unlink_discarded(const struct session *session, struct error *err)
 
 static int forget_on_host(struct store *store, const struct session *session, struct error *err)
 {
-	if (!fs_is_dir(AT_FDCWD, session->space.common_dir))
+	if (session->space.direct || !fs_is_dir(AT_FDCWD, session->space.common_dir))
 		return 0;
 	if (session->row.state == STATE_PURGING &&
 	    (unlink_discarded(session, err) < 0 || forget_mirror(store, session, err) < 0))

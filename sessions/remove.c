@@ -1,6 +1,7 @@
 #include "sessions/remove.h"
 
 #include "base/str.h"
+#include "sessions/direct.h"
 #include "sessions/locks.h"
 #include "sessions/measure.h"
 #include "sessions/pools.h"
@@ -72,6 +73,26 @@ static int check_again(const struct assessment *assessment, struct removal *remo
 	return archive_prepare(&view, &request, err);
 }
 
+static void note_freed(const struct session *session, int64_t before, struct removal *removal)
+{
+	removal->archived_bytes = session->row.size_bytes;
+	removal->freed_bytes =
+		before > session->row.size_bytes ? before - session->row.size_bytes : 0;
+}
+
+static int retire(struct store *store, struct session *session, struct removal *removal,
+		  struct error *err)
+{
+	int64_t before = session->row.size_bytes;
+
+	session->row.removed_at = time(NULL);
+	str_set(&session->row.removal_reason, "retired");
+	if (direct_retire(store, session, err) < 0)
+		return -1;
+	note_freed(session, before, removal);
+	return 0;
+}
+
 int session_remove(struct store *store, struct assessment *assessment, struct removal *removal,
 		   struct error *err)
 {
@@ -84,8 +105,11 @@ int session_remove(struct store *store, struct assessment *assessment, struct re
 	if (lock_take(&change, store, LOCK_CHANGE, session->row.id, err) < 0 ||
 	    check_unprotected(store, session, removal, err) < 0 ||
 	    lock_take(&sync, store, LOCK_SYNC, session->row.id, err) < 0 ||
-	    session_measure(store, session, err) < 0 ||
-	    session_enter(store, session, STATE_REMOVING, err) < 0)
+	    session_measure(store, session, err) < 0)
+		return -1;
+	if (session->space.direct)
+		return retire(store, session, removal, err);
+	if (session_enter(store, session, STATE_REMOVING, err) < 0)
 		return -1;
 	int64_t before = session->row.size_bytes;
 	session->row.removed_at = time(NULL);
@@ -101,9 +125,7 @@ int session_remove(struct store *store, struct assessment *assessment, struct re
 	if (session_remove_finish(store, session, err) < 0)
 		return err_hint(err,
 				"Nothing is lost, and the next command will finish the removal.");
-	removal->archived_bytes = session->row.size_bytes;
-	removal->freed_bytes =
-		before > session->row.size_bytes ? before - session->row.size_bytes : 0;
+	note_freed(session, before, removal);
 	return 0;
 }
 

@@ -15,7 +15,7 @@ struct removal {
 
 /*
  * `assessment` is the first check. This makes the second, with the tree aside, and refuses if the
- * session has become protected or has changed in between.
+ * session has become protected or has changed in between. A direct session is only retired.
  */
 int session_remove(struct store *store, struct assessment *assessment, struct removal *removal,
 		   struct error *err);

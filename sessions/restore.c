@@ -4,6 +4,7 @@
 
 #include "base/fs.h"
 #include "base/str.h"
+#include "sessions/direct.h"
 #include "sessions/locks.h"
 #include "sessions/measure.h"
 #include "sessions/pools.h"
@@ -23,6 +24,8 @@ static int check_restorable(struct store *store, const struct session *session, 
 	if (start_check_name_free(store, row->repo_id, name, err) < 0)
 		return err_hint(err, "Give it another: sessions restore %lld --as NEW-NAME",
 				(long long)row->id);
+	if (session->space.direct)
+		return 0;
 	rmdir(row->tree);
 	if (fs_exists(AT_FDCWD, row->tree))
 		return err_set(err, "something else is at '%s': move that away first", row->tree);
@@ -56,6 +59,35 @@ static int register_with_host(struct store *store, struct session *session, cons
 	return 0;
 }
 
+static int become_ready(struct store *store, struct session *session, struct error *err)
+{
+	if (db_session_set_run(&store->db, session->row.id, RUN_NONE, 0, err) < 0 ||
+	    session_measure(store, session, err) < 0)
+		return -1;
+	session->row.removed_at = 0;
+	str_set(&session->row.removal_reason, NULL);
+	if (session_enter(store, session, STATE_READY, err) < 0)
+		return -1;
+	return session_load(store, session->row.id, session, err);
+}
+
+/* One step, so there is no intent to record. */
+static int reopen_direct(struct store *store, struct session *session, const char *name,
+			 struct error *err)
+{
+	AUTO(lock) repo = { 0 };
+	int64_t owner = 0;
+
+	if (lock_take(&repo, store, LOCK_REPO, session->row.repo_id, err) < 0 ||
+	    check_restorable(store, session, name, err) < 0 ||
+	    scope_session_at(store, session->row.tree, &owner, err) < 0)
+		return -1;
+	if (owner)
+		return err_set(err, "its checkout now belongs to session %lld", (long long)owner);
+	str_set(&session->row.name, name);
+	return direct_prepare(session, err) < 0 ? -1 : become_ready(store, session, err);
+}
+
 int session_restore(struct store *store, struct session *session, const char *name,
 		    struct error *err)
 {
@@ -67,6 +99,10 @@ int session_restore(struct store *store, struct session *session, const char *na
 	    session_load(store, session->row.id, session, err) < 0)
 		return -1;
 	auto_free char *old_name = str_dup(session->row.name);
+	if (session->space.direct)
+		return reopen_direct(store, session, str_or(name, old_name), err) < 0
+			       ? err_wrap(err, "cannot restore session '%s'", old_name)
+			       : 0;
 	bool removed = session->row.state == STATE_REMOVED;
 	if (register_with_host(store, session, str_or(name, old_name), err) < 0 ||
 	    rebuild_content(&session->space, err) < 0 ||
@@ -98,13 +134,5 @@ int session_restore_undo(struct store *store, struct session *session, struct er
 
 int session_restore_finish(struct store *store, struct session *session, struct error *err)
 {
-	if (rebuild_place(&session->space, err) < 0 ||
-	    db_session_set_run(&store->db, session->row.id, RUN_NONE, 0, err) < 0 ||
-	    session_measure(store, session, err) < 0)
-		return -1;
-	session->row.removed_at = 0;
-	str_set(&session->row.removal_reason, NULL);
-	if (session_enter(store, session, STATE_READY, err) < 0)
-		return -1;
-	return session_load(store, session->row.id, session, err);
+	return rebuild_place(&session->space, err) < 0 ? -1 : become_ready(store, session, err);
 }

@@ -39,6 +39,18 @@ static bool never_committed(const struct session *session, const struct snapshot
 	return true;
 }
 
+static int read_state(const struct store *store, const struct session *session,
+		      const struct view *view, struct snapshot *snapshot, struct error *err)
+{
+	/* Its branches, stashes and reflogs are the user's. */
+	if (session->space.direct)
+		return head_read(&view->git, &snapshot->head, err);
+	/* Commits that the host will not take are no reason not to look at them. */
+	if (session_snapshot(store, session, view, snapshot, NULL) == 0)
+		return 0;
+	return snapshot_take(view, snapshot, err);
+}
+
 int session_review(const struct store *store, const struct session *session, bool with_patch,
 		   struct review *review, struct error *err)
 {
@@ -48,10 +60,8 @@ int session_review(const struct store *store, const struct session *session, boo
 
 	if (session_require_ready(session, err) < 0)
 		return -1;
-	/* Commits that the host will not take are no reason not to look at them. */
 	if (view_open(&view, &session->space, NULL, SANDBOX_READ, err) < 0 ||
-	    (session_snapshot(store, session, &view, &snapshot, NULL) < 0 &&
-	     snapshot_take(&view, &snapshot, err) < 0) ||
+	    read_state(store, session, &view, &snapshot, err) < 0 ||
 	    survey_tree(&view, &survey, err) < 0 ||
 	    changes_list(&view, session->row.base, &review->changes, err) < 0 ||
 	    (with_patch && changes_patch(&view, &review->changes, &review->patch, err) < 0))
@@ -59,7 +69,7 @@ int session_review(const struct store *store, const struct session *session, boo
 	review->branch = str_dup(str_after(str_or(snapshot.head.ref, ""), "refs/heads/"));
 	review->tip = snapshot.head.oid;
 	review->uncommitted = survey.status.changed.len;
-	review->unfetched = fetch_is_due(&session->space, &snapshot);
+	review->unfetched = !session->space.direct && fetch_is_due(&session->space, &snapshot);
 	review->untouched = !review->uncommitted && never_committed(session, &snapshot);
 	review->has_ignored = survey.status.ignored.len;
 	strv_add_all(&review->repositories, strv_argv(&survey.repositories));

@@ -260,6 +260,8 @@ int start_claim_names(struct store *store, const struct start_request *request,
 	if (start_check_name_free(store, row->repo_id, row->name, err) < 0)
 		return err_hint(err, "Choose another name, or return to it: sessions run %s",
 				row->name);
+	if (row->mode == MODE_DIRECT)
+		return 0;
 	return request->branch ? claim_named_branch(&claim, request, row, err)
 			       : claim_usual_branch(store, &claim, row, err);
 }

@@ -1,6 +1,7 @@
 /* Where a new session starts: its name, its branch and its base commit. */
 #pragma once
 
+#include "sessions/config/flags.h"
 #include "sessions/scope.h"
 
 enum {
@@ -16,6 +17,7 @@ struct start_request {
 	bool fetch;
 	enum session_mode mode;
 	bool sandboxed;
+	const struct policy_flags *flags;
 };
 
 /* Usage errors, which need no repository. */

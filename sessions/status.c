@@ -49,7 +49,8 @@ enum status session_status(const struct store *store, const struct session *sess
 		return SESSION_RUNNING;
 	if (lock_is_held(store, LOCK_LIVE, row->id))
 		return SESSION_ACTIVE;
-	auto_free char *user = tree_users_find(users, row->tree);
+	/* Whoever is in the user's own checkout is not there for the session's sake. */
+	auto_free char *user = session->space.direct ? NULL : tree_users_find(users, row->tree);
 	if (user) {
 		if (who)
 			*who = STEAL(user);

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/walk.h"
 #include "sessions/adopt_sparse.h"
+#include "sessions/direct.h"
 #include "sessions/locks.h"
 #include "worktree/agreement.h"
 #include "worktree/copies.h"
@@ -53,6 +54,8 @@ int session_sync(const struct store *store, const struct session *session, struc
 	AUTO(lock) lock = { 0 };
 	AUTO(view) view = { 0 };
 
+	if (session->space.direct)
+		return 0;
 	if (lock_take(&lock, store, LOCK_SYNC, session->row.id, err) < 0 ||
 	    view_open(&view, &session->space, NULL, SANDBOX_READ, err) < 0 ||
 	    exchange(&view, &snapshot, err) < 0 || copies_advance(&view, &snapshot, err) < 0)
@@ -107,6 +110,8 @@ void session_sync_paths(const struct session *session, struct strv *urgent, stru
 {
 	const struct workspace *space = &session->space;
 
+	if (space->direct)
+		return;
 	if (space->linked) {
 		add_folders(space->link, ARGV("reftable"), urgent);
 		add_folders(space->git_dir, ARGV("refs/heads", "refs/tags"), urgent);
@@ -122,6 +127,8 @@ int session_fetch(const struct store *store, const struct session *session, stru
 	AUTO(lock) lock = { 0 };
 	AUTO(view) view = { 0 };
 
+	if (direct_refuse(session, "fetch", err) < 0)
+		return -1;
 	if (lock_take(&lock, store, LOCK_SYNC, session->row.id, err) < 0 ||
 	    view_open(&view, &session->space, NULL, SANDBOX_READ, err) < 0 ||
 	    exchange(&view, &snapshot, err) < 0 ||
@@ -133,5 +140,7 @@ int session_fetch(const struct store *store, const struct session *session, stru
 
 int session_serve_fetch(const struct session *session, struct error *err)
 {
-	return session_require_ready(session, err) < 0 ? -1 : remote_serve(&session->space, err);
+	if (session_require_ready(session, err) < 0 || direct_refuse(session, "fetch", err) < 0)
+		return -1;
+	return remote_serve(&session->space, err);
 }

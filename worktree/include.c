@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/fs.h"
+#include "base/json_encoding.h"
 #include "base/path.h"
 #include "base/str.h"
 #include "worktree/git.h"
@@ -20,14 +21,17 @@
 static int read_patterns(const char *dir, struct buf *patterns, struct error *err)
 {
 	auto_free char *path = path_join(dir, INCLUDE_FILE);
+	auto_buf bytes = { 0 };
 	struct stat st;
 
 	if (stat(path, &st) < 0)
 		return errno == ENOENT ? 0 : err_sys(err, "cannot read '%s'", path);
 	if (!S_ISREG(st.st_mode))
 		return err_set(err, "'%s' is not a regular file", path);
-	if (fs_read(AT_FDCWD, path, INCLUDE_MAX_BYTES, patterns, err) < 0)
+	if (fs_read(AT_FDCWD, path, INCLUDE_MAX_BYTES, &bytes, err) < 0)
 		return -1;
+	if (json_encoding_to_utf8(buf_str(&bytes), bytes.len, patterns, err) < 0)
+		return err_wrap(err, "cannot read '%s'", path);
 	if (memchr(buf_str(patterns), '\0', patterns->len))
 		return err_set(err, "git cannot read '%s': save it as UTF-8", path);
 	/* Git knows CRLF, but would take a file with bare CRs for one long line. */

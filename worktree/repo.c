@@ -49,6 +49,14 @@ int repo_discover(struct repo *repo, struct error *err)
 	return 0;
 }
 
+int repo_find_top(char **top, struct error *err)
+{
+	AUTO(git) git = { 0 };
+
+	git_here(&git);
+	return ask_path(&git, "--show-toplevel", top, err);
+}
+
 void repo_free(struct repo *repo)
 {
 	free(repo->common_dir);

@@ -15,6 +15,9 @@ struct repo {
 int repo_discover(struct repo *repo, struct error *err);
 void repo_free(struct repo *repo);
 
+/* The top of the checkout around the working folder. Fails in a bare repository. */
+int repo_find_top(char **top, struct error *err);
+
 /* The commit that `revision` names, seen from git_dir; unset if there is none. */
 int repo_resolve(const struct repo *repo, const char *revision, struct oid *commit,
 		 struct error *err);

@@ -132,6 +132,18 @@ static int put_settings(const struct workspace *space, int dir, struct error *er
 	return put_hooks(space, dir, git_settings_get(&settings, "core.hookspath"), err);
 }
 
+int seed_drop_hooks(const struct workspace *space, struct error *err)
+{
+	auto_close int dir = fs_open_dir(AT_FDCWD, space->git_dir, err);
+	auto_buf config = { 0 };
+
+	if (dir < 0 || erase(dir, "hooks", err) < 0 ||
+	    fs_read(dir, "config", SEED_FILE_LIMIT, &config, err) < 0)
+		return -1;
+	gitconfig_format(&config, "core.hookspath", "/dev/null");
+	return fs_replace(dir, "config", config.data, config.len, 0666, err);
+}
+
 static int put_refs(int dir, const struct refs *copies, const struct refs *own, struct error *err)
 {
 	auto_buf packed = { 0 };

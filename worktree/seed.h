@@ -15,3 +15,6 @@ int seed_objects_and_refs(const struct workspace *space, const char *git_dir,
 			  const struct refs *own, struct error *err);
 /* Just delete them. */
 int seed_drop_objects_and_refs(const char *git_dir, struct error *err);
+
+/* Leave a freshly seeded directory with no hooks: neither the host's nor a folder in the tree. */
+int seed_drop_hooks(const struct workspace *space, struct error *err);

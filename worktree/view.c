@@ -26,7 +26,8 @@ static int open_confined(struct view *view, enum sandbox_access tree_access, str
 static void open_unconfined(struct view *view)
 {
 	git_user_env(&view->git.env);
-	strv_set_env(&view->git.env, "GIT_DIR", view->place.git_dir);
+	strv_set_env(&view->git.env, "GIT_DIR",
+		     view->space->direct ? view->space->link : view->place.git_dir);
 	view->git.cwd = str_dup(view->place.tree);
 	view->scratch_index =
 		str_format("GIT_INDEX_FILE=%s/scratch-index-%d", view->space->dir, gettid());
@@ -37,6 +38,8 @@ int view_open(struct view *view, const struct workspace *space, const struct wor
 {
 	view->space = space;
 	view->place = place ? *place : workspace_usual_place(space);
+	if (space->direct && tree_access == SANDBOX_WRITE)
+		return err_set(err, "'%s' is your own checkout, and is left as it is", space->tree);
 	if (workspace_check(space, &view->place, err) < 0)
 		return -1;
 	if (!space->confined)

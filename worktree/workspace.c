@@ -5,6 +5,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "worktree/direct.h"
 
 enum {
 	LINK_FILE_LIMIT = 16 * 1024
@@ -48,6 +49,8 @@ int workspace_check(const struct workspace *space, const struct workspace_place 
 
 	if (tree < 0 && errno == ENOENT)
 		return err_set(err, "the tree '%s' is gone: run `sessions doctor`", place->tree);
+	if (space->direct)
+		return direct_check(space, err);
 	if (tree < 0)
 		return err_sys(err, "cannot open the tree '%s'", place->tree);
 	if (!fs_is_dir(AT_FDCWD, space->common_dir))
@@ -62,17 +65,27 @@ int workspace_check(const struct workspace *space, const struct workspace_place 
 	return 0;
 }
 
-void workspace_grant(const struct workspace *space, const struct workspace_place *place,
-		     enum sandbox_access tree_access, struct sandbox_policy *policy)
+static void grant_own_tree(const struct workspace *space, const struct workspace_place *place,
+			   enum sandbox_access tree_access, struct sandbox_policy *policy)
 {
 	auto_free char *link_source = path_join(place->tree, ".git");
 	auto_free char *link_target = path_join(space->tree, ".git");
-	auto_free char *sessions = path_dirname(space->dir);
 
 	sandbox_policy_grant(policy, place->tree, space->tree, tree_access);
 	sandbox_policy_grant(policy, link_source, link_target, SANDBOX_READ);
 	sandbox_policy_grant(policy, place->git_dir, space->link, SANDBOX_WRITE);
 	sandbox_policy_grant(policy, space->pool, space->pool, SANDBOX_READ);
+}
+
+void workspace_grant(const struct workspace *space, const struct workspace_place *place,
+		     enum sandbox_access tree_access, struct sandbox_policy *policy)
+{
+	auto_free char *sessions = path_dirname(space->dir);
+
+	if (space->direct)
+		direct_grant(space, tree_access, policy);
+	else
+		grant_own_tree(space, place, tree_access, policy);
 	strv_add_owned(&policy->hidden, path_dirname(sessions));
 	strv_add(&policy->hidden, space->common_dir);
 	if (path_home() && !str_eq(path_home(), "/")) {

@@ -49,6 +49,7 @@ struct workspace_place workspace_usual_place(const struct workspace *space);
 int workspace_check(const struct workspace *space, const struct workspace_place *place,
 		    struct error *err);
 
-/* Grant the tree at its usual path, with the private git directory where its .git file points. */
+/* Grant the tree at its usual path, with the private git directory where its .git file points.
+ * For a direct session, see direct_grant. */
 void workspace_grant(const struct workspace *space, const struct workspace_place *place,
 		     enum sandbox_access tree_access, struct sandbox_policy *policy);

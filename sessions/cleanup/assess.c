@@ -36,6 +36,7 @@ static void assess_protection(const struct store *store, const struct tree_users
 	auto_free char *locked = link_foreign_lock(&session->space);
 	auto_free char *who = NULL;
 
+	result->facts.direct = session->space.direct;
 	result->facts.pinned = answer_of(session->row.pinned || locked);
 	result->facts.status = session_status(store, session, users, &who);
 	result->facts.last_active_at = session->row.last_active_at;
@@ -43,6 +44,7 @@ static void assess_protection(const struct store *store, const struct tree_users
 		assessment_explain(result, KEEP_PINNED, "`git worktree lock` holds it: %s", locked);
 	else
 		assessment_explain(result, KEEP_PINNED, "it is pinned");
+	assessment_explain(result, KEEP_DIRECT, "its tree is your own checkout");
 	assessment_explain(result, KEEP_RUNNING, "its command is running");
 	assessment_explain(result, KEEP_NEEDS_INPUT, "it is waiting for an answer");
 	assessment_explain(result, KEEP_ACTIVE, "%s is in it", str_or(who, "a command"));
@@ -153,6 +155,8 @@ static void assess_locally(struct store *store, const struct assess_request *req
 		return;
 	session->space.extra_caches = request->config ? &request->config->cleanup.caches : NULL;
 	assess_protection(store, users, result);
+	if (session->space.direct)
+		return;
 	/* While the tree's facts are unknown, this is the verdict for all that is not protected. */
 	if (!request->thorough &&
 	    cleanup_decide(&result->facts, &request->rules, time(NULL)) != KEEP_UNREADABLE)

@@ -48,7 +48,7 @@ struct assessments {
 void assess(struct store *store, struct sessions *list, const struct assess_request *request,
 	    struct assessments *results);
 
-/* Whether it is pinned, in use or used within `min_idle` seconds, by a fresh look. */
+/* Whether it is direct, pinned, in use or used within `min_idle` seconds, by a fresh look. */
 bool assess_is_protected(const struct store *store, struct session *session, int64_t min_idle);
 
 /* The particulars of its verdict. Never NULL. */

@@ -18,6 +18,8 @@ static enum verdict decide_by_merge(const struct facts *facts)
 
 enum verdict cleanup_decide(const struct facts *facts, const struct rules *rules, time_t now)
 {
+	if (facts->direct && !rules->retire)
+		return KEEP_DIRECT;
 	if (facts->pinned != ANSWER_NO)
 		return KEEP_PINNED;
 	if (facts->status == SESSION_RUNNING)
@@ -29,6 +31,8 @@ enum verdict cleanup_decide(const struct facts *facts, const struct rules *rules
 	if (rules->min_idle &&
 	    (!facts->last_active_at || now - facts->last_active_at < rules->min_idle))
 		return KEEP_RECENT;
+	if (facts->direct)
+		return REMOVE_UNMERGED;
 	if (!facts->uncommitted)
 		return KEEP_UNREADABLE;
 	if (facts->uncommitted == ANSWER_YES)
@@ -62,23 +66,15 @@ bool verdict_is_safe(enum verdict verdict)
 const char *verdict_name(enum verdict verdict)
 {
 	static const char *const names[VERDICT_COUNT] = {
-		[KEEP_PINNED] = "pinned",
-		[KEEP_RUNNING] = "running",
-		[KEEP_NEEDS_INPUT] = "needs_input",
-		[KEEP_ACTIVE] = "active",
-		[KEEP_RECENT] = "recent",
-		[KEEP_UNREADABLE] = "unreadable",
-		[KEEP_UNCOMMITTED] = "uncommitted",
-		[KEEP_UNFETCHED] = "unfetched",
-		[KEEP_FORGE_UNKNOWN] = "forge_unknown",
-		[KEEP_PR_OPEN] = "pr_open",
-		[KEEP_NO_PR] = "no_pr",
-		[KEEP_PR_CLOSED] = "pr_closed",
-		[KEEP_NEW_COMMITS] = "new_commits",
-		[KEEP_NOT_PICKED] = "not_picked",
-		[REMOVE_MERGED] = "merged",
-		[REMOVE_LANDED] = "landed",
-		[REMOVE_UNMERGED] = "unmerged",
+		[KEEP_DIRECT] = "direct",         [KEEP_PINNED] = "pinned",
+		[KEEP_RUNNING] = "running",       [KEEP_NEEDS_INPUT] = "needs_input",
+		[KEEP_ACTIVE] = "active",         [KEEP_RECENT] = "recent",
+		[KEEP_UNREADABLE] = "unreadable", [KEEP_UNCOMMITTED] = "uncommitted",
+		[KEEP_UNFETCHED] = "unfetched",   [KEEP_FORGE_UNKNOWN] = "forge_unknown",
+		[KEEP_PR_OPEN] = "pr_open",       [KEEP_NO_PR] = "no_pr",
+		[KEEP_PR_CLOSED] = "pr_closed",   [KEEP_NEW_COMMITS] = "new_commits",
+		[KEEP_NOT_PICKED] = "not_picked", [REMOVE_MERGED] = "merged",
+		[REMOVE_LANDED] = "landed",       [REMOVE_UNMERGED] = "unmerged",
 	};
 
 	return names[verdict];

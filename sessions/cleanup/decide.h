@@ -5,6 +5,7 @@
 
 /* The reasons to keep are in the order in which they are tried. */
 enum verdict {
+	KEEP_DIRECT,
 	KEEP_PINNED,
 	KEEP_RUNNING,
 	KEEP_NEEDS_INPUT,
@@ -33,6 +34,7 @@ enum answer {
 };
 
 struct facts {
+	bool direct; /* the tree is the user's own checkout */
 	enum answer pinned;
 	enum status status;
 	time_t last_active_at;
@@ -52,6 +54,7 @@ struct rules {
 	int64_t min_idle; /* seconds */
 	bool landed;      /* accept that proof in place of a pull request */
 	bool unmerged;    /* drop the merge rule */
+	bool retire;      /* let a direct session go, which leaves its tree as it is */
 };
 
 enum verdict cleanup_decide(const struct facts *facts, const struct rules *rules, time_t now);

@@ -40,5 +40,6 @@ int check_tree_moved(struct checkup *checkup, struct error *err);
 int check_worktree_record(struct checkup *checkup, struct error *err);
 int check_git_file(struct checkup *checkup, struct error *err);
 int check_remote(struct checkup *checkup, struct error *err);
+int check_checkout(struct checkup *checkup, struct error *err);
 int check_tree_deleted(struct checkup *checkup, struct error *err);
 int check_label(struct checkup *checkup, struct error *err);

@@ -21,6 +21,12 @@ static const struct check session_checks[] = {
 	{ "tree_deleted", check_tree_deleted, true },
 };
 
+/* A direct session's tree and repository are the user's, and never repaired. */
+static const struct check direct_checks[] = {
+	{ "label", check_label, false },
+	{ "checkout", check_checkout, true },
+};
+
 static struct finding *last_finding(const struct checkup *checkup)
 {
 	return &checkup->findings->items[checkup->findings->len - 1];
@@ -89,11 +95,14 @@ static int examine_session(struct checkup *checkup, int64_t id, struct error *er
 	    sessions_load(checkup->store, &(struct session_filter){ .id = id }, &found, err) < 0)
 		return -1;
 	checkup->session = found.items;
-	for (size_t i = 0; found.len && i < ARRAY_LEN(session_checks); i++) {
+	bool direct = found.len && found.items->space.direct;
+	const struct check *list = direct ? direct_checks : session_checks;
+	size_t count = direct ? ARRAY_LEN(direct_checks) : ARRAY_LEN(session_checks);
+	for (size_t i = 0; found.len && i < count; i++) {
 		enum session_state state = found.items->row.state;
-		bool applies = state == STATE_READY || !session_checks[i].live_only;
+		bool applies = state == STATE_READY || !list[i].live_only;
 
-		if (applies && !run_check(checkup, &session_checks[i]))
+		if (applies && !run_check(checkup, &list[i]))
 			break;
 	}
 	checkup->session = NULL;

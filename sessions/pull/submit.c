@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/str.h"
+#include "sessions/direct.h"
 #include "sessions/pull/route.h"
 #include "sessions/remotes.h"
 #include "sessions/sync.h"
@@ -115,7 +116,7 @@ int pull_submit(struct store *store, const struct config *config, struct session
 	AUTO(route) route = { 0 };
 	bool existed = false;
 
-	if (gather(store, session, &review, err) < 0 ||
+	if (direct_refuse(session, "push", err) < 0 || gather(store, session, &review, err) < 0 ||
 	    pull_record_load(session, &record, err) < 0 ||
 	    forge_access_open(&access, store, &config->forges, session->row.git_dir, err) < 0 ||
 	    route_find(&access.context, session, &review, &record, &route, err) < 0 ||
