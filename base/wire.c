@@ -1,6 +1,7 @@
 #include "base/wire.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -8,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/buf.h"
+#include "base/clock.h"
 
 struct header {
 	uint32_t type;
@@ -76,8 +78,17 @@ static void detach_fds(struct msghdr *packet, struct wire_message *message)
 	}
 }
 
-static int receive_exactly(int socket, void *into, size_t len, struct wire_message *message,
-			   struct error *err)
+static bool arrives_by(int socket, int64_t deadline)
+{
+	struct pollfd peer = { .fd = socket, .events = POLLIN };
+	int64_t left = deadline - clock_ms();
+
+	return TEMP_FAILURE_RETRY(poll(&peer, 1, left > 0 ? (int)left : 0)) > 0;
+}
+
+/* `deadline` is 0 for none. */
+static int receive_exactly(int socket, void *into, size_t len, int64_t deadline,
+			   struct wire_message *message, struct error *err)
 {
 	for (size_t done = 0; done < len;) {
 		union control control;
@@ -86,6 +97,9 @@ static int receive_exactly(int socket, void *into, size_t len, struct wire_messa
 					 .msg_iovlen = 1,
 					 .msg_control = control.bytes,
 					 .msg_controllen = sizeof(control.bytes) };
+
+		if (deadline && !arrives_by(socket, deadline))
+			return err_set(err, "a message did not arrive in time");
 		ssize_t got = TEMP_FAILURE_RETRY(recvmsg(socket, &packet, MSG_CMSG_CLOEXEC));
 
 		if (got == 0 || (got < 0 && errno == ECONNRESET))
@@ -100,17 +114,25 @@ static int receive_exactly(int socket, void *into, size_t len, struct wire_messa
 
 int wire_receive(int socket, struct wire_message *message, struct error *err)
 {
+	return wire_receive_within(socket, (struct wire_limits){ .max_bytes = WIRE_MAX_BYTES },
+				   message, err);
+}
+
+int wire_receive_within(int socket, struct wire_limits limits, struct wire_message *message,
+			struct error *err)
+{
+	int64_t deadline = limits.timeout_ms ? clock_ms() + limits.timeout_ms : 0;
 	struct header header = { 0 };
 	size_t offset = 0;
 
 	wire_message_free(message);
-	if (receive_exactly(socket, &header, sizeof(header), message, err) < 0)
+	if (receive_exactly(socket, &header, sizeof(header), deadline, message, err) < 0)
 		return -1;
-	if (header.len > WIRE_MAX_BYTES)
-		return err_set(err, "a message is larger than the limit of %d bytes",
-			       WIRE_MAX_BYTES);
+	if (header.len > limits.max_bytes)
+		return err_set(err, "a message is larger than the limit of %u bytes",
+			       limits.max_bytes);
 	auto_buf body = { .data = mem_alloc(header.len + 1), .len = header.len };
-	if (receive_exactly(socket, body.data, body.len, message, err) < 0)
+	if (receive_exactly(socket, body.data, body.len, deadline, message, err) < 0)
 		return -1;
 	message->type = header.type;
 	for (const char *field; (field = buf_next_record(&body, &offset));)

@@ -28,6 +28,15 @@ int wire_send(int socket, uint32_t type, const char *const *fields, const int *f
 /* Blocks for one whole message. A peer that has hung up gives an error with errnum EPIPE. */
 int wire_receive(int socket, struct wire_message *message, struct error *err);
 
+struct wire_limits {
+	uint32_t max_bytes;
+	int timeout_ms; /* for the whole message; 0 for none */
+};
+
+/* The same, for a peer that must not hold on to memory or a thread. */
+int wire_receive_within(int socket, struct wire_limits limits, struct wire_message *message,
+			struct error *err);
+
 /* Closes the descriptors that were not taken with fd_steal. */
 void wire_message_free(struct wire_message *message);
 

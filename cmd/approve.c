@@ -1,3 +1,37 @@
+#include "cmd/args.h"
 #include "cmd/commands.h"
+#include "cmd/context.h"
+#include "cmd/output.h"
+#include "cmd/request_view.h"
 
-const struct command cmd_approve = { .name = "approve", .summary = "PLACEHOLDER", .hidden = true };
+static int approve_run(const struct args *args, struct error *err)
+{
+	AUTO(context) context = { 0 };
+	AUTO(session) session = { 0 };
+	AUTO(request) request = { 0 };
+
+	if (context_open_store(&context, err) < 0 ||
+	    approvals_find(&context.store, args_operand(args), &session, &request, err) < 0)
+		return -1;
+	auto_free char *text = request_view_text(&session, &request);
+	output_note("%s", text);
+	if (!args_has(args, "yes") && output_can_ask() && !output_confirm("Approve it?")) {
+		error_set(err, ERROR_FAILURE, "request %s was not approved, and still waits",
+			  request.id);
+		return err_hint(err, "To turn it down: sessions reject %s", request.id);
+	}
+	if (approvals_answer(&session, request.id, APPROVALS_APPROVE, err) < 0)
+		return -1;
+	request_view_answer(&session, &request, "approved", args_has(args, "json"));
+	return STATUS_OK;
+}
+
+const struct command cmd_approve = {
+	.name = "approve",
+	.summary = "Grant a request that waits",
+	.description = "Shows the exact rights, folder and command, and on a terminal asks first. "
+		       "The command's output goes to the agent. 'sessions requests' lists the ids.",
+	.operand = OPERAND_REQUEST,
+	.options = OPTIONS(OPTION_YES, OPTION_JSON),
+	.run = approve_run,
+};

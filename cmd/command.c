@@ -38,6 +38,7 @@ const char *command_operand_name(const struct command *command)
 		[OPERAND_SESSION] = "NAME",    [OPERAND_REMOVED_SESSION] = "NAME",
 		[OPERAND_NEW_NAME] = "NAME",   [OPERAND_PATH] = "PATH",
 		[OPERAND_COMMAND] = "COMMAND", [OPERAND_TEXT] = "TEXT",
+		[OPERAND_REQUEST] = "ID",
 	};
 
 	return names[command->operand];

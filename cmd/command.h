@@ -64,6 +64,7 @@ enum operand_kind {
 	OPERAND_NEW_NAME,
 	OPERAND_PATH,
 	OPERAND_COMMAND, /* the name of one of these commands */
+	OPERAND_REQUEST, /* the id of one that waits */
 	OPERAND_TEXT,
 };
 

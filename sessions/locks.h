@@ -16,6 +16,7 @@ enum lock_kind {
 	LOCK_RUN,     /* its `run` has not ended */
 	LOCK_SYNC,    /* its commits or refs are being exchanged with the host */
 	LOCK_REPO,    /* by repository id: its worktrees, config or pools are changing */
+	LOCK_ASKING,  /* its gateway has a request that waits for an answer */
 	LOCK_KINDS,
 };
 

@@ -49,9 +49,9 @@ static void *serve_call(void *argument)
 	return NULL;
 }
 
-static void accept_call(struct gateway *gateway, struct listener *listener)
+void gateway_accept(struct gateway *gateway, struct listener *listener, int socket)
 {
-	auto_close int connection = accept4(listener->socket, NULL, NULL, SOCK_CLOEXEC);
+	auto_close int connection = accept4(socket, NULL, NULL, SOCK_CLOEXEC);
 	auto_free struct call *call = mem_alloc(sizeof(*call));
 	pthread_t thread;
 
@@ -116,7 +116,7 @@ static _Noreturn void serve(struct gateway *gateway, pid_t supervisor)
 		poll(fds, count, -1);
 		for (size_t i = 0; i < count; i++)
 			if (fds[i].revents)
-				accept_call(gateway, gateway->listeners.items[i]);
+				gateway_accept(gateway, gateway->listeners.items[i], fds[i].fd);
 	}
 }
 
@@ -149,6 +149,16 @@ int gateway_start(struct gateway *gateway, struct error *err)
 	VEC_EACH(listener, &gateway->listeners)
 		fd_close(&(*listener)->socket);
 	return gateway->process < 0 ? err_sys(err, "cannot start the gateway") : 0;
+}
+
+bool gateway_has_died(const struct gateway *gateway)
+{
+	siginfo_t info = { 0 };
+
+	/* Left unreaped, so that its number is still its own when gateway_free signals it. */
+	return gateway->process > 0 &&
+	       waitid(P_PID, (id_t)gateway->process, &info, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+	       info.si_pid;
 }
 
 void gateway_free(struct gateway *gateway)

@@ -40,6 +40,7 @@ struct gateway {
 		struct listener **items;
 		size_t len, cap;
 	} listeners;
+	struct pending *pending; /* one of the listeners */
 	pid_t process;
 };
 
@@ -50,4 +51,8 @@ char *gateway_folder(const struct workspace *space);
 int gateway_start(struct gateway *gateway, struct error *err);
 /* For a service that is opening. Takes over the listener, which is on the heap. */
 void gateway_add(struct gateway *gateway, struct listener *listener);
+/* In the gateway: have `listener` serve the next connection to `socket`, its own or another. */
+void gateway_accept(struct gateway *gateway, struct listener *listener, int socket);
+/* In the supervisor: whether it was started and has ended, so that all it served is refused. */
+bool gateway_has_died(const struct gateway *gateway);
 void gateway_free(struct gateway *gateway);

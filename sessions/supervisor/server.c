@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/str.h"
 #include "sessions/sync.h"
 
 /* Places in the poll set. Each guest then has two: its socket and its job. */
@@ -21,6 +22,16 @@ enum slot {
 void server_admit(struct server *server, int socket, const char *const *notes)
 {
 	guest_open(VEC_PUSH(&server->guests), socket, notes);
+}
+
+/* The agent keeps its work in progress: without the gateway it can only reach less. */
+static char *gateway_loss(const struct server *server)
+{
+	if (!gateway_has_died(server->gateway))
+		return NULL;
+	return str_format("The session's gateway died, which cut off its network, credentials and "
+			  "requests. They return at the next start, after: sessions stop %s",
+			  server->session->row.name);
 }
 
 static void record_run(struct server *server, enum run_state state, int status)
@@ -107,6 +118,9 @@ static void note_end(struct server *server, struct guest *guest)
 		record_run(server, RUN_EXITED, guest->status);
 	else
 		record_activity(server);
+	auto_free char *loss = gateway_loss(server);
+	if (loss)
+		strv_add_unique(&server->warnings, loss);
 	guest->sync_round = syncer_request(&server->syncer);
 }
 
@@ -182,9 +196,10 @@ static int poll_timeout(const struct server *server)
 static void accept_client(struct server *server)
 {
 	int socket = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC);
+	auto_free char *loss = gateway_loss(server);
 
 	if (socket >= 0)
-		server_admit(server, socket, NULL);
+		server_admit(server, socket, loss ? ARGV(loss) : NULL);
 }
 
 static void serve_once(struct server *server)

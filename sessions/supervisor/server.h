@@ -1,6 +1,7 @@
 /* The supervisor's event loop: serves clients for as long as one of them has a job. */
 #pragma once
 
+#include "sessions/gateway/gateway.h"
 #include "sessions/locks.h"
 #include "sessions/supervisor/guest.h"
 
@@ -8,6 +9,7 @@ struct server {
 	struct store *store;
 	struct session *session;
 	struct sandbox sandbox;
+	const struct gateway *gateway;
 	struct syncer syncer;
 	int listener;
 	int signals; /* a signalfd: any signal on it stops the session */

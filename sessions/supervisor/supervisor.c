@@ -139,6 +139,7 @@ int supervisor_run(const char *store_root, int64_t session_id, struct error *err
 		.folder = -1,
 		.server = { .store = &self.store,
 			    .session = &self.session,
+			    .gateway = &self.gateway,
 			    .listener = -1,
 			    .signals = -1 },
 	};
