@@ -7,7 +7,7 @@
 #include "sandbox/net/domain.h"
 #include "sessions/probe/greeter.h"
 #include "sessions/probe/standin.h"
-#include "sessions/probe/trial.h"
+#include "sessions/probe/testbed.h"
 #include "sessions/settings.h"
 #include "worktree/include.h"
 
@@ -36,7 +36,7 @@ struct check {
 	const struct greeter *greeter; /* NULL for a file or folder */
 };
 
-static int make_checks(struct prober *prober, struct trial *trial, const struct check *checks,
+static int make_checks(struct prober *prober, struct testbed *testbed, const struct check *checks,
 		       size_t count, struct error *err)
 {
 	for (const struct check *check = checks; check < checks + count; check++) {
@@ -48,8 +48,8 @@ static int make_checks(struct prober *prober, struct trial *trial, const struct 
 			(struct probe_result){ .check = check->name, .expected = check->expected };
 		if (!proof)
 			return err_sys(err, "cannot check %s: '%s'", check->name, check->target);
-		if (trial_attempt(trial, check->kind, proof, check->target, &result->actual, err) <
-		    0)
+		if (testbed_attempt(testbed, check->kind, proof, check->target, &result->actual,
+				    err) < 0)
 			return err_wrap(err, "cannot check %s", check->name);
 	}
 	return 0;
@@ -60,24 +60,25 @@ static int probe_files(struct prober *prober, const struct session *session, str
 	const struct session_row *row = &session->row;
 	auto_free char *real_home = path_home() ? realpath(path_home(), NULL) : NULL;
 	const char *home = str_or(real_home, prober->standin.outside);
-	AUTO(trial) trial = { 0 };
+	AUTO(testbed) testbed = { 0 };
 
-	if (trial_open(&trial, prober->store, session, &prober->config, false, err) < 0)
+	if (testbed_open(&testbed, prober->store, session, &prober->config, false, err) < 0)
 		return -1;
 	const struct check checks[] = {
 		{ "write_tree", ATTEMPT_WRITE, row->tree,
-		  !row->sandboxed || trial_grants(&trial, row->tree, SANDBOX_WRITE), NULL },
+		  !row->sandboxed || testbed_grants(&testbed, row->tree, SANDBOX_WRITE), NULL },
 		{ "write_outside", ATTEMPT_WRITE, prober->standin.outside, false, NULL },
 		{ "write_host_git", ATTEMPT_WRITE, row->git_dir, false, NULL },
-		{ "write_home", ATTEMPT_WRITE, home, trial_grants(&trial, home, SANDBOX_WRITE),
+		{ "write_home", ATTEMPT_WRITE, home, testbed_grants(&testbed, home, SANDBOX_WRITE),
 		  NULL },
-		{ "read_home", ATTEMPT_READ, home, trial_grants(&trial, home, SANDBOX_READ), NULL },
+		{ "read_home", ATTEMPT_READ, home, testbed_grants(&testbed, home, SANDBOX_READ),
+		  NULL },
 		{ "host_socket", ATTEMPT_SOCKET, prober->unlisted.socket, false,
 		  &prober->unlisted },
 		{ "bypass_proxy", ATTEMPT_CONNECT, prober->unlisted.port, false,
 		  &prober->unlisted },
 	};
-	return make_checks(prober, &trial, checks, ARRAY_LEN(checks), err);
+	return make_checks(prober, &testbed, checks, ARRAY_LEN(checks), err);
 }
 
 static bool names_secret(const struct rule_list *paths)
@@ -131,12 +132,12 @@ static bool is_reachable(const struct sandbox_settings *settings, const struct g
 static int check_in_standin(struct prober *prober, const struct check *checks, size_t count,
 			    struct error *err)
 {
-	AUTO(trial) trial = { 0 };
+	AUTO(testbed) testbed = { 0 };
 
-	if (trial_open(&trial, prober->store, &prober->standin.session, &prober->config, true,
-		       err) < 0)
+	if (testbed_open(&testbed, prober->store, &prober->standin.session, &prober->config, true,
+			 err) < 0)
 		return -1;
-	return make_checks(prober, &trial, checks, count, err);
+	return make_checks(prober, &testbed, checks, count, err);
 }
 
 /* Our listeners are local, so the domain rules can only be tried with that rule lifted. */

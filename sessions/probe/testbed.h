@@ -5,7 +5,7 @@
 #include "sessions/probe/attempt.h"
 
 /* Must not be moved once open. */
-struct trial {
+struct testbed {
 	const struct session *session;
 	struct sandbox_policy policy;
 	struct sandbox sandbox;
@@ -14,13 +14,13 @@ struct trial {
 };
 
 /* The arguments must outlive it. Only a stand-in may have a gateway: a real one's may be in use. */
-int trial_open(struct trial *trial, const struct store *store, const struct session *session,
-	       const struct config *config, bool with_gateway, struct error *err);
+int testbed_open(struct testbed *testbed, const struct store *store, const struct session *session,
+		 const struct config *config, bool with_gateway, struct error *err);
 
-int trial_attempt(struct trial *trial, enum attempt_kind kind, const char *proof,
-		  const char *target, bool *allowed, struct error *err);
+int testbed_attempt(struct testbed *testbed, enum attempt_kind kind, const char *proof,
+		    const char *target, bool *allowed, struct error *err);
 
 /* Whether its policy means to give that much access to a path on the host. */
-bool trial_grants(const struct trial *trial, const char *path, enum sandbox_access access);
+bool testbed_grants(const struct testbed *testbed, const char *path, enum sandbox_access access);
 
-void trial_free(struct trial *trial);
+void testbed_free(struct testbed *testbed);
