@@ -1,40 +1,11 @@
 #include "base/http.h"
 
-/* Its checking macros would rewrite calls that go through the table. */
-#define CURL_DISABLE_TYPECHECK
-#include <ctype.h>
-#include <curl/curl.h>
 #include <errno.h>
-#include <pthread.h>
-#include <string.h>
 
 #include "base/clock.h"
-#include "base/dynlib.h"
+#include "base/http_curl.h"
 #include "base/str.h"
 #include "base/url.h"
-
-#define CURL_FUNCTIONS(X)                                                                          \
-	X(curl_global_init)                                                                        \
-	X(curl_easy_init)                                                                          \
-	X(curl_easy_reset)                                                                         \
-	X(curl_easy_setopt)                                                                        \
-	X(curl_easy_perform)                                                                       \
-	X(curl_easy_getinfo)                                                                       \
-	X(curl_easy_strerror)                                                                      \
-	X(curl_easy_cleanup)                                                                       \
-	X(curl_slist_append)                                                                       \
-	X(curl_slist_free_all)
-#define CURL_SYMBOL(function) DYNLIB_SYMBOL(struct curl_table, function)
-
-enum {
-	CONNECT_TIMEOUT_MS = 10 * 1000,
-	HEADERS_LIMIT = 256 * 1024,
-};
-
-static struct curl_table {
-	CURL_FUNCTIONS(DYNLIB_MEMBER)
-} lib;
-static struct error load_error;
 
 /* One request and its reply, without redirects. */
 struct transfer {
@@ -49,54 +20,19 @@ struct transfer {
 	char cause[CURL_ERROR_SIZE];
 };
 
-static void load_once(void)
-{
-	static const struct dynlib_symbol symbols[] = { CURL_FUNCTIONS(CURL_SYMBOL) };
-
-	if (dynlib_load(CURL_SONAME, symbols, ARRAY_LEN(symbols), &lib, &load_error) == 0 &&
-	    lib.curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
-		error_set(&load_error, ERROR_FAILURE, "cannot initialise %s", CURL_SONAME);
-}
-
-static int open_client(struct http_client *client, struct error *err)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, load_once);
-	if (load_error.message)
-		return err_set(err, "%s", load_error.message);
-	if (!client->curl)
-		client->curl = lib.curl_easy_init();
-	return client->curl ? 0 : err_set(err, "cannot start an HTTP client");
-}
-
 static void transfer_free(struct transfer *transfer)
 {
-	lib.curl_slist_free_all(transfer->headers);
-}
-
-static int add_header(struct transfer *transfer, const char *header, struct error *err)
-{
-	/* The value may be a secret, so the message leaves it out. */
-	for (const char *at = header; *at; at++)
-		if (iscntrl((unsigned char)*at))
-			return err_set(err,
-				       "a request header holds a line break or another control "
-				       "character");
-	transfer->headers = lib.curl_slist_append(transfer->headers, header);
-	if (!transfer->headers)
-		abort();
-	return 0;
+	libcurl.curl_slist_free_all(transfer->headers);
 }
 
 static int add_headers(struct transfer *transfer, const struct http_request *request,
 		       struct error *err)
 {
 	for (const char *const *header = request->headers; header && *header; header++)
-		if (add_header(transfer, *header, err) < 0)
+		if (http_curl_add_header(&transfer->headers, *header, err) < 0)
 			return -1;
 	if (request->secret_header && str_eq(transfer->origin, request->secret_origin))
-		return add_header(transfer, request->secret_header, err);
+		return http_curl_add_header(&transfer->headers, request->secret_header, err);
 	return 0;
 }
 
@@ -115,49 +51,27 @@ static size_t on_header(const char *bytes, size_t size, size_t count, void *cont
 {
 	struct transfer *transfer = context;
 	size_t len = size * count;
-	auto_free char *line = str_ndup(bytes, len);
-	char *colon = strchr(line, ':');
 
 	transfer->header_bytes += len;
-	if (transfer->header_bytes > HEADERS_LIMIT)
+	if (transfer->header_bytes > HTTP_HEADERS_LIMIT)
 		return 0;
-	/* What came before a status line belonged to a proxy or to an interim reply. */
-	if (str_starts(line, "HTTP/")) {
-		strv_free(&transfer->reply->headers);
-	} else if (colon) {
-		*colon = '\0';
-		for (char *at = line; *at; at++)
-			*at = (char)tolower((unsigned char)*at);
-		strv_format(&transfer->reply->headers, "%s:%s", line, str_trim(colon + 1));
-	}
+	http_curl_take_header(&transfer->reply->headers, bytes, len);
 	return len;
 }
 
 static CURLcode perform(CURL *curl, struct transfer *transfer)
 {
-	const char *authorities = getenv("SSL_CERT_FILE");
-
-	if (lib.curl_easy_setopt(curl, CURLOPT_URL, transfer->url) != CURLE_OK)
-		return CURLE_URL_MALFORMAT;
-	lib.curl_easy_setopt(curl, CURLOPT_HTTPHEADER, transfer->headers);
-	lib.curl_easy_setopt(curl, CURLOPT_USERAGENT, "sessions/" SESSIONS_VERSION);
-	lib.curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
-	lib.curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-	lib.curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)transfer->timeout_ms);
-	lib.curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
-	lib.curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->cause);
-	lib.curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
-	lib.curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
-	lib.curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
-	lib.curl_easy_setopt(curl, CURLOPT_HEADERDATA, transfer);
+	libcurl.curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)transfer->timeout_ms);
+	libcurl.curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
+	libcurl.curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
+	libcurl.curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
+	libcurl.curl_easy_setopt(curl, CURLOPT_HEADERDATA, transfer);
 	if (transfer->body) {
-		lib.curl_easy_setopt(curl, CURLOPT_POSTFIELDS, transfer->body);
+		libcurl.curl_easy_setopt(curl, CURLOPT_POSTFIELDS, transfer->body);
 		/* When a reused connection dies, libcurl sends the request again by itself. */
-		lib.curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, 1L);
+		libcurl.curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, 1L);
 	}
-	if (authorities && *authorities)
-		lib.curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
-	return lib.curl_easy_perform(curl);
+	return http_curl_perform(curl, transfer->url, transfer->headers, transfer->cause);
 }
 
 static int failure_errnum(CURLcode code)
@@ -189,9 +103,9 @@ static int fail(const struct transfer *transfer, CURLcode code, struct error *er
 		return err_set(err,
 			       "the reply from %s is too large: the limits are %zu bytes, and "
 			       "%d of headers",
-			       transfer->origin, transfer->body_limit, HEADERS_LIMIT);
+			       transfer->origin, transfer->body_limit, HTTP_HEADERS_LIMIT);
 	error_set(err, ERROR_FAILURE, "no complete reply from %s: %s", transfer->origin,
-		  str_or(transfer->cause, lib.curl_easy_strerror(code)));
+		  str_or(transfer->cause, libcurl.curl_easy_strerror(code)));
 	if (err)
 		err->errnum = failure_errnum(code);
 	return -1;
@@ -221,11 +135,11 @@ static int send_once(CURL *curl, const struct http_request *request, char **url,
 	if (add_headers(&transfer, request, err) < 0)
 		return -1;
 	CURLcode code = perform(curl, &transfer);
-	lib.curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply->status);
-	lib.curl_easy_getinfo(curl, CURLINFO_REDIRECT_URL, &target);
+	libcurl.curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply->status);
+	libcurl.curl_easy_getinfo(curl, CURLINFO_REDIRECT_URL, &target);
 	str_set(url, request->body ? NULL : target);
 	/* Forgets the pointers into `transfer`, and keeps the connections. */
-	lib.curl_easy_reset(curl);
+	libcurl.curl_easy_reset(curl);
 	buf_str(&reply->body);
 	return code == CURLE_OK ? 0 : fail(&transfer, code, err);
 }
@@ -251,7 +165,7 @@ int http_send(struct http_client *client, const struct http_request *request,
 	auto_free char *url = str_dup(request->url);
 	auto_free char *origin = NULL;
 
-	if (open_client(client, err) < 0)
+	if (http_curl_open(client, err) < 0)
 		return -1;
 	int64_t deadline =
 		clock_ms() + (request->timeout_ms ? request->timeout_ms : HTTP_DEFAULT_TIMEOUT_MS);
@@ -270,5 +184,5 @@ int http_send(struct http_client *client, const struct http_request *request,
 void http_client_free(struct http_client *client)
 {
 	if (client->curl)
-		lib.curl_easy_cleanup(STEAL(client->curl));
+		libcurl.curl_easy_cleanup(STEAL(client->curl));
 }

@@ -4,32 +4,86 @@
 #include "base/path.h"
 #include "base/str.h"
 
+static void forbid_prompts(struct strv *env)
+{
+	strv_set_env(env, "GIT_TERMINAL_PROMPT", "0");
+	/* Empty, it hides core.askPass and SSH_ASKPASS from git too. */
+	strv_set_env(env, "GIT_ASKPASS", "");
+	strv_set_env(env, "SSH_ASKPASS_REQUIRE", "never");
+	strv_set_env(env, "GCM_INTERACTIVE", "never");
+	/* These would put requests, with their headers, in the text of an error. */
+	for (const char *const *name =
+		     ARGV("GIT_TRACE", "GIT_TRACE2", "GIT_TRACE2_EVENT", "GIT_TRACE2_PERF",
+			  "GIT_TRACE_CURL", "GIT_CURL_VERBOSE");
+	     *name; name++)
+		strv_set_env(env, *name, NULL);
+}
+
 static void git_for_remotes(struct git *git, const struct repo *repo)
 {
 	git_on_host(git, repo->common_dir);
 	/* A remote may be a path relative to the checkout. */
 	str_set(&git->cwd, repo->path);
+	if (repo->unattended)
+		forbid_prompts(&git->env);
+}
+
+int push_list(const struct repo *repo, const char *place, const char *pattern, struct refs *refs,
+	      struct error *err)
+{
+	AUTO(git) git = { 0 };
+	auto_buf out = { 0 };
+	const char *target = NULL;
+
+	git_for_remotes(&git, repo);
+	if (git_run(&git, err, .args = ARGV("ls-remote", "--symref", "--", place, pattern),
+		    .out = &out) < 0)
+		return -1;
+	char *cursor = out.data;
+	for (char *name; (name = str_next(&cursor, '\n'));) {
+		const char *value = str_or(str_next(&name, '\t'), "");
+		struct oid oid;
+
+		if (name && oid_parse(&oid, value)) {
+			refs_add(refs, "", name, &oid);
+			refs->items[refs->len - 1].target = str_dup(target);
+		}
+		/* A symbolic ref's target has a line of its own, before the one with its value. */
+		target = str_after(value, "ref: ");
+	}
+	return 0;
 }
 
 int push_peek(const struct repo *repo, const char *place, const char *ref, struct oid *value,
 	      struct error *err)
 {
-	AUTO(git) git = { 0 };
-	auto_buf out = { 0 };
+	AUTO(refs) found = { 0 };
 
 	*value = (struct oid){ 0 };
-	git_for_remotes(&git, repo);
-	if (git_run(&git, err, .args = ARGV("ls-remote", "--", place, ref), .out = &out) < 0)
+	if (push_list(repo, place, ref, &found, err) < 0)
 		return -1;
-	char *cursor = out.data;
-	for (char *name; (name = str_next(&cursor, '\n'));) {
-		const char *id = str_next(&name, '\t');
-
-		/* The pattern matches the end of any name. */
-		if (str_eq(name, ref))
-			oid_parse(value, id);
-	}
+	VEC_EACH(each, &found)
+		if (str_eq(each->name, ref))
+			*value = each->oid;
 	return 0;
+}
+
+int push_fetch_objects(const struct repo *repo, const char *remote, const struct oids *wanted,
+		       struct error *err)
+{
+	AUTO(git) git = { 0 };
+	auto_buf lines = { 0 };
+
+	/* Given nothing, git would fetch what the config names, and move refs. */
+	if (!wanted->len)
+		return 0;
+	git_for_remotes(&git, repo);
+	oids_format(wanted, "", &lines);
+	return git_run(&git, err,
+		       .args = ARGV("fetch", "--quiet", "--no-tags", "--no-prune",
+				    "--no-write-fetch-head", "--no-recurse-submodules", "--stdin",
+				    "--", remote),
+		       .input = &lines);
 }
 
 int push_fetch_ref(const struct repo *repo, const char *remote, const char *ref, struct error *err)

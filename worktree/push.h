@@ -1,7 +1,14 @@
-/* One ref at a time to and from a remote, on the host and with the user's own git set-up. */
+/* Refs and commits to and from a remote, on the host and with the user's own git set-up. */
 #pragma once
 
 #include "worktree/repo.h"
+
+/*
+ * Add the refs at `place`, a remote or a URL, whose names end with `pattern`; all if that is NULL.
+ * They come unsorted, with HEAD and with "TAG^{}" for what a tag points to.
+ */
+int push_list(const struct repo *repo, const char *place, const char *pattern, struct refs *refs,
+	      struct error *err);
 
 /* What the full name `ref` holds at `place`, a remote or a URL; unset if there is no such ref. */
 int push_peek(const struct repo *repo, const char *place, const char *ref, struct oid *value,
@@ -9,6 +16,10 @@ int push_peek(const struct repo *repo, const char *place, const char *ref, struc
 
 /* Get the commits of `ref`. No ref changes, but for a branch's remote-tracking one. */
 int push_fetch_ref(const struct repo *repo, const char *remote, const char *ref, struct error *err);
+
+/* Get these objects with all that they need. No ref changes. */
+int push_fetch_objects(const struct repo *repo, const char *remote, const struct oids *wanted,
+		       struct error *err);
 
 struct push {
 	const char *remote;

@@ -7,8 +7,9 @@
 /* Paths are owned, absolute and free of symbolic links. */
 struct repo {
 	char *common_dir;
-	char *path;    /* the main checkout, or common_dir if there is none */
-	char *git_dir; /* of the checkout that we were started in */
+	char *path;      /* the main checkout, or common_dir if there is none */
+	char *git_dir;   /* of the checkout that we were started in */
+	bool unattended; /* nobody is there to answer a remote's prompt */
 };
 
 /* Find the repository around the working folder. The error gives git's reason if there is none. */

@@ -133,6 +133,8 @@ void merged_assess(struct store *store, const struct config *config, struct forg
 
 	for (size_t i = 0; i < count; i++) {
 		strv_add_all(&queries[i].branches, strv_argv(&batch[i]->branches));
+		/* A damaged record is reported by pull_record_complete. */
+		pull_record_branches(batch[i]->session, &queries[i].branches, NULL);
 		if (batch[i]->facts.has_commits == ANSWER_YES)
 			queries[i].tip = str_dup(batch[i]->tip.hex);
 	}

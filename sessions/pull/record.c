@@ -97,6 +97,21 @@ void pull_record_set_pushed(struct pull_record *record, const char *remote, cons
 		strv_add_owned(&record->pushed, text);
 }
 
+int pull_record_branches(const struct session *session, struct strv *branches, struct error *err)
+{
+	AUTO(pull_record) record = { 0 };
+
+	if (pull_record_load(session, &record, err) < 0)
+		return -1;
+	VEC_EACH(entry, &record.pushed) {
+		const char *branch = str_after(str_or(strrchr(*entry, ' '), ""), " refs/heads/");
+
+		if (branch)
+			strv_add_unique(branches, branch);
+	}
+	return 0;
+}
+
 int pull_record_adopt(struct store *store, struct session *session, struct pull_record *record,
 		      const struct pull_request *pull, struct error *err)
 {

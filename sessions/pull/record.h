@@ -25,6 +25,9 @@ struct oid pull_record_pushed(const struct pull_record *record, const char *remo
 void pull_record_set_pushed(struct pull_record *record, const char *remote, const char *ref,
 			    const struct oid *commit);
 
+/* Add the branches that the session has pushed to. */
+int pull_record_branches(const struct session *session, struct strv *branches, struct error *err);
+
 /* Make `pull` the session's pull request, in the record and in the store, and save both. */
 int pull_record_adopt(struct store *store, struct session *session, struct pull_record *record,
 		      const struct pull_request *pull, struct error *err);

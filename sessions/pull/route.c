@@ -3,6 +3,10 @@
 #include "base/str.h"
 #include "worktree/push.h"
 
+enum {
+	MAX_PUSHED_BRANCHES = 100
+};
+
 static struct repo repo_of(const struct session *session)
 {
 	return (struct repo){ .common_dir = session->row.git_dir, .path = session->row.repo_path };
@@ -165,6 +169,64 @@ int route_find(const struct forge_context *context, const struct session *sessio
 	return 0;
 }
 
+/* Without an answer from the forge, the branch is treated as anyone else's. */
+static void match_open(const struct forge_context *context, const struct session *session,
+		       const struct pull_record *record, struct route *route)
+{
+	AUTO(route) open = { 0 };
+
+	if (!record->number || !find_remote(context, record->remote) ||
+	    follow_open(context, session, record, &open, NULL) < 0 || !open.open.number)
+		return;
+	route->base = STEAL(open.base);
+	if (open.remote != route->remote || !str_eq(open.branch, route->branch))
+		return;
+	route->open = open.open;
+	open.open = (struct pull_request){ 0 };
+}
+
+static int check_not_default(const struct route *route, const struct session *session,
+			     const char *ref, struct error *err)
+{
+	struct repo repo = repo_of(session);
+	AUTO(refs) heads = { 0 };
+
+	repo.unattended = route->unattended;
+	if (push_list(&repo, route->remote->push_url, "HEAD", &heads, err) < 0)
+		return err_wrap(err, "cannot reach the remote '%s'", route->remote->name);
+	VEC_EACH(head, &heads)
+		if (str_eq(head->name, "HEAD") && str_eq(head->target, ref))
+			return refuse_branch(session, route->branch, "is the default branch", err);
+	return 0;
+}
+
+int route_to(const struct forge_context *context, const struct session *session,
+	     const struct pull_record *record, const struct forge_remote *remote, const char *ref,
+	     struct route *route, struct error *err)
+{
+	const char *branch = str_after(ref, "refs/heads/");
+	struct oid ours = pull_record_pushed(record, remote->name, ref);
+
+	if (!branch)
+		return refuse_branch(session, ref, "is not a branch", err);
+	if (str_eq(branch, "HEAD") || str_starts(branch, "refs/"))
+		return refuse_branch(session, branch, "git would take for another ref", err);
+	if (!oid_is_set(&ours) && record->pushed.len >= MAX_PUSHED_BRANCHES)
+		return err_refuse(err, "session '%s' has pushed %d branches, which is the limit",
+				  session->row.name, MAX_PUSHED_BRANCHES);
+	route->remote = remote;
+	route->branch = str_dup(branch);
+	if (check_not_default(route, session, ref, err) < 0)
+		return -1;
+	if (oid_is_set(&ours) || str_eq(branch, session->row.branch))
+		return 0;
+	match_open(context, session, record, route);
+	if (str_eq(branch, route->base) ||
+	    (!route->open.number && str_eq(branch, base_name(context, session->row.base))))
+		return refuse_branch(session, branch, "is its base", err);
+	return 0;
+}
+
 /* A name that the agent chose must be new, on the remote and on the host. */
 static int check_unclaimed(const struct route *route, const struct session *session,
 			   const struct oid *there, struct error *err)
@@ -211,6 +273,7 @@ int route_push(const struct route *route, const struct session *session, const s
 	struct repo repo = repo_of(session);
 	struct oid there;
 
+	repo.unattended = route->unattended;
 	if (!ref_name_valid(ref))
 		return err_set(err, "'%s' is not a valid branch name", route->branch);
 	if (push_peek(&repo, route->remote->push_url, ref, &there, err) < 0)
@@ -224,6 +287,8 @@ int route_push(const struct route *route, const struct session *session, const s
 		push.lease = &there;
 	else if (check_fast_forward(route, session, tip, &there, err) < 0)
 		return -1;
+	if (route->dry_run)
+		return 0;
 	if (push_send(&repo, &push, err) < 0)
 		return err_wrap(err, "cannot push '%s' to %s", route->branch, push.remote);
 	pull_record_set_pushed(record, push.remote, ref, tip);

@@ -13,6 +13,8 @@ struct route {
 	const char *base_remote; /* borrowed too */
 	char *base;
 	struct pull_request open; /* the session's pull request, if this is its branch */
+	bool unattended;          /* git must not prompt */
+	bool dry_run;             /* route_push only checks */
 };
 
 /*
@@ -22,6 +24,13 @@ struct route {
 int route_find(const struct forge_context *context, const struct session *session,
 	       const struct review *review, const struct pull_record *record, struct route *route,
 	       struct error *err);
+/*
+ * To the full name `ref` on `remote`, as the agent asks. Fails with ERROR_REFUSED for all but a
+ * branch, and for the base and the default branch. It needs no forge.
+ */
+int route_to(const struct forge_context *context, const struct session *session,
+	     const struct pull_record *record, const struct forge_remote *remote, const char *ref,
+	     struct route *route, struct error *err);
 /* Overwrites nothing but the very commit that this session pushed last. Saves the record. */
 int route_push(const struct route *route, const struct session *session, const struct oid *tip,
 	       struct pull_record *record, bool *pushed, struct error *err);
