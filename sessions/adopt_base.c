@@ -94,7 +94,7 @@ static int find_start_in_reflog(const struct git *host, const struct oid *tip, s
 	return 0;
 }
 
-static bool is_default_branch(const struct head *head, const char *trunk)
+static bool is_default_branch(const struct git_head *head, const char *trunk)
 {
 	const char *remote = str_after(trunk, "refs/remotes/origin/");
 
@@ -128,7 +128,7 @@ static int prefer_local(const struct git *host, const char *ref, struct oid *tru
 	return 0;
 }
 
-int adopt_find_base(const struct git *host, const struct head *head, struct session_row *row,
+int adopt_find_base(const struct git *host, const struct git_head *head, struct session_row *row,
 		    struct error *err)
 {
 	auto_free char *ref = NULL;

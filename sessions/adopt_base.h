@@ -5,5 +5,5 @@
 #include "worktree/refs.h"
 
 /* Set the row's base and base_commit. `host` is git on the worktree's own git directory. */
-int adopt_find_base(const struct git *host, const struct head *head, struct session_row *row,
+int adopt_find_base(const struct git *host, const struct git_head *head, struct session_row *row,
 		    struct error *err);

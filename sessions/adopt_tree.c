@@ -34,11 +34,12 @@ int adopt_tree_owner(struct store *store, const char *tree, int64_t *id, struct 
 	return 0;
 }
 
-static int read_head(const struct git *host, const char *link, struct head *head, struct error *err)
+static int read_head(const struct git *host, const char *link, struct git_head *head,
+		     struct error *err)
 {
 	const char *operation = operation_in_progress(link);
 
-	if (head_read(host, head, err) < 0)
+	if (git_head_read(host, head, err) < 0)
 		return -1;
 	if (!oid_is_set(&head->oid))
 		return err_set(err, "its branch has no commit yet: make one first");
@@ -52,8 +53,8 @@ static int read_head(const struct git *host, const char *link, struct head *head
 }
 
 /* A detached worktree's session names a branch that does not exist, so that none ever moves. */
-static int choose_branch(const struct git *host, const struct head *head, struct session_row *row,
-			 struct error *err)
+static int choose_branch(const struct git *host, const struct git_head *head,
+			 struct session_row *row, struct error *err)
 {
 	auto_free char *ref =
 		head->ref ? str_dup(head->ref) : str_format("refs/heads/detached/%s", row->name);
@@ -118,7 +119,7 @@ static int detach(const struct workspace *space, const struct oid *commit, struc
 	return unlinkat(dir, space->branch, 0) < 0 ? err_sys(err, "cannot detach HEAD") : 0;
 }
 
-static int seed_at_head(const struct workspace *space, struct head *head, struct error *err)
+static int seed_at_head(const struct workspace *space, struct git_head *head, struct error *err)
 {
 	struct agreement agreed = { .host = *head };
 	struct workspace at_head = *space;
@@ -163,7 +164,7 @@ static int make_pointer_absolute(const struct store *store, const struct workspa
 	return 0;
 }
 
-static int describe(struct store *store, const struct git *host, struct head *head,
+static int describe(struct store *store, const struct git *host, struct git_head *head,
 		    struct session_row *row, struct error *err)
 {
 	int64_t owner = 0;
@@ -189,7 +190,7 @@ int adopt_tree(struct store *store, struct session *session, struct error *err)
 	AUTO(session) intent = { 0 };
 	AUTO(lock) change = { 0 };
 	AUTO(lock) repo = { 0 };
-	AUTO(head) head = { 0 };
+	AUTO(git_head) head = { 0 };
 	AUTO(git) host = { 0 };
 
 	if (path_within(store->root, row->tree))

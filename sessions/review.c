@@ -44,7 +44,7 @@ static int read_state(const struct store *store, const struct session *session,
 {
 	/* Its branches, stashes and reflogs are the user's. */
 	if (session->space.direct)
-		return head_read(&view->git, &snapshot->head, err);
+		return git_head_read(&view->git, &snapshot->head, err);
 	/* Commits that the host will not take are no reason not to look at them. */
 	if (session_snapshot(store, session, view, snapshot, NULL) == 0)
 		return 0;

@@ -45,7 +45,7 @@ int agreement_save(const struct workspace *space, const struct agreement *agreem
 
 void agreement_free(struct agreement *agreement)
 {
-	head_free(&agreement->host);
+	git_head_free(&agreement->host);
 }
 
 char *agreement_hold(const struct workspace *space)

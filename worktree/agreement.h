@@ -5,9 +5,9 @@
 #include "worktree/workspace.h"
 
 struct agreement {
-	struct head host;   /* the host-side HEAD, whose commit was the private HEAD's too */
-	struct oid branch;  /* the session's branch on the host */
-	struct oid pending; /* a commit that was being published, perhaps in part */
+	struct git_head host; /* the host-side HEAD, whose commit was the private HEAD's too */
+	struct oid branch;    /* the session's branch on the host */
+	struct oid pending;   /* a commit that was being published, perhaps in part */
 };
 
 int agreement_load(const struct workspace *space, struct agreement *agreement, struct error *err);

@@ -97,12 +97,12 @@ static int prepare_host_side(const struct workspace *space, const struct archive
 {
 	AUTO(oids) others = { 0 };
 	AUTO(refs) record = { 0 };
-	AUTO(head) head = { 0 };
+	AUTO(git_head) head = { 0 };
 	AUTO(git) host = { 0 };
 	struct oid branch;
 
 	git_on_host_side(&host, space->common_dir, space->link);
-	if (head_read(&host, &head, err) < 0 ||
+	if (git_head_read(&host, &head, err) < 0 ||
 	    git_resolve(&host, space->branch, &branch, err) < 0 ||
 	    operation_objects(&host, space->link, true, commits, &others, err) < 0 ||
 	    copy_tree(AT_FDCWD, space->link, dir, ARCHIVE_HOST_GIT, err) < 0)

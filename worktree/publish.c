@@ -16,7 +16,7 @@ struct exchange {
 	const struct git *inside;
 	const struct snapshot *agent;
 	struct git host; /* on the host-side git directory */
-	struct head head;
+	struct git_head head;
 	struct oid branch;
 	struct agreement agreed;
 	char *hold;
@@ -26,7 +26,7 @@ struct exchange {
 static void exchange_free(struct exchange *x)
 {
 	git_free(&x->host);
-	head_free(&x->head);
+	git_head_free(&x->head);
 	agreement_free(&x->agreed);
 	free(x->hold);
 }
@@ -91,7 +91,7 @@ static int branch_may_move(struct exchange *x, const struct oid *mine, bool *may
 
 static int move_host_refs(struct exchange *x, struct error *err)
 {
-	const struct head *tip = &x->agent->head;
+	const struct git_head *tip = &x->agent->head;
 	const char *branch = x->space->branch;
 	const struct oid *mine = refs_value(&x->agent->refs, branch);
 	bool may_move = false;
@@ -138,7 +138,7 @@ static int send_out(struct exchange *x, struct error *err)
 
 static int move_private_refs(struct exchange *x, bool switched, struct error *err)
 {
-	const struct head *tip = &x->agent->head;
+	const struct git_head *tip = &x->agent->head;
 	const char *ref = switched ? x->head.ref : tip->ref;
 	const struct oid *old = refs_value(&x->agent->refs, str_or(ref, ""));
 	bool forward = true;
@@ -225,7 +225,8 @@ int publish(const struct view *view, const struct snapshot *snapshot, bool *took
 	if (!oid_is_set(&snapshot->head.oid))
 		return 0;
 	git_on_host_side(&x.host, x.space->common_dir, x.space->link);
-	if (agreement_load(x.space, &x.agreed, err) < 0 || head_read(&x.host, &x.head, err) < 0 ||
+	if (agreement_load(x.space, &x.agreed, err) < 0 ||
+	    git_head_read(&x.host, &x.head, err) < 0 ||
 	    git_resolve(&x.host, x.space->branch, &x.branch, err) < 0 ||
 	    reconcile(&x, took_in, err) < 0 || expose(&x, err) < 0)
 		return -1;

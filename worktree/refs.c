@@ -261,9 +261,9 @@ int refs_replace(const struct git *git, const char *prefix, const struct refs *w
 					  : err_set(err, "git did not save the refs in %s", prefix);
 }
 
-int head_read(const struct git *git, struct head *head, struct error *err)
+int git_head_read(const struct git *git, struct git_head *head, struct error *err)
 {
-	head_free(head);
+	git_head_free(head);
 	if (git_line(git, ARGV("symbolic-ref", "--quiet", "HEAD"), &head->ref, err) < 0)
 		return -1;
 	if (head->ref && !ref_name_valid(head->ref))
@@ -284,8 +284,8 @@ int head_detach(const struct git *git, const struct oid *from, const struct oid 
 		.args = ARGV("update-ref", "--no-deref", "-m", reason, "HEAD", to->hex, from->hex));
 }
 
-void head_free(struct head *head)
+void git_head_free(struct git_head *head)
 {
 	free(head->ref);
-	*head = (struct head){ 0 };
+	*head = (struct git_head){ 0 };
 }

@@ -54,13 +54,13 @@ int refs_swap(const struct git *git, const char *name, const struct oid *from, c
 int refs_replace(const struct git *git, const char *prefix, const struct refs *wanted,
 		 struct error *err);
 
-struct head {
+struct git_head {
 	struct oid oid; /* unset on a branch that has no commit yet */
 	char *ref;      /* NULL if detached */
 };
 
-int head_read(const struct git *git, struct head *head, struct error *err);
+int git_head_read(const struct git *git, struct git_head *head, struct error *err);
 int head_attach(const struct git *git, const char *ref, const char *reason, struct error *err);
 int head_detach(const struct git *git, const struct oid *from, const struct oid *to,
 		const char *reason, struct error *err);
-void head_free(struct head *head);
+void git_head_free(struct git_head *head);

@@ -29,7 +29,7 @@ int snapshot_take(const struct view *view, struct snapshot *snapshot, struct err
 
 	snapshot_free(snapshot);
 	if (copies_load(view->space, &copied, err) < 0 ||
-	    head_read(&view->git, &snapshot->head, err) < 0 ||
+	    git_head_read(&view->git, &snapshot->head, err) < 0 ||
 	    refs_list(&view->git, NULL, true, &snapshot->refs, err) < 0)
 		return -1;
 	/* A running agent may have committed between the two readings. */
@@ -50,7 +50,7 @@ int snapshot_take(const struct view *view, struct snapshot *snapshot, struct err
 
 void snapshot_free(struct snapshot *snapshot)
 {
-	head_free(&snapshot->head);
+	git_head_free(&snapshot->head);
 	refs_free(&snapshot->refs);
 	refs_free(&snapshot->own);
 	oids_free(&snapshot->stash);

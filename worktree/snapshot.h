@@ -8,7 +8,7 @@
 #define SNAPSHOT_HOST_PREFIX "refs/remotes/host/"
 
 struct snapshot {
-	struct head head;
+	struct git_head head;
 	struct refs refs;   /* all of them */
 	struct refs own;    /* all but untouched copies of the host's; always the branch it is on */
 	struct oids stash;  /* newest first */
