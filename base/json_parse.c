@@ -11,6 +11,7 @@
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 struct scanner {
+	const char *start;
 	char *at; /* in a NUL-terminated copy of the text */
 	char *end;
 	unsigned line;
@@ -189,6 +190,7 @@ static int scan_container(struct scanner *scan, struct error *err)
 {
 	bool object = *scan->at++ == '{';
 	const char *close = object ? "}" : "]";
+	size_t self = scan->document->places.len - 1;
 
 	if (++scan->depth > JSON_MAX_DEPTH)
 		return err_set(err, "line %u: nested more than %d levels deep", scan->line,
@@ -207,21 +209,18 @@ static int scan_container(struct scanner *scan, struct error *err)
 			return -1;
 		if (*scan->at == *close && !scan->relaxed)
 			return expected(scan, "a value after ','", err);
-		if (*scan->at == *close)
+		if (*scan->at == *close) {
 			*comma = ' ';
+			scan->document->places.items[self].trailing_comma = true;
+		}
 	}
 	scan->depth--;
 	return 0;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by JSON_MAX_DEPTH */
-static int scan_value(struct scanner *scan, bool keyed, struct error *err)
+static int scan_by_kind(struct scanner *scan, struct error *err)
 {
-	struct json_place *place = VEC_PUSH(&scan->document->places);
-
-	place->line = scan->line;
-	if (keyed && scan_key(scan, err) < 0)
-		return -1;
 	if (*scan->at == '{' || *scan->at == '[')
 		return scan_container(scan, err);
 	if (*scan->at == '"')
@@ -231,6 +230,23 @@ static int scan_value(struct scanner *scan, bool keyed, struct error *err)
 	if (take(scan, "true") || take(scan, "false") || take(scan, "null"))
 		return 0;
 	return expected(scan, "a value (text goes in double quotes)", err);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by JSON_MAX_DEPTH */
+static int scan_value(struct scanner *scan, bool keyed, struct error *err)
+{
+	size_t self = scan->document->places.len;
+	struct json_place *place = VEC_PUSH(&scan->document->places);
+
+	place->line = scan->line;
+	if (keyed && scan_key(scan, err) < 0)
+		return -1;
+	place->start = (size_t)(scan->at - scan->start);
+	if (scan_by_kind(scan, err) < 0)
+		return -1;
+	/* The values inside it may have moved the vector. */
+	scan->document->places.items[self].end = (size_t)(scan->at - scan->start);
+	return 0;
 }
 
 static int by_key_then_line(const void *left, const void *right)
@@ -267,7 +283,8 @@ static int place_values(const cJSON *value, struct json_place **next, struct err
 	(*next)++->value = value;
 	for (const cJSON *child = value->child; child; child = child->next) {
 		if (members)
-			members[seen++] = (struct json_place){ child, (*next)->line };
+			members[seen++] =
+				(struct json_place){ .value = child, .line = (*next)->line };
 		if (place_values(child, next, err) < 0)
 			return -1;
 	}
@@ -280,6 +297,7 @@ static int parse(struct buf *text, bool relaxed, struct json_document *document,
 		.at = buf_str(text), .line = 1, .relaxed = relaxed, .document = document
 	};
 
+	scan.start = scan.at;
 	scan.end = scan.at + text->len;
 	if (skip_space(&scan, err) < 0)
 		return -1;
@@ -319,12 +337,19 @@ int json_parse_relaxed(const char *bytes, size_t len, struct json_document *docu
 	return parse(&text, true, document, err);
 }
 
+const struct json_place *json_place_of(const struct json_document *document, const cJSON *value)
+{
+	VEC_EACH(place, &document->places)
+		if (place->value == value)
+			return place;
+	return NULL;
+}
+
 unsigned json_line(const struct json_document *document, const cJSON *value)
 {
-	for (size_t i = 0; i < document->places.len; i++)
-		if (document->places.items[i].value == value)
-			return document->places.items[i].line;
-	return 0;
+	const struct json_place *place = json_place_of(document, value);
+
+	return place ? place->line : 0;
 }
 
 void json_document_free(struct json_document *document)

@@ -7,6 +7,8 @@
 struct json_place {
 	const cJSON *value;
 	unsigned line;
+	size_t start, end; /* of the value itself, in the text as UTF-8 without a byte-order mark */
+	bool trailing_comma;
 };
 
 struct json_document {
@@ -23,6 +25,8 @@ struct json_document {
  */
 int json_parse_relaxed(const char *bytes, size_t len, struct json_document *document,
 		       struct error *err);
+/* NULL unless it is one of the document's values. */
+const struct json_place *json_place_of(const struct json_document *document, const cJSON *value);
 /* The line of one of the document's values, counted from 1. */
 unsigned json_line(const struct json_document *document, const cJSON *value);
 void json_document_free(struct json_document *document);

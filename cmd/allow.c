@@ -1,3 +1,125 @@
+#include "base/str.h"
+#include "base/text.h"
 #include "cmd/commands.h"
+#include "cmd/context.h"
+#include "cmd/output.h"
+#include "cmd/policy_flags.h"
+#include "sessions/locks.h"
+#include "sessions/settings.h"
 
-const struct command cmd_allow = { .name = "allow", .summary = "PLACEHOLDER", .hidden = true };
+static bool differs(const struct policy_flags *a, const struct policy_flags *b, enum flag_list list)
+{
+	auto_free char *left = strv_join(&a->lists[list], "\n");
+	auto_free char *right = strv_join(&b->lists[list], "\n");
+
+	return !str_eq(left, right);
+}
+
+static void say_when(const struct store *store, const struct session *session,
+		     const struct policy_flags *old, const struct policy_flags *new)
+{
+	bool live = lock_is_held(store, LOCK_LIVE, session->row.id);
+
+	if (differs(old, new, FLAG_ALLOW_DOMAIN) || differs(old, new, FLAG_DENY_DOMAIN) ||
+	    old->offline != new->offline)
+		output_note("Domains apply at once, to new connections.");
+	if (differs(old, new, FLAG_ENV))
+		output_note("Variables apply from the next command.");
+	if (!differs(old, new, FLAG_ALLOW_READ) && !differs(old, new, FLAG_ALLOW_WRITE) &&
+	    !differs(old, new, FLAG_DENY_PATH) && !differs(old, new, FLAG_PORT) &&
+	    !differs(old, new, FLAG_HOST_PORT))
+		return;
+	output_note("Paths and ports apply at the next start.");
+	if (live)
+		output_note("The sandbox that is running keeps its old ones. To end it: sessions "
+			    "stop %s",
+			    session->row.name);
+}
+
+static void print_flags(const struct session *session, const struct policy_flags *flags)
+{
+	auto_buf line = { 0 };
+
+	for (enum flag_list list = 0; list < FLAG_LIST_COUNT; list++)
+		VEC_EACH(text, &flags->lists[list]) {
+			auto_free char *word = text_shell_word(*text);
+
+			buf_format(&line, " --%s %s", flag_list_name(list), word);
+		}
+	buf_format(&line, "%s%s%s", flags->offline ? " --offline" : "",
+		   flags->review ? " --review" : "", session->row.sandboxed ? "" : " --no-sandbox");
+	output_line("%s:%s", session->row.name, str_or(line.data, " no policy flags"));
+}
+
+/* Rules that are in force and would make a newly allowed domain useless. */
+static void warn_if_closed(const struct policy_flags *given,
+			   const struct sandbox_settings *settings)
+{
+	if (given->lists[FLAG_ALLOW_DOMAIN].len && !settings->network.on)
+		output_warning("no domain can be reached while the network is closed (%s)",
+			       settings->network.origin.where);
+}
+
+static int change(struct store *store, struct session *session, const struct policy_flags *given,
+		  bool reset, struct policy_flags *new, struct error *err)
+{
+	AUTO(policy_flags) old = { 0 };
+	AUTO(config) config = { 0 };
+	AUTO(lock) lock = { 0 };
+
+	if (lock_take(&lock, store, LOCK_CHANGE, session->row.id, err) < 0 ||
+	    session_load(store, session->row.id, session, err) < 0 ||
+	    session_require_ready(session, err) < 0 || session_flags_load(session, &old, err) < 0)
+		return -1;
+	/* The code in a review session stays untrusted. */
+	new->review = old.review;
+	if (!reset)
+		policy_flags_merge(new, &old);
+	policy_flags_merge(new, given);
+	if (session_settings_with(store, session, new, &config, err) < 0 ||
+	    session_flags_save(session, new, err) < 0)
+		return -1;
+	say_when(store, session, &old, new);
+	warn_if_closed(given, &config.sandbox);
+	return 0;
+}
+
+static int allow_run(const struct args *args, struct error *err)
+{
+	AUTO(context) context = { 0 };
+	AUTO(session) session = { 0 };
+	AUTO(policy_flags) given = { 0 };
+	AUTO(policy_flags) flags = { 0 };
+	bool only_show = args->given.len == (size_t)args_has(args, "json");
+
+	if (args_has(args, "no-sandbox"))
+		return err_usage(err, "a session keeps its sandbox for life: for one without, "
+				      "use sessions new --no-sandbox");
+	if (policy_flags_from_args(args, &given, err) < 0 ||
+	    context_open_session(&context, args_operand(args), &session, err) < 0)
+		return -1;
+	if ((only_show ? session_flags_load(&session, &flags, err)
+		       : change(&context.store, &session, &given, args_has(args, "reset"), &flags,
+				err)) < 0)
+		return -1;
+	auto_json cJSON *json = policy_flags_to_json(&flags);
+	if (args_has(args, "json"))
+		output_json(json);
+	else
+		print_flags(&session, &flags);
+	return STATUS_OK;
+}
+
+const struct command cmd_allow = {
+	.name = "allow",
+	.summary = "Change one session's policy flags",
+	.description = "The flags add to those that the session has, and all of them are printed. "
+		       "Domains apply at once; paths and ports at the next start.",
+	.examples = ARGV("sessions allow fix-login --allow-domain docs.example.com",
+			 "sessions allow fix-login --reset"),
+	.operand = OPERAND_SESSION,
+	.options = OPTIONS({ .name = "reset", .help = "First drop the flags that it has" },
+			   OPTION_JSON),
+	.groups = OPTION_GROUPS(&policy_flag_group),
+	.run = allow_run,
+};
