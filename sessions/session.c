@@ -51,6 +51,7 @@ int session_load(struct store *store, int64_t id, struct session *session, struc
 	if (!found.len)
 		return err_set(err, "there is no session with the id %lld", (long long)id);
 	found.items->space.extra_caches = session->space.extra_caches;
+	found.items->caches = STEAL(session->caches);
 	session_free(session);
 	*session = found.items[--found.len];
 	return 0;
@@ -103,6 +104,9 @@ void session_free(struct session *session)
 {
 	session_row_free(&session->row);
 	workspace_free(&session->space);
+	if (session->caches)
+		strv_free(session->caches);
+	free(STEAL(session->caches));
 }
 
 void sessions_free(struct sessions *list)

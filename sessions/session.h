@@ -8,6 +8,7 @@
 struct session {
 	struct session_row row;
 	struct workspace space;
+	struct strv *caches; /* what space.extra_caches borrows, if its repository adds to them */
 };
 
 struct sessions {

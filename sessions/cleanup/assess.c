@@ -6,6 +6,7 @@
 #include "sessions/cleanup/landed.h"
 #include "sessions/cleanup/merged.h"
 #include "sessions/locks.h"
+#include "sessions/settings.h"
 #include "sessions/sync.h"
 #include "worktree/archive.h"
 #include "worktree/fetch.h"
@@ -153,7 +154,9 @@ static void assess_locally(struct store *store, const struct assess_request *req
 		       session->row.state != STATE_READY;
 	if (result->gone)
 		return;
-	session->space.extra_caches = request->config ? &request->config->cleanup.caches : NULL;
+	session->space.extra_caches = NULL;
+	if (request->config)
+		session_choose_caches(store, session, request->config);
 	assess_protection(store, users, result);
 	if (session->space.direct)
 		return;

@@ -1,9 +1,8 @@
 #include "sessions/config/bounds.h"
 
-#include <string.h>
-
 #include "base/path.h"
 #include "base/str.h"
+#include "sandbox/net/domain.h"
 
 static bool is_locked(const struct toggle *toggle)
 {
@@ -19,12 +18,18 @@ static int forbidden(const struct rule *flag, const struct origin *floor, struct
 /* Whether all that the domain rule `narrow` matches is matched by `wide`. */
 static bool domain_covers(const char *wide, const char *narrow)
 {
-	const char *colon = strrchr(narrow, ':');
-	auto_free char *host = str_ndup(narrow, colon ? (size_t)(colon - narrow) : strlen(narrow));
+	/* Two samples that share neither a label for the star nor a port, unless `narrow` fixes it.
+	 */
+	for (int sample = 1; sample <= 2; sample++) {
+		auto_free char *text = *narrow == '*' ? str_format("any%d%s", sample, narrow + 1)
+						      : str_dup(narrow);
+		AUTO(destination) destination = { 0 };
 
-	if (str_eq(wide, "*") || str_eq(wide, narrow) || str_eq(wide, host))
-		return true;
-	return *wide == '*' && (str_ends(narrow, wide + 1) || str_ends(host, wide + 1));
+		if (destination_parse(text, sample, &destination, NULL) < 0 ||
+		    !domain_rule_matches(wide, &destination))
+			return false;
+	}
+	return true;
 }
 
 static bool path_covers(const char *wide, const char *narrow)

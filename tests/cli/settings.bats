@@ -94,3 +94,86 @@ assert_refused() {
 	mkdir "$SETTINGS"
 	assert_refused "Is a directory"
 }
+
+@test "however an editor saves the file, the policy is the same" {
+	local plain encoding
+	echo '{"sandbox":{"network":{"allowedDomains":["a.test","*.b.test:443"],"deniedDomains":["x.b.test"]},
+		"fileSystem":{"deniedPaths":["Keys//*"],"hideSecrets":false}}}' >"$SETTINGS"
+	run sessions config get sandbox --json
+	assert_json '."sandbox.network.allowedDomains"' '["a.test","*.b.test:443"]'
+	plain=$output
+	for encoding in UTF-8 UTF-16LE; do
+		printf '%s\r\n' $'\xef\xbb\xbf// mine' '{' \
+			'"sandbox.network.allowedDomains": ["A.Test", /* and */ "*.B.TEST:443",],' \
+			'"sandbox.network": {"deniedDomains": ["X.b.test"],}, // why' \
+			'"sandbox": {"fileSystem.deniedPaths": ["Keys//*"], "fileSystem.hideSecrets": "off"},' \
+			'}' | iconv -f UTF-8 -t "$encoding" >"$SETTINGS"
+		run sessions config get sandbox --json
+		assert_output "$plain"
+	done
+}
+
+@test "config set keeps comments, the file's mode and a link to it" {
+	local real=$HOME/dotfile.json
+	printf '%s\n' '// mine' '{' '  "cleanup": {"minIdle": "soon"} // a slip' '}' >"$real"
+	chmod 640 "$real"
+	ln -s "$real" "$SETTINGS"
+	sessions config set cleanup.minIdle 90m
+	sessions config set sandbox.env CI TERMINFO
+	assert_equal "$(<"$real")" '// mine
+{
+  "cleanup": {"minIdle": "90m"}, // a slip
+  "sandbox.env": ["CI","TERMINFO"]
+}'
+	[[ -L $SETTINGS ]]
+	assert_equal "$(stat -c %a "$real")" 640
+	assert_equal "$(sessions config get sandbox.env)" $'CI\nTERMINFO'
+	run sessions config get cleanup
+	assert_output_contains "$SETTINGS: line 3"
+}
+
+@test "config set changes nothing unless the whole file is then valid" {
+	echo '{"bsae": "main"}' >"$SETTINGS"
+	run sessions config set sandbox.enabled maybe
+	assert_status 2
+	run sessions config set sandbox.enabeld true
+	assert_status 2
+	assert_output_contains "did you mean 'sandbox.enabled'?"
+	run sessions config set sandbox.enabled true
+	assert_status 1
+	assert_output_contains "line 1: unknown key 'bsae'"
+	assert_equal "$(<"$SETTINGS")" '{"bsae": "main"}'
+}
+
+@test "config import adds VS Code's sandbox settings, and lists what it leaves" {
+	echo '{"sandbox.fileSystem.deniedPaths": ["old" /* stays */]}' >"$SETTINGS"
+	cat >"$HOME/vscode.json" <<-'EOF'
+		{
+		"editor.fontSize": 14, "[c]": {"editor.tabSize": 8},
+		"chat.agent.sandbox.enabled": "on",
+		"chat.agent.sandbox.fileSystem.userConfiguredPaths": {"readonlyPaths": ["~/notes"],
+			"deniedPaths": ["old", "C:\\keys", "keys"]},
+		"chat.agent.sandbox.filesystem.allow": ["/data"],
+		"chat.agent.sandbox.filesystem.deny": ["/data/private"],
+		"chat.agent.sandbox.credentials.authenticategit": false,
+		"chat.agent.sandbox.credentials.authenticategh": true,
+		"chat.agent.sandbox.network.allowedDomains": [],
+		"chat.agent.sandbox.mcpServers": false,
+		"chat.agent.sandbox.fileSystem.mac": {"denyRead": ["/Users"]},
+		}
+	EOF
+	run --separate-stderr sessions config import "$HOME/vscode.json" --json
+	assert_json '[.skipped[].line]' '[5,11,12]'
+	assert_stderr_contains "leave the network open"
+	cp "$SETTINGS" "$HOME/once"
+	run sessions config import "$HOME/vscode.json"
+	assert_output_contains "line 11: chat.agent.sandbox.mcpServers: cannot be false"
+	cmp "$SETTINGS" "$HOME/once"
+	grep -q stays "$SETTINGS"
+
+	run sessions config get --json
+	assert_json '."sandbox.fileSystem.deniedPaths"' '["old","keys","/data/private"]'
+	assert_json '."sandbox.fileSystem.readonlyPaths" + ."sandbox.fileSystem.readwritePaths"' '["~/notes","/data"]'
+	assert_json '[."sandbox.credentials.authenticateGit", ."sandbox.credentials.authenticateGh"]' '[false,true]'
+	assert_json '."sandbox.network.allowedDomains"' '["*"]'
+}
