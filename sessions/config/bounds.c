@@ -143,6 +143,27 @@ static int unenforceable(const char *rule, const struct origin *origin,
 	return err_hint(err, "use a session with a sandbox, or drop that rule");
 }
 
+/* Or leaving the sandbox would be a way to loosen the floor. */
+static int check_floor_unconfined(const struct sandbox_settings *settings, struct error *err)
+{
+	const struct toggle *toggles[] = { &settings->allow_unsandboxed, &settings->hide_secrets,
+					   &settings->dev_tools,         &settings->registries,
+					   &settings->local_network,     &settings->git_credentials,
+					   &settings->gh_credentials };
+
+	for (size_t i = 0; i < ARRAY_LEN(toggles); i++)
+		if (is_locked(toggles[i]))
+			return unenforceable("a locked setting", &toggles[i]->origin, settings,
+					     err);
+	VEC_EACH(rule, &settings->readonly_paths)
+		if (rule->origin.layer == LAYER_FLOOR)
+			return unenforceable("a read-only path", &rule->origin, settings, err);
+	if (settings->domain_ceiling.len)
+		return unenforceable("a limit on domains", &settings->domain_ceiling.items->origin,
+				     settings, err);
+	return 0;
+}
+
 static int check_unconfined(const struct sandbox_settings *settings, struct error *err)
 {
 	if (settings->denied_paths.len)
@@ -151,12 +172,9 @@ static int check_unconfined(const struct sandbox_settings *settings, struct erro
 	if (settings->denied_domains.len)
 		return unenforceable("a denied domain", &settings->denied_domains.items->origin,
 				     settings, err);
-	if (settings->domain_ceiling.len)
-		return unenforceable("a limit on domains", &settings->domain_ceiling.items->origin,
-				     settings, err);
 	if (!settings->network.on)
 		return unenforceable("a closed network", &settings->network.origin, settings, err);
-	return 0;
+	return check_floor_unconfined(settings, err);
 }
 
 int bounds_impose(struct sandbox_settings *settings, const struct policy_flags *flags,

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The layers of settings: the user's, the repository's, a session's flags and the floor.
+# shellcheck disable=SC2154 # bats' `run` sets stderr
 
 load helpers
 
@@ -169,6 +170,8 @@ with_floor() {
 	run with_floor "$floor" sessions exec open -- touch "$HOME/ran"
 	assert_status 125
 	assert_output_contains "/etc/sessions/policy.json: line 2"
+	run with_floor '{"sandbox.fileSystem.hideSecrets": true}' sessions exec open -- touch "$HOME/ran"
+	assert_output_contains "policy.json: line 1) cannot be enforced"
 	[[ ! -e $HOME/ran ]]
 	sessions exec open -- touch "$HOME/ran"
 
