@@ -21,7 +21,7 @@ setup() {
 	make_repo
 }
 
-# assert_nowhere_inside NAME SECRET: the search must find a decoy in each place, and nothing else.
+# assert_nowhere_inside NAME SECRET: the search must find a decoy in a file and in /proc, and nothing else.
 # The patterns come on standard input, so that the search does not find itself.
 assert_nowhere_inside() {
 	local decoy=decoy-$RANDOM-$RANDOM found
@@ -30,7 +30,8 @@ assert_nowhere_inside() {
 		'grep -rahosF -D skip -f - . "$HOME" /tmp /run /etc/git* /etc/profile* \
 			"$(git rev-parse --absolute-git-dir)" /proc/[0-9]*/cmdline /proc/[0-9]*/environ' |
 		sort | uniq -c)
-	[[ $found =~ ^\ *([0-9]+)\ $decoy$ ]] && ((BASH_REMATCH[1] > 1)) || fail "found: $found"
+	[[ $found =~ ^\ *([0-9]+)\ $decoy$ ]] || fail "found: $found" || return
+	((BASH_REMATCH[1] > 1)) || fail "the search saw only one of the decoy's places"
 }
 
 # Push one more commit to BRANCH as someone else would, and set THEIRS.
