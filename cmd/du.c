@@ -6,6 +6,7 @@
 #include "cmd/describe.h"
 #include "cmd/progress.h"
 #include "cmd/table.h"
+#include "sessions/access/cache.h"
 #include "sessions/cleanup/assess.h"
 #include "sessions/measure.h"
 
@@ -23,6 +24,7 @@ struct report {
 	struct line *items;
 	size_t len, cap;
 	int64_t pools;
+	int64_t packages;
 	int64_t total;
 	int64_t reclaimable;
 };
@@ -64,8 +66,9 @@ static int measure(struct store *store, struct sessions *list, const struct asse
 		report->reclaimable += line->reclaimable;
 	}
 	report->pools = sessions_pool_bytes(list);
+	report->packages = cache_bytes(store, list);
 	progress_clear();
-	report->total += report->pools;
+	report->total += report->pools + report->packages;
 	if (report->len)
 		qsort(report->items, report->len, sizeof(*report->items), largest_first);
 	return 0;
@@ -77,6 +80,7 @@ static void print_json(const struct report *report)
 
 	json_add_int(object, "total_bytes", report->total);
 	json_add_int(object, "pool_bytes", report->pools);
+	json_add_int(object, "package_cache_bytes", report->packages);
 	json_add_int(object, "reclaimable_bytes", report->reclaimable);
 	cJSON *array = json_add_array(object, "sessions");
 	VEC_EACH(line, report) {
@@ -129,6 +133,7 @@ static void print_table(const struct report *report)
 	};
 	auto_free char *reclaimable = units_size(report->reclaimable);
 	auto_free char *pools = units_size(report->pools);
+	auto_free char *packages = units_size(report->packages);
 	auto_free char *total = units_size(report->total);
 	AUTO(table) table = TABLE(columns);
 
@@ -146,6 +151,8 @@ static void print_table(const struct report *report)
 	}
 	table_print(&table);
 	output_line("%s in all, with %s that only the shared object pools hold.", total, pools);
+	if (report->packages)
+		output_line("The shared package caches take %s of it.", packages);
 	if (report->reclaimable)
 		output_line("'sessions cleanup' would free %s, drawn as '-' in the bars.",
 			    reclaimable);

@@ -148,8 +148,17 @@ static void gather_user(struct host_facts *facts)
 	facts->shell = str_dup(found->pw_shell);
 }
 
+bool host_is_system_path(const char *path)
+{
+	for (const char *const *folder = system_folders; *folder; folder++)
+		if (path_within(path, *folder))
+			return true;
+	return false;
+}
+
 void host_facts_gather(const struct sandbox_policy *policy, struct host_facts *facts)
 {
+	auto_buf gitconfig = { 0 };
 	auto_buf profile = { 0 };
 
 	gather_user(facts);
@@ -167,6 +176,9 @@ void host_facts_gather(const struct sandbox_policy *policy, struct host_facts *f
 		return;
 	if (fs_read(AT_FDCWD, "/etc/profile", PROFILE_LIMIT, &profile, NULL) == 0)
 		facts->profile = buf_steal(&profile);
+	if (policy->git_excludes && wholly_public(AT_FDCWD, "/etc/gitconfig") &&
+	    fs_read(AT_FDCWD, "/etc/gitconfig", PROFILE_LIMIT, &gitconfig, NULL) == 0)
+		facts->gitconfig = buf_steal(&gitconfig);
 	if (facts->uid == 0)
 		gather_proc(facts);
 }
@@ -183,6 +195,7 @@ void host_facts_free(struct host_facts *facts)
 	free(facts->shell);
 	free(facts->program);
 	free(facts->profile);
+	free(facts->gitconfig);
 	strv_free(&facts->hidden);
 	strv_free(&facts->proc_public);
 	strv_free(&facts->proc_private);

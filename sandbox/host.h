@@ -19,14 +19,18 @@ struct host_facts {
 	uid_t uid;
 	gid_t gid;
 	char *user, *full_name, *shell;
-	char *program; /* this program's file, or NULL */
-	char *profile; /* the text of /etc/profile, or NULL */
+	char *program;   /* this program's file, or NULL */
+	char *profile;   /* the text of /etc/profile, or NULL */
+	char *gitconfig; /* the text of /etc/gitconfig, if the policy adds to it */
 	/* System folders, and the parts of /etc that may be shown whole. */
 	struct host_entries system;
 	struct strv hidden; /* those of the policy that exist, with links resolved */
 	/* For root, which owns them: the machine-wide entries of /proc, by who may read them. */
 	struct strv proc_public, proc_private;
 };
+
+/* Whether it lies in one of the folders of programs that every sandbox shows. */
+bool host_is_system_path(const char *path);
 
 /* What cannot be examined is left out, and so is absent inside. */
 void host_facts_gather(const struct sandbox_policy *policy, struct host_facts *facts);

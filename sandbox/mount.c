@@ -18,6 +18,7 @@ enum {
 };
 
 struct builder {
+	const struct plan *plan;
 	int host; /* the old root */
 	int root; /* the new one */
 	/* Mounts that turn read-only once nothing more has to be made in them. */
@@ -64,9 +65,9 @@ static int mount_new(const char *type, const char *const *options, unsigned attr
 }
 
 /* A copy of the mounts at and below `path`, not yet attached. */
-static int mount_copy(int root, const char *path, unsigned attributes)
+static int mount_copy(int root, const char *path, int flags, unsigned attributes)
 {
-	auto_close int source = fs_open_beneath(root, path + 1, O_PATH, NULL);
+	auto_close int source = fs_open_beneath(root, path + 1, O_PATH | flags, NULL);
 
 	if (source < 0)
 		return -1;
@@ -85,14 +86,17 @@ static int mount_for(const struct builder *builder, const struct plan_step *step
 
 	switch (step->kind) {
 	case PLAN_BIND:
-		return mount_copy(builder->host, step->source, INERT | access);
+		return mount_copy(builder->host, step->source, 0, INERT | access);
 	case PLAN_DEVICE:
-		return mount_copy(builder->host, step->source, MOUNT_ATTR_NOSUID | access);
+		return mount_copy(builder->host, step->source, 0, MOUNT_ATTR_NOSUID | access);
 	case PLAN_PROTECT:
-		return mount_copy(builder->root, step->target, INERT | access);
+		return mount_copy(builder->root, step->target, 0, INERT | access);
+	case PLAN_PIN:
+		return mount_copy(builder->root, step->target, O_NOFOLLOW, INERT);
 	case PLAN_MASK:
-		return mount_copy(builder->host, "/dev/null", INERT | access);
+		return mount_copy(builder->host, "/dev/null", 0, INERT | access);
 	case PLAN_EMPTY:
+	case PLAN_COVER:
 		return mount_new("tmpfs", ARGV("mode", access ? "0755" : "1777"), INERT);
 	case PLAN_PROC:
 		return mount_new("proc", NULL, INERT | MOUNT_ATTR_NOEXEC | access);
@@ -139,6 +143,34 @@ static int apply_entry(const struct builder *builder, const struct plan_step *st
 	return fs_create(parent, name, step->source, strlen(step->source), 0644, NULL);
 }
 
+static int seal(int mount)
+{
+	return set_attributes(mount, 0, (struct mount_attr){ .attr_set = MOUNT_ATTR_RDONLY });
+}
+
+static bool is_filled_later(const struct plan *plan, const struct plan_step *step)
+{
+	for (const struct plan_step *later = step + 1; later < plan->items + plan->len; later++)
+		if (path_within(later->target, step->target))
+			return true;
+	return false;
+}
+
+/* Making a point for one of these would leave a placeholder among the host's files. */
+static bool lies_over_host(const struct plan_step *step)
+{
+	return step->kind == PLAN_MASK || step->kind == PLAN_COVER || step->kind == PLAN_PIN ||
+	       step->kind == PLAN_PROTECT;
+}
+
+static int point_for(int root, const struct plan_step *step, mode_t type)
+{
+	if (!lies_over_host(step))
+		return open_point(root, step->target, type);
+	return fs_open_beneath(root, step->target + 1, O_PATH | (S_ISLNK(type) ? O_NOFOLLOW : 0),
+			       NULL);
+}
+
 static int apply_mount(struct builder *builder, const struct plan_step *step)
 {
 	auto_close int mount = mount_for(builder, step);
@@ -148,11 +180,17 @@ static int apply_mount(struct builder *builder, const struct plan_step *step)
 		return 0;
 	if (mount < 0 || fstat(mount, &st) < 0)
 		return -1;
-	auto_close int point = open_point(builder->root, step->target, st.st_mode);
-	if (point < 0 || attach(mount, point) < 0)
+	auto_close int point = point_for(builder->root, step, st.st_mode);
+	if (point < 0)
+		return step->optional && errno == ENOENT ? 0 : -1;
+	if (attach(mount, point) < 0)
 		return -1;
-	if (step->kind == PLAN_EMPTY && step->access == SANDBOX_READ)
-		*VEC_PUSH(&builder->unsealed) = fd_steal(&mount);
+	if ((step->kind != PLAN_EMPTY && step->kind != PLAN_COVER) || step->access != SANDBOX_READ)
+		return 0;
+	/* At once where possible: there may be more covers than we may have descriptors. */
+	if (!is_filled_later(builder->plan, step))
+		return seal(mount);
+	*VEC_PUSH(&builder->unsealed) = fd_steal(&mount);
 	return 0;
 }
 
@@ -184,13 +222,11 @@ static int begin(struct builder *builder)
 
 static int finish(const struct builder *builder)
 {
-	const struct mount_attr read_only = { .attr_set = MOUNT_ATTR_RDONLY };
-
 	VEC_EACH(mount, &builder->unsealed)
-		if (set_attributes(*mount, 0, read_only) < 0)
+		if (seal(*mount) < 0)
 			return -1;
 	/* Pivoting onto "." stacks the old root on the new one, from where it is taken off. */
-	if (set_attributes(builder->root, 0, read_only) < 0 || fchdir(builder->root) < 0 ||
+	if (seal(builder->root) < 0 || fchdir(builder->root) < 0 ||
 	    syscall(SYS_pivot_root, ".", ".") < 0 || syscall(SYS_umount2, ".", UNMOUNT_DETACH) < 0)
 		return -1;
 	return chdir("/");
@@ -198,7 +234,7 @@ static int finish(const struct builder *builder)
 
 int mount_apply(const struct plan *plan, struct error *err)
 {
-	AUTO(builder) builder = { .host = -1, .root = -1 };
+	AUTO(builder) builder = { .plan = plan, .host = -1, .root = -1 };
 
 	if (begin(&builder) < 0) {
 		error_set_errno(err, "cannot mount an empty root");
@@ -206,6 +242,6 @@ int mount_apply(const struct plan *plan, struct error *err)
 	}
 	VEC_EACH(step, plan)
 		if (apply_step(&builder, step, err) < 0)
-			return -1;
+			return step->origin ? err_wrap(err, "%s", step->origin) : -1;
 	return finish(&builder) < 0 ? err_sys(err, "cannot switch to the new root") : 0;
 }

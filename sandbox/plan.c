@@ -6,18 +6,32 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "base/text.h"
+#include "sandbox/rules.h"
+
+#define GIT_EXCLUDES "/run/sessions/git-excludes"
 
 static const char *const devices[] = { "/dev/null",    "/dev/zero", "/dev/full", "/dev/random",
 				       "/dev/urandom", "/dev/tty",  NULL };
 static const char *const scratch_folders[] = { "/tmp", "/var/tmp", "/dev/shm", NULL };
 
-static struct plan_step *add(struct plan *plan, enum plan_kind kind, const char *source,
-			     const char *target, enum sandbox_access access)
+struct plan_step *plan_add(struct plan *plan, enum plan_kind kind, const char *source,
+			   const char *target, enum sandbox_access access)
 {
 	struct plan_step *step = VEC_PUSH(plan);
 
-	*step = (struct plan_step){ kind, str_dup(source), str_dup(target), access, false };
+	*step = (struct plan_step){ kind, str_dup(source), str_dup(target), access, false, NULL };
 	return step;
+}
+
+const struct plan_step *plan_step_at(const struct plan *plan, const char *path)
+{
+	const struct plan_step *found = NULL;
+
+	VEC_EACH(step, plan)
+		if (path_within(path, step->target) &&
+		    (!found || strlen(step->target) >= strlen(found->target)))
+			found = step;
+	return found;
 }
 
 static bool has_target(const struct plan *plan, const char *target)
@@ -45,7 +59,7 @@ static void add_passwd(struct plan *plan, const char *home, const struct host_fa
 	if (facts->uid != 0)
 		buf_add_str(&text, "root:x:0:0:root:/root:/bin/sh\n");
 	buf_add_str(&text, "nobody:x:65534:65534:nobody:/nonexistent:/bin/false\n");
-	add(plan, PLAN_FILE, text.data, "/etc/passwd", SANDBOX_READ);
+	plan_add(plan, PLAN_FILE, text.data, "/etc/passwd", SANDBOX_READ);
 }
 
 static void add_profile(struct plan *plan, const char *path, const struct host_facts *facts)
@@ -54,7 +68,18 @@ static void add_profile(struct plan *plan, const char *path, const struct host_f
 	auto_free char *text =
 		str_format("%s\nPATH=%s\nexport PATH\n", str_or(facts->profile, ""), word);
 
-	add(plan, PLAN_FILE, text, "/etc/profile", SANDBOX_READ);
+	plan_add(plan, PLAN_FILE, text, "/etc/profile", SANDBOX_READ);
+}
+
+/* No file of the session holds these, so the git that looks for unsaved work knows of none. */
+static void add_git_excludes(struct plan *plan, const char *patterns,
+			     const struct host_facts *facts)
+{
+	auto_free char *text = str_format("%s\n[core]\n\texcludesFile = " GIT_EXCLUDES "\n",
+					  str_or(facts->gitconfig, ""));
+
+	plan_add(plan, PLAN_FILE, patterns, GIT_EXCLUDES, SANDBOX_READ);
+	plan_add(plan, PLAN_FILE, text, "/etc/gitconfig", SANDBOX_READ);
 }
 
 static void add_system(struct plan *plan, const struct sandbox_policy *policy,
@@ -63,17 +88,19 @@ static void add_system(struct plan *plan, const struct sandbox_policy *policy,
 	add_passwd(plan, policy->home, facts);
 	if (policy->path)
 		add_profile(plan, policy->path, facts);
+	if (policy->git_excludes)
+		add_git_excludes(plan, policy->git_excludes, facts);
 	VEC_EACH(entry, &facts->system) {
-		if (has_target(plan, entry->path))
+		if (has_target(plan, entry->path) || rules_decide(policy, entry->path))
 			continue;
 		if (entry->link)
-			add(plan, PLAN_LINK, entry->link, entry->path, SANDBOX_READ);
+			plan_add(plan, PLAN_LINK, entry->link, entry->path, SANDBOX_READ);
 		else
-			add(plan, PLAN_BIND, entry->path, entry->path, SANDBOX_READ)->optional =
-				true;
+			plan_add(plan, PLAN_BIND, entry->path, entry->path, SANDBOX_READ)
+				->optional = true;
 	}
 	if (facts->program)
-		add(plan, PLAN_BIND, facts->program, SANDBOX_BIN_DIR "/sessions", SANDBOX_READ)
+		plan_add(plan, PLAN_BIND, facts->program, SANDBOX_BIN_DIR "/sessions", SANDBOX_READ)
 			->optional = true;
 }
 
@@ -85,23 +112,24 @@ static bool system_holds(const struct host_facts *facts, const char *path)
 	return false;
 }
 
-static void add_covers(struct plan *plan, const struct host_facts *facts)
+static void add_covers(struct plan *plan, const struct sandbox_policy *policy,
+		       const struct host_facts *facts)
 {
 	VEC_EACH(folder, &facts->hidden)
-		if (system_holds(facts, *folder))
-			add(plan, PLAN_EMPTY, NULL, *folder, SANDBOX_READ);
+		if (system_holds(facts, *folder) && !rules_decide(policy, *folder))
+			plan_add(plan, PLAN_EMPTY, NULL, *folder, SANDBOX_READ);
 }
 
 static void add_dev(struct plan *plan)
 {
 	for (const char *const *device = devices; *device; device++)
-		add(plan, PLAN_DEVICE, *device, *device, SANDBOX_READ);
-	add(plan, PLAN_PTS, NULL, "/dev/pts", SANDBOX_WRITE);
-	add(plan, PLAN_LINK, "pts/ptmx", "/dev/ptmx", SANDBOX_READ);
-	add(plan, PLAN_LINK, "/proc/self/fd", "/dev/fd", SANDBOX_READ);
-	add(plan, PLAN_LINK, "/proc/self/fd/0", "/dev/stdin", SANDBOX_READ);
-	add(plan, PLAN_LINK, "/proc/self/fd/1", "/dev/stdout", SANDBOX_READ);
-	add(plan, PLAN_LINK, "/proc/self/fd/2", "/dev/stderr", SANDBOX_READ);
+		plan_add(plan, PLAN_DEVICE, *device, *device, SANDBOX_READ);
+	plan_add(plan, PLAN_PTS, NULL, "/dev/pts", SANDBOX_WRITE);
+	plan_add(plan, PLAN_LINK, "pts/ptmx", "/dev/ptmx", SANDBOX_READ);
+	plan_add(plan, PLAN_LINK, "/proc/self/fd", "/dev/fd", SANDBOX_READ);
+	plan_add(plan, PLAN_LINK, "/proc/self/fd/0", "/dev/stdin", SANDBOX_READ);
+	plan_add(plan, PLAN_LINK, "/proc/self/fd/1", "/dev/stdout", SANDBOX_READ);
+	plan_add(plan, PLAN_LINK, "/proc/self/fd/2", "/dev/stderr", SANDBOX_READ);
 }
 
 /*
@@ -113,22 +141,22 @@ static void add_kernel(struct plan *plan, bool helper, const struct host_facts *
 	bool by_entry = strv_has(&facts->proc_public, "/proc/sys");
 	bool writable = !helper && (facts->uid != 0 || by_entry);
 
-	add(plan, PLAN_PROC, NULL, "/proc", writable ? SANDBOX_WRITE : SANDBOX_READ);
+	plan_add(plan, PLAN_PROC, NULL, "/proc", writable ? SANDBOX_WRITE : SANDBOX_READ);
 	VEC_EACH(path, &facts->proc_public)
-		add(plan, PLAN_PROTECT, NULL, *path, SANDBOX_READ);
+		plan_add(plan, PLAN_PROTECT, NULL, *path, SANDBOX_READ);
 	VEC_EACH(path, &facts->proc_private)
-		add(plan, PLAN_MASK, NULL, *path, SANDBOX_READ);
+		plan_add(plan, PLAN_MASK, NULL, *path, SANDBOX_READ);
 	if (!helper)
-		add(plan, PLAN_SYS, NULL, "/sys", SANDBOX_READ)->optional = true;
+		plan_add(plan, PLAN_SYS, NULL, "/sys", SANDBOX_READ)->optional = true;
 }
 
 static void add_scratch(struct plan *plan, const char *tmp)
 {
 	for (const char *const *folder = scratch_folders; *folder; folder++) {
 		if (tmp && str_eq(*folder, "/tmp"))
-			add(plan, PLAN_BIND, tmp, *folder, SANDBOX_WRITE);
+			plan_add(plan, PLAN_BIND, tmp, *folder, SANDBOX_WRITE);
 		else
-			add(plan, PLAN_EMPTY, NULL, *folder, SANDBOX_WRITE);
+			plan_add(plan, PLAN_EMPTY, NULL, *folder, SANDBOX_WRITE);
 	}
 }
 
@@ -143,8 +171,9 @@ static void add_scaffold(struct plan *plan, const char *target)
 			continue;
 		const char *end = strchr(target + strlen(*folder) + 1, '/');
 		auto_free char *top = end ? str_ndup(target, (size_t)(end - target)) : NULL;
-		if (top && !has_target(plan, top))
-			add(plan, PLAN_EMPTY, NULL, top, SANDBOX_READ);
+		const struct plan_step *below = top ? plan_step_at(plan, top) : NULL;
+		if (below && !below->origin && str_eq(below->target, *folder))
+			plan_add(plan, PLAN_EMPTY, NULL, top, SANDBOX_READ);
 	}
 }
 
@@ -186,15 +215,21 @@ int plan_build(const struct sandbox_policy *policy, const struct host_facts *fac
 	VEC_EACH(grant, &policy->grants)
 		if (check_path(grant->source, err) < 0 || check_path(grant->target, err) < 0)
 			return -1;
+	VEC_EACH(rule, &policy->rules)
+		if (check_path(rule->path, err) < 0)
+			return -1;
 	add_system(plan, policy, facts);
-	add_covers(plan, facts);
+	add_covers(plan, policy, facts);
 	add_dev(plan);
 	add_kernel(plan, policy->helper, facts);
 	add_scratch(plan, policy->tmp);
+	size_t first = plan->len;
+	rules_show(policy, plan);
 	VEC_EACH(grant, &policy->grants)
-		add(plan, PLAN_BIND, grant->source, grant->target, grant->access);
-	VEC_EACH(grant, &policy->grants)
-		add_scaffold(plan, grant->target);
+		plan_add(plan, PLAN_BIND, grant->source, grant->target, grant->access);
+	for (size_t i = first, end = plan->len; i < end; i++)
+		add_scaffold(plan, plan->items[i].target);
+	rules_restrict(policy, plan);
 	sort_by_depth(plan);
 	return 0;
 }

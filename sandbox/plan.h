@@ -15,6 +15,8 @@ enum plan_kind {
 	PLAN_PTS,     /* the sandbox's own terminals */
 	PLAN_PROTECT, /* what an earlier step put there becomes read-only */
 	PLAN_MASK,    /* the file that an earlier step put there cannot be opened */
+	PLAN_COVER,   /* the folder that an earlier step put there is empty and read-only */
+	PLAN_PIN,     /* what an earlier step put there cannot be renamed or removed */
 };
 
 struct plan_step {
@@ -22,7 +24,8 @@ struct plan_step {
 	char *source;
 	char *target;
 	enum sandbox_access access;
-	bool optional; /* may be left out if the host turns out not to have it */
+	bool optional;      /* may be left out if the host turns out not to have it */
+	const char *origin; /* borrowed from the rule that asked for it; else NULL */
 };
 
 /* In order: no step lies over one that comes after it. */
@@ -35,3 +38,9 @@ struct plan {
 int plan_build(const struct sandbox_policy *policy, const struct host_facts *facts,
 	       struct plan *plan, struct error *err);
 void plan_free(struct plan *plan);
+
+/* The result is valid until the next step is added. */
+struct plan_step *plan_add(struct plan *plan, enum plan_kind kind, const char *source,
+			   const char *target, enum sandbox_access access);
+/* The step that decides what is at `path`, or NULL if that is the empty root. */
+const struct plan_step *plan_step_at(const struct plan *plan, const char *path);

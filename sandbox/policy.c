@@ -12,8 +12,31 @@ void sandbox_policy_grant(struct sandbox_policy *policy, const char *source, con
 	};
 }
 
+struct sandbox_rule *sandbox_policy_rule(struct sandbox_policy *policy, const char *path,
+					 enum sandbox_effect effect, bool folder,
+					 const char *origin)
+{
+	struct sandbox_rule rule = { str_dup(path), effect, folder, NULL, str_dup(origin) };
+	struct sandbox_rule *added = VEC_PUSH(&policy->rules);
+
+	*added = rule;
+	return added;
+}
+
+bool sandbox_rule_grants(const struct sandbox_rule *rule)
+{
+	return rule->effect == SANDBOX_READWRITE || rule->effect == SANDBOX_READONLY;
+}
+
 void sandbox_policy_free(struct sandbox_policy *policy)
 {
+	VEC_EACH(rule, &policy->rules) {
+		free(rule->path);
+		free(rule->link);
+		free(rule->origin);
+	}
+	free(policy->rules.items);
+	free(policy->git_excludes);
 	VEC_EACH(grant, &policy->grants) {
 		free(grant->source);
 		free(grant->target);

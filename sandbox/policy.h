@@ -22,9 +22,39 @@ struct sandbox_grants {
 	size_t len, cap;
 };
 
+/*
+ * Denied beats read-only, and that beats read-write, whichever is deeper. A rule about a folder
+ * above a grant leaves the grant as it is.
+ */
+enum sandbox_effect {
+	SANDBOX_TOOL,      /* readable, unless something else shows it already */
+	SANDBOX_READWRITE, /* shown */
+	SANDBOX_READONLY,  /* shown, and writable by no other rule */
+	SANDBOX_PROTECTED, /* not writable, if anything shows it */
+	SANDBOX_DENIED,    /* masked, if anything shows it */
+	SANDBOX_LINK,      /* a symbolic link that is there inside too */
+	SANDBOX_FIXED,     /* a symbolic link that cannot be replaced, if anything shows it */
+};
+
+/* About a path of the host, which has the same name inside. */
+struct sandbox_rule {
+	char *path; /* absolute, with no symbolic link on the way to it */
+	enum sandbox_effect effect;
+	bool folder;
+	char *link;   /* what a SANDBOX_LINK points to */
+	char *origin; /* who asked for it, in words */
+};
+
+struct sandbox_rules {
+	struct sandbox_rule *items;
+	size_t len, cap;
+};
+
 /* All strings are owned. */
 struct sandbox_policy {
 	struct sandbox_grants grants; /* in any order: a deeper target lies over a shallower one */
+	struct sandbox_rules rules;   /* in any order */
+	char *git_excludes;           /* patterns that git ignores in this sandbox alone, or NULL */
 	struct strv
 		hidden;    /* host folders that stay absent even where a system folder holds them */
 	char *home;        /* the home inside, which a grant provides; NULL for none */
@@ -36,4 +66,10 @@ struct sandbox_policy {
 
 void sandbox_policy_grant(struct sandbox_policy *policy, const char *source, const char *target,
 			  enum sandbox_access access);
+/* The result is valid until the next rule is added. */
+struct sandbox_rule *sandbox_policy_rule(struct sandbox_policy *policy, const char *path,
+					 enum sandbox_effect effect, bool folder,
+					 const char *origin);
+/* Whether the rule is a person's grant of its path. */
+bool sandbox_rule_grants(const struct sandbox_rule *rule);
 void sandbox_policy_free(struct sandbox_policy *policy);

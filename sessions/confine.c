@@ -4,6 +4,12 @@
 #include "base/proc.h"
 #include "base/str.h"
 #include "sandbox/env.h"
+#include "sessions/access/cache.h"
+#include "sessions/access/conceal.h"
+#include "sessions/access/guard.h"
+#include "sessions/access/paths.h"
+#include "sessions/access/secrets.h"
+#include "sessions/access/tools.h"
 #include "sessions/gateway/credentials.h"
 #include "sessions/gateway/network.h"
 #include "worktree/git.h"
@@ -14,30 +20,89 @@ static char *inside_path(void)
 			  str_or(getenv("PATH"), "/usr/local/bin:/usr/bin:/bin"));
 }
 
+static bool shares_cache(const struct sandbox_settings *settings)
+{
+	return settings->dev_tools.on && !settings->review;
+}
+
+/* Each step needs the rules of those before it. */
+static int add_rules(const struct access *access, struct error *err)
+{
+	auto_strv secrets = { 0 };
+
+	if (paths_add(access, err) < 0 || guard_add(access, err) < 0 ||
+	    secrets_find(access, &secrets, err) < 0 || conceal_masks(access, &secrets, err) < 0)
+		return -1;
+	if (access->settings->dev_tools.on)
+		tools_add(access);
+	guard_sockets(access);
+	return 0;
+}
+
+static int build_policy(const struct access *access, struct error *err)
+{
+	const struct session *session = access->session;
+	const struct workspace *space = &session->space;
+	struct sandbox_policy *policy = access->policy;
+	struct workspace_place place = workspace_usual_place(space);
+	auto_free char *cache = cache_dir(access->store, session->row.repo_id);
+	auto_free char *gateway = gateway_folder(space);
+
+	workspace_grant(space, &place, SANDBOX_WRITE, policy);
+	sandbox_policy_grant(policy, space->home, space->home, SANDBOX_WRITE);
+	sandbox_policy_grant(policy, gateway, GATEWAY_INSIDE, SANDBOX_READ);
+	if (shares_cache(access->settings))
+		sandbox_policy_grant(policy, cache, CACHE_INSIDE, SANDBOX_WRITE);
+	strv_add(&policy->hidden, session->row.repo_path);
+	policy->home = str_dup(space->home);
+	policy->tmp = str_dup(space->tmp);
+	policy->path = inside_path();
+	return add_rules(access, err);
+}
+
 int confine_policy(const struct store *store, const struct session *session,
 		   const struct sandbox_settings *settings, struct sandbox_policy *policy,
 		   struct error *err)
 {
 	const struct workspace *space = &session->space;
 	struct workspace_place place = workspace_usual_place(space);
+	auto_free char *cache = cache_dir(store, session->row.repo_id);
 	auto_free char *gateway = gateway_folder(space);
-
-	(void)store;
-	(void)settings;
 
 	if (workspace_check(space, &place, err) < 0 ||
 	    fs_mkdirs(AT_FDCWD, space->home, 0700, err) < 0 ||
 	    fs_mkdirs(AT_FDCWD, space->tmp, 0700, err) < 0 ||
-	    fs_mkdirs(AT_FDCWD, gateway, 0700, err) < 0)
+	    fs_mkdirs(AT_FDCWD, gateway, 0700, err) < 0 ||
+	    (shares_cache(settings) && fs_mkdirs(AT_FDCWD, cache, 0700, err) < 0))
 		return -1;
-	workspace_grant(space, &place, SANDBOX_WRITE, policy);
-	sandbox_policy_grant(policy, space->home, space->home, SANDBOX_WRITE);
-	sandbox_policy_grant(policy, gateway, GATEWAY_INSIDE, SANDBOX_READ);
-	strv_add(&policy->hidden, session->row.repo_path);
-	policy->home = str_dup(space->home);
-	policy->tmp = str_dup(space->tmp);
-	policy->path = inside_path();
-	return 0;
+	return build_policy(&(struct access){ store, session, settings, policy, false }, err);
+}
+
+int confine_preview(const struct store *store, const struct session *session,
+		    const struct sandbox_settings *settings, struct sandbox_policy *policy,
+		    struct error *err)
+{
+	return build_policy(&(struct access){ store, session, settings, policy, true }, err);
+}
+
+/* The user's variables may replace those of tools and caches, but none that the sandbox needs. */
+static void confined_env(const struct session *session, const struct sandbox_settings *settings,
+			 struct strv *env)
+{
+	auto_free char *path = inside_path();
+
+	sandbox_env_filter(proc_environ(), env);
+	if (settings->dev_tools.on)
+		tools_env(env);
+	if (shares_cache(settings))
+		cache_env(env);
+	VEC_EACH(name, &settings->env)
+		if (getenv(name->text))
+			strv_set_env(env, name->text, getenv(name->text));
+	strv_set_env(env, "HOME", session->space.home);
+	strv_set_env(env, "PATH", path);
+	network_env(settings, env);
+	credentials_env(session, settings, env);
 }
 
 void confine_env(const struct store *store, const struct session *session,
@@ -45,18 +110,11 @@ void confine_env(const struct store *store, const struct session *session,
 {
 	auto_free char *id = str_format("%lld", (long long)session->row.id);
 
-	if (session->row.sandboxed) {
-		auto_free char *path = inside_path();
-
-		sandbox_env_filter(proc_environ(), env);
-		strv_set_env(env, "HOME", session->space.home);
-		strv_set_env(env, "PATH", path);
-		(void)store;
-		network_env(settings, env);
-		credentials_env(session, settings, env);
-	} else {
+	(void)store;
+	if (session->row.sandboxed)
+		confined_env(session, settings, env);
+	else
 		git_user_env(env);
-	}
 	strv_set_env(env, "SESSIONS_NAME", session->row.name);
 	strv_set_env(env, "SESSIONS_ID", id);
 }

@@ -9,6 +9,11 @@ int confine_policy(const struct store *store, const struct session *session,
 		   const struct sandbox_settings *settings, struct sandbox_policy *policy,
 		   struct error *err);
 
+/* The same policy, but nothing is made or changed, and the session need not exist. */
+int confine_preview(const struct store *store, const struct session *session,
+		    const struct sandbox_settings *settings, struct sandbox_policy *policy,
+		    struct error *err);
+
 /* The environment for one command, from this process's own. Also for a session with no sandbox. */
 void confine_env(const struct store *store, const struct session *session,
 		 const struct sandbox_settings *settings, struct strv *env);

@@ -2,6 +2,7 @@
 
 #include "base/fs.h"
 #include "db/repos.h"
+#include "sessions/access/cache.h"
 #include "sessions/orphans.h"
 #include "worktree/erase.h"
 #include "worktree/pool.h"
@@ -35,7 +36,7 @@ int pools_release(struct store *store, int64_t repo_id, struct error *err)
 		if (db_pool_unused(&store->db, repo_id, &id, err) < 0)
 			return -1;
 		if (!id)
-			return 0;
+			return cache_release(store, repo_id, err);
 		auto_free char *dir = store_pool_dir(store, id);
 		if ((!orphans_use_pool(store, id) && erase(AT_FDCWD, dir, err) < 0) ||
 		    db_pool_delete(&store->db, id, err) < 0)

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "sandbox/plan.h"
+#include "sessions/access/pattern.h"
 
 struct fixture {
 	struct sandbox_policy policy;
@@ -176,6 +177,98 @@ static void a_path_that_is_not_plain_is_refused(void **state)
 	}
 }
 
+static void rule(struct fixture *f, const char *path, enum sandbox_effect effect)
+{
+	sandbox_policy_rule(&f->policy, path, effect, !str_ends(path, "file"), "a test");
+}
+
+static void the_stricter_rule_wins_at_any_depth(void **state)
+{
+	struct fixture *f = *state;
+
+	rule(f, "/w/ro/rw", SANDBOX_READWRITE);
+	rule(f, "/w/no/rw", SANDBOX_READWRITE);
+	rule(f, "/w/ro", SANDBOX_READONLY);
+	rule(f, "/w/no", SANDBOX_DENIED);
+	rule(f, "/w/tool", SANDBOX_TOOL);
+	rule(f, "/w/git", SANDBOX_PROTECTED);
+	rule(f, "/w/git/hooks", SANDBOX_READWRITE);
+	rule(f, "/w", SANDBOX_READWRITE);
+	build(f);
+	expect(f, "/w/ro/rw/x", PLAN_BIND, SANDBOX_READ);
+	expect(f, "/w/no/rw/x", PLAN_COVER, SANDBOX_READ);
+	expect(f, "/w/git/x", PLAN_PROTECT, SANDBOX_READ);
+	expect(f, "/w/git/hooks/x", PLAN_BIND, SANDBOX_READ);
+	expect(f, "/w/tool/x", PLAN_BIND, SANDBOX_WRITE);
+}
+
+static void restricting_what_is_absent_shows_nothing(void **state)
+{
+	struct fixture *f = *state;
+
+	rule(f, "/a", SANDBOX_DENIED);
+	rule(f, "/b", SANDBOX_PROTECTED);
+	rule(f, "/c", SANDBOX_FIXED);
+	rule(f, "/opt/file", SANDBOX_DENIED);
+	build(f);
+	assert_true(!step_over(f, "/a") && !step_over(f, "/b") && !step_over(f, "/c"));
+	expect(f, "/opt/file", PLAN_MASK, SANDBOX_READ);
+}
+
+static void a_rule_above_the_tree_spares_it_and_one_inside_pins_its_way(void **state)
+{
+	struct fixture *f = *state;
+
+	sandbox_policy_grant(&f->policy, "/h/s/tree", "/h/s/tree", SANDBOX_WRITE);
+	rule(f, "/h", SANDBOX_READONLY);
+	rule(f, "/h/s", SANDBOX_DENIED);
+	rule(f, "/h/s/tree/a/b/file", SANDBOX_DENIED);
+	rule(f, "/h/s/tree/vendor", SANDBOX_READONLY);
+	build(f);
+	expect(f, "/h/s/other", PLAN_COVER, SANDBOX_READ);
+	expect(f, "/h/s/tree/x", PLAN_BIND, SANDBOX_WRITE);
+	expect(f, "/h/s/tree/vendor/x", PLAN_PROTECT, SANDBOX_READ);
+	expect(f, "/h/s/tree/a/b/file", PLAN_MASK, SANDBOX_READ);
+	assert_string_equal(expect(f, "/h/s/tree/a/x", PLAN_PIN, SANDBOX_WRITE)->target,
+			    "/h/s/tree/a");
+	assert_string_equal(expect(f, "/h/s/tree/a/b/x", PLAN_PIN, SANDBOX_WRITE)->target,
+			    "/h/s/tree/a/b");
+}
+
+static void globs_match_by_level(void **state)
+{
+	static const struct {
+		const char *text, *base, *path;
+		enum pattern_match match;
+	} cases[] = {
+		{ "~", "/home/ada", "", PATTERN_YES },
+		{ "./a//b/", "/t[1]/a/b", "", PATTERN_YES },
+		{ "${workspaceFolder}/**/*.pem", "/t[1]", ".a.pem", PATTERN_YES },
+		{ "**/*.pem", "/t[1]", "a/b/c.pem", PATTERN_YES },
+		{ "**/*.pem", "/t[1]", "a/b", PATTERN_BELOW },
+		{ "*.pem", "/t[1]", "a", PATTERN_NO },
+		{ "/a/**", "/a", "", PATTERN_YES },
+		{ "${userHome}/*/b", "/home/ada", "a", PATTERN_BELOW },
+		{ "app/[id]", "/t[1]/app", "[id]", PATTERN_YES },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		AUTO(pattern) pattern = { 0 };
+
+		assert_int_equal(pattern_parse(cases[i].text, "/home/ada", "/t[1]", &pattern, NULL),
+				 0);
+		assert_string_equal(pattern.base, cases[i].base);
+		assert_int_equal(pattern_match(&pattern, cases[i].path), cases[i].match);
+	}
+	for (const char *const *text = ARGV("", "~bob/x", "$HOME/x", "a/${x}", "*/../a", "{a,b}");
+	     *text; text++) {
+		AUTO(pattern) pattern = { 0 };
+
+		assert_int_equal(pattern_parse(*text, "/home/ada", "/t", &pattern, NULL), -1);
+	}
+}
+
 #define PLAN_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -189,6 +282,10 @@ int main(void)
 		PLAN_TEST(the_profile_ends_by_restoring_path_as_text),
 		PLAN_TEST(root_may_write_only_its_processes_part_of_proc),
 		PLAN_TEST(a_path_that_is_not_plain_is_refused),
+		PLAN_TEST(the_stricter_rule_wins_at_any_depth),
+		PLAN_TEST(restricting_what_is_absent_shows_nothing),
+		PLAN_TEST(a_rule_above_the_tree_spares_it_and_one_inside_pins_its_way),
+		cmocka_unit_test(globs_match_by_level),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,77 @@
+#include "sessions/access/cache.h"
+
+#include "base/fs.h"
+#include "base/path.h"
+#include "base/str.h"
+#include "worktree/erase.h"
+#include "worktree/size.h"
+
+static const struct {
+	const char *variable, *folder;
+} managers[] = {
+	{ "npm_config_cache", "npm" },
+	{ "YARN_CACHE_FOLDER", "yarn" },
+	{ "YARN_GLOBAL_FOLDER", "yarn-global" },
+	{ "PNPM_HOME", "pnpm" },
+	{ "COREPACK_HOME", "corepack" },
+	{ "BUN_INSTALL_CACHE_DIR", "bun" },
+	{ "DENO_DIR", "deno" },
+	{ "PIP_CACHE_DIR", "pip" },
+	{ "UV_CACHE_DIR", "uv" },
+	{ "CONDA_PKGS_DIRS", "conda" },
+	{ "CARGO_HOME", "cargo" },
+	{ "GOMODCACHE", "go-mod" },
+	{ "GOCACHE", "go-build" },
+	{ "GRADLE_USER_HOME", "gradle" },
+};
+
+char *cache_dir(const struct store *store, int64_t repo_id)
+{
+	return str_format("%s/caches/%lld", store->root, (long long)repo_id);
+}
+
+void cache_env(struct strv *env)
+{
+	for (size_t i = 0; i < ARRAY_LEN(managers); i++) {
+		auto_free char *folder = path_join(CACHE_INSIDE, managers[i].folder);
+
+		strv_set_env(env, managers[i].variable, folder);
+	}
+	strv_set_env(env, "MAVEN_OPTS", "-Dmaven.repo.local=" CACHE_INSIDE "/maven");
+	/* No hard link crosses from one mount to another, and uv would warn of it every time. */
+	strv_set_env(env, "UV_LINK_MODE", "copy");
+}
+
+int cache_release(struct store *store, int64_t repo_id, struct error *err)
+{
+	auto_free char *dir = cache_dir(store, repo_id);
+	AUTO(session_rows) rows = { 0 };
+
+	if (!fs_exists(AT_FDCWD, dir))
+		return 0;
+	if (db_sessions_find(&store->db, &(struct session_filter){ .repo_id = repo_id }, &rows,
+			     err) < 0)
+		return -1;
+	VEC_EACH(row, &rows)
+		if (row->pool_id || row->state == STATE_READY)
+			return 0;
+	return erase(AT_FDCWD, dir, err);
+}
+
+int64_t cache_bytes(const struct store *store, const struct sessions *list)
+{
+	AUTO(size_meter) meter = { 0 };
+	auto_strv dirs = { 0 };
+	int64_t total = 0;
+
+	VEC_EACH(session, list)
+		strv_add_owned(&dirs, cache_dir(store, session->row.repo_id));
+	strv_sort(&dirs);
+	VEC_EACH(dir, &dirs) {
+		struct size size = { 0 };
+
+		size_measure(&meter, AT_FDCWD, *dir, NULL, &size);
+		total += size.total;
+	}
+	return total;
+}

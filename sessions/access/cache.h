@@ -1,0 +1,16 @@
+/* The package cache that one repository's sessions share. All in it can be downloaded again. */
+#pragma once
+
+#include "sessions/session.h"
+
+#define CACHE_INSIDE "/run/sessions/cache"
+
+/* The caller frees. */
+char *cache_dir(const struct store *store, int64_t repo_id);
+/* Add the variables that point package managers to CACHE_INSIDE. */
+void cache_env(struct strv *env);
+
+/* Delete it if no session of the repository has a tree. The caller holds LOCK_REPO. */
+int cache_release(struct store *store, int64_t repo_id, struct error *err);
+/* The allocated bytes in the caches of these sessions' repositories. */
+int64_t cache_bytes(const struct store *store, const struct sessions *list);

@@ -1,0 +1,9 @@
+/* Toolchains outside the system folders: readable, without the files that hold their tokens. */
+#pragma once
+
+#include "sessions/access/access.h"
+
+/* The known ones under the real home, and the folders on PATH. After the grants. */
+void tools_add(const struct access *access);
+/* The variables with which they find their files while HOME is private. */
+void tools_env(struct strv *env);
