@@ -134,7 +134,7 @@ static void add_if_file(const char *folder, const char *name, struct strv *paths
 		strv_add(paths, path);
 }
 
-static void grant_alternates(const struct workspace *space, struct strv *guarded)
+static void add_alternates(const struct workspace *space, struct strv *guarded)
 {
 	auto_free char *objects = path_join(space->common_dir, "objects");
 	auto_free char *list = path_join(objects, "info/alternates");
@@ -169,11 +169,12 @@ void direct_grant(const struct workspace *space, enum sandbox_access tree_access
 	auto_strv pinned = { 0 };
 
 	strv_add_all(&guarded, ARGV(space->common_dir, space->link));
-	grant_alternates(space, &guarded);
+	add_alternates(space, &guarded);
 	if (tree_access == SANDBOX_WRITE) {
 		search_folder(space->tree, space->tree, &guarded);
-		/* It holds rules for this very sandbox. */
+		/* They decide what this sandbox and later ones may see. */
 		add_if_file(space->tree, ".sessions.json", &guarded);
+		add_if_file(space->tree, ".worktreeinclude", &guarded);
 	}
 	strv_sort(&guarded);
 	if (!strv_search(&guarded, space->tree))

@@ -25,7 +25,7 @@ set_setup() {
 	chmod 600 .env
 	chmod 775 local/deep/tool
 	ln -s ../nowhere local/link
-	printf '\xef\xbb\xbf.env\r\n# A comment\r\nlocal/**\r\n!left-out\r\nuntracked.txt\r\n:*' >.worktreeinclude
+	printf '\xef\xbb\xbf.env\r\n# A comment\r\nlink\r\nlocal/deep/*\r\n!left-out\r\nuntracked.txt\r\n:*' >.worktreeinclude
 	start one
 	cd "$TREE"
 	assert_equal "$(git ls-files --others | tr '\n' ' ')" ".env :(odd).db local/deep/tool local/link "
@@ -54,6 +54,17 @@ set_setup() {
 	[[ -f $output/plain.db ]]
 }
 
+@test "a secret that is named is not masked, and a direct session cannot name more" {
+	echo named >.env
+	echo other >.env.other
+	start early --direct
+	inside early 'echo .env >.worktreeinclude'
+	start late --direct
+	local script='cat .env .env.other 2>/dev/null || true'
+	assert_equal "$(inside early "$script")" ""
+	assert_equal "$(inside late "$script")" named
+}
+
 @test "a .worktreeinclude that cannot be read leaves no session" {
 	mkfifo .worktreeinclude
 	new_fails 125 ".worktreeinclude' is not a regular file" one --no-run
@@ -65,14 +76,14 @@ set_setup() {
 @test "setup runs confined and in order, after creation and restore, off standard input and output" {
 	set_setup 'cat; echo one | tee -a log.db' "touch '$REPO/escaped' 2>/dev/null; echo two >>log.db"
 	run --separate-stderr -0 sessions new one --no-run
-	local tree=$output
+	local path=$output
 	assert_stderr_contains $'\none\n'
-	assert_equal "$(xargs <"$tree/log.db")" "one two"
+	assert_equal "$(xargs <"$path/log.db")" "one two"
 	[[ ! -e escaped ]]
 	sessions rm one
 	run --separate-stderr -0 sessions restore one
-	assert_output "$tree"
-	assert_equal "$(xargs <"$tree/log.db")" "one two one two"
+	assert_output "$path"
+	assert_equal "$(xargs <"$path/log.db")" "one two one two"
 	run --separate-stderr -0 sessions new two -- cat - log.db <<<"typed"
 	assert_output $'typed\none\ntwo'
 }

@@ -76,6 +76,8 @@ attempts() {
 	git remote add origin https://user:canary-token@example.invalid/repo.git
 	git config core.excludesFile "$HOME/ignores"
 	echo '*.swp' >"$HOME/ignores"
+	commit_file .sessions.json '{}'
+	commit_file .worktreeinclude
 	local before
 	before=$(fingerprint .git)
 	start one --direct
@@ -86,7 +88,7 @@ attempts() {
 	assert_equal "$(attempts one 'git commit -am Try' 'touch .git/hooks/post-commit' 'mv .git moved' \
 		'touch vendor/deep/nested/.git/x' 'mv vendor/deep vendor/moved' 'touch vendor/apart.git/x' \
 		'echo >vendor/apart/.git' 'chmod 700 shut && touch shut/nested/.git/x' \
-		'grep -r canary-token .git')" "no no no no no no no no no"
+		'grep -r canary-token .git' 'rm .sessions.json' 'echo >>.worktreeinclude')" "no no no no no no no no no no no"
 	chmod 700 shut
 	assert_equal "$(inside one 'git status --porcelain')" $' M README.md\n?? new'
 	run --separate-stderr -0 sessions diff one --json
@@ -94,6 +96,18 @@ attempts() {
 	assert_equal "$(fingerprint .git)" "$before"
 	git commit -qam "Take the edit"
 	assert_equal "$(inside one 'git log -1 --format=%s')" "Take the edit"
+}
+
+@test "a direct session works in a checkout with a submodule, and in the submodule" {
+	git clone -q . ../library
+	git -c protocol.file.allow=always submodule -q add "$TEST_ROOT/work/library" libs/sub
+	git commit -qm "Add a submodule"
+	start one --direct
+	assert_equal "$(attempts one 'echo more >>libs/sub/README.md' 'git status --short | grep libs/sub' \
+		'git -C libs/sub commit -am Try' 'rm libs/sub/.git' 'mv libs moved')" "yes yes no no no"
+	cd libs/sub
+	start two --direct
+	assert_equal "$(attempts two 'git diff | grep more' 'git commit -am Try')" "yes no"
 }
 
 @test "a direct session works in a linked worktree, and sees nothing of the main checkout" {
