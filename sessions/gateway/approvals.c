@@ -6,7 +6,6 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "base/wire.h"
-#include "sessions/gateway/desk.h"
 #include "sessions/locks.h"
 
 enum {
@@ -86,9 +85,6 @@ int approvals_list(const struct store *store, const struct session *session, str
 
 static int not_waiting(const char *id, struct error *err)
 {
-	if (desk_is_here())
-		return err_set(err, "request '%s' can be answered only from outside the sandbox",
-			       id);
 	error_set(err, ERROR_FAILURE,
 		  "no request '%s' is waiting: it was already answered or withdrawn, or never made",
 		  id);

@@ -65,7 +65,7 @@ void gateway_accept(struct gateway *gateway, struct listener *listener, int sock
 	    pthread_create(&thread, NULL, serve_call, call) == 0) {
 		pthread_detach(thread);
 		call = NULL;
-		connection = -1;
+		fd_steal(&connection);
 		return;
 	}
 	listener->connections--;

@@ -13,13 +13,13 @@ static int serve_request(const struct desk_call *call, struct error *err)
 	if (ask_parse(call->fields, &ask, err) < 0)
 		return -1;
 	if (vet_resolve(call->gateway->session, &ask, err) < 0 ||
-	    vet_clear(call->gateway, &ask, &clearance, err) < 0)
+	    vet_clear(call->gateway, &ask, VET_ASKED, &clearance, err) < 0)
 		return err_wrap(err, "request refused");
 	clearance_free(&clearance);
 	if (pending_await(call, &ask, err) < 0)
 		return -1;
 	/* The settings and the files may have changed while it waited. */
-	if (vet_clear(call->gateway, &ask, &clearance, err) < 0)
+	if (vet_clear(call->gateway, &ask, VET_APPROVED, &clearance, err) < 0)
 		return err_wrap(err, "request approved, but refused now");
 	if (ask.domain)
 		return network_allow_for_now(call->gateway, ask.domain, err);

@@ -10,6 +10,7 @@
 #include "sessions/confine.h"
 #include "sessions/settings.h"
 
+#define REQUEST_ORIGIN "this request"
 /* Stands for the names that a wildcard matches and no rule names one by one. */
 #define ANY_LABEL "x0-any-0x"
 
@@ -127,24 +128,92 @@ static int add_rules(const struct strv *paths, struct rule_list *rules, struct e
 	VEC_EACH(path, paths) {
 		if (check_unchanged(*path, err) < 0 || check_plain(*path, err) < 0)
 			return -1;
-		rule_list_add(rules, *path, LAYER_FLAGS, "request");
+		rule_list_add(rules, *path, LAYER_FLAGS, REQUEST_ORIGIN);
 	}
 	return 0;
 }
 
-static int vet_paths(const struct gateway *gateway, const struct ask *ask,
+/* What keeps a path from being granted by this rule, or NULL. */
+static const char *objection(const struct sandbox_rule *rule, enum sandbox_effect wanted)
+{
+	if (rule->effect == SANDBOX_DENIED)
+		return "is denied";
+	if (wanted == SANDBOX_READWRITE && rule->effect == SANDBOX_PROTECTED)
+		return "is never writable";
+	if (wanted == SANDBOX_READWRITE && rule->effect == SANDBOX_READONLY)
+		return "stays read-only";
+	return NULL;
+}
+
+static int check_takes_effect(const struct workspace *space, const struct sandbox_policy *policy,
+			      const char *path, enum sandbox_effect wanted, struct error *err)
+{
+	auto_free char *dot_git = path_join(space->tree, ".git");
+	/* The rules about the store, which lies above these two, do not reach into them. */
+	const char *scope = path_within(path, space->tree)   ? space->tree
+			    : path_within(path, space->home) ? space->home
+							     : "/";
+
+	if (wanted == SANDBOX_READWRITE && path_within(path, dot_git))
+		return err_set(err, "'%s' is never writable", path);
+	VEC_EACH(rule, &policy->rules) {
+		const char *why = objection(rule, wanted);
+
+		if (why && path_within(path, rule->path) && path_within(rule->path, scope))
+			return err_set(err, "'%s' %s (%s)", path, why, rule->origin);
+	}
+	return 0;
+}
+
+static bool within_any(const char *path, const struct strv *folders)
+{
+	VEC_EACH(folder, folders)
+		if (path_within(path, *folder))
+			return true;
+	return false;
+}
+
+/*
+ * Building the policy resolved the paths once more, which a link could have led astray. Mounting
+ * follows no link, so this is the last check that is needed.
+ */
+static int check_nothing_else(const struct ask *ask, const struct sandbox_policy *policy,
+			      struct error *err)
+{
+	char where[] = REQUEST_ORIGIN;
+	auto_free char *ours = origin_describe(&(struct origin){ LAYER_FLAGS, where });
+
+	VEC_EACH(rule, &policy->rules)
+		if (sandbox_rule_grants(rule) && str_eq(rule->origin, ours) &&
+		    !within_any(rule->path,
+				rule->effect == SANDBOX_READWRITE ? &ask->write : &ask->read))
+			return err_set(err, "a path has changed since it was asked for");
+	return 0;
+}
+
+static int vet_paths(const struct gateway *gateway, const struct ask *ask, enum vet_stage stage,
 		     struct clearance *clearance, struct error *err)
 {
 	struct sandbox_settings *settings = &clearance->config.sandbox;
+	const struct workspace *space = &gateway->session->space;
+	struct sandbox_policy *policy = &clearance->policy;
 
 	if (add_rules(&ask->read, &settings->readonly_paths, err) < 0 ||
-	    add_rules(&ask->write, &settings->readwrite_paths, err) < 0)
+	    add_rules(&ask->write, &settings->readwrite_paths, err) < 0 ||
+	    (stage == VET_APPROVED ? confine_policy : confine_preview)(
+		    gateway->store, gateway->session, settings, policy, err) < 0)
 		return -1;
-	return confine_policy(gateway->store, gateway->session, settings, &clearance->policy, err);
+	VEC_EACH(path, &ask->read)
+		if (check_takes_effect(space, policy, *path, SANDBOX_READONLY, err) < 0)
+			return -1;
+	VEC_EACH(path, &ask->write)
+		if (check_takes_effect(space, policy, *path, SANDBOX_READWRITE, err) < 0)
+			return -1;
+	return check_nothing_else(ask, policy, err);
 }
 
-int vet_clear(const struct gateway *gateway, const struct ask *ask, struct clearance *clearance,
-	      struct error *err)
+int vet_clear(const struct gateway *gateway, const struct ask *ask, enum vet_stage stage,
+	      struct clearance *clearance, struct error *err)
 {
 	if (session_settings(gateway->store, gateway->session, &clearance->config, err) < 0)
 		return -1;
@@ -153,7 +222,7 @@ int vet_clear(const struct gateway *gateway, const struct ask *ask, struct clear
 	if (check_unchanged(ask->folder, err) < 0)
 		return -1;
 	return ask->outside ? vet_outside(&clearance->config.sandbox, err)
-			    : vet_paths(gateway, ask, clearance, err);
+			    : vet_paths(gateway, ask, stage, clearance, err);
 }
 
 void clearance_free(struct clearance *clearance)

@@ -4,6 +4,11 @@
 #include "sessions/gateway/ask.h"
 #include "sessions/gateway/gateway.h"
 
+enum vet_stage {
+	VET_ASKED, /* nothing is made or changed */
+	VET_APPROVED,
+};
+
 /* What a request is carried out with. Zeroed, it is empty. */
 struct clearance {
 	struct config config;         /* the session's settings as they are now */
@@ -17,8 +22,8 @@ struct clearance {
 int vet_resolve(const struct session *session, struct ask *ask, struct error *err);
 
 /* For a resolved request. Fails if a rule forbids it, or if a path now leads through a link. */
-int vet_clear(const struct gateway *gateway, const struct ask *ask, struct clearance *clearance,
-	      struct error *err);
+int vet_clear(const struct gateway *gateway, const struct ask *ask, enum vet_stage stage,
+	      struct clearance *clearance, struct error *err);
 void clearance_free(struct clearance *clearance);
 
 /* The part of that which makes no system call. */

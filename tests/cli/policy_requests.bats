@@ -136,9 +136,10 @@ finish() {
 			case "$? $said" in "125 "*"request refused"*"$why"*) ;; *) echo "$*: $said"; exit 1;; esac
 		}
 		refused "never" --write "$1/.git" -- true
+		refused "never" --write .git -- true
 		refused "never" --write hooks -- true
-		refused "never" --write "$2" -- true
-		refused "never" --read "$2" -- true
+		refused "the store" --write "$2" -- true
+		refused "the store" --read "$2" -- true
 		refused "never" --write "$3/.config/sessions/config.json" -- true
 		refused "denied" --read "$3/other/file" -- true
 		refused "read-only" --write "$3/data/file" -- true
@@ -212,7 +213,7 @@ finish() {
 	sessions approve "$own"
 	finish 0
 	assert_output_contains sample
-	assert_output_contains "only from outside the sandbox"
+	assert_output_contains "run it outside the session"
 	assert_output_contains "no message of type 1002"
 	assert_output_contains "limit of 65536 bytes"
 	assert_output_contains "takes no descriptors"
