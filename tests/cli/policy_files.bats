@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # bats file_tags=root
 # shellcheck disable=SC2016,SC2088 # `$` and `~` in quotes are for the sandbox and for rules
+# shellcheck disable=SC2030,SC2031 # each test sets its own PATH and TREE
 # Path rules, masks, toolchains and the package cache: each block beside what stays allowed.
 
 load helpers
