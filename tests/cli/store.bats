@@ -49,7 +49,8 @@ start_with_work() {
 
 assert_work_is_there() {
 	assert_equal "$(field task status)" idle
-	assert_equal "$(inside task 'git status -sb; cat file .env ~/notes')" $'## sessions/task\nfile\nsecret\nnotes'
+	assert_equal "$(inside task 'git status -sb; cat file ~/notes')" $'## sessions/task\nfile\nnotes'
+	assert_equal "$(cat "$(sessions path task)/.env")" secret
 	assert_equal "$(git -C "$TREE" status -sb)" "## sessions/task"
 	assert_repository_sound
 }

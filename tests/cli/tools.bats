@@ -11,10 +11,12 @@ setup() {
 }
 
 @test "a Python environment is made, and imports what is put in it at the next start" {
-	inside '/usr/bin/python3 -m venv --without-pip .venv &&
+	inside '/usr/bin/python3 -m venv .venv &&
 		echo "answer = 42" >"$(echo .venv/lib/python3*/site-packages)/installed.py"'
 	run inside '. .venv/bin/activate && python -c "import installed, sys; print(installed.answer, sys.prefix)"'
 	assert_output "42 $TREE/.venv"
+	run inside '.venv/bin/pip cache dir'
+	assert_output /run/sessions/cache/pip
 }
 
 @test "a C program is built, and stops at a breakpoint under gdb" {

@@ -155,8 +155,9 @@ hides() {
 	assert_removed
 	git cat-file --batch-all-objects --batch | refute grep -q secret
 	sessions restore w
-	assert_equal "$(inside w 'find . ~ /tmp -maxdepth 3 -name file | sort | xargs; cat .env local.db ~/transcript' | xargs)" \
-		"./build/file ./ignored/fake/file ./node_modules/file ./target/file secret rows talk"
+	assert_equal "$(inside w 'find . ~ /tmp -maxdepth 3 -name file | sort | xargs; cat local.db ~/transcript' | xargs)" \
+		"./build/file ./ignored/fake/file ./node_modules/file ./target/file rows talk"
+	assert_equal "$(cat "$TREE/.env")" secret
 }
 
 @test "a cache that git does not ignore, or that holds a tracked file, is not dropped" {
