@@ -5,6 +5,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "sessions/access/cache.h"
 #include "worktree/erase.h"
 
 static int put(const char *dir, const char *name, const char *text, struct error *err)
@@ -35,6 +36,7 @@ static void describe(struct standin *standin, const struct store *store, const s
 	workspace_name(space, dir, 0, row->name);
 	space->confined = sandboxed;
 	space->common_dir = str_dup(repo->common_dir);
+	space->checkout = str_dup(repo->path);
 	space->tree = str_dup(row->tree);
 	space->link = str_dup(sandboxed ? WORKSPACE_CLONE_LINK : space->git_dir);
 	space->pool = path_join(dir, "pool");
@@ -68,8 +70,10 @@ void standin_free(struct standin *standin)
 {
 	if (standin->session.space.dir) {
 		auto_free char *folder = path_dirname(standin->session.space.dir);
+		auto_free char *cache = cache_dir(standin->only_one.store, 0);
 
 		erase(AT_FDCWD, folder, NULL);
+		erase(AT_FDCWD, cache, NULL);
 	}
 	session_free(&standin->session);
 	str_take(&standin->outside, NULL);
