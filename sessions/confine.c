@@ -16,7 +16,7 @@
 
 static char *inside_path(void)
 {
-	return str_format(SANDBOX_BIN_DIR ":%s",
+	return str_format(SANDBOX_BIN_DIR ":%s:" CREDENTIALS_BIN_DIR,
 			  str_or(getenv("PATH"), "/usr/local/bin:/usr/bin:/bin"));
 }
 
@@ -105,12 +105,11 @@ static void confined_env(const struct session *session, const struct sandbox_set
 	credentials_env(session, settings, env);
 }
 
-void confine_env(const struct store *store, const struct session *session,
-		 const struct sandbox_settings *settings, struct strv *env)
+void confine_env(const struct session *session, const struct sandbox_settings *settings,
+		 struct strv *env)
 {
 	auto_free char *id = str_format("%lld", (long long)session->row.id);
 
-	(void)store;
 	if (session->row.sandboxed)
 		confined_env(session, settings, env);
 	else

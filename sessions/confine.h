@@ -15,5 +15,5 @@ int confine_preview(const struct store *store, const struct session *session,
 		    struct error *err);
 
 /* The environment for one command, from this process's own. Also for a session with no sandbox. */
-void confine_env(const struct store *store, const struct session *session,
-		 const struct sandbox_settings *settings, struct strv *env);
+void confine_env(const struct session *session, const struct sandbox_settings *settings,
+		 struct strv *env);

@@ -13,6 +13,9 @@ int pools_assign(struct store *store, struct session *session, struct error *err
 
 	if (db_pool_newest(&store->db, row->repo_id, &row->pool_id, err) < 0)
 		return -1;
+	/* Caches go by the repository's id, which a lost database may have given to another. */
+	if (!row->pool_id && cache_release(store, row->repo_id, err) < 0)
+		return -1;
 	auto_free char *newest = store_pool_dir(store, row->pool_id);
 	if (row->pool_id && !pool_is_outgrown(newest, row->git_dir))
 		return 0;

@@ -2,12 +2,14 @@
 #include <string.h>
 
 #include "base/fs.h"
+#include "base/path.h"
 #include "base/str.h"
 #include "sessions/doctor/check.h"
 #include "sessions/label.h"
 #include "sessions/locks.h"
 #include "sessions/orphans.h"
 #include "sessions/recover.h"
+#include "worktree/erase.h"
 
 static int open_and_read(struct store *store, struct error *err)
 {
@@ -30,6 +32,7 @@ static bool any_in_use(const struct store *store, const struct store_ids *ids)
 static int rebuild(struct store *store, const struct store_ids *ids, struct finding *finding,
 		   struct error *err)
 {
+	auto_free char *caches = path_join(store->root, "caches");
 	auto_free char *kept = NULL;
 	AUTO(lock) alone = { 0 };
 	bool taken = false;
@@ -41,6 +44,9 @@ static int rebuild(struct store *store, const struct store_ids *ids, struct find
 		return err_set(err, "another command is working on the store: try again");
 	if (store_replace_database(store, &kept, err) < 0)
 		return err_wrap(err, "cannot replace the damaged database");
+	/* They go by the repositories' ids, which are about to be dealt out anew. */
+	if (erase(AT_FDCWD, caches, err) < 0)
+		return -1;
 	VEC_EACH(id, ids) {
 		AUTO(session) session = { 0 };
 

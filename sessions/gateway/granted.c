@@ -56,7 +56,7 @@ static int prepare_sandbox(struct gateway *gateway, const struct ask *ask,
 			   struct error *err)
 {
 	place->cwd = str_dup(ask->folder);
-	confine_env(gateway->store, gateway->session, &clearance->config.sandbox, &place->env);
+	confine_env(gateway->session, &clearance->config.sandbox, &place->env);
 	if (sandbox_start(&place->sandbox, &clearance->policy, err) < 0)
 		return -1;
 	return extensions_open(gateway, &place->sandbox, &place->extensions, err);

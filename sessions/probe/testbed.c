@@ -10,7 +10,7 @@ int testbed_open(struct testbed *testbed, const struct store *store, const struc
 		 const struct config *config, bool with_gateway, struct error *err)
 {
 	testbed->session = session;
-	confine_env(store, session, &config->sandbox, &testbed->env);
+	confine_env(session, &config->sandbox, &testbed->env);
 	if (!session->row.sandboxed)
 		return sandbox_start_unconfined(&testbed->sandbox, err);
 	if (confine_policy(store, session, &config->sandbox, &testbed->policy, err) < 0 ||

@@ -140,7 +140,7 @@ int client_run(struct store *store, const struct session *session, enum client_j
 	    session_settings(store, session, &config, err) < 0)
 		return -1;
 	settings_note_untrusted(store, &config);
-	confine_env(store, session, &config.sandbox, &env);
+	confine_env(session, &config.sandbox, &env);
 	strv_set_env(&env, "PWD", cwd);
 
 	struct job_spec spec = { .argv = argv && *argv ? argv : shell,
