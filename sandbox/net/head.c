@@ -159,6 +159,16 @@ int head_read(int socket, int64_t deadline, struct head *head, struct error *err
 	return head_parse(buf_str(&bytes), bytes.len, head, err);
 }
 
+int head_reply_status(const char *reply)
+{
+	const char *minor = str_after(reply, "HTTP/1.");
+
+	if (!minor || !isdigit((unsigned char)*minor) || minor[1] != ' ' ||
+	    strspn(minor + 2, "0123456789") != 3)
+		return 0;
+	return (int)strtol(minor + 2, NULL, 10);
+}
+
 const char *head_get(const struct head *head, const char *name)
 {
 	VEC_EACH(field, &head->fields)

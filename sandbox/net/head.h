@@ -43,6 +43,9 @@ int head_read(int socket, int64_t deadline, struct head *head, struct error *err
 /* The same without the parsing, which suits a reply too. */
 int head_read_bytes(int socket, int64_t deadline, struct buf *bytes, struct error *err);
 
+/* The status at the start of a reply, or 0 if it is no HTTP/1. */
+int head_reply_status(const char *reply);
+
 /* The first field of that name, in any letter case, or NULL. */
 const char *head_get(const struct head *head, const char *name);
 /* Whether a field concerns only this connection, and so is not passed on. */
