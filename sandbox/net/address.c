@@ -24,28 +24,19 @@ static const struct {
 	const char *range;
 	enum address_scope scope;
 } scopes[] = {
-	{ "169.254.0.0/16", SCOPE_METADATA },
-	{ "100.100.100.200", SCOPE_METADATA }, /* Alibaba */
-	{ "168.63.129.16", SCOPE_METADATA },   /* Azure */
-	{ "192.0.0.192", SCOPE_METADATA },     /* Oracle */
-	{ "fd00:ec2::/32", SCOPE_METADATA },   /* Amazon */
-	{ "fd20:ce::254", SCOPE_METADATA },    /* Google */
-	{ "fe80::/10", SCOPE_METADATA },
-	{ "0.0.0.0/8", SCOPE_NO_HOST },
-	{ "224.0.0.0/3", SCOPE_NO_HOST },
-	{ "127.0.0.0/8", SCOPE_LOCAL },
-	{ "10.0.0.0/8", SCOPE_LOCAL },
-	{ "172.16.0.0/12", SCOPE_LOCAL },
-	{ "192.168.0.0/16", SCOPE_LOCAL },
-	{ "100.64.0.0/10", SCOPE_LOCAL },
-	{ "192.0.0.0/24", SCOPE_LOCAL },
-	{ "198.18.0.0/15", SCOPE_LOCAL },
-	{ "0.0.0.0/0", SCOPE_PUBLIC },
-	{ "::1", SCOPE_LOCAL },
-	{ "fc00::/7", SCOPE_LOCAL },
-	{ "fec0::/10", SCOPE_LOCAL },
-	{ "64:ff9b:1::/48", SCOPE_LOCAL },
-	{ "64:ff9b::/96", SCOPE_PUBLIC },
+	{ "169.254.0.0/16", SCOPE_METADATA }, { "100.100.100.200", SCOPE_METADATA }, /* Alibaba */
+	{ "168.63.129.16", SCOPE_METADATA },                                         /* Azure */
+	{ "192.0.0.192", SCOPE_METADATA },                                           /* Oracle */
+	{ "fd00:ec2::/32", SCOPE_METADATA },                                         /* Amazon */
+	{ "fd20:ce::254", SCOPE_METADATA },                                          /* Google */
+	{ "fe80::/10", SCOPE_METADATA },      { "0.0.0.0/8", SCOPE_NO_HOST },
+	{ "224.0.0.0/3", SCOPE_NO_HOST },     { "127.0.0.0/8", SCOPE_LOCAL },
+	{ "10.0.0.0/8", SCOPE_LOCAL },        { "172.16.0.0/12", SCOPE_LOCAL },
+	{ "192.168.0.0/16", SCOPE_LOCAL },    { "100.64.0.0/10", SCOPE_LOCAL },
+	{ "192.0.0.0/24", SCOPE_LOCAL },      { "198.18.0.0/15", SCOPE_LOCAL },
+	{ "0.0.0.0/0", SCOPE_PUBLIC },        { "::1", SCOPE_LOCAL },
+	{ "fc00::/7", SCOPE_LOCAL },          { "fec0::/10", SCOPE_LOCAL },
+	{ "64:ff9b:1::/48", SCOPE_LOCAL },    { "64:ff9b::/96", SCOPE_PUBLIC },
 	{ "2000::/3", SCOPE_PUBLIC },
 };
 
@@ -137,7 +128,8 @@ char *address_text(const struct in6_addr *address)
 	char text[INET6_ADDRSTRLEN];
 
 	if (IN6_IS_ADDR_V4MAPPED(address))
-		return str_dup(inet_ntop(AF_INET, address->s6_addr + IPV4_OFFSET, text, sizeof(text)));
+		return str_dup(
+			inet_ntop(AF_INET, address->s6_addr + IPV4_OFFSET, text, sizeof(text)));
 	return str_dup(inet_ntop(AF_INET6, address, text, sizeof(text)));
 }
 

@@ -101,9 +101,9 @@ static void *send_body(void *argument)
 {
 	const struct upload *upload = argument;
 	char discarded[DISCARD_SIZE];
-	int sent = upload->request->chunked ?
-			   send_chunks(upload->client, upload->server) :
-			   pipe_copy(upload->client, upload->server, upload->request->content_length);
+	int sent = upload->request->chunked ? send_chunks(upload->client, upload->server)
+					    : pipe_copy(upload->client, upload->server,
+							upload->request->content_length);
 
 	if (sent < 0)
 		shutdown(upload->server, SHUT_WR);

@@ -153,7 +153,8 @@ static int answer_request(struct proxy *proxy, int client, const struct head *re
 		forward_head(request, &route->to, &route->upstream, &head);
 		return forward_exchange(client, route->server, request, &head, err);
 	}
-	if (socket_write(client, established, strlen(established), clock_ms() + HEAD_TIMEOUT_MS) == 0)
+	if (socket_write(client, established, strlen(established), clock_ms() + HEAD_TIMEOUT_MS) ==
+	    0)
 		pipe_join(client, route->server);
 	return 0;
 }
@@ -208,8 +209,8 @@ void proxy_serve(struct proxy *proxy, int client)
 
 void proxy_turn_away(int client)
 {
-	auto_free char *cause = str_format("a session may have %d connections open at once",
-					   PROXY_MAX_CONNECTIONS);
+	auto_free char *cause =
+		str_format("a session may have %d connections open at once", PROXY_MAX_CONNECTIONS);
 	auto_free char *reply = failure_reply(HTTP_BUSY, cause);
 
 	send(client, reply, strlen(reply), MSG_DONTWAIT | MSG_NOSIGNAL);

@@ -17,8 +17,9 @@ struct proxy {
 	int (*admit)(struct proxy *self, const struct destination *to, enum address_scope *widest,
 		     struct error *refusal);
 	/* Set the refusal for an admitted name that turned out to have such an address. */
-	void (*refuse_address)(struct proxy *self, const struct destination *to, const char *address,
-			       enum address_scope scope, struct error *refusal);
+	void (*refuse_address)(struct proxy *self, const struct destination *to,
+			       const char *address, enum address_scope scope,
+			       struct error *refusal);
 	/* A client named something that is no destination. `text` may hold anything. */
 	void (*malformed)(struct proxy *self, const char *text, const char *why);
 	struct strv env; /* the user's, for the upstream proxy */

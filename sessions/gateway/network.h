@@ -3,6 +3,10 @@
 
 #include "sessions/gateway/gateway.h"
 
+enum {
+	NETWORK_PROXY_PORT = 19080 /* on 127.0.0.1 inside */
+};
+
 int network_open(struct gateway *gateway, struct error *err);
 
 /* Add the variables that send programs inside to the proxy. */
@@ -11,5 +15,5 @@ void network_env(const struct sandbox_settings *settings, struct strv *env);
 /* In the gateway, from any thread: allow a domain until the sandbox ends. Denied still wins. */
 int network_allow_for_now(struct gateway *gateway, const char *domain, struct error *err);
 
-/* Add the package registries that are remembered, as HOST:PORT. Asks no package manager. */
+/* Add what allowPackageRegistries allows, as HOST:PORT. Runs no package manager. */
 void network_registries_known(const struct store *store, struct strv *hosts);

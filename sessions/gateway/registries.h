@@ -1,0 +1,17 @@
+/* The user's package registries: finding them on the host, and using the same ones inside. */
+#pragma once
+
+#include "base/error.h"
+#include "sessions/gateway/mirrors.h"
+
+/*
+ * From the system's and the user's settings files and this process's variables. No program is run
+ * and no tree is read, so a repository cannot add a registry.
+ */
+void registries_find(struct mirrors *list);
+
+/*
+ * Write a settings file into a session's home for each package manager that has mirrors, before
+ * anything runs there. A file that the session has made or taken over is left alone.
+ */
+int registries_point(const struct mirrors *list, const char *home, struct error *err);
