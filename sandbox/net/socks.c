@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <string.h>
 
+#include "base/buf.h"
 #include "base/str.h"
 #include "sandbox/net/address.h"
 #include "sandbox/net/socket.h"

@@ -1,7 +1,8 @@
 /* SOCKS5 (RFC 1928), as a server that asks for no password and as a client. */
 #pragma once
 
-#include "base/buf.h"
+#include <stdint.h>
+
 #include "sandbox/net/domain.h"
 
 enum {
