@@ -41,8 +41,6 @@ struct desk_service {
 /* `services` must last, and end with a zeroed entry. */
 int desk_open(struct gateway *gateway, const struct desk_service *services, struct error *err);
 
-/* Whether this process is in a session's sandbox. */
-bool desk_is_here(void);
 /* From inside: send the first message, and return the connection. */
 int desk_call(enum desk_message type, const char *const *fields, struct error *err);
 /* From inside: the next message. DESK_FAILED is an error. */
