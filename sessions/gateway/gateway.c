@@ -36,6 +36,7 @@ char *gateway_folder(const struct workspace *space)
 
 void gateway_add(struct gateway *gateway, struct listener *listener)
 {
+	/* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are meant to be pointers */
 	*VEC_PUSH(&gateway->listeners) = listener;
 }
 
