@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -82,6 +83,19 @@ static int try_proc(void)
 	return try_other_namespaces() < 0 ? -1 : in_child(mount_proc);
 }
 
+/* An approved `request --read` shares the session's proxy, which tells networks apart by this. */
+static int try_network_cookie(void)
+{
+	int fd = socket(AF_UNIX, SOCK_STREAM, 0);
+	uint64_t cookie = 0;
+
+	if (getsockopt(fd, SOL_SOCKET, SO_NETNS_COOKIE, &cookie, &(socklen_t){ sizeof(cookie) }) ==
+	    0)
+		return 0;
+	errno = ENOSYS;
+	return -1;
+}
+
 const struct feature features[] = {
 	{ "openat2", try_openat2 },
 	{ "pidfd", try_pidfd },
@@ -90,6 +104,7 @@ const struct feature features[] = {
 	{ "mount, pid, ipc, uts and network namespaces", try_other_namespaces },
 	{ "the mount API of Linux 5.12", try_mount_api },
 	{ "a private /proc", try_proc },
+	{ "network cookies", try_network_cookie },
 	{ 0 },
 };
 
@@ -132,7 +147,7 @@ const char *feature_remedy(const struct surroundings *found, int errnum)
 		       "seccomp=unconfined "
 		       "--security-opt apparmor=unconfined --security-opt systempaths=unconfined";
 	if (errnum == ENOSYS)
-		return "The sandbox needs Linux 5.12 or later. On WSL 2, run in Windows: wsl "
+		return "The sandbox needs Linux 5.14 or later. On WSL 2, run in Windows: wsl "
 		       "--update";
 	if (found->namespaces_off || errnum == ENOSPC)
 		return "User namespaces are off or used up. Run: sudo sysctl "

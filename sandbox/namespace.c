@@ -18,7 +18,7 @@
 int namespace_explain_refusal(struct error *err)
 {
 	if (err->errnum == ENOSYS)
-		error_append(err, "The sandbox needs Linux 5.12 or later.");
+		error_append(err, "The sandbox needs Linux 5.14 or later.");
 	else
 		error_append(
 			err,

@@ -15,7 +15,7 @@ static void each_kind_of_machine_gets_its_own_fix(void **state)
 		{ { .apparmor_restricts = true, .in_container = true }, EPERM, "--security-opt" },
 		{ { .in_container = true }, ENOSYS, "--security-opt" },
 		{ { .wsl1 = true }, ENOSYS, "wsl --set-version" },
-		{ { .apparmor_restricts = true }, ENOSYS, "Linux 5.12" },
+		{ { .apparmor_restricts = true }, ENOSYS, "Linux 5.14" },
 		{ { .namespaces_off = true }, EPERM, "max_user_namespaces" },
 		{ { 0 }, ENOSPC, "max_user_namespaces" },
 		{ { 0 }, EPERM, "security policy" },
