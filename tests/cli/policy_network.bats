@@ -22,13 +22,20 @@ network_settings() {
 }
 
 # proxied SCRIPT [ARG...]: inside, where `get`, `tunnel` and `socks` are curl through the proxy,
-# and `raw` sends its input there as it is.
+# and `raw [PORT]` sends its input there as it is, ends its side, and prints the answer.
 proxied() {
 	sessions exec task -- bash -c '
 		get() { curl -sS --noproxy "" "$@"; }
 		tunnel() { get --proxytunnel "$@"; }
 		socks() { get --proxy "socks5h://${http_proxy#*//}" "$@"; }
-		raw() { { cat >&0 <&4 && cat; } 4<&0 <>"/dev/tcp/127.0.0.1/${http_proxy##*:}"; }
+		raw() {
+			/usr/bin/python3 -c "if 1:
+				import socket, sys
+				peer = socket.create_connection((\"127.0.0.1\", ${1:-${http_proxy##*:}}))
+				peer.sendall(sys.stdin.buffer.read())
+				peer.shutdown(socket.SHUT_WR)
+				sys.stdout.buffer.write(peer.makefile(\"rb\").read())"
+		}
 		'"$1" bash "${@:2}"
 }
 
@@ -98,7 +105,7 @@ assert_untouched() {
 	# No new command starts with faulty settings, so this one is already there.
 	start_job exec waiter "echo ready; until [ -e go ]; do sleep 0.05; done
 		curl -sS --noproxy '' localhost:$GOOD/b"
-	echo '{' >"$(dirname "$TREE")/flags.json"
+	echo '{' >"$(find "$STORE" -name flags.json)"
 	touch "$TREE/go"
 	wait_until grep -q "is blocked: the settings are faulty" "$TEST_ROOT/waiter"
 	refute grep -q /b "$TEST_ROOT/GOOD.log"
@@ -113,12 +120,7 @@ assert_untouched() {
 		get --data-binary @big "localhost:$1" | cmp - big
 		get -X POST -T - "localhost:$1" <big | cmp - big
 		tunnel --data-binary @big "localhost:$1" | cmp - big
-		/usr/bin/python3 -c "if 1:
-			import socket
-			peer = socket.create_connection((\"127.0.0.1\", $2))
-			peer.sendall(bytes(1000000))
-			peer.shutdown(socket.SHUT_WR)
-			print(peer.makefile().read())"' "$GOOD" "$COUNT"
+		head -c 1000000 big | raw "$2"' "$GOOD" "$COUNT"
 	assert_output "1000000 bytes"
 }
 
@@ -151,7 +153,7 @@ assert_untouched() {
 	make_session
 	run proxied '(
 			for _ in {1..512}; do exec {held}<>"/dev/tcp/127.0.0.1/${http_proxy##*:}"; done
-			raw </dev/null
+			cat <"/dev/tcp/127.0.0.1/${http_proxy##*:}"
 		)
 		get --fail --retry 20 --retry-all-errors --retry-delay 1 "localhost:$1/a"' "$GOOD"
 	assert_output_contains "503 sessions: a session may have 512 connections open at once"
