@@ -134,7 +134,8 @@ int domain_rule_check(const char *text, struct error *err)
 
 static bool is_below(const char *host, const char *parent)
 {
-	size_t len = strlen(host), parent_len = strlen(parent);
+	size_t len = strlen(host);
+	size_t parent_len = strlen(parent);
 
 	return len > parent_len && host[len - parent_len - 1] == '.' && str_ends(host, parent);
 }

@@ -62,7 +62,8 @@ static void *flow(void *argument)
 
 void pipe_join(int a, int b)
 {
-	struct direction there = { a, b }, back = { b, a };
+	struct direction there = { a, b };
+	struct direction back = { b, a };
 	pthread_t thread;
 
 	pipe_tune(a);
