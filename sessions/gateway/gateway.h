@@ -34,6 +34,7 @@ struct gateway {
 	const struct session *session;
 	const struct config *config; /* as it was at the start */
 	struct sandbox *sandbox;
+	bool keeps_config; /* for a probe: never read the settings again */
 	int folder;        /* GATEWAY_INSIDE, for sockets and generated files; empty at the start */
 	struct strv notes; /* for the user who starts the session */
 	struct {
@@ -47,7 +48,7 @@ struct gateway {
 /* The host's side of GATEWAY_INSIDE. The caller frees. */
 char *gateway_folder(const struct workspace *space);
 
-/* With the first four members set, and the sandbox started. Fails if any service cannot open. */
+/* With the first five members set, and the sandbox started. Fails if any service cannot open. */
 int gateway_start(struct gateway *gateway, struct error *err);
 /* For a service that is opening. Takes over the listener, which is on the heap. */
 void gateway_add(struct gateway *gateway, struct listener *listener);

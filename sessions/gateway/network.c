@@ -76,10 +76,16 @@ static void lock_settings(struct network *network)
 		read_settings(network);
 }
 
+static const struct sandbox_settings *current_settings(const struct network *network)
+{
+	return network->gateway->keeps_config ? &network->gateway->config->sandbox
+					      : &network->config.sandbox;
+}
+
 static void decide(struct network *network, const struct destination *to,
 		   struct admission *admission)
 {
-	struct network_rules rules = { &network->config.sandbox, &network->mirrors,
+	struct network_rules rules = { current_settings(network), &network->mirrors,
 				       &network->approved };
 
 	lock_settings(network);
@@ -149,7 +155,7 @@ static bool has_host_port(const struct sandbox_settings *settings, int port)
 
 static char *host_port_blocker(const struct network *network, int port)
 {
-	const struct sandbox_settings *settings = &network->config.sandbox;
+	const struct sandbox_settings *settings = current_settings(network);
 
 	if (network->fault)
 		return str_dup(network->fault);

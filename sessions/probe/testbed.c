@@ -18,9 +18,11 @@ int testbed_open(struct testbed *testbed, const struct store *store, const struc
 		return -1;
 	if (!with_gateway)
 		return 0;
-	testbed->gateway = (struct gateway){
-		.store = store, .session = session, .config = config, .sandbox = &testbed->sandbox
-	};
+	testbed->gateway = (struct gateway){ .store = store,
+					     .session = session,
+					     .config = config,
+					     .sandbox = &testbed->sandbox,
+					     .keeps_config = true };
 	return gateway_start(&testbed->gateway, err);
 }
 
