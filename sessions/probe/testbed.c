@@ -57,7 +57,21 @@ bool testbed_grants(const struct testbed *testbed, const char *path, enum sandbo
 		if (str_eq(grant->source, grant->target) && path_within(path, grant->target) &&
 		    (!nearest || strlen(grant->target) >= strlen(nearest->target)))
 			nearest = grant;
-	return nearest && (access == SANDBOX_READ || nearest->access == SANDBOX_WRITE);
+	bool shown = nearest;
+	bool writable = nearest && nearest->access == SANDBOX_WRITE;
+	bool guarded = false;
+
+	VEC_EACH(rule, &testbed->policy.rules) {
+		if (!path_within(path, rule->path) ||
+		    (nearest && !path_within(rule->path, nearest->target)))
+			continue;
+		if (rule->effect == SANDBOX_DENIED)
+			return false;
+		shown |= rule->effect == SANDBOX_READWRITE || rule->effect == SANDBOX_READONLY;
+		writable |= rule->effect == SANDBOX_READWRITE;
+		guarded |= rule->effect == SANDBOX_READONLY || rule->effect == SANDBOX_PROTECTED;
+	}
+	return access == SANDBOX_READ ? shown : writable && !guarded;
 }
 
 void testbed_free(struct testbed *testbed)
