@@ -87,7 +87,8 @@ static int read_message(int socket, int64_t deadline, struct socks_message *mess
 
 int socks_accept(int client, int64_t deadline, struct socks_message *request)
 {
-	uint8_t greeting[2], methods[UINT8_MAX];
+	uint8_t greeting[2];
+	uint8_t methods[UINT8_MAX];
 
 	if (socket_read(client, greeting, sizeof(greeting), deadline) < 0 ||
 	    socket_read(client, methods, greeting[1], deadline) < 0)

@@ -24,7 +24,10 @@ static void read_entry(const cJSON *entry, struct denials *list)
 {
 	const char *what = json_get_string(entry, "what");
 	const char *rule = json_get_string(entry, "rule");
-	int64_t kind = 0, count = 0, first = 0, last = 0;
+	int64_t kind = 0;
+	int64_t count = 0;
+	int64_t first = 0;
+	int64_t last = 0;
 
 	if (what && rule && json_get_int(entry, "kind", &kind) &&
 	    json_get_int(entry, "count", &count) && json_get_int(entry, "first", &first) &&

@@ -6,6 +6,7 @@
 #include "base/proc.h"
 #include "base/str.h"
 #include "sandbox/net/proxy.h"
+#include "sessions/access/cache.h"
 #include "sessions/gateway/admission.h"
 #include "sessions/gateway/denials.h"
 #include "sessions/gateway/ports.h"
@@ -206,8 +207,12 @@ static bool guard_mirror_port(struct gateway *gateway, int port)
 static int open_registries(struct network *network, struct error *err)
 {
 	struct gateway *gateway = network->gateway;
+	const struct sandbox_settings *settings = &gateway->config->sandbox;
+	auto_free char *cache = NULL;
 
-	if (gateway->config->sandbox.registries.on)
+	if (settings->registries.on && settings->dev_tools.on)
+		cache = cache_dir(gateway->store, gateway->session->row.repo_id);
+	if (settings->registries.on)
 		registries_find(&network->mirrors);
 	VEC_EACH(mirror, &network->mirrors) {
 		AUTO(destination) to = { 0 };
@@ -216,7 +221,7 @@ static int open_registries(struct network *network, struct error *err)
 		if (is_on_loopback(mirror, &to))
 			ports_reach_host(gateway, to.port, guard_mirror_port, NULL);
 	}
-	return registries_point(&network->mirrors, gateway->session->space.home, err);
+	return registries_point(&network->mirrors, gateway->session->space.home, cache, err);
 }
 
 static int open_ports(struct gateway *gateway, struct error *err)

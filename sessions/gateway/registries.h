@@ -13,5 +13,7 @@ void registries_find(struct mirrors *list);
 /*
  * Write a settings file into a session's home for each package manager that has mirrors, before
  * anything runs there. A file that the session has made or taken over is left alone.
+ * `cache` is the shared package cache, or NULL.
  */
-int registries_point(const struct mirrors *list, const char *home, struct error *err);
+int registries_point(const struct mirrors *list, const char *home, const char *cache,
+		     struct error *err);

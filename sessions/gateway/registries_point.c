@@ -144,12 +144,20 @@ static void write_bundler(const struct mirrors *list, struct buf *out)
 	buf_format(out, "BUNDLE_MIRROR__HTTPS://RUBYGEMS__ORG/: \"%s\"\n", list->items[0].url);
 }
 
-static const struct pointer {
+struct pointer {
 	enum manager manager;
-	const char *path; /* below the home */
+	const char *path;
 	const char *mark;
 	writer *write;
-} pointers[] = {
+};
+
+/* These two read their settings from the folder that holds their cache. */
+static const struct pointer in_cache[] = {
+	{ MANAGER_CARGO, "cargo/config.toml", "# " MARK, write_cargo },
+	{ MANAGER_GRADLE, "gradle/init.d/mirrors.gradle", "// " MARK, write_gradle },
+};
+
+static const struct pointer in_home[] = {
 	{ MANAGER_NPM, ".npmrc", "# " MARK, write_npm },
 	{ MANAGER_YARN, ".yarnrc", "# " MARK, write_yarn_classic },
 	{ MANAGER_YARN, ".yarnrc.yml", "# " MARK, write_yarn },
@@ -164,9 +172,9 @@ static const struct pointer {
 };
 
 /* -1 if the session has put something else, such as a link, in the way. */
-static int open_folder(int home, const char *path, bool create)
+static int open_folder(int top, const char *path, bool create)
 {
-	auto_close int dir = fs_open_dir(home, ".", NULL);
+	auto_close int dir = fs_open_dir(top, ".", NULL);
 	auto_strv names = { 0 };
 
 	strv_split(&names, path, '/');
@@ -181,9 +189,9 @@ static int open_folder(int home, const char *path, bool create)
 }
 
 /* Empty `content` removes the file. */
-static int put(int home, const struct pointer *pointer, struct buf *content, struct error *err)
+static int put(int top, const struct pointer *pointer, struct buf *content, struct error *err)
 {
-	auto_close int dir = open_folder(home, pointer->path, content->len > 0);
+	auto_close int dir = open_folder(top, pointer->path, content->len > 0);
 	const char *name = path_basename(pointer->path);
 	auto_buf old = { 0 };
 
@@ -196,7 +204,13 @@ static int put(int home, const struct pointer *pointer, struct buf *content, str
 		return 0;
 	if (unlinkat(dir, name, 0) < 0 && errno != ENOENT)
 		return err_sys(err, "cannot replace %s", name);
-	return content->len ? fs_create(dir, name, content->data, content->len, 0600, err) : 0;
+	if (!content->len || fs_create(dir, name, content->data, content->len, 0600, err) == 0)
+		return 0;
+	if (err->errnum != EEXIST)
+		return -1;
+	/* Another session that shares the cache started at the same moment. */
+	error_free(err);
+	return 0;
 }
 
 static void compose(const struct mirrors *list, const struct pointer *pointer, struct buf *out)
@@ -213,18 +227,27 @@ static void compose(const struct mirrors *list, const struct pointer *pointer, s
 	free(borrowed.items);
 }
 
-int registries_point(const struct mirrors *list, const char *home, struct error *err)
+static int put_all(const struct mirrors *list, const char *folder, const struct pointer *pointers,
+		   size_t count, struct error *err)
 {
-	auto_close int dir = fs_open_dir(AT_FDCWD, home, err);
+	auto_close int dir = fs_open_dir(AT_FDCWD, folder, err);
 
 	if (dir < 0)
 		return -1;
-	for (size_t i = 0; i < ARRAY_LEN(pointers); i++) {
+	for (size_t i = 0; i < count; i++) {
 		auto_buf content = { 0 };
 
 		compose(list, &pointers[i], &content);
 		if (put(dir, &pointers[i], &content, err) < 0)
-			return err_wrap(err, "cannot write ~/%s inside", pointers[i].path);
+			return err_wrap(err, "cannot write %s/%s", folder, pointers[i].path);
 	}
 	return 0;
+}
+
+int registries_point(const struct mirrors *list, const char *home, const char *cache,
+		     struct error *err)
+{
+	if (put_all(list, home, in_home, ARRAY_LEN(in_home), err) < 0)
+		return -1;
+	return cache ? put_all(list, cache, in_cache, ARRAY_LEN(in_cache), err) : 0;
 }

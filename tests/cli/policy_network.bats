@@ -219,11 +219,14 @@ assert_untouched() {
 	serve web MIRROR
 	export PIP_INDEX_URL=http://localhost:$MIRROR/simple npm_config_registry=http://localhost:$MIRROR
 	export GOPROXY=http://localhost:$MIRROR
-	mkdir "$TEST_ROOT/outside"
+	mkdir "$TEST_ROOT/outside" "$HOME/.cargo"
+	printf '%s\n' '[registries.work]' "index = 'sparse+http://localhost:$MIRROR/'" \
+		'token = "canary"' >"$HOME/.cargo/config.toml"
 	make_session
 	run inside 'curl -sS "$(sed -n "s/^index-url = //p" ~/.config/pip/pip.conf)"
+		tail -n +2 "$CARGO_HOME/config.toml"
 		echo mine >~/.npmrc; rm -r ~/.config/go; ln -s "$1" ~/.config/go' "$TEST_ROOT/outside"
-	assert_output "web /simple"
+	assert_output $'web /simple\n[registries.work]\n'"index = \"sparse+http://localhost:$MIRROR/\""
 
 	: >"$TEST_ROOT/MIRROR.log"
 	network_settings '"deniedDomains": ["localhost"]'

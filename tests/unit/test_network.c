@@ -63,7 +63,8 @@ static void malformed_rules_and_odd_numbers_are_refused(void **state)
 
 static void assert_scope(enum address_scope scope, const char *const *texts)
 {
-	struct in6_addr mine, address;
+	struct in6_addr mine;
+	struct in6_addr address;
 	struct addresses own = { &mine, 1, 1 };
 
 	assert_true(address_parse("203.0.113.7", &mine));
