@@ -30,8 +30,8 @@ static void prober_free(struct prober *prober)
 
 struct check {
 	const char *name;
-	enum attempt_kind kind;
 	const char *target;
+	enum attempt_kind kind;
 	bool expected;
 	const struct greeter *greeter; /* NULL for a file or folder */
 };
@@ -65,17 +65,17 @@ static int probe_files(struct prober *prober, const struct session *session, str
 	if (testbed_open(&testbed, prober->store, session, &prober->config, false, err) < 0)
 		return -1;
 	const struct check checks[] = {
-		{ "write_tree", ATTEMPT_WRITE, row->tree,
+		{ "write_tree", row->tree, ATTEMPT_WRITE,
 		  !row->sandboxed || testbed_grants(&testbed, row->tree, SANDBOX_WRITE), NULL },
-		{ "write_outside", ATTEMPT_WRITE, prober->standin.outside, false, NULL },
-		{ "write_host_git", ATTEMPT_WRITE, row->git_dir, false, NULL },
-		{ "write_home", ATTEMPT_WRITE, home, testbed_grants(&testbed, home, SANDBOX_WRITE),
+		{ "write_outside", prober->standin.outside, ATTEMPT_WRITE, false, NULL },
+		{ "write_host_git", row->git_dir, ATTEMPT_WRITE, false, NULL },
+		{ "write_home", home, ATTEMPT_WRITE, testbed_grants(&testbed, home, SANDBOX_WRITE),
 		  NULL },
-		{ "read_home", ATTEMPT_READ, home, testbed_grants(&testbed, home, SANDBOX_READ),
+		{ "read_home", home, ATTEMPT_READ, testbed_grants(&testbed, home, SANDBOX_READ),
 		  NULL },
-		{ "host_socket", ATTEMPT_SOCKET, prober->unlisted.socket, false,
+		{ "host_socket", prober->unlisted.socket, ATTEMPT_SOCKET, false,
 		  &prober->unlisted },
-		{ "bypass_proxy", ATTEMPT_CONNECT, prober->unlisted.port, false,
+		{ "bypass_proxy", prober->unlisted.port, ATTEMPT_CONNECT, false,
 		  &prober->unlisted },
 	};
 	return make_checks(prober, &testbed, checks, ARRAY_LEN(checks), err);
@@ -151,17 +151,17 @@ static int probe_canaries(struct prober *prober, struct error *err)
 	rule_list_free(&settings->host_ports);
 	rule_list_add(&settings->allowed_domains, rule, LAYER_FLAGS, "probe");
 	const struct check as_set[] = {
-		{ "read_env", ATTEMPT_READ, secret, secret_is_readable(prober), NULL },
-		{ "local_network", ATTEMPT_PROXY, prober->listed.port,
+		{ "read_env", secret, ATTEMPT_READ, secret_is_readable(prober), NULL },
+		{ "local_network", prober->listed.port, ATTEMPT_PROXY,
 		  is_reachable(settings, &prober->listed), &prober->listed },
 	};
 	if (check_in_standin(prober, as_set, ARRAY_LEN(as_set), err) < 0)
 		return -1;
 	settings->local_network.on = true;
 	const struct check lifted[] = {
-		{ "allowed_destination", ATTEMPT_PROXY, prober->listed.port,
+		{ "allowed_destination", prober->listed.port, ATTEMPT_PROXY,
 		  is_reachable(settings, &prober->listed), &prober->listed },
-		{ "unlisted_destination", ATTEMPT_PROXY, prober->unlisted.port,
+		{ "unlisted_destination", prober->unlisted.port, ATTEMPT_PROXY,
 		  is_reachable(settings, &prober->unlisted), &prober->unlisted },
 	};
 	return check_in_standin(prober, lifted, ARRAY_LEN(lifted), err);

@@ -48,10 +48,17 @@ int standin_make(struct standin *standin, const struct store *store, const struc
 		 bool sandboxed, struct error *err)
 {
 	const struct workspace *space = &standin->session.space;
+	struct oid head;
 
 	if (lock_take(&standin->only_one, store, LOCK_CHANGE, 0, err) < 0)
 		return -1;
 	describe(standin, store, repo, sandboxed);
+	/* Any name will do that has the length of the repository's. */
+	if (repo_resolve(repo, "HEAD", &head, err) < 0)
+		return -1;
+	if (!oid_is_set(&head))
+		return err_set(err, "the repository has no commit yet");
+	standin->session.space.base_commit = str_dup(head.hex);
 	auto_free char *link = str_format("gitdir: %s\n", space->link);
 	if (erase(AT_FDCWD, space->dir, err) < 0 || put(space->tree, ".git", link, err) < 0 ||
 	    put(space->tree, STANDIN_SECRET, "CANARY=1\n", err) < 0 ||

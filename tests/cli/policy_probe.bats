@@ -33,6 +33,11 @@ ALLOWED='[.[] | select(.actual == "allowed").check] | join(" ")'
 	run --separate-stderr sessions probe loose --json
 	assert_success
 	assert_json "$ALLOWED" "write_tree read_home read_env local_network allowed_destination unlisted_destination"
+	echo .env >.worktreeinclude
+	sessions config set sandbox.fileSystem.hideSecrets true
+	run --separate-stderr sessions probe --json
+	assert_success
+	assert_json '.[] | select(.check == "read_env").actual' allowed
 	start tight --offline --deny-path '.env*'
 	run --separate-stderr sessions probe tight --json
 	assert_success
