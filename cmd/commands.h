@@ -8,7 +8,15 @@
 	X(cmd_new)                                                                                 \
 	X(cmd_run)                                                                                 \
 	X(cmd_exec)                                                                                \
+	X(cmd_attach)                                                                              \
+	X(cmd_logs)                                                                                \
+	X(cmd_wait)                                                                                \
 	X(cmd_stop)                                                                                \
+	X(cmd_send)                                                                                \
+	X(cmd_queue)                                                                               \
+	X(cmd_notify)                                                                              \
+	X(cmd_login)                                                                               \
+	X(cmd_handoff)                                                                             \
 	X(cmd_list)                                                                                \
 	X(cmd_show)                                                                                \
 	X(cmd_path)                                                                                \

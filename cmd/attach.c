@@ -1,0 +1,3 @@
+#include "cmd/commands.h"
+
+const struct command cmd_attach = { .name = "attach", .summary = "PLACEHOLDER", .hidden = true };

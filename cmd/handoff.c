@@ -1,0 +1,3 @@
+#include "cmd/commands.h"
+
+const struct command cmd_handoff = { .name = "handoff", .summary = "PLACEHOLDER", .hidden = true };

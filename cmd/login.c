@@ -1,0 +1,3 @@
+#include "cmd/commands.h"
+
+const struct command cmd_login = { .name = "login", .summary = "PLACEHOLDER", .hidden = true };

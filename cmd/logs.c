@@ -1,0 +1,3 @@
+#include "cmd/commands.h"
+
+const struct command cmd_logs = { .name = "logs", .summary = "PLACEHOLDER", .hidden = true };

@@ -1,0 +1,3 @@
+#include "cmd/commands.h"
+
+const struct command cmd_notify = { .name = "notify", .summary = "PLACEHOLDER", .hidden = true };

@@ -1,0 +1,3 @@
+#include "cmd/commands.h"
+
+const struct command cmd_send = { .name = "send", .summary = "PLACEHOLDER", .hidden = true };
