@@ -154,6 +154,14 @@ int client_run(struct store *store, const struct session *session, enum client_j
 	return follow_job(store, &relay, &call, status, err);
 }
 
+int client_start(struct store *store, const struct session *session,
+		 const struct client_request *request, struct client_result *result,
+		 struct error *err)
+{
+	*result = (struct client_result){ 0 };
+	return client_run(store, session, CLIENT_RUN, request->argv, &result->status, err);
+}
+
 int client_stop(struct store *store, const struct session *session, bool *was_live,
 		struct error *err)
 {

@@ -19,6 +19,24 @@ enum client_job {
 int client_run(struct store *store, const struct session *session, enum client_job job,
 	       const char *const *argv, int *status, struct error *err);
 
+struct client_request {
+	const char *const *argv; /* NULL or empty for the user's shell */
+	const char *const *env;  /* NAME=VALUE, on top of what the policy passes in; may be NULL */
+	bool detach;             /* return once it has started */
+	bool headless; /* no terminal, an empty standard input, and queued follow-ups run after it
+			*/
+};
+
+struct client_result {
+	bool is_detached; /* it still runs, and the user has been told how to get back */
+	int status;       /* 0 if it does */
+};
+
+/* As client_run, for the session's run, which the user may leave running. */
+int client_start(struct store *store, const struct session *session,
+		 const struct client_request *request, struct client_result *result,
+		 struct error *err);
+
 /* End every process of the session, and return once all are gone. */
 int client_stop(struct store *store, const struct session *session, bool *was_live,
 		struct error *err);

@@ -1,0 +1,31 @@
+/* Brings queued messages to the agent of a live session. The supervisor's event loop drives it. */
+#pragma once
+
+#include "sessions/session.h"
+#include "sessions/supervisor/console.h"
+
+struct courier {
+	struct store *store;
+	const struct session *session;
+	struct console *console; /* NULL between runs */
+};
+
+void courier_open(struct courier *courier, struct store *store, const struct session *session);
+
+/* Also called for a follow-up. `console` is valid until courier_run_ended. */
+void courier_run_started(struct courier *courier, struct console *console);
+/*
+ * `next` is NULL unless the run was headless and may be followed up. An argv that is left there
+ * runs at once, as part of the same run, with the same environment, folder and output. If it cannot
+ * be started, this is called again with status 125 and no `next`.
+ */
+void courier_run_ended(struct courier *courier, int status, struct strv *next);
+
+/* What to poll for input, or -1; and when to wake at the latest, on clock_ms, or NEVER. */
+int courier_fd(const struct courier *courier);
+int64_t courier_deadline(const struct courier *courier);
+/* Called after every wake-up of the loop, whatever its cause. */
+void courier_tick(struct courier *courier, bool is_readable);
+
+/* Called while the store is still open. Does nothing to a zeroed one. */
+void courier_free(struct courier *courier);
