@@ -10,13 +10,18 @@
 #include "sessions/store.h"
 
 enum lock_kind {
-	LOCK_CLEANUP, /* id 0: an unattended cleanup is under way */
-	LOCK_CHANGE,  /* a session is being created, started, pinned, removed or restored */
-	LOCK_LIVE,    /* it has a supervisor */
-	LOCK_RUN,     /* its `run` has not ended */
-	LOCK_SYNC,    /* its commits or refs are being exchanged with the host */
-	LOCK_REPO,    /* by repository id: its worktrees, config or pools are changing */
-	LOCK_ASKING,  /* its gateway has a request that waits for an answer */
+	LOCK_CLEANUP,  /* id 0: an unattended cleanup is under way */
+	LOCK_CHANGE,   /* a session is being created, started, pinned, removed or restored */
+	LOCK_LIVE,     /* it has a supervisor */
+	LOCK_RUN,      /* its `run` has not ended */
+	LOCK_SYNC,     /* its commits or refs are being exchanged with the host */
+	LOCK_REPO,     /* by repository id: its worktrees, config or pools are changing */
+	LOCK_ASKING,   /* its gateway has a request that waits for an answer */
+	LOCK_DELIVERY, /* a `run` has taken a message to start the agent with */
+	/* What its agent is doing, if the agent reports that. The supervisor holds one at most. */
+	LOCK_WORKING,
+	LOCK_QUESTION,
+	LOCK_PROMPT,
 	LOCK_KINDS,
 };
 

@@ -45,9 +45,12 @@ enum status session_status(const struct store *store, const struct session *sess
 	if (row->state != STATE_READY && row->state != STATE_CREATING &&
 	    row->state != STATE_REMOVING)
 		return SESSION_REMOVED;
-	if (lock_is_held(store, LOCK_ASKING, row->id))
+	if (lock_is_held(store, LOCK_ASKING, row->id) ||
+	    lock_is_held(store, LOCK_QUESTION, row->id))
 		return SESSION_NEEDS_INPUT;
-	if (lock_is_held(store, LOCK_RUN, row->id))
+	if (lock_is_held(store, LOCK_PROMPT, row->id))
+		return SESSION_ACTIVE;
+	if (lock_is_held(store, LOCK_RUN, row->id) || lock_is_held(store, LOCK_WORKING, row->id))
 		return SESSION_RUNNING;
 	if (lock_is_held(store, LOCK_LIVE, row->id))
 		return SESSION_ACTIVE;

@@ -1,0 +1,42 @@
+/* A session's queue of messages. */
+#pragma once
+
+#include "db/messages.h"
+#include "sessions/locks.h"
+#include "sessions/session.h"
+
+enum {
+	INBOX_MAX_BYTES = 32 * 1024, /* of one message */
+	INBOX_MAX_QUEUED = 100,
+};
+
+int inbox_check_text(const char *text, struct error *err);
+/* What the agent is given: the sender is named, and no control character is left. Caller frees. */
+char *inbox_wording(const struct message_row *message);
+
+/* Queue a message with `text`, `steer` and `sender` set, and set its id. */
+int inbox_add(struct store *store, const struct session *session, struct message_row *message,
+	      struct error *err);
+/* Give a queued message another text, or with NULL cancel it. Any other is refused. */
+int inbox_amend(struct store *store, const struct session *session, int64_t id, const char *text,
+		struct error *err);
+int inbox_list(struct store *store, const struct session *session, struct message_rows *messages,
+	       struct error *err);
+
+/* A message that `run` is about to start the agent with. Start it zeroed. */
+struct delivery {
+	char *text; /* the prompt; NULL if nothing was taken */
+	int64_t id;
+	struct lock lock;
+};
+
+/*
+ * Take the next message, unless an agent is running. Keep `delivery` until the run has started:
+ * the supervisor then records the message as delivered, and as done when its turn ends. If this
+ * process dies sooner, the message is queued again.
+ */
+int inbox_take(struct store *store, int64_t session_id, struct delivery *delivery,
+	       struct error *err);
+/* The agent never started, so the message gets its place back. Does nothing if none was taken. */
+int inbox_put_back(struct store *store, struct delivery *delivery, struct error *err);
+void delivery_free(struct delivery *delivery);
