@@ -3,6 +3,7 @@ project(sessions VERSION 0.1.0 LANGUAGES C
   DESCRIPTION "Sandboxed working trees for coding agents, cleaned up when their work has merged")
 
 include(GNUInstallDirs)
+include(cmake/Presets.cmake)
 include(cmake/Soname.cmake)
 
 option(SESSIONS_WERROR "Treat compiler warnings as errors" OFF)
@@ -47,7 +48,8 @@ endif()
 
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS
   base/*.c db/*.c pr/*.c sandbox/*.c worktree/*.c sessions/*.c)
-add_library(core STATIC ${CORE_SOURCES})
+embed_presets(${PROJECT_BINARY_DIR}/builtin_presets.c)
+add_library(core STATIC ${CORE_SOURCES} ${PROJECT_BINARY_DIR}/builtin_presets.c)
 target_include_directories(core PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(core SYSTEM PUBLIC ${GIT2_INCLUDE_DIRS} ${CURL_INCLUDE_DIRS})
 target_compile_definitions(core PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64

@@ -1,6 +1,7 @@
 /* Settings files, each laid over those before it. sessions/settings.h puts them in order. */
 #pragma once
 
+#include "base/json.h"
 #include "base/strv.h"
 #include "pr/forge.h"
 #include "sessions/config/sandbox.h"
@@ -47,7 +48,10 @@ struct cleanup_settings {
 };
 
 struct config {
-	char *base; /* the default for --base, or NULL */
+	char *agent;     /* the default for --agent, or NULL */
+	cJSON *agents;   /* the user's presets, for agent_preset_find, or NULL */
+	char *on_status; /* a shell command for the host, or NULL */
+	char *base;      /* the default for --base, or NULL */
 	struct forge_settings forges;
 	struct cleanup_settings cleanup;
 	struct sandbox_settings sandbox;

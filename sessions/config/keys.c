@@ -225,6 +225,8 @@ static const struct config_type commands = {
 	SHARED("sandbox." name, config_type_##type, sandbox.member, initial)
 
 const struct config_key config_keys[] = {
+	SHARED("agent", optional_text, agent, NULL),
+	PERSONAL("agents", config_type_agents, agents, NULL),
 	SHARED("base", optional_text, base, NULL),
 	PERSONAL("cleanup.budget", size_limit, cleanup.budget, "null"),
 	SHARED("cleanup.caches", cache_patterns, cleanup.caches, NULL),
@@ -233,6 +235,7 @@ const struct config_key config_keys[] = {
 	PERSONAL("cleanup.purgeAfter", age_limit, cleanup.purge_after, "null"),
 	PERSONAL("cleanup.suggestAbove", size_limit, cleanup.suggest_above, "\"20G\""),
 	PERSONAL("forges", config_type_forges, forges, NULL),
+	PERSONAL("onStatus", optional_text, on_status, NULL),
 	SANDBOX("allowUnsandboxedCommands", permission, allow_unsandboxed, "true"),
 	SANDBOX("credentials.authenticateGh", permission, gh_credentials, "false"),
 	SANDBOX("credentials.authenticateGit", permission, git_credentials, "true"),

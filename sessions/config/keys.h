@@ -41,7 +41,7 @@ struct config_key {
 
 /* Ends with an entry that has no name. */
 extern const struct config_key config_keys[];
-extern const struct config_type config_type_forges;
+extern const struct config_type config_type_agents, config_type_forges;
 /* Switches that are tight when on, and when off. */
 extern const struct config_type config_type_guard, config_type_permission;
 extern const struct config_type config_type_always_confined, config_type_variables;
