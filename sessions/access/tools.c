@@ -218,25 +218,40 @@ static void add_path_folder(struct tools *tools, const char *folder)
 		scan(real, &tools->scanner);
 }
 
-void tools_add(const struct access *access)
+static void tools_open(struct tools *tools, const struct access *access, const char *origin)
 {
-	auto_free char *layer = origin_describe(&access->settings->dev_tools.origin);
-	AUTO(tools)
-	tools = {
+	*tools = (struct tools){
 		.access = access,
-		.origin = str_format("%s: allowDevToolAccess", layer),
+		.origin = str_dup(origin),
 		.home = path_home() ? realpath(path_home(), NULL) : NULL,
 		.scanner = { show_linked_program, ACCESS_QUICK_SEARCH, { 0 } },
 	};
+	paths_writable(access, &tools->writable);
+}
+
+void tools_add(const struct access *access)
+{
+	auto_free char *layer = origin_describe(&access->settings->dev_tools.origin);
+	auto_free char *origin = str_format("%s: allowDevToolAccess", layer);
+	AUTO(tools) tools = { 0 };
 	auto_strv folders = { 0 };
 
-	paths_writable(access, &tools.writable);
+	tools_open(&tools, access, origin);
 	for (size_t i = 0; i < ARRAY_LEN(toolchains); i++)
 		add_toolchain(&tools, &toolchains[i]);
 	strv_split(&folders, str_or(getenv("PATH"), ""), ':');
 	VEC_EACH(folder, &folders)
 		if (**folder == '/')
 			add_path_folder(&tools, *folder);
+}
+
+void tools_add_paths(const struct access *access, const struct strv *paths, const char *origin)
+{
+	AUTO(tools) tools = { 0 };
+
+	tools_open(&tools, access, origin);
+	VEC_EACH(path, paths)
+		show(&tools, *path);
 }
 
 void tools_env(struct strv *env)
