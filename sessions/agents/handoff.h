@@ -8,7 +8,6 @@
 struct takeover {
 	char *agent; /* the name of its preset */
 	char *id;
-	char *path; /* of the transcript, below the agent's state folder */
 	struct buf content;
 };
 
@@ -24,3 +23,20 @@ int takeover_find(struct takeover *takeover, const char *spec, struct error *err
 int takeover_place(struct store *store, const struct session *session,
 		   const struct takeover *takeover, struct error *err);
 void takeover_free(struct takeover *takeover);
+
+/* A conversation that is back in the agent's own store. Start it zeroed. */
+struct handoff {
+	char *agent;
+	char *id;
+	char *path;    /* of the host's transcript */
+	char *command; /* for a shell: resumes it in the main checkout */
+	bool changed;  /* false if the host had every turn already */
+};
+
+/*
+ * Give the host the turns of a session's conversation that it lacks; the session, live or removed,
+ * keeps its copy. ERROR_REFUSED while either side is in use, or if both have turns of their own.
+ */
+int handoff_give(struct store *store, struct session *session, struct handoff *handoff,
+		 struct error *err);
+void handoff_free(struct handoff *handoff);

@@ -1,0 +1,177 @@
+#include "sessions/agents/handoff.h"
+
+#include "base/path.h"
+#include "base/str.h"
+#include "sessions/agents/record.h"
+#include "sessions/agents/transcript_file.h"
+#include "sessions/agents/transcript_users.h"
+#include "sessions/locks.h"
+#include "worktree/archive.h"
+
+/* The host's side of one conversation. */
+struct outside {
+	const struct transcript_format *format;
+	char *state;
+	struct transcript_file file;
+};
+
+static void outside_free(struct outside *outside)
+{
+	free(outside->state);
+	transcript_file_free(&outside->file);
+}
+
+static int outside_read(struct outside *outside, const char *id, struct error *err)
+{
+	const struct transcript_format *format = outside->format;
+
+	if (transcript_host_state(format, &outside->state, err) < 0 ||
+	    transcript_read_host(format, id, outside->state, &outside->file, err) < 0)
+		return -1;
+	return transcript_require_closed(format, id, outside->state, outside->file.path, err);
+}
+
+int takeover_find(struct takeover *takeover, const char *spec, struct error *err)
+{
+	AUTO(outside) outside = { 0 };
+
+	if (transcript_parse_spec(spec, &outside.format, &takeover->id, err) < 0)
+		return -1;
+	if (outside_read(&outside, takeover->id, err) < 0)
+		return err_wrap(err, "cannot take over %s", spec);
+	if (!outside.file.path)
+		return err_set(err, "%s has no conversation %s in '%s': check the id, or set %s",
+			       outside.format->agent, takeover->id, outside.state,
+			       outside.format->variable);
+	takeover->agent = str_dup(outside.format->agent);
+	takeover->content = outside.file.content;
+	outside.file.content = (struct buf){ 0 };
+	return 0;
+}
+
+int takeover_place(struct store *store, const struct session *session,
+		   const struct takeover *takeover, struct error *err)
+{
+	const struct transcript_format *format = transcript_format_of(takeover->agent, err);
+
+	(void)store;
+	if (!format)
+		return -1;
+	auto_free char *below =
+		transcript_path(format, takeover->id, session->row.tree, time(NULL));
+	if (transcript_create_in_home(format, session->space.home, below, &takeover->content, err) <
+	    0)
+		return err_wrap(err, "cannot copy the conversation into the session");
+	return agent_record_set_conversation(session->space.dir, takeover->id, err);
+}
+
+void takeover_free(struct takeover *takeover)
+{
+	free(takeover->agent);
+	free(takeover->id);
+	buf_free(&takeover->content);
+	*takeover = (struct takeover){ 0 };
+}
+
+/* The caller holds LOCK_CHANGE, so nothing can start meanwhile. */
+static int require_at_rest(const struct store *store, const struct session *session,
+			   struct error *err)
+{
+	const struct session_row *row = &session->row;
+
+	if (lock_is_held(store, LOCK_LIVE, row->id) || lock_is_held(store, LOCK_RUN, row->id))
+		return err_refuse(err, "it is running: end it first, with `sessions stop %s`",
+				  row->name);
+	return row->state == STATE_REMOVED ? 0 : session_require_ready(session, err);
+}
+
+/* The agent itself reported the id, so it is checked before it names any file. */
+static int identify(const struct session *session, struct handoff *handoff,
+		    const struct transcript_format **format, struct error *err)
+{
+	AUTO(agent_record) record = { 0 };
+
+	if (agent_record_load(session->space.dir, &record, err) < 0)
+		return -1;
+	handoff->agent = STEAL(record.agent);
+	handoff->id = STEAL(record.conversation);
+	if (!handoff->agent)
+		return err_set(err, "it has no agent, and so no conversation");
+	*format = transcript_format_of(handoff->agent, err);
+	if (!*format)
+		return -1;
+	if (!handoff->id || !record.started)
+		return err_set(err, "it has no conversation yet: `sessions run %s` starts one",
+			       session->row.name);
+	if (!transcript_id_is_valid(handoff->id))
+		return err_set(err, "'%s' is not a conversation's id", handoff->id);
+	return 0;
+}
+
+static int read_inside(const struct session *session, const struct transcript_format *format,
+		       const char *id, struct transcript_file *file, struct error *err)
+{
+	auto_free char *home = session->row.state == STATE_REMOVED
+				       ? path_join(session->space.archive, ARCHIVE_HOME)
+				       : str_dup(session->space.home);
+
+	if (transcript_read_home(format, id, home, file, err) < 0)
+		return -1;
+	return file->path ? 0 : err_set(err, "'%s' holds no transcript of %s", home, id);
+}
+
+static int deliver(const struct session *session, const struct transcript_file *inside,
+		   const struct outside *outside, struct handoff *handoff, struct error *err)
+{
+	const struct transcript_file *theirs = &outside->file;
+
+	handoff->changed = !transcript_contains(&theirs->content, &inside->content);
+	if (!theirs->path) {
+		auto_free char *below = transcript_path(outside->format, handoff->id,
+							session->row.repo_path, time(NULL));
+
+		handoff->path = path_join(outside->state, below);
+		return transcript_create(handoff->path, &inside->content, err);
+	}
+	handoff->path = str_dup(theirs->path);
+	if (!handoff->changed)
+		return 0;
+	if (transcript_contains(&inside->content, &theirs->content))
+		return transcript_extend(theirs, &inside->content, err);
+	error_set(err, ERROR_REFUSED,
+		  "the conversation has gone on both outside, in '%s', and in the session, in '%s'",
+		  theirs->path, inside->path);
+	return err_hint(err,
+			"Both are kept. To have the session's outside, move the first file "
+			"out of '%s' and try again.",
+			outside->state);
+}
+
+int handoff_give(struct store *store, struct session *session, struct handoff *handoff,
+		 struct error *err)
+{
+	AUTO(lock) change = { 0 };
+	AUTO(outside) outside = { 0 };
+	AUTO(transcript_file) inside = { 0 };
+
+	if (lock_take(&change, store, LOCK_CHANGE, session->row.id, err) < 0 ||
+	    session_load(store, session->row.id, session, err) < 0 ||
+	    require_at_rest(store, session, err) < 0 ||
+	    identify(session, handoff, &outside.format, err) < 0 ||
+	    read_inside(session, outside.format, handoff->id, &inside, err) < 0 ||
+	    outside_read(&outside, handoff->id, err) < 0 ||
+	    deliver(session, &inside, &outside, handoff, err) < 0)
+		return -1;
+	handoff->command =
+		transcript_resume_command(outside.format, handoff->id, session->row.repo_path);
+	return 0;
+}
+
+void handoff_free(struct handoff *handoff)
+{
+	free(handoff->agent);
+	free(handoff->id);
+	free(handoff->path);
+	free(handoff->command);
+	*handoff = (struct handoff){ 0 };
+}
