@@ -4,6 +4,7 @@
 #include "cmd/context.h"
 #include "cmd/output.h"
 #include "cmd/policy_flags.h"
+#include "sessions/config/bounds.h"
 #include "sessions/locks.h"
 #include "sessions/settings.h"
 
@@ -58,6 +59,15 @@ static void warn_if_closed(const struct policy_flags *given,
 	if (given->lists[FLAG_ALLOW_DOMAIN].len && !settings->network.on)
 		output_warning("no domain can be reached while the network is closed (%s)",
 			       settings->network.origin.where);
+	VEC_EACH(domain, &given->lists[FLAG_ALLOW_DOMAIN]) {
+		const struct rule *barrier = bounds_domain_barrier(settings, *domain);
+
+		if (!barrier)
+			continue;
+		auto_free char *origin = origin_describe(&barrier->origin);
+		output_warning("%s stays blocked: sandbox.network.deniedDomains has %s (%s)",
+			       *domain, barrier->text, origin);
+	}
 }
 
 static int change(struct store *store, struct session *session, const struct policy_flags *given,

@@ -1,4 +1,7 @@
 #include "sessions/gateway/denials.h"
+
+#include <string.h>
+
 #include "base/str.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -20,14 +23,19 @@ static const char *kind_name(const struct denial *denial)
 	return denial->kind == DENIAL_PUSH ? "push" : "connection";
 }
 
-/* NULL if allowing a domain would not help. */
+/* NULL if no flag would help. */
 static char *allow_command(const struct session *session, const struct denial *denial)
 {
-	if (denial->kind != DENIAL_CONNECTION)
-		return NULL;
 	auto_free char *name = text_shell_word(session->row.name);
 	auto_free char *domain = text_shell_word(denial->what);
-	return str_format("sessions allow %s --allow-domain %s", name, domain);
+	const char *colon = strrchr(denial->what, ':');
+	int64_t port = 0;
+
+	if (denial->kind == DENIAL_CONNECTION)
+		return str_format("sessions allow %s --allow-domain %s", name, domain);
+	if (denial->kind == DENIAL_LOOPBACK && colon && str_to_int(colon + 1, &port))
+		return str_format("sessions allow %s --host-port %lld", name, (long long)port);
+	return NULL;
 }
 
 static void print_json(const struct session *session, const struct denials *list)

@@ -81,7 +81,8 @@ const struct command cmd_doctor = {
 	.summary = "Check the machine and the store, and repair what is safe",
 	.description = "Tries each kernel feature that the sandbox needs, and names the fix for "
 		       "one that fails.\n"
-		       "Looks for a damaged database, interrupted steps, folders without a record, "
+		       "Looks for faulty settings, a damaged database, interrupted steps, folders "
+		       "without a record, "
 		       "trees that were deleted by hand, broken .git files and remotes, and "
 		       "repositories that are gone. If a repository has moved, run this in its new "
 		       "place. No work is ever deleted.\n"

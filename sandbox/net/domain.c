@@ -152,3 +152,18 @@ bool domain_rule_matches(const char *rule, const struct destination *destination
 		return is_below(destination->host, named.host);
 	return reach == REACH_ALL || str_eq(destination->host, named.host);
 }
+
+bool domain_rule_covers(const char *wide, const char *narrow)
+{
+	/* Two samples share neither a label for the star nor a port, unless `narrow` fixes it. */
+	for (int sample = 1; sample <= 2; sample++) {
+		auto_free char *text = *narrow == '*' ? str_format("any%d%s", sample, narrow + 1)
+						      : str_dup(narrow);
+		AUTO(destination) destination = { 0 };
+
+		if (destination_parse(text, sample, &destination, NULL) < 0 ||
+		    !domain_rule_matches(wide, &destination))
+			return false;
+	}
+	return true;
+}

@@ -23,3 +23,5 @@ void destination_free(struct destination *destination);
 int domain_rule_check(const char *text, struct error *err);
 /* A faulty rule matches nothing. */
 bool domain_rule_matches(const char *rule, const struct destination *destination);
+/* Whether all that the rule `narrow` matches is matched by `wide`. */
+bool domain_rule_covers(const char *wide, const char *narrow);

@@ -5,6 +5,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "sessions/access/exposure.h"
 #include "sessions/access/resolve.h"
 #include "sessions/access/scan.h"
 
@@ -257,5 +258,6 @@ int paths_add(const struct access *access, struct error *err)
 	    add_list(access, &settings->denied_paths, SANDBOX_DENIED, &writable, err) < 0)
 		return -1;
 	note_overruled(access);
+	exposure_note(access);
 	return 0;
 }

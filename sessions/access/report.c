@@ -134,8 +134,7 @@ static int add_plan(const struct workspace *space, const struct sandbox_policy *
 	return 0;
 }
 
-static void add_network(const struct store *store, const struct sandbox_settings *settings,
-			struct policy_report *report)
+static void add_network(const struct sandbox_settings *settings, struct policy_report *report)
 {
 	const char *allowed = settings->network.on ? "allowed" : "offline";
 	auto_strv registries = { 0 };
@@ -143,7 +142,7 @@ static void add_network(const struct store *store, const struct sandbox_settings
 	add_list(&report->domains, &settings->denied_domains, "denied");
 	add_list(&report->domains, &settings->allowed_domains, allowed);
 	if (settings->registries.on)
-		network_registries_known(store, &registries);
+		network_registries_known(&registries);
 	VEC_EACH(host, &registries) {
 		auto_free char *layer = origin_describe(&settings->registries.origin);
 		auto_free char *origin = str_format("%s: allowPackageRegistries", layer);
@@ -209,7 +208,7 @@ int policy_report_make(const struct store *store, const struct session *session,
 		return -1;
 	strv_add_all(&report->mechanisms, mechanisms);
 	add_settings(settings, report);
-	add_network(store, settings, report);
+	add_network(settings, report);
 	strv_add_all(&report->notes, strv_argv(&policy.notes));
 	add_limits(session, &policy, &report->not_enforced);
 	return 0;

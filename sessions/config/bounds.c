@@ -15,23 +15,6 @@ static int forbidden(const struct rule *flag, const struct origin *floor, struct
 		       flag->text, floor->where);
 }
 
-/* Whether all that the domain rule `narrow` matches is matched by `wide`. */
-static bool domain_covers(const char *wide, const char *narrow)
-{
-	/* Two samples that share neither a label for the star nor a port, unless `narrow` fixes it.
-	 */
-	for (int sample = 1; sample <= 2; sample++) {
-		auto_free char *text = *narrow == '*' ? str_format("any%d%s", sample, narrow + 1)
-						      : str_dup(narrow);
-		AUTO(destination) destination = { 0 };
-
-		if (destination_parse(text, sample, &destination, NULL) < 0 ||
-		    !domain_rule_matches(wide, &destination))
-			return false;
-	}
-	return true;
-}
-
 static bool path_covers(const char *wide, const char *narrow)
 {
 	auto_free char *expanded = *wide == '~' && *narrow != '~' && path_home()
@@ -72,7 +55,7 @@ static int check_network(const struct sandbox_settings *settings, struct error *
 			continue;
 		if (is_locked(&settings->network))
 			return forbidden(rule, &settings->network.origin, err);
-		if (ceiling->len && !floor_rule(ceiling, rule->text, domain_covers))
+		if (ceiling->len && !floor_rule(ceiling, rule->text, domain_rule_covers))
 			return forbidden(rule, &ceiling->items->origin, err);
 	}
 	VEC_EACH(rule, &settings->host_ports) {
@@ -81,8 +64,8 @@ static int check_network(const struct sandbox_settings *settings, struct error *
 		if (is_locked(&settings->local_network))
 			return forbidden(rule, &settings->local_network.origin, err);
 	}
-	return check_grants(&settings->allowed_domains, &settings->denied_domains, domain_covers,
-			    err);
+	return check_grants(&settings->allowed_domains, &settings->denied_domains,
+			    domain_rule_covers, err);
 }
 
 static int check_floor(const struct sandbox_settings *settings, const struct policy_flags *flags,
@@ -100,28 +83,22 @@ static int check_floor(const struct sandbox_settings *settings, const struct pol
 	return check_network(settings, err);
 }
 
-static void keep_only_flags(struct rule_list *list)
-{
-	struct rule_list kept = { 0 };
-
-	VEC_EACH(rule, list)
-		if (rule->origin.layer == LAYER_FLAGS)
-			rule_list_add(&kept, rule->text, LAYER_FLAGS, rule->origin.where);
-	rule_list_free(list);
-	*list = kept;
-}
-
 static int narrow_for_review(struct sandbox_settings *settings, const struct policy_flags *flags,
 			     struct error *err)
 {
 	struct toggle *off[] = { &settings->git_credentials, &settings->gh_credentials,
 				 &settings->registries, &settings->local_network };
+	static const enum flag_list grants[] = { FLAG_ALLOW_DOMAIN, FLAG_ALLOW_READ,
+						 FLAG_ALLOW_WRITE, FLAG_HOST_PORT, FLAG_ENV };
 
 	if (flags->no_sandbox)
 		return err_usage(err, "--review needs the sandbox, so leave out --no-sandbox");
-	if (flags->lists[FLAG_ALLOW_DOMAIN].len || flags->lists[FLAG_HOST_PORT].len)
-		return err_usage(err, "a --review session has no network, so it takes neither "
-				      "--allow-domain nor --host-port");
+	for (size_t i = 0; i < ARRAY_LEN(grants); i++)
+		if (flags->lists[grants[i]].len)
+			return err_usage(err,
+					 "a --review session cannot be loosened with --%s: if you "
+					 "trust the code, start one without --review",
+					 flag_list_name(grants[i]));
 	settings->review = true;
 	if (!settings->enabled.on)
 		toggle_set(&settings->enabled, true, LAYER_FLAGS, "--review");
@@ -130,8 +107,8 @@ static int narrow_for_review(struct sandbox_settings *settings, const struct pol
 			toggle_set(off[i], false, LAYER_FLAGS, "--review");
 	rule_list_free(&settings->allowed_domains);
 	/* Variables are how tokens get in, and writable paths are how caches get shared. */
-	keep_only_flags(&settings->env);
-	keep_only_flags(&settings->readwrite_paths);
+	rule_list_free(&settings->env);
+	rule_list_free(&settings->readwrite_paths);
 	return 0;
 }
 
@@ -188,4 +165,13 @@ int bounds_impose(struct sandbox_settings *settings, const struct policy_flags *
 	    (flags->review && narrow_for_review(settings, flags, err) < 0))
 		return -1;
 	return settings->enabled.on ? 0 : check_unconfined(settings, err);
+}
+
+const struct rule *bounds_domain_barrier(const struct sandbox_settings *settings,
+					 const char *allowed)
+{
+	VEC_EACH(rule, &settings->denied_domains)
+		if (domain_rule_covers(rule->text, allowed))
+			return rule;
+	return NULL;
 }

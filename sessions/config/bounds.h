@@ -6,3 +6,7 @@
 /* `settings` holds every layer, `flags` included. Fails on a rule that cannot take effect. */
 int bounds_impose(struct sandbox_settings *settings, const struct policy_flags *flags,
 		  struct error *err);
+
+/* The denied domain that blocks all that the rule `allowed` matches, or NULL. */
+const struct rule *bounds_domain_barrier(const struct sandbox_settings *settings,
+					 const char *allowed);

@@ -97,12 +97,9 @@ static int unknown_key(const struct layer *layer, const char *name, const cJSON 
 				  "its value cannot be split up with dots: nest it");
 			return config_fault(&layer->file, key->name, value, err);
 		}
-		strv_add(&known, key->name);
-		/* The slip may be in the name of a group. */
-		for (const char *dot = strchr(key->name, '.'); dot && cJSON_IsObject(value);
-		     dot = strchr(dot + 1, '.'))
-			strv_add_owned(&known, str_ndup(key->name, (size_t)(dot - key->name)));
 	}
+	/* The slip may be in the name of a group. */
+	config_key_names(cJSON_IsObject(value), &known);
 	strv_sort(&known);
 	return config_unknown_key(&layer->file, name, value, strv_argv(&known), err);
 }

@@ -52,6 +52,16 @@ static char *anchored(const char *cwd, const char *path)
 	return result.len ? buf_steal(&result) : str_dup("/");
 }
 
+static void add_value(struct policy_flags *flags, enum flag_list list, const char *text)
+{
+	VEC_EACH(earlier, &flags->lists[list])
+		if (list == FLAG_PORT && rule_port_inside(*earlier) == rule_port_inside(text)) {
+			str_set(earlier, text);
+			return;
+		}
+	strv_add_unique(&flags->lists[list], text);
+}
+
 int policy_flags_add(struct policy_flags *flags, enum flag_list list, const char *text,
 		     const char *cwd, struct error *err)
 {
@@ -60,7 +70,7 @@ int policy_flags_add(struct policy_flags *flags, enum flag_list list, const char
 	if (rule_check(lists[list].kind, text, err) < 0)
 		return err_wrap(err, "--%s", lists[list].name);
 	if (lists[list].kind != RULE_PATH || strchr("/~$", *text)) {
-		strv_add_unique(values, text);
+		add_value(flags, list, text);
 		return 0;
 	}
 	/* Who denies `secrets` may mean the session's copy or the one here, so both are denied. */
@@ -80,7 +90,7 @@ void policy_flags_merge(struct policy_flags *flags, const struct policy_flags *m
 {
 	for (enum flag_list list = 0; list < FLAG_LIST_COUNT; list++)
 		VEC_EACH(text, &more->lists[list])
-			strv_add_unique(&flags->lists[list], *text);
+			add_value(flags, list, *text);
 	flags->offline |= more->offline;
 	flags->no_sandbox |= more->no_sandbox;
 	flags->review |= more->review;

@@ -253,3 +253,13 @@ const struct config_key config_keys[] = {
 	SHARED("setup", commands, setup, NULL),
 	{ 0 },
 };
+
+void config_key_names(bool with_groups, struct strv *names)
+{
+	for (const struct config_key *key = config_keys; key->name; key++) {
+		strv_add(names, key->name);
+		for (const char *dot = strchr(key->name, '.'); dot && with_groups;
+		     dot = strchr(dot + 1, '.'))
+			strv_add_owned(names, str_ndup(key->name, (size_t)(dot - key->name)));
+	}
+}

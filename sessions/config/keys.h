@@ -60,3 +60,5 @@ int config_read_text(const struct config_file *file, const char *key, const cJSO
 /* Report `name`, the key of `value`, as unknown, with the nearest of `known`. Returns -1. */
 int config_unknown_key(const struct config_file *file, const char *name, const cJSON *value,
 		       const char *const *known, struct error *err);
+/* Add the names of all keys and, if asked, of the groups that hold them. */
+void config_key_names(bool with_groups, struct strv *names);

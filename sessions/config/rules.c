@@ -115,6 +115,13 @@ int rule_check(enum rule_kind kind, const char *text, struct error *err)
 	return 0;
 }
 
+int rule_port_inside(const char *text)
+{
+	const char *colon = strchr(text, ':');
+
+	return (int)strtol(colon ? colon + 1 : text, NULL, 10);
+}
+
 int rule_list_accept(struct rule_list *list, enum rule_kind kind, const char *text,
 		     const struct origin *origin, struct error *err)
 {

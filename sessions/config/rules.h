@@ -16,6 +16,8 @@ enum {
 };
 
 int rule_check(enum rule_kind kind, const char *text, struct error *err);
+/* The INSIDE of a RULE_PORT. */
+int rule_port_inside(const char *text);
 /* Check it, and add it unless its layer has it already. A domain goes in lower case. */
 int rule_list_accept(struct rule_list *list, enum rule_kind kind, const char *text,
 		     const struct origin *origin, struct error *err);

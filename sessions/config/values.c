@@ -15,12 +15,11 @@ static const struct config_key *key_named(const char *name)
 	return key->name ? key : NULL;
 }
 
-static int unknown(const char *name, struct error *err)
+static int unknown(const char *name, bool may_be_group, struct error *err)
 {
 	auto_strv known = { 0 };
 
-	for (const struct config_key *key = config_keys; key->name; key++)
-		strv_add(&known, key->name);
+	config_key_names(may_be_group, &known);
 	const char *nearest = text_nearest(name, strv_argv(&known));
 	error_set(err, ERROR_USAGE, "unknown key '%s'", name);
 	return nearest ? err_hint(err, "did you mean '%s'?", nearest)
@@ -35,7 +34,7 @@ int config_select(const char *name, struct strv *keys, struct error *err)
 		if (rest && (!*rest || *rest == '.'))
 			strv_add(keys, key->name);
 	}
-	return keys->len ? 0 : unknown(name, err);
+	return keys->len ? 0 : unknown(name, true, err);
 }
 
 cJSON *config_value(const struct config *config, const char *key)
@@ -99,7 +98,7 @@ int config_value_from_words(const char *key, const char *const *words, cJSON **v
 	const struct config_key *entry = key_named(key);
 
 	if (!entry)
-		return unknown(key, err);
+		return unknown(key, false, err);
 	if (!*words)
 		return err_usage(err, "the value for '%s' is missing", key);
 	if (words[1] && entry->type->form != FORM_LIST)

@@ -28,6 +28,9 @@ int check_machine(struct checkup *checkup, struct error *err);
 /* Opens the store. With --dry-run and a damaged database, *usable is false. */
 int check_database(struct checkup *checkup, bool *usable, struct error *err);
 
+/* The user's, the organisation's, and those of the repository that we are in. */
+int check_settings(struct checkup *checkup, struct error *err);
+
 /* Of the whole store. */
 int check_intents(struct checkup *checkup, struct error *err);
 int check_orphan_folders(struct checkup *checkup, struct error *err);

@@ -124,6 +124,7 @@ static int check_sessions(struct checkup *checkup, struct error *err)
 
 /* Intents come after sessions, since one may be waiting for its repository to be found again. */
 static const struct check checks[] = {
+	{ .name = "settings", .run = check_settings },
 	{ .name = "sessions", .run = check_sessions },
 	{ .name = "intent", .run = check_intents },
 	{ .name = "orphan_folder", .run = check_orphan_folders },

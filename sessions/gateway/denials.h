@@ -14,6 +14,7 @@ enum denial_kind {
 	DENIAL_CONNECTION, /* that no rule allows, so `sessions allow` can */
 	DENIAL_PUSH,
 	DENIAL_FORBIDDEN_CONNECTION, /* that allowing its domain would not let through */
+	DENIAL_LOOPBACK,             /* to a service of the host's, which --host-port would reach */
 };
 
 /* All refusals of one thing by one rule. */

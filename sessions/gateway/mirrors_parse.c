@@ -177,11 +177,12 @@ static void add_maven_elements(struct mirrors *list, const char *xml, const char
 		auto_free char *content = next;
 		auto_free char *url = next_element(&(const char *){ content }, "url");
 		auto_free char *of = next_element(&(const char *){ content }, "mirrorOf");
+		auto_free char *blocked = next_element(&(const char *){ content }, "blocked");
 		const char *name = of ? str_trim(of) : NULL;
 		bool central = name && (*name == '*' || str_starts(name, "central") ||
 					str_starts(name, "external:*"));
 
-		if (url)
+		if (url && !(blocked && strcasecmp(str_trim(blocked), "true") == 0))
 			mirrors_add(list, MANAGER_MAVEN, central ? MIRROR_MAIN : MIRROR_EXTRA, name,
 				    url);
 	}
@@ -202,10 +203,14 @@ static void parse_gradle(struct mirrors *list, const char *text)
 {
 	auto_free char *script = str_dup(text);
 	char *cursor = script;
+	bool in_comment = false;
 
 	for (char *line; (line = str_next(&cursor, '\n'));) {
 		line = str_trim(line);
-		if (!strchr("/*", *line) && (strstr(line, "url") || strstr(line, "maven")))
+		/* Only at the start of a line: further on, it may be part of a glob in a string. */
+		if (in_comment || str_starts(line, "/*"))
+			in_comment = !strstr(line, "*/");
+		else if (*line != '/' && (strstr(line, "url") || strstr(line, "maven")))
 			mirrors_add(list, MANAGER_GRADLE, MIRROR_EXTRA, NULL, line);
 	}
 }

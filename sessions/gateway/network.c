@@ -107,6 +107,36 @@ static int forbid(const struct network *network, const struct destination *to, c
 		       what, rule);
 }
 
+static bool is_loopback(const char *host)
+{
+	return str_in(host, ARGV("localhost", "127.0.0.1", "[::1]", "::1"));
+}
+
+/* Whether no domain rule can open the host's loopback, though --host-port may. */
+static bool needs_host_port(struct network *network)
+{
+	const struct sandbox_settings *settings = current_settings(network);
+
+	lock_settings(network);
+	bool needs = !settings->local_network.on && !settings->review &&
+		     settings->local_network.origin.layer != LAYER_FLOOR;
+	pthread_mutex_unlock(&network->lock);
+	return needs;
+}
+
+static int refer_to_host_port(const struct network *network, const struct destination *to,
+			      const char *rule, struct error *refusal)
+{
+	const struct session *session = network->gateway->session;
+	auto_free char *what = destination_text(to);
+
+	denials_record(&session->space, DENIAL_LOOPBACK, what, rule);
+	return err_set(refusal,
+		       "%s is blocked: %s. From the next start, localhost:%d works without the "
+		       "proxy if the user runs: sessions allow %s --host-port %d",
+		       what, rule, to->port, session->row.name, to->port);
+}
+
 static int admit(struct proxy *proxy, const struct destination *to, enum address_scope *widest,
 		 struct error *refusal)
 {
@@ -120,6 +150,8 @@ static int admit(struct proxy *proxy, const struct destination *to, enum address
 		return 0;
 	if (admission.verdict == ADMISSION_FORBIDDEN)
 		return forbid(network, to, admission.rule, refusal);
+	if (is_loopback(to->host) && needs_host_port(network))
+		return refer_to_host_port(network, to, admission.rule, refusal);
 	denials_record(&network->gateway->session->space, DENIAL_CONNECTION, what, admission.rule);
 	return err_set(refusal,
 		       "%s is blocked: %s. To ask: sessions request --domain %s --reason WHY", what,
@@ -135,8 +167,12 @@ static void refuse_address(struct proxy *proxy, const struct destination *to, co
 		[SCOPE_NO_HOST] = "an unspecified, multicast or reserved address",
 	};
 	auto_free char *rule = str_format("%s is %s", address, reasons[scope]);
+	struct network *network = CONTAINER_OF(proxy, struct network, proxy);
 
-	forbid(CONTAINER_OF(proxy, struct network, proxy), to, rule, refusal);
+	if (is_loopback(address) && needs_host_port(network))
+		refer_to_host_port(network, to, rule, refusal);
+	else
+		forbid(network, to, rule, refusal);
 }
 
 static void malformed(struct proxy *proxy, const char *text, const char *why)
@@ -238,7 +274,7 @@ static int open_ports(struct gateway *gateway, struct error *err)
 		strv_add(&seen, rule->text);
 	}
 	VEC_EACH(rule, &settings->ports) {
-		int inside = ports_inside(rule->text);
+		int inside = rule_port_inside(rule->text);
 
 		if (inside == NETWORK_PROXY_PORT || has_host_port(settings, inside))
 			return err_set(err,
@@ -337,11 +373,10 @@ int network_allow_for_now(struct gateway *gateway, const char *domain, struct er
 	return 0;
 }
 
-void network_registries_known(const struct store *store, struct strv *hosts)
+void network_registries_known(struct strv *hosts)
 {
 	AUTO(mirrors) mirrors = { 0 };
 
-	(void)store;
 	registries_find(&mirrors);
 	mirrors_destinations(&mirrors, hosts);
 }

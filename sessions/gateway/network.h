@@ -16,4 +16,4 @@ void network_env(const struct sandbox_settings *settings, struct strv *env);
 int network_allow_for_now(struct gateway *gateway, const char *domain, struct error *err);
 
 /* Add what allowPackageRegistries allows, as HOST:PORT. Runs no package manager. */
-void network_registries_known(const struct store *store, struct strv *hosts);
+void network_registries_known(struct strv *hosts);

@@ -6,6 +6,7 @@
 #include "base/str.h"
 #include "sandbox/net/address.h"
 #include "sandbox/net/pipe.h"
+#include "sessions/config/rules.h"
 
 struct forwarder {
 	struct listener listener;
@@ -93,26 +94,19 @@ static void add_forwarder(struct gateway *gateway, int socket, int port, port_gu
 	gateway_add(gateway, &forwarder->listener);
 }
 
-int ports_inside(const char *rule)
-{
-	const char *colon = strchr(rule, ':');
-
-	return (int)strtol(colon ? colon + 1 : rule, NULL, 10);
-}
-
 int ports_publish(struct gateway *gateway, const char *rule, struct error *err)
 {
-	int inside = ports_inside(rule);
+	int inside = rule_port_inside(rule);
 	int outside = strchr(rule, ':') ? (int)strtol(rule, NULL, 10) : 0;
 	auto_close int listening = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
 	if (listening < 0 || listen_on(listening, &outside) < 0) {
 		error_set_errno(err, "--port %s: cannot listen on the host's port %d", rule,
 				outside);
-		return err_hint(
-			err,
-			"Free it, or let a port be chosen: sessions allow %s --reset --port %d",
-			gateway->session->row.name, inside);
+		return err_hint(err,
+				"Free it, or let a port be chosen: give new --port %d, or for an "
+				"existing session: sessions allow %s --port %d",
+				inside, gateway->session->row.name, inside);
 	}
 	add_forwarder(gateway, fd_steal(&listening), inside, NULL);
 	strv_format(&gateway->notes, "port %d inside is at http://127.0.0.1:%d", inside, outside);

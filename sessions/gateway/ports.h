@@ -10,8 +10,6 @@ enum {
 /* A socket that listens on 127.0.0.1 inside. */
 int ports_listen_inside(const struct gateway *gateway, int port, struct error *err);
 
-/* These take a checked [HOST:]INSIDE. The user is told the host's port. */
-int ports_inside(const char *rule);
 int ports_publish(struct gateway *gateway, const char *rule, struct error *err);
 
 /* Asked for each connection, from any thread. */

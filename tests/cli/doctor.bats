@@ -39,6 +39,16 @@ assert_work_is_there() {
 	assert_equal "$(inside "$1" 'git show HEAD:file; git status -s')" $'file\n?? draft'
 }
 
+@test "faulty settings are reported with their file" {
+	mkdir -p "$XDG_CONFIG_HOME/sessions"
+	for file in "$XDG_CONFIG_HOME/sessions/config.json" "$REPO/.sessions.json"; do
+		echo '{"bsae": "main"}' >"$file"
+		doctor_says 1 settings=needs_person
+		assert_output_contains "$file: line 1"
+		rm "$file"
+	done
+}
+
 @test "a sound store has nothing to report" {
 	start live
 	start clone --clone

@@ -127,12 +127,18 @@ with_floor() {
 	run --separate-stderr sessions allow task --reset --env CI
 	assert_output "task: --env CI"
 	assert_stderr_contains "next start"
+	run -0 sessions allow task --deny-domain '*.c.test' --allow-domain A.c.test:443 --allow-domain c.test
+	assert_output_contains "A.c.test:443 stays blocked: sandbox.network.deniedDomains has *.c.test (flags"
+	refute_output_contains "c.test stays blocked"
 }
 
 @test "allow cannot take a session out of review" {
 	sessions new task --no-run --review
-	run sessions allow task --reset --allow-domain a.test
-	assert_status 2
+	for flag in --allow-domain=a.test --allow-{read,write}=/usr --host-port=8080 --env=CI; do
+		run sessions allow task --reset "$flag"
+		assert_status 2
+		assert_output_contains "cannot be loosened with ${flag%=*}"
+	done
 	run sessions allow task --reset --json
 	assert_output '{"review":true}'
 }

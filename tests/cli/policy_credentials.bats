@@ -55,6 +55,14 @@ remote_refs() {
 	git --git-dir "$TEST_ROOT/remote.git" for-each-ref --format='%(refname) %(objectname)'
 }
 
+@test "git fetches from a login shell, which sets its own PATH" {
+	use_bare_remote
+	start fix
+	push_as_colleague theirs
+	sessions exec fix -- sh -lc 'git fetch -q origin' </dev/null
+	assert_equal "$(inside fix 'git rev-parse origin/theirs')" "$THEIRS"
+}
+
 @test "git pulls and pushes with a token that is nowhere inside, and cleanup finds the pull request" {
 	use_gitea
 	gitea_api PATCH "/repos/$GITEA_REPO" '{"private": true}' >/dev/null

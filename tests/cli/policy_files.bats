@@ -147,6 +147,7 @@ user_settings() {
 		rw ~/src/other ro ~/src/other/.git ro ~/src/bare ro ~/src/apart ro ~/src/linked/.git \
 		none "$STORE/sessions.db" none "$other" ro "$STORE" none ~/.config/sessions rw ~/.config \
 		rw README.md
+	assert_stderr_contains "'$HOME' makes your home writable (flags"
 	inside 'git commit -q --allow-empty -m inside && cd "$1" && ! mv src aside && ! mv src/other src/aside &&
 		! rm .config && ! mv dotfiles aside && ! mv .local aside && ! rm bin/sessions && touch bin/other' ~
 	assert_equal "$(git log -1 --format=%s sessions/task)" inside
@@ -162,15 +163,19 @@ for server, name in zip(servers, ("agent", "named")):
 signal.pause()' ~/run 3>&- &
 	wait_until test -S ~/run/named
 	mv agent ~/run/agent
-	files ~/{notes,.env}
+	files ~/{notes,.env,.ssh/key}
 	make_session --allow-read '~' --allow-read '~/run/named'
 	expect ro ~/notes none ~/.env none "$STORE/sessions.db" rw README.md
 	assert_stderr_contains "is a socket"
+	assert_stderr_contains "'$HOME' shows ~/.ssh (flags"
 	run inside 'for name in agent named; do
 		/usr/bin/python3 -c "import socket, sys; socket.socket(socket.AF_UNIX).connect(sys.argv[1])" \
 			"$1/$name" 2>/dev/null && echo "$name"; done' ~/run
 	assert_equal "${lines[-1]}" named
 	refute grep -qx agent <<<"$output"
+	sessions allow task --deny-path '~/.ssh'
+	run -0 sessions policy task
+	refute_output_contains "shows ~/.ssh"
 }
 
 @test "a grant of / shows the machine, but not its /tmp or its processes" {

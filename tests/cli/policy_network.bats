@@ -74,6 +74,10 @@ assert_untouched() {
 	make_session --deny-domain "127.0.0.1:$BAD" --host-port "$GOOD"
 	run proxied 'get "localhost:$1"' "$GOOD"
 	assert_output_contains "127.0.0.1 is a local address, and sandbox.network.allowLocalNetwork is off"
+	assert_output_contains "sessions allow task --host-port $GOOD"
+	network_settings '"allowedDomains": []'
+	run proxied 'get "127.0.0.1:$1"' "$GOOD"
+	assert_output_contains "sessions allow task --host-port $GOOD"
 	assert_untouched GOOD
 
 	network_settings '"allowedDomains": ["*"], "allowLocalNetwork": true'
@@ -88,7 +92,8 @@ assert_untouched() {
 	assert_output_contains "sandbox.network.allowNetwork is off (user"
 	assert_untouched GOOD
 	run sessions denials task --json
-	assert_json 'map([.count, .allow])' '[[1,null],[1,null],[2,null]]'
+	advice="\"sessions allow task --host-port $GOOD\""
+	assert_json 'map([.count, .allow])' "[[1,$advice],[1,$advice],[1,null],[2,null]]"
 }
 
 @test "allow works in a live sandbox at once, and faulty settings then block all" {
@@ -251,4 +256,8 @@ assert_untouched() {
 	run sessions new second --port "$BUSY:8000" -- touch ran
 	assert_status 125
 	assert_output_contains "cannot listen on the host's port $BUSY: Address already in use"
+	assert_output_contains "sessions allow second --port 8000"
+	sessions new third --no-run --port "$BUSY:8000" --port 9000 --deny-domain a.test
+	run --separate-stderr sessions allow third --port 8000
+	assert_output "third: --deny-domain a.test --port 8000 --port 9000"
 }

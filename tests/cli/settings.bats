@@ -139,6 +139,8 @@ assert_refused() {
 	run sessions config set sandbox.enabeld true
 	assert_status 2
 	assert_output_contains "did you mean 'sandbox.enabled'?"
+	run sessions config get sandbox.filesystem
+	assert_output_contains "did you mean 'sandbox.fileSystem'?"
 	run sessions config set sandbox.enabled true
 	assert_status 1
 	assert_output_contains "line 1: unknown key 'bsae'"

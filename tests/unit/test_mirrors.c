@@ -49,6 +49,13 @@ static void each_format_gives_its_registries_without_secrets(void **state)
 		  "<!-- <mirror><url>http://no</url></mirror> --><mirror><mirrorOf>*</mirrorOf>\n"
 		  "<url>http://m</url></mirror><repository><url>http://r</url></repository>",
 		  "*=http://m;+http://r;" },
+		{ MANAGER_MAVEN,
+		  "<mirror><url>http://no</url><blocked> true </blocked></mirror>"
+		  "<mirror><url>http://m</url><blocked>false</blocked></mirror>"
+		  "<mirror><url>http://n</url><!-- <blocked>true</blocked> --></mirror>",
+		  "+http://m;+http://n;" },
+		{ MANAGER_GRADLE, "/*\nmaven { url 'http://no' }\n*/\nmaven { url 'http://m' }",
+		  "+http://m;" },
 		{ MANAGER_GRADLE, "// maven http://no\nmaven { url 'http://m' }", "+http://m;" },
 		{ MANAGER_GEM, "---\n:sources:\n- http://a\n- http://b\n:x: http://no",
 		  "=http://a;=http://b;" },
