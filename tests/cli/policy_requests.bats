@@ -57,9 +57,9 @@ finish() {
 	start 'cd sub
 		sessions request --reason "need it" --read ../link --write "$2" -- sh -c "
 			cat $1/file >$2/copy; pwd
-			echo x >$1/file || echo read-only
-			cat $3/file || echo other-absent; exit 7"
-		echo "status $?"; cat "$1/file" || echo absent-afterwards' "$DATA" "$HOME/out" "$HOME/other"
+			(echo x >$1/file) 2>/dev/null || echo read-only
+			cat $3/file 2>/dev/null || echo other-absent; exit 7"
+		echo "status $?"; cat "$1/file" 2>/dev/null || echo absent-afterwards' "$DATA" "$HOME/out" "$HOME/other"
 	next_request
 	status_is needs_input
 	run sessions requests --json
