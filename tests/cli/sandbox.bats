@@ -155,7 +155,7 @@ assert_blocked() {
 
 @test "a login shell keeps PATH, and passwd names the private home" {
 	run env PATH="$PATH:/odd 'one" sessions exec task -- sh -lc 'echo "$PATH"; command -v sessions'
-	assert_output_contains "/run/sessions/bin:$PATH:/odd 'one"$'\n/run/sessions/bin/sessions'
+	assert_output_contains "/run/sessions/bin:$PATH:/odd 'one:/run/sessions/gateway/bin"$'\n/run/sessions/bin/sessions'
 	inside 'test "$(getent passwd "$(id -u)" | cut -d: -f6)" = "$HOME" && awk "BEGIN {}"'
 }
 
