@@ -1,0 +1,25 @@
+/*
+ * What an agent finds in its sandbox: a way to its model, and the user's instructions. None of this
+ * is for a session without a sandbox, where the agent has the user's own home and variables.
+ */
+#pragma once
+
+#include "sessions/agents/preset.h"
+#include "sessions/session.h"
+
+/* A preset's `files` below this are also laid into the home, as answers to first questions. */
+#define AGENT_HOME_DEFAULTS "/etc/sessions-agent/home/"
+
+/* Fails, with the remedy, if the agent needs a key on the host or a stored login, and has neither. */
+int agent_home_check(const struct store *store, const struct agent_preset *preset,
+		     struct error *err);
+
+/* Before each launch. Only the first copies the user's files, so the agent's own changes last. */
+int agent_home_prepare(const struct store *store, const struct session *session,
+		       const struct agent_preset *preset, struct error *err);
+
+/*
+ * The broker's URL, for ${api}; NULL if the host has no key, and then api.args and api.env do not
+ * apply. confine_env sets api.keyEnv and api.urlEnv.
+ */
+const char *agent_home_api(const struct agent_preset *preset);
