@@ -19,7 +19,7 @@ int agent_preset_of(const struct session *session, struct agent_preset *preset, 
 	if (config_load(&config, err) < 0)
 		return -1;
 	/* A preset that the user has deleted must not keep a shell out of the session. */
-	if (agent_preset_find(NULL /*AGENTS*/, record.agent, preset, NULL) < 0)
+	if (agent_preset_find(config.agents, record.agent, preset, NULL) < 0)
 		agent_preset_free(preset);
 	return 0;
 }
