@@ -8,8 +8,11 @@
 #include "sessions/access/conceal.h"
 #include "sessions/access/guard.h"
 #include "sessions/access/paths.h"
+#include "sessions/access/program.h"
 #include "sessions/access/secrets.h"
 #include "sessions/access/tools.h"
+#include "sessions/agents/home_key.h"
+#include "sessions/agents/login_store.h"
 #include "sessions/gateway/credentials.h"
 #include "sessions/gateway/network.h"
 #include "worktree/git.h"
@@ -25,6 +28,30 @@ static bool shares_cache(const struct sandbox_settings *settings)
 	return settings->dev_tools.on && !settings->review;
 }
 
+static int add_agent(const struct access *access, struct error *err)
+{
+	bool review = access->settings->review;
+	AUTO(agent_preset) preset = { 0 };
+
+	if (agent_preset_of(access->session, &preset, err) < 0)
+		return -1;
+	if (!preset.name)
+		return 0;
+	auto_free char *origin = str_format("built in: the installation of %s", preset.name);
+	program_add(access, preset.command.items[0], origin);
+	if (!login_is_used(access->store, &preset))
+		return 0;
+	/* Untrusted code must not swap the login that every other session uses. */
+	login_grant(access->store, &preset, access->session->space.home,
+		    review ? SANDBOX_READ : SANDBOX_WRITE, access->policy);
+	if (review)
+		strv_format(&access->policy->notes,
+			    "The code under review can read your login to %s. An API key would "
+			    "stay outside.",
+			    preset.name);
+	return 0;
+}
+
 /* Each step needs the rules of those before it. */
 static int add_rules(const struct access *access, struct error *err)
 {
@@ -35,6 +62,8 @@ static int add_rules(const struct access *access, struct error *err)
 		return -1;
 	if (access->settings->dev_tools.on)
 		tools_add(access);
+	if (add_agent(access, err) < 0)
+		return -1;
 	guard_sockets(access);
 	return 0;
 }
@@ -90,6 +119,7 @@ static void confined_env(const struct session *session, const struct sandbox_set
 			 struct strv *env)
 {
 	auto_free char *path = inside_path();
+	AUTO(agent_preset) preset = { 0 };
 
 	sandbox_env_filter(proc_environ(), env);
 	if (settings->dev_tools.on)
@@ -103,6 +133,8 @@ static void confined_env(const struct session *session, const struct sandbox_set
 	strv_set_env(env, "PATH", path);
 	network_env(settings, env);
 	credentials_env(session, settings, env);
+	if (agent_preset_of(session, &preset, NULL) == 0)
+		agent_key_env(&preset, env);
 }
 
 void confine_env(const struct session *session, const struct sandbox_settings *settings,

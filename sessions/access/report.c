@@ -7,6 +7,8 @@
 #include "base/str.h"
 #include "sandbox/plan.h"
 #include "sessions/access/cache.h"
+#include "sessions/agents/home_key.h"
+#include "sessions/agents/login_store.h"
 #include "sessions/confine.h"
 #include "sessions/gateway/network.h"
 
@@ -172,6 +174,41 @@ static void add_settings(const struct sandbox_settings *settings, struct policy_
 			 &name->origin);
 }
 
+static int add_key(const struct agent_preset *preset, const struct sandbox_settings *settings,
+		   struct policy_report *report, struct error *err)
+{
+	auto_free char *upstream = NULL;
+
+	if (agent_key_upstream(preset, &upstream, err) < 0)
+		return -1;
+	auto_free char *origin = str_format("the preset %s: a broker adds it to requests for %s",
+					    preset->name, upstream);
+	add_row(&report->credentials, agent_key_variable(preset),
+		settings->network.on ? "kept outside" : "offline", origin);
+	strv_add(&report->not_enforced,
+		 "Any program inside can use the agent's API through the broker, at your cost.");
+	return 0;
+}
+
+static int add_agent(const struct store *store, const struct session *session,
+		     const struct sandbox_settings *settings, struct policy_report *report,
+		     struct error *err)
+{
+	AUTO(agent_preset) preset = { 0 };
+
+	if (agent_preset_of(session, &preset, err) < 0)
+		return -1;
+	if (agent_key_variable(&preset))
+		return add_key(&preset, settings, report, err);
+	if (!preset.name || !login_is_stored(store, &preset))
+		return 0;
+	auto_free char *origin = str_format("sessions login %s", preset.name);
+	add_row(&report->credentials, "login", "readable inside", origin);
+	strv_add(&report->not_enforced,
+		 "Any program inside can read the agent's login, which its sessions share.");
+	return 0;
+}
+
 static void add_limits(const struct session *session, const struct sandbox_policy *policy,
 		       struct strv *list)
 {
@@ -211,7 +248,7 @@ int policy_report_make(const struct store *store, const struct session *session,
 	add_network(settings, report);
 	strv_add_all(&report->notes, strv_argv(&policy.notes));
 	add_limits(session, &policy, &report->not_enforced);
-	return 0;
+	return add_agent(store, session, settings, report, err);
 }
 
 void policy_report_free(struct policy_report *report)

@@ -33,7 +33,8 @@ static int check_key(const struct agent_preset *preset, const char *variable, st
 
 	for (const char *at = str_or(getenv(variable), ""); *at; at++)
 		if (*at < ' ' || *at > '~')
-			return err_set(err, "%s holds a line end or another character that no key has",
+			return err_set(err,
+				       "%s holds a line end or another character that no key has",
 				       variable);
 	return agent_key_upstream(preset, &url, err);
 }

@@ -10,7 +10,8 @@
 /* A preset's `files` below this are also laid into the home, as answers to first questions. */
 #define AGENT_HOME_DEFAULTS "/etc/sessions-agent/home/"
 
-/* Fails, with the remedy, if the agent needs a key on the host or a stored login, and has neither. */
+/* Fails, with the remedy, if the agent needs a key on the host or a stored login, and has neither.
+ */
 int agent_home_check(const struct store *store, const struct agent_preset *preset,
 		     struct error *err);
 

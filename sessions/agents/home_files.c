@@ -8,9 +8,15 @@
 #include "base/path.h"
 #include "base/str.h"
 
-static const char *const left_out[] = { ".git",      ".env",              ".netrc",
-					".npmrc",    ".credentials.json", "oauth_creds.json",
-					"auth.json", "credentials.json",  NULL };
+static const char *const left_out[] = { ".git",
+					".env",
+					".netrc",
+					".npmrc",
+					".credentials.json",
+					"oauth_creds.json",
+					"auth.json",
+					"credentials.json",
+					NULL };
 
 static int open_folder(int parent, const char *name, struct error *err)
 {
@@ -42,7 +48,8 @@ int home_add_file(int home, const char *path, const char *text, struct error *er
 
 	if (parent < 0)
 		return -1;
-	return fs_exists(parent, name) ? 0 : fs_replace(parent, name, text, strlen(text), 0600, err);
+	return fs_exists(parent, name) ? 0
+				       : fs_replace(parent, name, text, strlen(text), 0600, err);
 }
 
 static bool is_left_out(const char *name)

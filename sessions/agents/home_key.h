@@ -5,10 +5,10 @@
 #include "sessions/session.h"
 
 #define AGENT_KEY_STAND_IN "added-outside-the-sandbox"
-#define AGENT_API_URL "http://127.0.0.1:3129"
+#define AGENT_API_URL "http://127.0.0.1:19081"
 
 enum {
-	AGENT_API_PORT = 3129
+	AGENT_API_PORT = 19081
 };
 
 /* The preset of a session's agent. It stays zeroed if there is none. Needs no database. */

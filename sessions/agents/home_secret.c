@@ -8,12 +8,13 @@
 
 #define NAME_CHARS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
-static const char *const secret_endings[] = { "token",  "secret",      "password",      "passwd",
-					      "key",    "credential",  "authorization", "header",
-					      "cookie", "credentials", NULL };
-static const char *const token_prefixes[] = { "sk-",    "ghp_",  "gho_",  "ghu_", "github_pat_",
-					      "glpat-", "xoxb-", "xoxp-", "AIza", "AKIA",
-					      NULL };
+static const char *const secret_endings[] = { "token",         "secret", "password",
+					      "passwd",        "key",    "credential",
+					      "authorization", "header", "cookie",
+					      "credentials",   NULL };
+static const char *const token_prefixes[] = { "sk-",         "ghp_",   "gho_",  "ghu_",
+					      "github_pat_", "glpat-", "xoxb-", "xoxp-",
+					      "AIza",        "AKIA",   NULL };
 
 bool home_secret_table(const char *name)
 {
@@ -59,8 +60,8 @@ bool home_secret_in_text(const char *text)
 		size_t len = strcspn(text, " \t\r\n\"',[]{}?&");
 		auto_free char *word = str_ndup(text, len);
 
-		if (word_is_secret(word) || (str_starts(text, "Bearer ") && text[len + 1] != '$' &&
-					     text[len + 1] != '{'))
+		if (word_is_secret(word) ||
+		    (str_starts(text, "Bearer ") && text[len + 1] != '$' && text[len + 1] != '{'))
 			return true;
 		text += len ? len : 1;
 	}

@@ -13,9 +13,23 @@ enum {
 
 /* As the agents spell them. A list of what to leave out would miss the next kind of hook. */
 static const char *const kept_keys[] = {
-	"model",        "small_model",      "weak-model", "editor-model", "model_reasoning_effort",
-	"effortLevel",  "reasoning-effort", "mcpServers", "mcp_servers",  "mcp",
-	"instructions", "context.fileName", "outputStyle", "developer_instructions", "theme", "ui.theme", NULL,
+	"model",
+	"small_model",
+	"weak-model",
+	"editor-model",
+	"model_reasoning_effort",
+	"effortLevel",
+	"reasoning-effort",
+	"mcpServers",
+	"mcp_servers",
+	"mcp",
+	"instructions",
+	"context.fileName",
+	"outputStyle",
+	"developer_instructions",
+	"theme",
+	"ui.theme",
+	NULL,
 };
 
 static bool is_json(const char *path)

@@ -14,6 +14,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "sessions/gateway/agent_api.h"
 #include "sessions/gateway/credentials.h"
 #include "sessions/gateway/network.h"
 #include "sessions/gateway/requests.h"
@@ -140,8 +141,11 @@ int gateway_start(struct gateway *gateway, struct error *err)
 {
 	pid_t supervisor = getpid();
 
-	if (empty_folder(gateway, err) < 0 || network_open(gateway, err) < 0 ||
-	    credentials_open(gateway, err) < 0 || requests_open(gateway, err) < 0)
+	if (empty_folder(gateway, err) < 0 || network_open(gateway, err) < 0)
+		return -1;
+	if (!gateway->network_only &&
+	    (credentials_open(gateway, err) < 0 || requests_open(gateway, err) < 0 ||
+	     agent_api_open(gateway, err) < 0))
 		return -1;
 	gateway->process = fork();
 	if (gateway->process == 0)

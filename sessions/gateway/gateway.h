@@ -35,6 +35,7 @@ struct gateway {
 	const struct config *config; /* as it was at the start */
 	struct sandbox *sandbox;
 	bool keeps_config; /* for a probe: never read the settings again */
+	bool network_only; /* for a login, which has no repository */
 	int folder;        /* GATEWAY_INSIDE, for sockets and generated files; empty at the start */
 	struct strv notes; /* for the user who starts the session */
 	struct {
