@@ -140,6 +140,8 @@ static int check_operands(const struct args *args, struct error *err)
 
 	if (command->operand == OPERAND_NONE)
 		least = most = 0;
+	if (command->second_operand)
+		most = 2;
 	if (args->operands.len < least)
 		return err_usage(err, "%s is missing", command_operand_name(command));
 	if (args->operands.len > most) {

@@ -37,8 +37,8 @@ const char *command_operand_name(const struct command *command)
 	static const char *const names[] = {
 		[OPERAND_SESSION] = "NAME",    [OPERAND_REMOVED_SESSION] = "NAME",
 		[OPERAND_NEW_NAME] = "NAME",   [OPERAND_PATH] = "PATH",
-		[OPERAND_COMMAND] = "COMMAND", [OPERAND_TEXT] = "TEXT",
-		[OPERAND_REQUEST] = "ID",
+		[OPERAND_COMMAND] = "COMMAND", [OPERAND_STATUS] = "STATUS",
+		[OPERAND_TEXT] = "TEXT",       [OPERAND_REQUEST] = "ID",
 	};
 
 	return names[command->operand];
@@ -71,6 +71,8 @@ char *command_synopsis(const struct command *command)
 	if (command->operand != OPERAND_NONE)
 		buf_format(&line, " %s%s%s%s", optional ? "[" : "", command_operand_name(command),
 			   several ? "..." : "", optional ? "]" : "");
+	if (command->second_operand)
+		buf_format(&line, " [%s]", command->second_operand);
 	if (command->program != PROGRAM_NONE)
 		buf_add_str(&line,
 			    command->program == PROGRAM_REQUIRED ? " -- CMD..." : " [-- CMD...]");

@@ -65,6 +65,7 @@ enum operand_kind {
 	OPERAND_PATH,
 	OPERAND_COMMAND, /* the name of one of these commands */
 	OPERAND_REQUEST, /* the id of one that waits */
+	OPERAND_STATUS,  /* one that an agent can report */
 	OPERAND_TEXT,
 };
 
@@ -91,6 +92,7 @@ struct command {
 	const char *const *examples; /* optional; whole command lines */
 	enum operand_kind operand;
 	enum operand_count operand_count;
+	const char *second_operand; /* the name of an optional one that follows OPERANDS_ONE */
 	enum program_use program;
 	const struct option *options;
 	const struct option_group *const *groups;

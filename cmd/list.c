@@ -1,4 +1,8 @@
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/path.h"
 #include "base/str.h"
@@ -10,8 +14,15 @@
 #include "cmd/progress.h"
 #include "cmd/suggest.h"
 #include "cmd/table.h"
+#include "db/repos.h"
 #include "sessions/cleanup/assess.h"
 #include "sessions/measure.h"
+
+#define CLEAR_SCREEN "\033[H\033[J"
+
+enum {
+	WATCH_INTERVAL_MS = 500
+};
 
 enum order {
 	BY_SIZE,
@@ -116,16 +127,17 @@ static void select_entries(const struct store *store, const struct args *args,
 		qsort_r(entries->items, entries->len, sizeof(*entries->items), compare, &order);
 }
 
-static void print_json(const struct entries *entries)
+static char *render_json(const struct entries *entries)
 {
 	auto_json cJSON *array = json_array();
 
 	VEC_EACH(entry, entries)
 		describe_json(json_add_object(array, NULL), entry->session, entry->status);
-	output_json(array);
+	auto_free char *line = json_print(array);
+	return str_format("%s\n", line);
 }
 
-static void print_table(const struct entries *entries, bool with_repo)
+static char *render_table(const struct entries *entries, bool with_repo)
 {
 	static const struct table_column columns[] = {
 		{ "ID", .right = true },
@@ -159,7 +171,53 @@ static void print_table(const struct entries *entries, bool with_repo)
 		if (with_repo)
 			table_add(&table, path_basename(row->repo_path));
 	}
-	table_print(&table);
+	return table_render(&table, output_width());
+}
+
+static char *render(const struct context *context, const struct args *args,
+		    const struct entries *entries)
+{
+	if (args_has(args, "json"))
+		return render_json(entries);
+	return render_table(entries, context_spans_repos(context, args_has(args, "all")));
+}
+
+/* Prints the list unless it is the same as *shown, which it replaces. */
+static int show_change(struct context *context, const struct args *args, char **shown,
+		       struct error *err)
+{
+	struct scope *scope = &context->scope;
+	AUTO(entries) entries = { 0 };
+	AUTO(sessions) list = { 0 };
+
+	/* The store comes to know a repository with its first session. */
+	if (scope->repo.common_dir && !scope->repo_id &&
+	    db_repo_find(&context->store.db, scope->repo.common_dir, &scope->repo_id, err) < 0)
+		return -1;
+	if (scope_sessions(&context->store, scope, args_has(args, "all"), &list, err) < 0)
+		return -1;
+	select_entries(&context->store, args, &list, &entries);
+	auto_free char *frame = render(context, args, &entries);
+	if (str_eq(frame, *shown))
+		return 0;
+	if (!args_has(args, "json"))
+		fputs(isatty(STDOUT_FILENO) ? CLEAR_SCREEN : *shown ? "\n" : "", stdout);
+	fputs(frame, stdout);
+	str_take(shown, STEAL(frame));
+	return output_finish(err);
+}
+
+/* Until it is interrupted, or its reader has gone. */
+static int watch(struct context *context, const struct args *args, struct error *err)
+{
+	struct pollfd hang_up = { .fd = STDOUT_FILENO };
+	auto_free char *shown = NULL;
+
+	do {
+		if (show_change(context, args, &shown, err) < 0)
+			return err->errnum == EPIPE ? STATUS_FAILURE : -1;
+	} while (poll(&hang_up, 1, WATCH_INTERVAL_MS) <= 0);
+	return STATUS_OK;
 }
 
 static int list_run(const struct args *args, struct error *err)
@@ -174,11 +232,12 @@ static int list_run(const struct args *args, struct error *err)
 	    scope_sessions(&context.store, &context.scope, all, &list, err) < 0 ||
 	    (args_has(args, "refresh") && refresh(&context.store, &config, &list, err) < 0))
 		return -1;
+	if (args_has(args, "watch"))
+		return watch(&context, args, err);
 	select_entries(&context.store, args, &list, &entries);
-	if (args_has(args, "json"))
-		print_json(&entries);
-	else if (entries.len)
-		print_table(&entries, context_spans_repos(&context, all));
+	auto_free char *text = render(&context, args, &entries);
+	if (args_has(args, "json") || entries.len)
+		fputs(text, stdout);
 	else if (list.len)
 		output_note("No sessions to show.%s",
 			    args->given.len ? ""
@@ -215,6 +274,9 @@ const struct command cmd_list = {
 		  .value = VALUE_CHOICE,
 		  .choices = ARGV("size", "name", "age"),
 		  .help = "Largest first, by name, or longest idle first" },
-		{ .name = "refresh", .help = "Measure and ask the forge now" }, OPTION_JSON),
+		{ .name = "refresh", .help = "Measure and ask the forge now" },
+		{ .name = "watch",
+		  .help = "Keep it up to date; with --json, print a line at each change" },
+		OPTION_JSON),
 	.run = list_run,
 };

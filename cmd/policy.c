@@ -22,6 +22,7 @@ static const struct section {
 	{ offsetof(struct policy_report, domains), "domains", "domain", "DOMAIN",
 	  "A destination that is not listed as allowed is blocked." },
 	{ offsetof(struct policy_report, ports), "ports", "port", "PORT", NULL },
+	{ offsetof(struct policy_report, peers), "peers", "session", "PEER", NULL },
 	{ offsetof(struct policy_report, credentials), "credentials", "name", "CREDENTIAL", NULL },
 	{ offsetof(struct policy_report, env), "env", "name", "VARIABLE",
 	  "Of your other variables, only those for the terminal, locale, editor and toolchains get "

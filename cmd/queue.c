@@ -1,3 +1,71 @@
+#include "base/str.h"
+#include "base/units.h"
+#include "cmd/args.h"
 #include "cmd/commands.h"
+#include "cmd/context.h"
+#include "cmd/table.h"
+#include "sessions/messages/inbox.h"
 
-const struct command cmd_queue = { .name = "queue", .summary = "PLACEHOLDER", .hidden = true };
+static void print_json(const struct message_rows *messages)
+{
+	auto_json cJSON *array = json_array();
+
+	VEC_EACH(message, messages) {
+		cJSON *object = json_add_object(array, NULL);
+
+		json_add_int(object, "id", message->id);
+		json_add_string(object, "text", message->text);
+		json_add_string(object, "state", mail_state_name(message->state));
+		json_add_bool(object, "steer", message->steer);
+		json_add_string(object, "sender", message->sender);
+		json_add_time(object, "created_at", message->created_at);
+		json_add_time(object, "delivered_at", message->delivered_at);
+	}
+	output_json(array);
+}
+
+static void print_table(const struct message_rows *messages)
+{
+	static const struct table_column columns[] = {
+		{ "ID", .right = true }, { .title = "STATE" },         { "AGE", .right = true },
+		{ .title = "FROM" },     { "TEXT", .flexible = true },
+	};
+	AUTO(table) table = TABLE(columns);
+
+	VEC_EACH(message, messages) {
+		table_add_owned(&table, str_format("%lld", (long long)message->id));
+		table_add_owned(&table, str_format("%s%s", mail_state_name(message->state),
+						   message->steer ? ", steers" : ""));
+		table_add_owned(&table, units_age(time(NULL) - message->created_at));
+		table_add(&table, message->sender);
+		table_add(&table, str_trim(message->text));
+	}
+	table_print(&table);
+}
+
+static int queue_run(const struct args *args, struct error *err)
+{
+	AUTO(context) context = { 0 };
+	AUTO(session) session = { 0 };
+	AUTO(message_rows) messages = { 0 };
+
+	if (context_open_session(&context, args_operand(args), &session, err) < 0 ||
+	    inbox_list(&context.store, &session, &messages, err) < 0)
+		return -1;
+	if (args_has(args, "json"))
+		print_json(&messages);
+	else if (messages.len)
+		print_table(&messages);
+	else
+		output_note("No messages. 'sessions send %s TEXT' queues one.", session.row.name);
+	return STATUS_OK;
+}
+
+const struct command cmd_queue = {
+	.name = "queue",
+	.summary = "List a session's messages",
+	.description = "Oldest first. Each is queued, processing, done or cancelled.",
+	.operand = OPERAND_SESSION,
+	.options = OPTIONS(OPTION_JSON),
+	.run = queue_run,
+};

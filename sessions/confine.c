@@ -15,6 +15,7 @@
 #include "sessions/agents/login_store.h"
 #include "sessions/gateway/credentials.h"
 #include "sessions/gateway/network.h"
+#include "sessions/messages/bell.h"
 #include "worktree/git.h"
 
 static char *inside_path(void)
@@ -148,4 +149,5 @@ void confine_env(const struct session *session, const struct sandbox_settings *s
 		git_user_env(env);
 	strv_set_env(env, "SESSIONS_NAME", session->row.name);
 	strv_set_env(env, "SESSIONS_ID", id);
+	strv_set_env(env, BELL_VARIABLE, session->row.sandboxed ? NULL : session->space.dir);
 }

@@ -154,6 +154,7 @@ static void add_network(const struct sandbox_settings *settings, struct policy_r
 	add_list(&report->domains, &settings->domain_ceiling, "at most");
 	add_list(&report->ports, &settings->ports, "reached from the host");
 	add_list(&report->ports, &settings->host_ports, "reached on the host");
+	add_list(&report->peers, &settings->peers, "may be sent messages");
 }
 
 static void add_settings(const struct sandbox_settings *settings, struct policy_report *report)
@@ -253,9 +254,9 @@ int policy_report_make(const struct store *store, const struct session *session,
 
 void policy_report_free(struct policy_report *report)
 {
-	struct report_rows *lists[] = { &report->switches, &report->rules, &report->paths,
-					&report->domains,  &report->ports, &report->credentials,
-					&report->env };
+	struct report_rows *lists[] = { &report->switches,    &report->rules, &report->paths,
+					&report->domains,     &report->ports, &report->peers,
+					&report->credentials, &report->env };
 
 	for (size_t i = 0; i < ARRAY_LEN(lists); i++) {
 		VEC_EACH(row, lists[i]) {

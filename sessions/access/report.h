@@ -24,6 +24,7 @@ struct policy_report {
 	struct report_rows paths; /* the mount plan */
 	struct report_rows domains;
 	struct report_rows ports;
+	struct report_rows peers;
 	struct report_rows credentials;
 	struct report_rows env;
 	struct strv notes;

@@ -99,6 +99,9 @@ static int narrow_for_review(struct sandbox_settings *settings, const struct pol
 					 "a --review session cannot be loosened with --%s: if you "
 					 "trust the code, start one without --review",
 					 flag_list_name(grants[i]));
+	if (flags->lists[FLAG_PEER].len)
+		return err_usage(err, "a --review session runs untrusted code, which must not "
+				      "instruct another agent: leave out --peer");
 	settings->review = true;
 	if (!settings->enabled.on)
 		toggle_set(&settings->enabled, true, LAYER_FLAGS, "--review");

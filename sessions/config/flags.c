@@ -21,6 +21,7 @@ static const struct {
 	[FLAG_PORT] = { "port", RULE_PORT, LIST(ports) },
 	[FLAG_HOST_PORT] = { "host-port", RULE_HOST_PORT, LIST(host_ports) },
 	[FLAG_ENV] = { "env", RULE_VARIABLE, LIST(env) },
+	[FLAG_PEER] = { "peer", RULE_SESSION, LIST(peers) },
 };
 
 const char *flag_list_name(enum flag_list list)

@@ -14,6 +14,7 @@ enum flag_list {
 	FLAG_PORT,
 	FLAG_HOST_PORT,
 	FLAG_ENV,
+	FLAG_PEER,
 	FLAG_LIST_COUNT,
 };
 

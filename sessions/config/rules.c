@@ -8,6 +8,7 @@
 #include "base/strv.h"
 #include "base/text.h"
 #include "sandbox/net/domain.h"
+#include "sessions/start.h"
 
 #define WORKSPACE "${workspaceFolder}"
 
@@ -111,6 +112,8 @@ int rule_check(enum rule_kind kind, const char *text, struct error *err)
 		return check_port(text, kind == RULE_PORT, err);
 	case RULE_VARIABLE:
 		return check_variable(text, err);
+	case RULE_SESSION:
+		return start_check_name(text, err);
 	}
 	return 0;
 }

@@ -9,6 +9,7 @@ enum rule_kind {
 	RULE_PORT,      /* [HOST:]INSIDE */
 	RULE_HOST_PORT, /* N */
 	RULE_VARIABLE,
+	RULE_SESSION, /* a name, never an id */
 };
 
 enum {

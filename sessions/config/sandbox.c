@@ -51,11 +51,16 @@ void sandbox_settings_free(struct sandbox_settings *settings)
 				     &settings->network,       &settings->registries,
 				     &settings->local_network, &settings->git_credentials,
 				     &settings->gh_credentials };
-	struct rule_list *lists[] = {
-		&settings->readwrite_paths, &settings->readonly_paths, &settings->denied_paths,
-		&settings->allowed_domains, &settings->denied_domains, &settings->domain_ceiling,
-		&settings->ports,           &settings->host_ports,     &settings->env
-	};
+	struct rule_list *lists[] = { &settings->readwrite_paths,
+				      &settings->readonly_paths,
+				      &settings->denied_paths,
+				      &settings->allowed_domains,
+				      &settings->denied_domains,
+				      &settings->domain_ceiling,
+				      &settings->ports,
+				      &settings->host_ports,
+				      &settings->env,
+				      &settings->peers };
 
 	for (size_t i = 0; i < ARRAY_LEN(toggles); i++)
 		str_take(&toggles[i]->origin.where, NULL);

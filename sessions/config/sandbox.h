@@ -56,7 +56,8 @@ struct sandbox_settings {
 	struct toggle git_credentials;
 	struct toggle gh_credentials;
 
-	struct rule_list env; /* names */
+	struct rule_list env;   /* names */
+	struct rule_list peers; /* --peer NAME */
 };
 
 void toggle_set(struct toggle *toggle, bool on, enum config_layer layer, const char *where);

@@ -69,7 +69,7 @@ int desk_open(struct gateway *gateway, const struct desk_service *services, stru
 	return 0;
 }
 
-static bool desk_is_here(void)
+bool desk_is_here(void)
 {
 	return fs_exists(AT_FDCWD, GATEWAY_INSIDE "/" DESK_SOCKET);
 }

@@ -24,6 +24,11 @@ enum desk_message {
 	/* From the gateway, about a request. */
 	DESK_WAITING, /* its id */
 	DESK_STARTED, /* carries the pipes that the command's output and errors come from */
+	/* From inside. */
+	DESK_NOTIFY, /* a status, and perhaps a conversation */
+	DESK_SEND,   /* the peer, the text, and whether it steers */
+	/* From the gateway, about a message. */
+	DESK_QUEUED, /* its id */
 };
 
 struct desk_call {
@@ -41,6 +46,8 @@ struct desk_service {
 /* `services` must last, and end with a zeroed entry. */
 int desk_open(struct gateway *gateway, const struct desk_service *services, struct error *err);
 
+/* Whether this process is in a sandbox that has a gateway. */
+bool desk_is_here(void);
 /* From inside: send the first message, and return the connection. */
 int desk_call(enum desk_message type, const char *const *fields, struct error *err);
 /* From inside: the next message. DESK_FAILED is an error. */

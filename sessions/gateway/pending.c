@@ -1,4 +1,5 @@
 #include "sessions/gateway/pending.h"
+#include "sessions/messages/bell.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -72,6 +73,7 @@ static int enlist(const struct gateway *gateway, struct waiter *waiter, struct e
 					 gateway->session->row.id, err) < 0)
 		return -1;
 	pending->waiters[pending->count++] = waiter;
+	bell_ring(gateway->session->space.dir);
 	return 0;
 }
 

@@ -3,6 +3,7 @@
 #include "sessions/gateway/granted.h"
 #include "sessions/gateway/network.h"
 #include "sessions/gateway/pending.h"
+#include "sessions/gateway/post.h"
 #include "sessions/gateway/vet.h"
 
 static int serve_request(const struct desk_call *call, struct error *err)
@@ -30,6 +31,8 @@ int requests_open(struct gateway *gateway, struct error *err)
 {
 	static const struct desk_service services[] = {
 		{ DESK_REQUEST, serve_request },
+		{ DESK_NOTIFY, post_serve_notify },
+		{ DESK_SEND, post_serve_send },
 		{ 0 },
 	};
 

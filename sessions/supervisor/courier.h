@@ -1,16 +1,32 @@
-/* Brings queued messages to the agent of a live session. The supervisor's event loop drives it. */
+/*
+ * Keeps the status that the agent of a live session reports, and brings it the queued messages.
+ * The supervisor's event loop drives it.
+ */
 #pragma once
 
-#include "sessions/session.h"
-#include "sessions/supervisor/console.h"
+#include "sessions/locks.h"
+#include "sessions/supervisor/courier_typist.h"
 
 struct courier {
 	struct store *store;
 	const struct session *session;
 	struct console *console; /* NULL between runs */
+	struct strv *warnings;
+	int listener;
+	struct activity activity;
+	struct lock status_lock;
+	struct typist typist;
+	int64_t follow_up;  /* the message that the next headless turn starts with */
+	char *conversation; /* as last recorded */
+	bool needed_input;
+	bool owes_announcement;
+	int64_t announced_at;
+	int64_t ticked_at;
 };
 
-void courier_open(struct courier *courier, struct store *store, const struct session *session);
+/* What goes wrong, now or later, is added to `warnings`. */
+void courier_open(struct courier *courier, struct store *store, const struct session *session,
+		  struct strv *warnings);
 
 /* Also called for a follow-up. `console` is valid until courier_run_ended. */
 void courier_run_started(struct courier *courier, struct console *console);

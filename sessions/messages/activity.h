@@ -1,0 +1,51 @@
+/*
+ * What an agent is doing, and whether it may be typed to: its last report, corrected by what its
+ * terminal shows. Nothing here makes a system call. Times are on clock_ms, and 0 is never.
+ */
+#pragma once
+
+#include "sessions/status.h"
+
+enum {
+	ACTIVITY_SILENCE_MS = 10 * 1000, /* without output, after which a turn counts as over */
+	ACTIVITY_STEADY_MS = 2000,       /* of output without a key, which counts as work */
+	ACTIVITY_GAP_MS = 1000,          /* the longest pause in steady output */
+	ACTIVITY_TYPING_MS = 5000,       /* after a person's last key */
+	ACTIVITY_SETTLE_MS = 300,        /* for the agent to draw its prompt after reporting it */
+	ACTIVITY_START_MS = 2000,        /* for a program that reports nothing to start */
+};
+
+/* Start it zeroed but for the first two. */
+struct activity {
+	int64_t started_at;
+	bool has_terminal;
+	bool has_request; /* one waits at the gateway */
+
+	enum status report;
+	int64_t reported_at;
+	bool reports_running; /* it has done so in this run */
+
+	int64_t last_output;
+	int64_t last_key;
+	int64_t first_input; /* since the report: a person's key, or a message's Enter */
+	int64_t burst_start; /* of output without a pause, a key or a report */
+	int64_t last_steady; /* when a burst had last gone on for long enough */
+};
+
+enum typing {
+	TYPING_NEVER,
+	TYPING_STEER, /* only a message that steers */
+	TYPING_ANY,
+};
+
+struct stance {
+	enum status status;
+	enum typing typing;
+};
+
+void activity_report(struct activity *activity, enum status status, int64_t now);
+/* Call it after all output, with the terminal's latest times. */
+void activity_observe(struct activity *activity, int64_t last_output, int64_t last_key);
+void activity_note_input(struct activity *activity, int64_t when);
+
+struct stance activity_decide(const struct activity *activity, int64_t now);

@@ -1,0 +1,17 @@
+#include <string.h>
+
+#include "sessions/messages/hook.h"
+#include "sessions/messages/inbox.h"
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	auto_free char *id = hook_find_conversation((const char *)data, size);
+	auto_free char *text = fuzz_text(data, size);
+	auto_free char *wording = inbox_wording(&(struct message_row){ .text = text });
+
+	REQUIRE(!id || (*id && *id != '-' && *id != '.' && !strpbrk(id, "/ \n")));
+	/* Nothing in a message can end its paste, or submit it. */
+	REQUIRE(!strpbrk(wording, "\033\r\003\004") && !strstr(wording, "\xc2\x9b"));
+	return 0;
+}
