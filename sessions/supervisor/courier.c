@@ -103,7 +103,7 @@ static int follow_up(struct courier *courier, struct strv *next, struct error *e
 	if (!message.id)
 		return 0;
 	auto_free char *text = inbox_wording(&message);
-	if (agent_follow_up(courier->store, courier->session, text, next, err) < 0) {
+	if (launch_follow_up(courier->session, text, next, err) < 0) {
 		strv_free(next);
 		db_message_requeue(db, message.id, NULL);
 		return -1;
