@@ -8,7 +8,6 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
-#include "sessions/agents/launch.h"
 #include "sessions/agents/record.h"
 #include "sessions/messages/announce.h"
 #include "sessions/messages/bell.h"
@@ -25,20 +24,19 @@ enum {
 	CALL_PATIENCE_MS = 1000,
 };
 
-static void warn(const struct courier *courier, const char *attempt, const struct error *err)
+static void warn(struct courier *courier, const char *attempt, const struct error *err)
 {
 	auto_free char *text = str_format("cannot %s: %s", attempt, err->message);
 
-	strv_add_unique(courier->warnings, text);
+	strv_add_unique(&courier->warnings, text);
 }
 
-void courier_open(struct courier *courier, struct store *store, const struct session *session,
-		  struct strv *warnings)
+void courier_open(struct courier *courier, struct store *store, const struct session *session)
 {
 	auto_error err = { 0 };
 	auto_close int folder = fs_open_dir(AT_FDCWD, session->space.dir, &err);
 
-	*courier = (struct courier){ .store = store, .session = session, .warnings = warnings };
+	*courier = (struct courier){ .store = store, .session = session };
 	courier->listener = folder < 0 ? -1 : wire_listen(folder, BELL_SOCKET, &err);
 	if (courier->listener < 0)
 		warn(courier, "listen for the agent's reports", &err);
@@ -92,26 +90,6 @@ void courier_run_started(struct courier *courier, struct console *console)
 		warn(courier, "record a message's delivery", &err);
 }
 
-/* Leaves `next` empty if no message waits. */
-static int follow_up(struct courier *courier, struct strv *next, struct error *err)
-{
-	struct db *db = &courier->store->db;
-	AUTO(message_row) message = { 0 };
-
-	if (db_message_claim(db, courier->session->row.id, false, &message, err) < 0)
-		return -1;
-	if (!message.id)
-		return 0;
-	auto_free char *text = inbox_wording(&message);
-	if (launch_follow_up(courier->session, text, next, err) < 0) {
-		strv_free(next);
-		db_message_requeue(db, message.id, NULL);
-		return -1;
-	}
-	courier->follow_up = message.id;
-	return 0;
-}
-
 static void announce(struct courier *courier, enum status status, int exit_code)
 {
 	auto_error err = { 0 };
@@ -136,11 +114,11 @@ void courier_run_ended(struct courier *courier, int status, struct strv *next)
 {
 	auto_error err = { 0 };
 
+	(void)next;
 	reset(courier, NULL);
 	courier->follow_up = 0;
 	/* After a failure the queue is kept, since the next turn would probably fail as well. */
-	if (db_messages_settle(&courier->store->db, courier->session->row.id, &err) < 0 ||
-	    (next && status == 0 && follow_up(courier, next, &err) < 0))
+	if (db_messages_settle(&courier->store->db, courier->session->row.id, &err) < 0)
 		warn(courier, "deliver the next message", &err);
 	if (!courier->follow_up)
 		announce(courier, final_status(courier, status), status);
@@ -261,5 +239,6 @@ void courier_free(struct courier *courier)
 	fd_close(&courier->listener);
 	lock_free(&courier->status_lock);
 	free(courier->conversation);
+	strv_free(&courier->warnings);
 	*courier = (struct courier){ 0 };
 }

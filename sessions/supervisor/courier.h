@@ -11,7 +11,7 @@ struct courier {
 	struct store *store;
 	const struct session *session;
 	struct console *console; /* NULL between runs */
-	struct strv *warnings;
+	struct strv warnings;    /* for the server to pass on */
 	int listener;
 	struct activity activity;
 	struct lock status_lock;
@@ -24,9 +24,7 @@ struct courier {
 	int64_t ticked_at;
 };
 
-/* What goes wrong, now or later, is added to `warnings`. */
-void courier_open(struct courier *courier, struct store *store, const struct session *session,
-		  struct strv *warnings);
+void courier_open(struct courier *courier, struct store *store, const struct session *session);
 
 /* Also called for a follow-up. `console` is valid until courier_run_ended. */
 void courier_run_started(struct courier *courier, struct console *console);
