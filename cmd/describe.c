@@ -38,8 +38,8 @@ void describe_json(cJSON *object, const struct session *session, enum status sta
 	json_add_string(object, "base", row->base);
 	json_add_string(object, "base_commit", row->base_commit);
 	add_optional_int(object, "exit_code", row->run == RUN_EXITED, row->exit_code);
-	json_add_null(object, "agent");
-	json_add_null(object, "prompt");
+	json_add_string(object, "agent", row->agent);
+	json_add_string(object, "prompt", row->prompt);
 	add_optional_int(object, "size_bytes", row->size_checked_at, row->size_bytes);
 	json_add_time(object, "size_checked_at", row->size_checked_at);
 	json_add_time(object, "created_at", row->created_at);

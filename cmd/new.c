@@ -1,3 +1,4 @@
+#include "base/str.h"
 #include "cmd/args.h"
 #include "cmd/commands.h"
 #include "cmd/context.h"
@@ -5,6 +6,8 @@
 #include "cmd/policy_flags.h"
 #include "cmd/suggest.h"
 #include "cmd/summary.h"
+#include "cmd/task.h"
+#include "sessions/agents/handoff.h"
 #include "sessions/create.h"
 #include "sessions/pull/join.h"
 #include "sessions/purge.h"
@@ -25,7 +28,8 @@ static int check_usage(const struct args *args, struct error *err)
 		return -1;
 	if (args_number(args, "pr", 1) < 1)
 		return err_usage(err, "--pr takes the number of a pull request");
-	if (args_has(args, "no-run") && args->program.len)
+	if (args_has(args, "no-run") && args->program.len && !args_has(args, "agent") &&
+	    !args_has(args, "continue"))
 		return err_usage(err, "--no-run runs nothing, so it takes no command");
 	if (args_has(args, "json") && !args_has(args, "no-run"))
 		return err_usage(err, "--json needs --no-run, since the output is the command's");
@@ -39,8 +43,26 @@ static enum session_mode choose_mode(const struct args *args)
 	return args_has(args, "clone") || args_has(args, "review") ? MODE_CLONE : MODE_WORKTREE;
 }
 
-static int create(struct context *context, const struct args *args, struct session *session,
-		  struct error *err)
+/* All that can be wrong with the agent is found before there is a session to undo. */
+static int choose_task(const struct store *store, const struct args *args,
+		       const struct config *config, struct task *task, struct takeover *takeover,
+		       struct error *err)
+{
+	if (args_has(args, "continue") &&
+	    takeover_find(takeover, args_text(args, "continue"), err) < 0)
+		return -1;
+	if (task_choose(task, args, config, str_or(takeover->agent, args_text(args, "agent")),
+			err) < 0)
+		return -1;
+	if (args_has(args, "no-run") || !task->agent.record.agent)
+		return 0;
+	if (launch_check(&task->agent, task->prompt, err) < 0)
+		return -1;
+	return task_check(task, store, &config->sandbox, err);
+}
+
+static int create(struct context *context, const struct args *args, struct task *task,
+		  struct takeover *takeover, struct session *session, struct error *err)
 {
 	AUTO(policy_flags) flags = { 0 };
 	AUTO(config) config = { 0 };
@@ -48,7 +70,8 @@ static int create(struct context *context, const struct args *args, struct sessi
 	if (policy_flags_from_args(args, &flags, err) < 0 || context_open(context, err) < 0)
 		return -1;
 	flags.review = args_has(args, "review");
-	if (settings_load(&context->store, context->scope.repo.path, &flags, &config, err) < 0)
+	if (settings_load(&context->store, context->scope.repo.path, &flags, &config, err) < 0 ||
+	    choose_task(&context->store, args, &config, task, takeover, err) < 0)
 		return -1;
 	struct start_request request = {
 		.name = args_operand(args),
@@ -115,58 +138,89 @@ static void discard(struct store *store, struct session *session)
 }
 
 /* A script can end with 127 too, so look for the program itself. */
-static bool was_missing(struct store *store, const struct session *session, const struct args *args,
+static bool was_missing(struct store *store, const struct session *session, const struct task *task,
 			int status)
 {
+	const struct strv *program =
+		task->agent.record.agent ? &task->agent.preset.command : &task->args->program;
 	const char *script =
 		"case $1 in */*) test -e \"$1\" ;; *) command -v -- \"$1\" >/dev/null ;; esac";
-	const char *const *probe =
-		ARGV("/bin/sh", "-c", script, "sh", strv_argv(&args->program)[0]);
+	const char *const *probe = ARGV("/bin/sh", "-c", script, "sh", strv_argv(program)[0]);
 
-	return status == NOT_FOUND && args->program.len &&
+	return status == NOT_FOUND && program->len &&
 	       client_run(store, session, CLIENT_EXEC, probe, &status, NULL) == 0 && status != 0;
+}
+
+static int give_agent(struct store *store, struct session *session, struct task *task,
+		      const struct takeover *takeover, struct error *err)
+{
+	if (task_assign(task, store, session, err) < 0)
+		return -1;
+	if (!takeover->agent)
+		return 0;
+	if (takeover_place(store, session, takeover, err) < 0)
+		return -1;
+	agent_record_free(&task->agent.record);
+	return agent_record_load(session->space.dir, &task->agent.record, err);
+}
+
+static int run_first(struct store *store, struct session *session, struct task *task,
+		     struct error *err)
+{
+	struct client_result result = { 0 };
+
+	if (task_start(task, store, session, &result, err) < 0) {
+		discard(store, session);
+		return -1;
+	}
+	if (result.is_detached)
+		return STATUS_OK;
+	if (was_missing(store, session, task, result.status))
+		discard(store, session);
+	else if (args_has(task->args, "rm"))
+		remove_if_untouched(store, session);
+	else
+		summary_print(store, session);
+	return result.status;
 }
 
 static int new_run(const struct args *args, struct error *err)
 {
 	AUTO(context) context = { 0 };
 	AUTO(session) session = { 0 };
-	int status = 0;
+	AUTO(takeover) takeover = { 0 };
+	AUTO(task) task = { 0 };
 
-	if (check_usage(args, err) < 0 || create(&context, args, &session, err) < 0 ||
-	    setup_run(&context.store, &session, err) < 0)
+	if (check_usage(args, err) < 0 ||
+	    create(&context, args, &task, &takeover, &session, err) < 0)
 		return -1;
-	if (args_has(args, "json"))
-		describe_print_json(&context.store, &session);
-	else if (args_has(args, "no-run"))
-		output_path(session.row.tree);
-	if (args_has(args, "no-run"))
-		return STATUS_OK;
-	if (client_run(&context.store, &session, CLIENT_RUN, strv_argv(&args->program), &status,
-		       err) < 0) {
+	if (give_agent(&context.store, &session, &task, &takeover, err) < 0) {
 		discard(&context.store, &session);
 		return -1;
 	}
-	if (was_missing(&context.store, &session, args, status))
-		discard(&context.store, &session);
-	else if (args_has(args, "rm"))
-		remove_if_untouched(&context.store, &session);
+	if (setup_run(&context.store, &session, err) < 0)
+		return -1;
+	if (!args_has(args, "no-run"))
+		return run_first(&context.store, &session, &task, err);
+	if (args_has(args, "json"))
+		describe_print_json(&context.store, &session);
 	else
-		summary_print(&context.store, &session);
-	return status;
+		output_path(session.row.tree);
+	return STATUS_OK;
 }
 
 const struct command cmd_new = {
 	.name = "new",
-	.summary = "Create a session, and run a command or a shell in its sandbox",
+	.summary = "Create a session, and run an agent, a command or a shell in its sandbox",
 	.description =
 		"The session gets a tree of its own, on the branch sessions/NAME, from the "
 		"current HEAD. By default that is a linked worktree, whose commits reach your "
 		"repository by themselves. The exit status is the command's own, or 125 if it "
 		"could not be started.",
-	.examples = ARGV("sessions new fix-login -- make test",
-			 "sessions new --clone --base origin/main",
-			 "cd \"$(sessions new docs --no-run)\""),
+	.examples =
+		ARGV("sessions new fix-login --agent codex --prompt 'Fix the login page'",
+		     "sessions new check -- make test", "sessions new --clone --base origin/main",
+		     "cd \"$(sessions new docs --no-run)\""),
 	.operand = OPERAND_NEW_NAME,
 	.operand_count = OPERANDS_OPTIONAL,
 	.program = PROGRAM_OPTIONAL,
@@ -191,10 +245,18 @@ const struct command cmd_new = {
 		  .excludes = ARGV("base", "branch", "fetch"),
 		  .help = "Start from this pull request, to which `sessions pr` then pushes" },
 		{ .name = "no-run",
-		  .excludes = ARGV("rm"),
+		  .excludes = ARGV("rm", "detach"),
 		  .help = "Only create it, and print its path" },
-		{ .name = "rm", .help = "Remove it at exit if nothing changed" }, OPTION_JSON),
-	.groups = OPTION_GROUPS(&policy_flag_group),
+		{ .name = "continue",
+		  .value = VALUE_TEXT,
+		  .value_name = "AGENT:ID",
+		  .excludes = ARGV("agent"),
+		  .help = "Take over a conversation that was begun outside" },
+		{ .name = "rm",
+		  .excludes = ARGV("detach"),
+		  .help = "Remove it at exit if nothing changed" },
+		OPTION_JSON),
+	.groups = OPTION_GROUPS(&task_option_group, &policy_flag_group),
 	.passes_status = true,
 	.run = new_run,
 };

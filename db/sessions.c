@@ -27,7 +27,8 @@ static const char *const run_names[] = {
 	"SELECT s.id, repo_id, pool_id, r.path, r.git_dir, name, mode, state, tree, link, branch," \
 	" owns_branch, base, base_commit, sandboxed, pinned, run, exit_code, size_bytes,"          \
 	" size_checked_at, created_at, last_active_at, removed_at, removal_reason, pr_number,"     \
-	" pr_state, pr_url, adopted FROM sessions s JOIN repos r ON r.id = repo_id"                \
+	" pr_state, pr_url, adopted, agent, prompt"                                                \
+	" FROM sessions s JOIN repos r ON r.id = repo_id"                                          \
 	" WHERE (?2 = 0 OR repo_id = ?2) AND (?3 IS NULL OR name = ?3)"
 
 const char *session_mode_name(enum session_mode mode)
@@ -105,6 +106,8 @@ static int read_row(struct query *query, struct session_row *row, struct error *
 	row->pr.state = query_text(query);
 	row->pr.url = query_text(query);
 	row->adopted = query_int(query);
+	row->agent = query_text(query);
+	row->prompt = query_text(query);
 	if (known)
 		return 0;
 	error_set(err, ERROR_FAILURE, "the database '%s' is damaged at session %lld",
@@ -165,7 +168,8 @@ int db_session_reinsert(struct db *db, const struct session_row *row, struct err
 			     TEXT(row->branch), INT(row->owns_branch), TEXT(row->base),
 			     TEXT(row->base_commit), INT(row->sandboxed), INT(row->pinned),
 			     INT(row->adopted), INT(row->created_at), INT(row->last_active_at)),
-		      err) < 0)
+		      err) < 0 ||
+	    db_session_set_agent(db, row, err) < 0)
 		return -1;
 	return db_session_save_state(db, row, err);
 }
@@ -213,6 +217,12 @@ int db_session_set_run(struct db *db, int64_t id, enum run_state run, int exit_c
 			 err);
 }
 
+int db_session_set_agent(struct db *db, const struct session_row *row, struct error *err)
+{
+	return query_run(db, "UPDATE sessions SET agent = ?, prompt = ? WHERE id = ?",
+			 VALUES(TEXT(row->agent), TEXT(row->prompt), INT(row->id)), err);
+}
+
 int db_session_touch(struct db *db, int64_t id, struct error *err)
 {
 	return query_run(db, "UPDATE sessions SET last_active_at = ? WHERE id = ?",
@@ -235,9 +245,10 @@ int db_session_set_pr(struct db *db, int64_t id, const struct pr_row *pr, struct
 
 void session_row_free(struct session_row *row)
 {
-	char *owned[] = { row->repo_path,      row->git_dir,  row->name,  row->tree,
-			  row->link,           row->branch,   row->base,  row->base_commit,
-			  row->removal_reason, row->pr.state, row->pr.url };
+	char *owned[] = { row->repo_path,      row->git_dir,  row->name,   row->tree,
+			  row->link,           row->branch,   row->base,   row->base_commit,
+			  row->removal_reason, row->pr.state, row->pr.url, row->agent,
+			  row->prompt };
 
 	for (size_t i = 0; i < ARRAY_LEN(owned); i++)
 		free(owned[i]);

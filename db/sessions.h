@@ -62,6 +62,8 @@ struct session_row {
 	time_t removed_at;
 	char *removal_reason;
 	struct pr_row pr;
+	char *agent;  /* the name of its preset, or NULL */
+	char *prompt; /* the first one, or NULL */
 };
 
 struct session_rows {
@@ -98,6 +100,8 @@ int db_session_set_pinned(struct db *db, int64_t id, bool pinned, struct error *
 int db_session_set_run(struct db *db, int64_t id, enum run_state run, int exit_code,
 		       struct error *err);
 int db_session_set_base(struct db *db, int64_t id, const char *commit, struct error *err);
+/* Store the row's agent and prompt. */
+int db_session_set_agent(struct db *db, const struct session_row *row, struct error *err);
 int db_session_touch(struct db *db, int64_t id, struct error *err);
 int db_session_set_size(struct db *db, int64_t id, int64_t bytes, time_t when, struct error *err);
 int db_session_set_pr(struct db *db, int64_t id, const struct pr_row *pr, struct error *err);

@@ -101,20 +101,43 @@ static void add_public_parts(struct host_entries *entries, const char *path)
 		add_public_parts(entries, *child);
 }
 
-static void gather_etc(bool helper, struct host_facts *facts)
+static bool holds_generated_file(const struct sandbox_policy *policy, const char *path)
+{
+	VEC_EACH(file, &policy->files)
+		if (path_within(file->path, path))
+			return true;
+	return false;
+}
+
+/* No file can be made in a folder that is shown whole, so such a one is shown entry by entry. */
+static void add_etc_entry(const struct sandbox_policy *policy, const char *path,
+			  struct host_facts *facts)
+{
+	auto_strv children = { 0 };
+	struct stat st;
+
+	if (holds_generated_file(policy, path)) {
+		if (lstat(path, &st) == 0 && S_ISDIR(st.st_mode) && anyone_may_read(st.st_mode))
+			list_paths(path, &children);
+	} else if (facts->uid == 0) {
+		add_public_parts(&facts->system, path);
+	} else {
+		add_whole(&facts->system, path);
+	}
+	VEC_EACH(child, &children)
+		add_etc_entry(policy, *child, facts);
+}
+
+static void gather_etc(const struct sandbox_policy *policy, struct host_facts *facts)
 {
 	auto_strv paths = { 0 };
 
-	if (helper)
+	if (policy->helper)
 		strv_add_all(&paths, helper_etc);
 	else
 		list_paths("/etc", &paths);
-	VEC_EACH(path, &paths) {
-		if (facts->uid == 0)
-			add_public_parts(&facts->system, *path);
-		else
-			add_whole(&facts->system, *path);
-	}
+	VEC_EACH(path, &paths)
+		add_etc_entry(policy, *path, facts);
 }
 
 static void gather_proc(struct host_facts *facts)
@@ -165,7 +188,7 @@ void host_facts_gather(const struct sandbox_policy *policy, struct host_facts *f
 	facts->program = path_self();
 	for (const char *const *folder = system_folders; *folder; folder++)
 		add_whole(&facts->system, *folder);
-	gather_etc(policy->helper, facts);
+	gather_etc(policy, facts);
 	VEC_EACH(folder, &policy->hidden) {
 		auto_free char *real = realpath(*folder, NULL);
 

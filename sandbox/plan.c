@@ -90,6 +90,8 @@ static void add_system(struct plan *plan, const struct sandbox_policy *policy,
 		add_profile(plan, policy->path, facts);
 	if (policy->git_excludes)
 		add_git_excludes(plan, policy->git_excludes, facts);
+	VEC_EACH(file, &policy->files)
+		plan_add(plan, PLAN_FILE, file->text, file->path, SANDBOX_READ);
 	VEC_EACH(entry, &facts->system) {
 		if (has_target(plan, entry->path) || rules_decide(policy, entry->path))
 			continue;
@@ -217,6 +219,9 @@ int plan_build(const struct sandbox_policy *policy, const struct host_facts *fac
 			return -1;
 	VEC_EACH(rule, &policy->rules)
 		if (check_path(rule->path, err) < 0)
+			return -1;
+	VEC_EACH(file, &policy->files)
+		if (check_path(file->path, err) < 0)
 			return -1;
 	add_system(plan, policy, facts);
 	add_covers(plan, policy, facts);

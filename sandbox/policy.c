@@ -12,6 +12,11 @@ void sandbox_policy_grant(struct sandbox_policy *policy, const char *source, con
 	};
 }
 
+void sandbox_policy_file(struct sandbox_policy *policy, const char *path, const char *text)
+{
+	*VEC_PUSH(&policy->files) = (struct sandbox_file){ str_dup(path), str_dup(text) };
+}
+
 struct sandbox_rule *sandbox_policy_rule(struct sandbox_policy *policy, const char *path,
 					 enum sandbox_effect effect, bool folder,
 					 const char *origin)
@@ -36,6 +41,11 @@ void sandbox_policy_free(struct sandbox_policy *policy)
 		free(rule->origin);
 	}
 	free(policy->rules.items);
+	VEC_EACH(file, &policy->files) {
+		free(file->path);
+		free(file->text);
+	}
+	free(policy->files.items);
 	free(policy->git_excludes);
 	VEC_EACH(grant, &policy->grants) {
 		free(grant->source);

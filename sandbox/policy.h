@@ -50,11 +50,23 @@ struct sandbox_rules {
 	size_t len, cap;
 };
 
+/* A read-only file below /etc that exists only inside, in place of the host's of that name. */
+struct sandbox_file {
+	char *path;
+	char *text;
+};
+
+struct sandbox_files {
+	struct sandbox_file *items;
+	size_t len, cap;
+};
+
 /* All strings are owned. */
 struct sandbox_policy {
 	struct sandbox_grants grants; /* in any order: a deeper target lies over a shallower one */
 	struct sandbox_rules rules;   /* in any order */
-	char *git_excludes;           /* patterns that git ignores in this sandbox alone, or NULL */
+	struct sandbox_files files;
+	char *git_excludes; /* patterns that git ignores in this sandbox alone, or NULL */
 	struct strv
 		hidden;    /* host folders that stay absent even where a system folder holds them */
 	char *home;        /* the home inside, which a grant provides; NULL for none */
@@ -66,6 +78,7 @@ struct sandbox_policy {
 
 void sandbox_policy_grant(struct sandbox_policy *policy, const char *source, const char *target,
 			  enum sandbox_access access);
+void sandbox_policy_file(struct sandbox_policy *policy, const char *path, const char *text);
 /* The result is valid until the next rule is added. */
 struct sandbox_rule *sandbox_policy_rule(struct sandbox_policy *policy, const char *path,
 					 enum sandbox_effect effect, bool folder,

@@ -12,6 +12,7 @@
 #include "sessions/access/secrets.h"
 #include "sessions/access/tools.h"
 #include "sessions/agents/home_key.h"
+#include "sessions/agents/launch_policy.h"
 #include "sessions/agents/login_store.h"
 #include "sessions/gateway/credentials.h"
 #include "sessions/gateway/network.h"
@@ -65,6 +66,7 @@ static int add_rules(const struct access *access, struct error *err)
 		tools_add(access);
 	if (add_agent(access, err) < 0)
 		return -1;
+	launch_grant(access);
 	guard_sockets(access);
 	return 0;
 }

@@ -41,6 +41,8 @@ static void format(const struct session_row *row, struct buf *label)
 	add_text(label, "base", row->base);
 	add_text(label, "base_commit", row->base_commit);
 	add_text(label, "removal_reason", row->removal_reason);
+	add_text(label, "agent", row->agent);
+	add_text(label, "prompt", row->prompt);
 	add_number(label, "pool", row->pool_id);
 	add_number(label, "owns_branch", row->owns_branch);
 	add_number(label, "sandboxed", row->sandboxed);
@@ -109,6 +111,8 @@ static bool parse(struct reader *reader, struct session_row *row)
 	row->base = str_dup(need(reader, "base"));
 	row->base_commit = str_dup(need(reader, "base_commit"));
 	row->removal_reason = str_dup(strv_get_env(&reader->records, "removal_reason"));
+	row->agent = str_dup(strv_get_env(&reader->records, "agent"));
+	row->prompt = str_dup(strv_get_env(&reader->records, "prompt"));
 	row->pool_id = need_number(reader, "pool");
 	row->owns_branch = need_number(reader, "owns_branch");
 	row->sandboxed = need_number(reader, "sandboxed");

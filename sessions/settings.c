@@ -3,6 +3,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "sessions/agents/launch_policy.h"
 #include "sessions/config/bounds.h"
 #include "sessions/config/trust.h"
 
@@ -59,7 +60,10 @@ int session_settings_with(const struct store *store, const struct session *sessi
 	borrowed.no_sandbox = !session->row.sandboxed;
 	if (session->row.sandboxed && !config->sandbox.enabled.on)
 		toggle_set(&config->sandbox.enabled, true, LAYER_FLAGS, "made with a sandbox");
-	return finish(&borrowed, config, err);
+	if (finish(&borrowed, config, err) < 0)
+		return -1;
+	launch_allow_domains(session, config);
+	return 0;
 }
 
 int session_settings(const struct store *store, const struct session *session,

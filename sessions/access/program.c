@@ -15,7 +15,7 @@ enum {
 	MAX_INTERPRETERS = 4,
 };
 
-static char *find(const char *name)
+char *program_find(const char *name)
 {
 	auto_strv folders = { 0 };
 
@@ -44,7 +44,7 @@ static char *interpreter_of(const char *path)
 	strv_split(&words, line + 2, ' ');
 	VEC_EACH(word, &words)
 		if (!str_eq(path_basename(*word), "env") && **word != '-' && !strchr(*word, '='))
-			return find(*word);
+			return program_find(*word);
 	return NULL;
 }
 
@@ -62,7 +62,7 @@ static void add_prefix(const char *path, struct strv *paths)
 
 void program_add(const struct access *access, const char *name, const char *origin)
 {
-	auto_free char *path = find(name);
+	auto_free char *path = program_find(name);
 	auto_strv paths = { 0 };
 
 	for (int depth = 0; path && depth <= MAX_INTERPRETERS; depth++) {

@@ -28,13 +28,13 @@ struct agent_api {
 	char *header;         /* api.header: what comes before the key, "Authorization: Bearer " */
 	char *url;            /* api.url: the upstream */
 	char *url_from;       /* api.urlFrom: a variable on the host that overrides it */
-	struct strv args;     /* api.args: follow the command while the broker is in use */
+	struct strv args;     /* api.args: added while the broker is in use */
 	struct strv env;      /* api.env: NAME=VALUE, likewise */
 	struct strv
 		domains; /* api.domains: where a login reaches the model; all that --review gets */
 };
 
-/* A command line is: command, api.args, interactive or headless, the user's, start or resume,
+/* A command line is: command, interactive or headless, api.args, the user's, start or resume,
  * prompt. */
 struct agent_preset {
 	char *name;
