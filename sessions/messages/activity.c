@@ -7,13 +7,22 @@ void activity_report(struct activity *activity, enum status status, int64_t now)
 	activity->report = status;
 	activity->reported_at = now;
 	activity->reports_running |= status == SESSION_RUNNING;
-	activity->first_input = activity->burst_start = activity->last_steady = 0;
+	activity->first_input = activity->burst_start = activity->last_steady = activity->woken_at =
+		0;
+}
+
+static bool is_silent_at(const struct activity *activity, int64_t when)
+{
+	return activity->has_terminal &&
+	       when - MAX(activity->last_output, activity->reported_at) >= ACTIVITY_SILENCE_MS;
 }
 
 void activity_note_input(struct activity *activity, int64_t when)
 {
 	if (!activity->first_input && when >= activity->reported_at)
 		activity->first_input = when;
+	if (is_silent_at(activity, when))
+		activity->woken_at = when;
 	/* What follows a key at once is only its echo. */
 	activity->burst_start = 0;
 }
@@ -35,9 +44,7 @@ void activity_observe(struct activity *activity, int64_t last_output, int64_t la
 
 static struct stance follow_report(const struct activity *activity, int64_t now)
 {
-	bool is_silent =
-		activity->has_terminal &&
-		now - MAX(activity->last_output, activity->reported_at) >= ACTIVITY_SILENCE_MS;
+	bool is_silent = is_silent_at(activity, now) || activity->woken_at > activity->last_steady;
 	bool was_set_to_work =
 		activity->first_input && activity->last_steady > activity->first_input;
 

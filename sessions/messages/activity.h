@@ -27,9 +27,10 @@ struct activity {
 
 	int64_t last_output;
 	int64_t last_key;
-	int64_t first_input; /* since the report: a person's key, or a message's Enter */
+	int64_t first_input; /* since the report: a person's key, or a message */
 	int64_t burst_start; /* of output without a pause, a key or a report */
 	int64_t last_steady; /* when a burst had last gone on for long enough */
+	int64_t woken_at;    /* when input last broke a silence, which its echo does not end */
 };
 
 enum typing {

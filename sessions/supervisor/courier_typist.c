@@ -31,7 +31,8 @@ static void paste(struct console *console, const struct message_row *message)
 	console_type(console, keys.data, keys.len);
 }
 
-static int paste_next(struct typist *typist, enum typing typing, int64_t now, struct error *err)
+static int paste_next(struct typist *typist, struct activity *activity, enum typing typing,
+		      int64_t now, struct error *err)
 {
 	AUTO(message_row) message = { 0 };
 
@@ -45,6 +46,7 @@ static int paste_next(struct typist *typist, enum typing typing, int64_t now, st
 		return 0;
 	}
 	paste(typist->console, &message);
+	activity_note_input(activity, now);
 	typist->phase = TYPIST_PASTED;
 	typist->steers = message.steer;
 	typist->typed_at = now;
@@ -112,8 +114,8 @@ int typist_step(struct typist *typist, struct activity *activity, struct stance 
 	if (typist->phase == TYPIST_ENTERED)
 		return now - typist->typed_at < ACTIVITY_SILENCE_MS || stance.typing == TYPING_NEVER
 			       ? 0
-			       : paste_next(typist, TYPING_STEER, now, err);
-	return paste_next(typist, stance.typing, now, err);
+			       : paste_next(typist, activity, TYPING_STEER, now, err);
+	return paste_next(typist, activity, stance.typing, now, err);
 }
 
 bool typist_is_waiting(const struct typist *typist)

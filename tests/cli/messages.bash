@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# shellcheck disable=SC2016 # the scripts expand their own variables
+# shellcheck disable=SC2016,SC2034 # the scripts expand their own variables; the tests read TREE
 # A stand-in agent with hooks, and ways to look at it. Load after lifecycle.
 
 # Logs every key to `keys` and every turn to `turns`. A turn that says "hold" or "ask" lasts until

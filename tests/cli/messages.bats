@@ -61,7 +61,7 @@ load messages
 	sessions new a --no-run --peer b --peer far
 	run sessions exec a -- sh -c 'for to in b c far 2; do sessions send $to "hi $to"; echo "$to=$?"; done
 		sessions send b --cancel 1; echo "cancel=$?"' </dev/null
-	assert_equal "$(grep = <<<"$output" | xargs)" "b=0 c=1 far=1 2=1 cancel=1"
+	assert_equal "$(grep '=' <<<"$output" | xargs)" "b=0 c=1 far=1 2=1 cancel=1"
 	assert_output_contains "sessions allow a --peer c"
 	assert_equal "$(sql 'SELECT text, sender, state FROM messages')" "hi b|a|queued"
 

@@ -55,6 +55,8 @@ static void reports_are_corrected_by_the_terminal(void **state)
 		{ "Rk", { SESSION_RUNNING, TYPING_NEVER } },
 		{ "Ro_", { SESSION_ACTIVE, TYPING_ANY } },
 		{ "R_o", { SESSION_RUNNING, TYPING_STEER } },
+		{ "R_ko", { SESSION_ACTIVE, TYPING_NEVER } },
+		{ "R_koooooooooooo", { SESSION_RUNNING, TYPING_STEER } },
 		{ "RQ_", { SESSION_NEEDS_INPUT, TYPING_NEVER } },
 		{ "RQoooooooo", { SESSION_NEEDS_INPUT, TYPING_NEVER } },
 		{ "RQoooooooo.k_", { SESSION_NEEDS_INPUT, TYPING_NEVER } },
