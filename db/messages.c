@@ -131,6 +131,12 @@ int db_messages_settle(struct db *db, int64_t session_id, struct error *err)
 			 VALUES(INT(session_id)), err);
 }
 
+int db_messages_take_back(struct db *db, int64_t session_id, struct error *err)
+{
+	return query_run(db, "UPDATE messages SET state = 'queued', delivered_at = NULL" PROCESSING,
+			 VALUES(INT(session_id)), err);
+}
+
 void message_row_free(struct message_row *row)
 {
 	free(row->text);

@@ -42,12 +42,14 @@ int db_message_claim(struct db *db, int64_t session_id, bool only_steering, stru
 /* Undo a claim. */
 int db_message_requeue(struct db *db, int64_t id, struct error *err);
 
-/* These three are about the session's messages that are processing. */
+/* These are about the session's messages that are processing. */
 int db_messages_mark_delivered(struct db *db, int64_t session_id, struct error *err);
 /* Those that were delivered become done. */
 int db_messages_finish(struct db *db, int64_t session_id, struct error *err);
 /* As that, and the others are queued again. */
 int db_messages_settle(struct db *db, int64_t session_id, struct error *err);
+/* All are queued again. */
+int db_messages_take_back(struct db *db, int64_t session_id, struct error *err);
 
 const char *mail_state_name(enum mail_state state);
 void message_row_free(struct message_row *row);

@@ -137,8 +137,17 @@ int inbox_take(struct store *store, int64_t session_id, struct delivery *deliver
 
 int inbox_put_back(struct store *store, struct delivery *delivery, struct error *err)
 {
-	int result = delivery->text ? db_message_requeue(&store->db, delivery->id, err) : 0;
+	int64_t session_id = delivery->lock.id;
+	int result = 0;
 
+	/*
+	 * A run that is live got in ahead of ours, and was taken for it. Otherwise the record is
+	 * right: it says delivered if the agent had started before its supervisor was lost.
+	 */
+	if (delivery->text)
+		result = lock_is_held(store, LOCK_RUN, session_id)
+				 ? db_message_requeue(&store->db, delivery->id, err)
+				 : db_messages_settle(&store->db, session_id, err);
 	delivery_free(delivery);
 	return result;
 }

@@ -37,6 +37,6 @@ struct delivery {
  */
 int inbox_take(struct store *store, int64_t session_id, struct delivery *delivery,
 	       struct error *err);
-/* The agent never started, so the message gets its place back. Does nothing if none was taken. */
+/* After a failed run: the message, if any, gets its place back unless the agent had started. */
 int inbox_put_back(struct store *store, struct delivery *delivery, struct error *err);
 void delivery_free(struct delivery *delivery);

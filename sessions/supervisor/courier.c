@@ -8,7 +8,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
-#include "sessions/agents/record.h"
+#include "sessions/agents/launch.h"
 #include "sessions/messages/announce.h"
 #include "sessions/messages/bell.h"
 #include "sessions/messages/hook.h"
@@ -22,6 +22,8 @@ enum {
 	CALLS_PER_TICK = 32,
 	CALL_MAX_BYTES = 1024,
 	CALL_PATIENCE_MS = 1000,
+	CANNOT_EXECUTE = 126,
+	NOT_FOUND = 127,
 };
 
 static void warn(struct courier *courier, const char *attempt, const struct error *err)
@@ -83,11 +85,32 @@ void courier_run_started(struct courier *courier, struct console *console)
 
 	reset(courier, console);
 	courier->follow_up = 0;
+	courier->began_with_message = has_message;
 	if (has_message)
 		courier->typist.phase = TYPIST_IN_TURN;
 	if ((has_message ? db_messages_mark_delivered(db, id, &err)
 			 : db_messages_settle(db, id, &err)) < 0)
 		warn(courier, "record a message's delivery", &err);
+}
+
+/* Leaves `next` empty if no message waits. */
+static int follow_up(struct courier *courier, struct strv *next, struct error *err)
+{
+	struct db *db = &courier->store->db;
+	AUTO(message_row) message = { 0 };
+
+	if (db_message_claim(db, courier->session->row.id, false, &message, err) < 0)
+		return -1;
+	if (!message.id)
+		return 0;
+	auto_free char *text = inbox_wording(&message);
+	if (launch_follow_up(courier->session, text, next, err) < 0) {
+		strv_free(next);
+		db_message_requeue(db, message.id, NULL);
+		return -1;
+	}
+	courier->follow_up = message.id;
+	return 0;
 }
 
 static void announce(struct courier *courier, enum status status, int exit_code)
@@ -112,13 +135,20 @@ static enum status final_status(struct courier *courier, int exit_code)
 
 void courier_run_ended(struct courier *courier, int status, struct strv *next)
 {
+	struct db *db = &courier->store->db;
+	int64_t id = courier->session->row.id;
+	bool never_started = courier->began_with_message && !courier->activity.reported_at &&
+			     (status == CANNOT_EXECUTE || status == NOT_FOUND);
 	auto_error err = { 0 };
 
-	(void)next;
 	reset(courier, NULL);
 	courier->follow_up = 0;
+	courier->began_with_message = false;
+	if ((never_started ? db_messages_take_back(db, id, &err)
+			   : db_messages_settle(db, id, &err)) < 0)
+		warn(courier, "record the end of a message's turn", &err);
 	/* After a failure the queue is kept, since the next turn would probably fail as well. */
-	if (db_messages_settle(&courier->store->db, courier->session->row.id, &err) < 0)
+	else if (next && status == 0 && follow_up(courier, next, &err) < 0)
 		warn(courier, "deliver the next message", &err);
 	if (!courier->follow_up)
 		announce(courier, final_status(courier, status), status);

@@ -18,6 +18,7 @@ struct courier {
 	struct typist typist;
 	int64_t follow_up;  /* the message that the next headless turn starts with */
 	char *conversation; /* as last recorded */
+	bool began_with_message;
 	bool needed_input;
 	bool owes_announcement;
 	int64_t announced_at;

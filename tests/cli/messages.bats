@@ -103,3 +103,32 @@ load messages
 	sessions send a more
 	assert_equal "$(sql "SELECT count(*) FROM messages WHERE state = 'queued'")" 100
 }
+
+@test "a headless agent gets its queue as further turns of the conversation that it reported" {
+	make_repo
+	commit_file agent '#!/bin/sh
+		echo "{\"session_id\": \"talk-1\"}" | sessions notify running
+		printf "%s|" "$*" >>turns
+		case $* in
+		*hold) until rm go 2>/dev/null; do sleep 0.05; done ;;
+		*fail) exit 9 ;;
+		esac'
+	mkdir -p "$XDG_CONFIG_HOME/sessions"
+	echo '{"agents": {"mine": {"command": ["sh", "agent"], "headless": ["-p"],
+		"resume": ["${conversation}"], "prompt": ["${prompt}"]}}}' >"$XDG_CONFIG_HOME/sessions/config.json"
+	sessions new a --agent mine --headless --prompt hold --detach
+	TREE=$(sessions path a)
+	for text in one fail two hold; do
+		sessions send a "$text"
+	done
+	touch "$TREE/go"
+	wait_until status_is a failed
+	assert_equal "$(states a)" "done done queued queued"
+
+	sessions run a </dev/null 3>&- &
+	expected="-p hold|-p talk-1 one|-p talk-1 fail|-p talk-1 two|-p talk-1 hold|"
+	wait_until holds "$TREE/turns" "$expected"
+	kill_supervisor a
+	wait $! || true
+	assert_equal "$(states a)" "done done done done"
+}
