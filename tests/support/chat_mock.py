@@ -2,7 +2,7 @@
 
 usage: chat_mock.py FOLDER KEY
 
-Listens on loopback and writes its port to FOLDER/port. Each request goes to FOLDER/requests as a
+Listens on loopback and prints its port. Each request goes to FOLDER/requests as a
 line of JSON. Without KEY the answer is 401. A prompt that holds RUN{COMMAND}END is answered with a
 call of the agent's shell tool, and anything else with "Finished.". GET /drip sends one line, waits
 for FOLDER/go, and sends another.
@@ -113,6 +113,5 @@ class Handler(BaseHTTPRequestHandler):
 
 
 server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-(FOLDER / "port.new").write_text(str(server.server_port))
-(FOLDER / "port.new").rename(FOLDER / "port")
+print(server.server_port, flush=True)
 server.serve_forever()
