@@ -44,6 +44,8 @@ assert_agent_works() {
 	assert_output_contains Finished.
 	assert_equal "$(git show sessions/task:made.txt)" made
 	grep -q "Always mind the gap" "$CHAT/requests"
+	# Only a hook says that there is a conversation to resume, and which.
+	jq -e ".started and .conversation" "$STORE/s/1/agent.json"
 
 	sessions send task "Second job."
 	run sessions run task
