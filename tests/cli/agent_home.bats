@@ -103,7 +103,7 @@ command = "db"'
 	start_chat
 	export STANDIN_KEY=$CANARY STANDIN_URL=$CHAT_URL/base/
 	start one 'echo "$STANDIN_KEY"; curl -s -H "Host: localhost:1" -H "x-api-key: $STANDIN_KEY" "$STANDIN_URL/echo"' \
-		--review --env STANDIN_KEY
+		--review
 	assert_output_contains "added-outside-the-sandbox"
 	assert_output_contains "nothing at /base/echo for ****"
 	assert_equal "$(jq -r .key "$CHAT/requests")" "$CANARY"
@@ -121,7 +121,8 @@ command = "db"'
 	assert_output_contains "a broker adds it to requests for $CHAT_URL/base"
 	refute_output_contains "$CANARY"
 
-	start two 'curl -s "$STANDIN_URL/echo"' --offline
+	start two 'echo "$STANDIN_KEY"; curl -s "$STANDIN_URL/echo"' --offline --env STANDIN_KEY
+	refute_output_contains "$CANARY"
 	assert_output_contains "allowNetwork is off"
 	assert_equal "$(wc -l <"$CHAT/requests")" 2
 }
