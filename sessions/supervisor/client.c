@@ -1,6 +1,7 @@
 #include "sessions/supervisor/client.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -20,6 +21,8 @@ enum {
 	/* Each is lost only to a supervisor that starts or ends at that very moment. */
 	MAX_ATTEMPTS = 100,
 	STOP_RETRY_MS = 20,
+	DEFAULT_ROWS = 24,
+	DEFAULT_COLUMNS = 80,
 };
 
 /* A supervisor's socket, and the last thing that it said. */
@@ -112,54 +115,155 @@ static void pass_on_warnings(const struct store *store, const struct wire_messag
 		store_note(store, "%s", done->fields.items[i]);
 }
 
-static int follow_job(const struct store *store, struct relay *relay, struct call *call,
-		      int *status, struct error *err)
+static void leave_running(const struct store *store, const struct session *session, const char *how,
+			  struct client_result *result)
+{
+	const char *name = session->row.name;
+
+	*result = (struct client_result){ .is_detached = true };
+	store_note(store, "%s Come back with: sessions attach %s", how, name);
+}
+
+static int follow_job(const struct store *store, const struct session *session, struct relay *relay,
+		      struct call *call, struct client_result *result, struct error *err)
 {
 	int terminal = call->reply.fd_count ? fd_steal(&call->reply.fds[0]) : -1;
 
 	if (relay_run(relay, call->socket, terminal, &call->reply, err) < 0)
 		return -1;
-	*status = wire_number(&call->reply, 0);
-	if (call->reply.type != MESSAGE_DONE || *status < 0)
+	if (relay->has_detached) {
+		leave_running(store, session,
+			      call->reply.type == MESSAGE_TAKEN_OVER
+				      ? "Another terminal has taken over."
+				      : "Detached.",
+			      result);
+		return 0;
+	}
+	*result = (struct client_result){ .status = wire_number(&call->reply, 0) };
+	if (call->reply.type != MESSAGE_DONE || result->status < 0)
 		return err_set(err, "the session's supervisor died, and the command with it; "
 				    "its files and commits are kept");
 	pass_on_warnings(store, &call->reply);
 	return 0;
 }
 
-int client_run(struct store *store, const struct session *session, enum client_job job,
-	       const char *const *argv, int *status, struct error *err)
+static int build_env(struct store *store, const struct session *session, const char *const *extra,
+		     struct strv *env, struct error *err)
+{
+	AUTO(config) config = { 0 };
+
+	if (session_settings(store, session, &config, err) < 0)
+		return -1;
+	settings_note_untrusted(store, &config);
+	confine_env(session, &config.sandbox, env);
+	for (; extra && *extra; extra++) {
+		size_t len = strcspn(*extra, "=");
+		auto_free char *name = str_ndup(*extra, len);
+
+		strv_set_env(env, name, (*extra)[len] ? *extra + len + 1 : NULL);
+	}
+	return 0;
+}
+
+static struct winsize callers_size(void)
+{
+	struct winsize size;
+
+	for (int fd = 0; fd < 3; fd++)
+		if (ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
+			return size;
+	return (struct winsize){ .ws_row = DEFAULT_ROWS, .ws_col = DEFAULT_COLUMNS };
+}
+
+static int launch(struct store *store, const struct session *session, enum message_type type,
+		  const struct client_request *request, struct client_result *result,
+		  struct error *err)
 {
 	const char *const *shell = ARGV(str_or(getenv("SHELL"), "/bin/sh"));
 	auto_free char *cwd = working_folder(session);
-	AUTO(config) config = { 0 };
 	auto_strv env = { 0 };
 	AUTO(call) call = { .socket = -1 };
+	AUTO(relay) relay = RELAY_CLOSED;
 
 	if (session_require_ready(session, err) < 0 ||
-	    session_settings(store, session, &config, err) < 0)
+	    build_env(store, session, request->env, &env, err) < 0)
 		return -1;
-	settings_note_untrusted(store, &config);
-	confine_env(session, &config.sandbox, &env);
 	strv_set_env(&env, "PWD", cwd);
 
-	struct job_spec spec = { .argv = argv && *argv ? argv : shell,
+	struct job_spec spec = { .argv = request->argv && *request->argv ? request->argv : shell,
 				 .env = strv_argv(&env),
-				 .cwd = cwd };
-	enum message_type type = job == CLIENT_RUN ? MESSAGE_RUN : MESSAGE_EXEC;
-	AUTO(relay) relay = { 0 };
-	if (relay_open(&relay, &spec, err) < 0 ||
+				 .cwd = cwd,
+				 .stdio = { -1, -1, -1 },
+				 .size = callers_size() };
+	if ((!request->detach && relay_open(&relay, request->headless, &spec, err) < 0) ||
 	    start_job(store, session, type, &spec, &call, err) < 0)
 		return -1;
-	return follow_job(store, &relay, &call, status, err);
+	if (request->detach) {
+		leave_running(store, session, "Running in the background.", result);
+		return 0;
+	}
+	if (type != MESSAGE_EXEC)
+		relay_serve_run(&relay, session);
+	return follow_job(store, session, &relay, &call, result, err);
+}
+
+int client_run(struct store *store, const struct session *session, enum client_job job,
+	       const char *const *argv, int *status, struct error *err)
+{
+	struct client_result result = { 0 };
+
+	if (launch(store, session, job == CLIENT_RUN ? MESSAGE_RUN : MESSAGE_EXEC,
+		   &(struct client_request){ .argv = argv }, &result, err) < 0)
+		return -1;
+	*status = result.status;
+	return 0;
 }
 
 int client_start(struct store *store, const struct session *session,
 		 const struct client_request *request, struct client_result *result,
 		 struct error *err)
 {
-	*result = (struct client_result){ 0 };
-	return client_run(store, session, CLIENT_RUN, request->argv, &result->status, err);
+	enum message_type type = request->detach ? MESSAGE_RUN_DETACHED : MESSAGE_RUN;
+
+	if (request->headless)
+		type = request->detach ? MESSAGE_RUN_HEADLESS_DETACHED : MESSAGE_RUN_HEADLESS;
+	return launch(store, session, type, request, result, err);
+}
+
+static int request_attach(const struct session *session, struct call *call, struct error *err)
+{
+	const char *name = session->row.name;
+	struct winsize size = callers_size();
+	auto_strv fields = { 0 };
+
+	strv_format(&fields, "%u", size.ws_row);
+	strv_format(&fields, "%u", size.ws_col);
+	if (call_existing(session, call) &&
+	    wire_send(call->socket, MESSAGE_ATTACH, strv_argv(&fields), NULL, 0, NULL) == 0 &&
+	    receive(call, err) < 0)
+		return -1;
+	return call->reply.type == MESSAGE_STARTED ? 0
+						   : err_set(err, MESSAGE_NO_RUN, name, name, name);
+}
+
+int client_attach(struct store *store, const struct session *session, struct client_result *result,
+		  struct error *err)
+{
+	AUTO(call) call = { .socket = -1 };
+	AUTO(relay) relay = RELAY_CLOSED;
+
+	if (session_require_ready(session, err) < 0)
+		return -1;
+	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)) {
+		error_set(err, ERROR_FAILURE, "cannot attach without a terminal");
+		return err_hint(err, "Follow the output with 'sessions logs -f %s'.",
+				session->row.name);
+	}
+	if (request_attach(session, &call, err) < 0)
+		return -1;
+	relay.uses_terminal = true;
+	relay_serve_run(&relay, session);
+	return follow_job(store, session, &relay, &call, result, err);
 }
 
 int client_stop(struct store *store, const struct session *session, bool *was_live,

@@ -37,6 +37,10 @@ int client_start(struct store *store, const struct session *session,
 		 const struct client_request *request, struct client_result *result,
 		 struct error *err);
 
+/* Put the user's terminal on the session's run, in place of any other that is there. */
+int client_attach(struct store *store, const struct session *session, struct client_result *result,
+		  struct error *err);
+
 /* End every process of the session, and return once all are gone. */
 int client_stop(struct store *store, const struct session *session, bool *was_live,
 		struct error *err);

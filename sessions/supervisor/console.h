@@ -1,9 +1,10 @@
 /* The terminal, or the output, of a session's run, as its supervisor holds it. */
 #pragma once
 
-#include <stdint.h>
+#include <poll.h>
+#include <sys/ioctl.h>
 
-#include "base/buf.h"
+#include "sessions/session.h"
 
 struct console;
 
@@ -20,3 +21,31 @@ int64_t console_last_input(const struct console *console);
 bool console_type(struct console *console, const void *bytes, size_t len);
 /* Whether some of what was typed still waits. */
 bool console_is_typing(const struct console *console);
+
+/* The rest is for the server. */
+
+enum {
+	CONSOLE_POLL_FDS = 3
+};
+
+/* Takes over `source`: a terminal's master, a pipe, or -1 if the client has the output. */
+struct console *console_new(const struct session *session, int source);
+/* Takes over a pipe that the first viewer reads, to log it once that one has left. */
+void console_inherit(struct console *console, int pipe);
+bool console_can_attach(const struct console *console);
+
+/* Replace the viewer. Returns its end of the line, or -1 with errno set. */
+int console_attach(struct console *console);
+void console_detach(struct console *console);
+void console_resize(struct console *console, struct winsize size);
+/* Have a full-screen program draw itself anew. */
+void console_redraw(struct console *console);
+
+void console_wait(const struct console *console, struct pollfd fds[CONSOLE_POLL_FDS]);
+int64_t console_deadline(const struct console *console);
+void console_step(struct console *console, const struct pollfd fds[CONSOLE_POLL_FDS]);
+
+/* Take in the last output. Returns a file with what the viewer has yet to get, or -1. */
+int console_finish(struct console *console);
+/* Accepts NULL. */
+void console_destroy(struct console *console);

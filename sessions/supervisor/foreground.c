@@ -58,11 +58,11 @@ int foreground_run(struct sandbox *sandbox, struct job_spec spec, int *status, s
 {
 	AUTO(job) job = { .channel = -1, .terminal = -1 };
 	AUTO(wire_message) done = { 0 };
-	AUTO(relay) relay = { 0 };
+	AUTO(relay) relay = RELAY_CLOSED;
 	pthread_t thread;
 	int ends[2];
 
-	if (relay_open(&relay, &spec, err) < 0 || job_start(sandbox, &spec, &job, err) < 0)
+	if (relay_open(&relay, false, &spec, err) < 0 || job_start(sandbox, &spec, &job, err) < 0)
 		return -1;
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return err_sys(err, "cannot follow the command");

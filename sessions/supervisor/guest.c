@@ -4,7 +4,6 @@
 #include <sys/socket.h>
 
 #include "base/clock.h"
-#include "sandbox/request.h"
 
 enum {
 	GRACE_MS = 5000,
@@ -24,21 +23,59 @@ void guest_open(struct guest *guest, int socket, const char *const *notes)
 	wire_send(socket, MESSAGE_HELLO, notes, NULL, 0, NULL);
 }
 
-int guest_start(struct guest *guest, struct sandbox *sandbox, const struct wire_message *request,
+int guest_start(struct guest *guest, struct sandbox *sandbox, const struct job_spec *spec,
 		struct error *err)
 {
-	AUTO(job_request) wanted = { 0 };
-
-	if (job_request_parse(request, &wanted, err) < 0 ||
-	    job_start(sandbox, &wanted.spec, &guest->job, err) < 0)
+	if (job_start(sandbox, spec, &guest->job, err) < 0)
 		return -1;
 	guest->state = GUEST_RUNNING;
-	guest->is_run = request->type == MESSAGE_RUN;
 	guest->has_terminal = guest->job.terminal >= 0;
-	wire_send(guest->socket, MESSAGE_STARTED, NULL, &guest->job.terminal, guest->has_terminal,
-		  NULL);
-	/* The terminal then hangs up when its only reader, the client, goes. */
-	fd_close(&guest->job.terminal);
+	return 0;
+}
+
+void guest_confirm(struct guest *guest, int line)
+{
+	wire_send(guest->socket, MESSAGE_STARTED, NULL, &line, line >= 0, NULL);
+	fd_close(&line);
+}
+
+static void resize(struct guest *guest, const struct wire_message *message)
+{
+	int rows = wire_number(message, 0);
+	int columns = wire_number(message, 1);
+
+	if (guest->console && rows > 0 && columns > 0)
+		console_resize(guest->console,
+			       (struct winsize){ .ws_row = (unsigned short)rows,
+						 .ws_col = (unsigned short)columns });
+}
+
+static void pass_signal(struct guest *guest, int number)
+{
+	if (number == SIGCONT)
+		guest->is_suspended = false;
+	if (number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT)
+		guest->was_interrupted = true;
+	job_signal(&guest->job, number, NULL);
+}
+
+int guest_attach(struct guest *guest, struct guest *newcomer, const struct wire_message *request,
+		 struct error *err)
+{
+	int line = console_attach(guest->console);
+
+	if (line < 0)
+		return err_sys(err, "cannot create a socket");
+	if (guest->socket >= 0)
+		wire_send(guest->socket, MESSAGE_TAKEN_OVER, NULL, NULL, 0, NULL);
+	fd_close(&guest->socket);
+	guest->socket = fd_steal(&newcomer->socket);
+	guest_free(newcomer);
+	guest_confirm(guest, line);
+	resize(guest, request);
+	console_redraw(guest->console);
+	if (guest->is_suspended)
+		pass_signal(guest, SIGCONT);
 	return 0;
 }
 
@@ -46,6 +83,7 @@ void guest_terminate(struct guest *guest, int signal_number)
 {
 	if (guest->state != GUEST_RUNNING || guest->kill_at != NEVER)
 		return;
+	guest->was_interrupted = true;
 	job_signal(&guest->job, signal_number, NULL);
 	/* An interactive shell ignores SIGTERM, and passes SIGHUP on to its own jobs. */
 	if (guest->has_terminal && signal_number != SIGHUP)
@@ -54,16 +92,28 @@ void guest_terminate(struct guest *guest, int signal_number)
 	guest->kill_at = clock_ms() + GRACE_MS;
 }
 
+static void lose_client(struct guest *guest)
+{
+	fd_close(&guest->socket);
+	if (!guest->console) {
+		guest_terminate(guest, SIGHUP);
+		return;
+	}
+	/* The shell that could have said `fg` may be gone too. */
+	if (guest->is_suspended)
+		pass_signal(guest, SIGCONT);
+}
+
 void guest_on_client(struct guest *guest)
 {
 	AUTO(wire_message) message = { 0 };
 
-	if (wire_receive(guest->socket, &message, NULL) < 0) {
-		fd_close(&guest->socket);
-		guest_terminate(guest, SIGHUP);
-	} else if (message.type == MESSAGE_SIGNAL && guest->state == GUEST_RUNNING) {
-		job_signal(&guest->job, wire_number(&message, 0), NULL);
-	}
+	if (wire_receive(guest->socket, &message, NULL) < 0)
+		lose_client(guest);
+	else if (message.type == MESSAGE_SIGNAL && guest->state == GUEST_RUNNING)
+		pass_signal(guest, wire_number(&message, 0));
+	else if (message.type == MESSAGE_RESIZE)
+		resize(guest, &message);
 }
 
 static void end_job(struct guest *guest, int status)
@@ -79,6 +129,7 @@ void guest_on_job(struct guest *guest)
 	struct job_event event;
 
 	job_next_event(&guest->job, &event);
+	guest->is_suspended = event.kind == JOB_STOPPED;
 	if (event.kind == JOB_EXITED)
 		end_job(guest, event.status);
 	else if (guest->socket >= 0)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sandbox/job.h"
+#include "sessions/supervisor/console.h"
 #include "sessions/supervisor/message.h"
 #include "sessions/supervisor/syncer.h"
 
@@ -18,6 +19,9 @@ struct guest {
 	int socket; /* -1 once the client has hung up */
 	bool is_run;
 	bool has_terminal;
+	bool is_suspended;
+	bool was_interrupted;    /* somebody has asked the job to end */
+	struct console *console; /* borrowed; with one, the job outlives its client */
 	struct job job;
 	int status;
 	int64_t kill_at;    /* when the job's time to end by itself is up, on clock_ms */
@@ -27,9 +31,14 @@ struct guest {
 /* Takes over the socket, and greets the client. */
 void guest_open(struct guest *guest, int socket, const char *const *notes);
 
-/* Start the job that `request` describes, and tell the client that it runs. */
-int guest_start(struct guest *guest, struct sandbox *sandbox, const struct wire_message *request,
+int guest_start(struct guest *guest, struct sandbox *sandbox, const struct job_spec *spec,
 		struct error *err);
+/* Tell the client that its job runs. Takes over `line`, its terminal or console, which may be -1.
+ */
+void guest_confirm(struct guest *guest, int line);
+/* Make the client of `newcomer`, which sent `request`, that of a guest with a console. */
+int guest_attach(struct guest *guest, struct guest *newcomer, const struct wire_message *request,
+		 struct error *err);
 /* For a running job: call these when the socket, or the job's channel, is readable. */
 void guest_on_client(struct guest *guest);
 void guest_on_job(struct guest *guest);

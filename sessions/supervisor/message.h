@@ -6,6 +6,11 @@
 /* In the session's folder, which no sandbox shows. */
 #define SUPERVISOR_SOCKET "supervisor.sock"
 
+/* Either side may find this. Takes the session's name three times. */
+#define MESSAGE_NO_RUN                                                                             \
+	"session '%s' has no run to attach to\nStart one with 'sessions run %s', or read the "     \
+	"last with 'sessions logs %s'."
+
 /* A supervisor may be older than its client: add to the end, and change no number. */
 enum message_type {
 	/* From the supervisor, first. A hang-up in their place means that it was just ending. */
@@ -19,7 +24,17 @@ enum message_type {
 	MESSAGE_SIGNAL, /* its number */
 	/* From the supervisor. */
 	MESSAGE_FAILED,  /* the reason */
-	MESSAGE_STARTED, /* carries the job's terminal, if it has one */
+	MESSAGE_STARTED, /* carries an exec's terminal, or the line to a run's console */
 	MESSAGE_SUSPENDED,
 	MESSAGE_DONE, /* the exit status, then any warnings */
+	/* From the client, once. */
+	MESSAGE_RUN_DETACHED, /* these three as MESSAGE_RUN */
+	MESSAGE_RUN_HEADLESS,
+	MESSAGE_RUN_HEADLESS_DETACHED,
+	MESSAGE_ATTACH, /* rows and columns */
+	/* From the client, while it views a console. */
+	MESSAGE_RESIZE, /* rows and columns */
+	/* From the supervisor. */
+	MESSAGE_REST,       /* carries a file: the output that follows what is on the line */
+	MESSAGE_TAKEN_OVER, /* by another client; the run goes on */
 };

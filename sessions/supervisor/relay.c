@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/fs.h"
+#include "sessions/supervisor/keys.h"
 #include "sessions/supervisor/message.h"
 
 enum {
@@ -15,6 +17,7 @@ enum {
 	/* How long a reader that has stalled may hold up a command that was told to end. */
 	STALL_MS = 2000,
 	SUSPEND_STEPS = 64,
+	SUSPEND_QUIET_MS = 50,
 };
 
 static const int forwarded_signals[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
@@ -27,6 +30,7 @@ struct pump {
 	int signals;
 	int last_signal; /* that was passed on */
 	struct wire_message *done;
+	int rest; /* a file with the output that follows what is on the line */
 };
 
 static int duplicate(int fd)
@@ -58,18 +62,16 @@ static bool same_file(int a, int b)
 	       first.st_ino == second.st_ino;
 }
 
-int relay_open(struct relay *relay, struct job_spec *spec, struct error *err)
+int relay_open(struct relay *relay, bool headless, struct job_spec *spec, struct error *err)
 {
 	/* Through one channel, output and errors keep their order. */
 	bool merged = same_file(STDOUT_FILENO, STDERR_FILENO);
 
-	*relay = (struct relay){ .streams = { STREAM_CLOSED, STREAM_CLOSED, STREAM_CLOSED },
-				 .job_ends = { -1, -1, -1 },
-				 .uses_terminal = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO),
-				 .terminal = -1 };
+	relay->uses_terminal = !headless && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
 	if (relay->uses_terminal)
 		ioctl(STDIN_FILENO, TIOCGWINSZ, &spec->size);
-	else if (open_pipe(relay, STDIN_FILENO) < 0 || open_pipe(relay, STDOUT_FILENO) < 0)
+	else if ((!headless && open_pipe(relay, STDIN_FILENO) < 0) ||
+		 open_pipe(relay, STDOUT_FILENO) < 0)
 		return err_sys(err, "cannot create a pipe");
 	if (!merged && open_pipe(relay, STDERR_FILENO) < 0)
 		return err_sys(err, "cannot create a pipe");
@@ -79,6 +81,35 @@ int relay_open(struct relay *relay, struct job_spec *spec, struct error *err)
 	return 0;
 }
 
+static bool views_console(const struct relay *relay)
+{
+	return relay->is_run && relay->uses_terminal;
+}
+
+static void see_output(struct stream_tap *tap, const char *bytes, size_t len)
+{
+	struct relay *relay = CONTAINER_OF(tap, struct relay, tap);
+
+	if (!views_console(relay)) {
+		log_add(&relay->log, bytes, len);
+		return;
+	}
+	for (size_t i = 0; i < len; i++)
+		modes_follow(&relay->screen, &relay->scanner,
+			     escape_step(&relay->scanner, bytes[i]));
+}
+
+void relay_serve_run(struct relay *relay, const struct session *session)
+{
+	relay->is_run = true;
+	relay->tap.see = see_output;
+	if (relay->uses_terminal)
+		return;
+	log_open(&relay->log, session);
+	relay->streams[1].tap = &relay->tap;
+	relay->streams[2].tap = &relay->tap;
+}
+
 static int connect_terminal(struct relay *relay, struct error *err)
 {
 	struct stream *in = &relay->streams[0];
@@ -86,7 +117,8 @@ static int connect_terminal(struct relay *relay, struct error *err)
 
 	*in = (struct stream){ .from = duplicate(STDIN_FILENO), .to = duplicate(relay->terminal) };
 	*out = (struct stream){ .from = duplicate(relay->terminal),
-				.to = duplicate(STDOUT_FILENO) };
+				.to = duplicate(STDOUT_FILENO),
+				.tap = relay->is_run ? &relay->tap : NULL };
 	if (in->from < 0 || in->to < 0 || out->from < 0 || out->to < 0 ||
 	    fcntl(relay->terminal, F_SETFL, O_NONBLOCK) < 0)
 		return err_sys(err, "cannot connect to the command's terminal");
@@ -101,22 +133,32 @@ static bool in_background(void)
 	return foreground > 0 && foreground != getpgrp();
 }
 
-static void copy_size(const struct relay *relay)
+static void copy_size(const struct pump *pump)
 {
 	struct winsize size;
+	auto_strv fields = { 0 };
 
-	if (ioctl(STDIN_FILENO, TIOCGWINSZ, &size) == 0)
-		ioctl(relay->terminal, TIOCSWINSZ, &size);
+	if (ioctl(STDIN_FILENO, TIOCGWINSZ, &size) < 0)
+		return;
+	if (!views_console(pump->relay)) {
+		ioctl(pump->relay->terminal, TIOCSWINSZ, &size);
+		return;
+	}
+	strv_format(&fields, "%u", size.ws_row);
+	strv_format(&fields, "%u", size.ws_col);
+	wire_send(pump->supervisor, MESSAGE_RESIZE, strv_argv(&fields), NULL, 0, NULL);
 }
 
-static void enter_raw_mode(struct relay *relay)
+static void enter_raw_mode(struct pump *pump)
 {
+	struct relay *relay = pump->relay;
+
 	if (!relay->uses_terminal || relay->is_raw || tcgetattr(STDIN_FILENO, &relay->modes) < 0)
 		return;
 	struct termios raw = relay->modes;
 	cfmakeraw(&raw);
 	relay->is_raw = tcsetattr(STDIN_FILENO, TCSADRAIN, &raw) == 0;
-	copy_size(relay);
+	copy_size(pump);
 }
 
 static void leave_raw_mode(struct relay *relay)
@@ -124,6 +166,32 @@ static void leave_raw_mode(struct relay *relay)
 	if (relay->is_raw && !in_background())
 		tcsetattr(STDIN_FILENO, TCSADRAIN, &relay->modes);
 	relay->is_raw = false;
+}
+
+/* A program that goes on running, or was killed, has not put the user's screen back itself. */
+static void restore_screen(struct relay *relay)
+{
+	struct buf *pending = &relay->streams[1].pending;
+	auto_buf reset = { 0 };
+
+	if (!views_console(relay))
+		return;
+	/* The modes are those after what is pending. */
+	if (pending->len)
+		buf_add(&reset, pending->data, pending->len);
+	modes_leave(&relay->screen, &reset);
+	if (relay->has_detached)
+		buf_add_str(&reset, "\033[m\033(B\r\n\033[J");
+	fs_write_fd(STDOUT_FILENO, reset.data, reset.len);
+}
+
+/* A console's output takes a detour through the supervisor. */
+static bool has_output_soon(const struct relay *relay)
+{
+	struct pollfd next = stream_wait(&relay->streams[1]);
+
+	return stream_has_data(&relay->streams[1]) ||
+	       (views_console(relay) && poll(&next, 1, SUSPEND_QUIET_MS) > 0);
 }
 
 /* Stop as the job did, so that the user's shell takes over, and resume the job when we resume. */
@@ -134,7 +202,7 @@ static void suspend(struct pump *pump)
 	sigset_t before;
 
 	/* A full-screen program has just written what puts the screen back. */
-	for (int i = 0; i < SUSPEND_STEPS && stream_has_data(&relay->streams[1]); i++)
+	for (int i = 0; i < SUSPEND_STEPS && has_output_soon(relay); i++)
 		stream_step(&relay->streams[1]);
 	leave_raw_mode(relay);
 	sigemptyset(&stop);
@@ -151,12 +219,20 @@ static void take_message(struct pump *pump)
 {
 	struct relay *relay = pump->relay;
 
-	if (wire_receive(pump->supervisor, pump->done, NULL) == 0 &&
-	    pump->done->type == MESSAGE_SUSPENDED) {
+	uint32_t type =
+		wire_receive(pump->supervisor, pump->done, NULL) == 0 ? pump->done->type : 0;
+
+	if (type == MESSAGE_SUSPENDED) {
 		if (relay->uses_terminal || pump->last_signal == SIGTSTP)
 			suspend(pump);
 		return;
 	}
+	if (type == MESSAGE_REST) {
+		pump->rest = pump->done->fd_count ? fd_steal(&pump->done->fds[0]) : -1;
+		return;
+	}
+	if (type == MESSAGE_TAKEN_OVER)
+		relay->has_detached = true;
 	pump->supervisor = -1;
 	stream_free(&relay->streams[0]);
 	stream_finish(&relay->streams[1]);
@@ -170,12 +246,41 @@ static void take_signal(struct pump *pump)
 	if (read(pump->signals, &info, sizeof(info)) != sizeof(info))
 		return;
 	if (info.ssi_signo == SIGWINCH) {
-		copy_size(pump->relay);
+		copy_size(pump);
+		return;
+	}
+	if (views_console(pump->relay) && pump->supervisor >= 0 &&
+	    (info.ssi_signo == SIGHUP || info.ssi_signo == SIGTERM)) {
+		pump->relay->has_detached = true;
 		return;
 	}
 	pump->last_signal = (int)info.ssi_signo;
 	if (pump->supervisor >= 0)
 		wire_send_number(pump->supervisor, MESSAGE_SIGNAL, pump->last_signal, NULL);
+}
+
+static void watch_for_detach(struct relay *relay)
+{
+	struct stream *in = &relay->streams[0];
+	size_t at = keys_find_detach(in->pending.data, in->pending.len);
+
+	if (at == in->pending.len)
+		return;
+	relay->has_detached = true;
+	/* What was typed before it still counts. */
+	buf_truncate(&in->pending, at);
+	if (at)
+		stream_step(in);
+}
+
+static void continue_with_rest(struct pump *pump)
+{
+	struct stream *out = &pump->relay->streams[1];
+
+	if (pump->rest >= 0 && !stream_is_open(out) && !out->errnum)
+		*out = (struct stream){ .from = fd_steal(&pump->rest),
+					.to = duplicate(STDOUT_FILENO),
+					.tap = out->tap };
 }
 
 /* Returns whether there is more to do. */
@@ -196,7 +301,7 @@ static bool pump_once(struct pump *pump)
 	if (background)
 		fds[0].fd = -1;
 	else
-		enter_raw_mode(pump->relay);
+		enter_raw_mode(pump);
 	if (ended)
 		timeout = pump->last_signal ? STALL_MS : -1;
 	if (poll(fds, ARRAY_LEN(fds), timeout) == 0 && ended)
@@ -204,13 +309,20 @@ static bool pump_once(struct pump *pump)
 	for (int i = 0; i < 3; i++)
 		if (fds[i].revents)
 			stream_step(&streams[i]);
+	if (views_console(pump->relay))
+		watch_for_detach(pump->relay);
 	if (fds[3].revents)
 		take_signal(pump);
 	if (fds[4].revents)
 		take_message(pump);
 	/* The user's terminal is gone, and the job would block on its own. */
-	if (pump->relay->uses_terminal && streams[1].errnum)
+	if (pump->relay->uses_terminal && streams[1].errnum) {
+		pump->relay->has_detached = pump->relay->is_run && pump->supervisor >= 0;
 		return false;
+	}
+	if (pump->relay->has_detached)
+		return false;
+	continue_with_rest(pump);
 	return pump->supervisor >= 0 || stream_is_open(&streams[1]) || stream_is_open(&streams[2]);
 }
 
@@ -242,7 +354,7 @@ int relay_run(struct relay *relay, int supervisor, int terminal, struct wire_mes
 	sigset_t forwarded = signals_to_forward();
 	sigset_t before;
 	auto_close int signals = signalfd(-1, &forwarded, SFD_CLOEXEC);
-	struct pump pump = { relay, supervisor, signals, 0, done };
+	struct pump pump = { relay, supervisor, signals, 0, done, -1 };
 
 	relay->terminal = terminal;
 	for (int i = 0; i < 3; i++)
@@ -254,9 +366,11 @@ int relay_run(struct relay *relay, int supervisor, int terminal, struct wire_mes
 	sigprocmask(SIG_BLOCK, &forwarded, &before);
 	while (pump_once(&pump))
 		continue;
+	fd_close(&pump.rest);
+	restore_screen(relay);
 	leave_raw_mode(relay);
 	sigprocmask(SIG_SETMASK, &before, NULL);
-	return check_output(relay, err);
+	return relay->has_detached ? 0 : check_output(relay, err);
 }
 
 void relay_free(struct relay *relay)
@@ -266,4 +380,5 @@ void relay_free(struct relay *relay)
 		fd_close(&relay->job_ends[i]);
 	}
 	fd_close(&relay->terminal);
+	log_free(&relay->log);
 }

@@ -8,6 +8,8 @@
 
 #include "base/wire.h"
 #include "sandbox/job.h"
+#include "sessions/supervisor/log.h"
+#include "sessions/supervisor/modes.h"
 #include "sessions/supervisor/stream.h"
 
 struct relay {
@@ -17,17 +19,32 @@ struct relay {
 	int terminal; /* the job's, once it runs */
 	bool is_raw;  /* the user's terminal is, and `modes` are what it had before */
 	struct termios modes;
+	bool is_run;
+	struct stream_tap tap; /* on a run's output */
+	struct log log;        /* of a run on pipes */
+	struct escape scanner;
+	struct modes screen; /* what a run on a terminal has set in the user's */
+	bool has_detached;
 };
 
+/* One that has nothing to relay yet. */
+#define RELAY_CLOSED                                                                               \
+	((struct relay){ .streams = { STREAM_CLOSED, STREAM_CLOSED, STREAM_CLOSED },               \
+			 .job_ends = { -1, -1, -1 },                                               \
+			 .terminal = -1,                                                           \
+			 .log = LOG_CLOSED })
+
 /* Make the pipes, and put into `spec` the streams and size, which stay the relay's. */
-int relay_open(struct relay *relay, struct job_spec *spec, struct error *err);
+int relay_open(struct relay *relay, bool headless, struct job_spec *spec, struct error *err);
+/* Make it a run's. On pipes it then writes the log; on a terminal the user can detach. */
+void relay_serve_run(struct relay *relay, const struct session *session);
 
 /*
  * Relay streams and signals until the supervisor reports the end and all output is written.
- * Takes over `terminal`. Leaves that last message in `done`.
+ * Takes over `terminal`, which for a run is the line to its console. Leaves that last message in
+ * `done`, unless it sets has_detached.
  */
 int relay_run(struct relay *relay, int supervisor, int terminal, struct wire_message *done,
 	      struct error *err);
 
-/* Only after relay_open, which need not have succeeded. */
 void relay_free(struct relay *relay);

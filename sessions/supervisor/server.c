@@ -8,7 +8,12 @@
 
 #include "base/clock.h"
 #include "base/str.h"
+#include "sandbox/request.h"
 #include "sessions/sync.h"
+
+enum {
+	NOT_STARTED = 125
+};
 
 /* Places in the poll set. Each guest then has two: its socket and its job. */
 enum slot {
@@ -16,7 +21,9 @@ enum slot {
 	SLOT_SIGNALS,
 	SLOT_WATCH,
 	SLOT_REPORT,
-	SLOT_GUESTS,
+	SLOT_COURIER,
+	SLOT_CONSOLE,
+	SLOT_GUESTS = SLOT_CONSOLE + CONSOLE_POLL_FDS,
 };
 
 void server_admit(struct server *server, int socket, const char *const *notes)
@@ -68,19 +75,48 @@ static int start_run(struct server *server, struct guest *guest, const struct wi
 	if (server->run_lock.store) {
 		error_set(err, ERROR_FAILURE, "session '%s' is already running", row->name);
 		return err_hint(err,
-				"Join it with 'sessions exec %s -- CMD', or end it with "
-				"'sessions stop %s'.",
-				row->name, row->name);
+				"See it with 'sessions attach %s', run something beside it with "
+				"'sessions exec %s -- CMD', or end it with 'sessions stop %s'.",
+				row->name, row->name, row->name);
 	}
 	if (lock_take(&server->run_lock, server->store, LOCK_RUN, row->id, err) < 0)
 		return -1;
 	/* Recorded first: whoever sees the command at work must find the session running. */
 	record_run(server, RUN_STARTED, 0);
-	if (guest_start(guest, &server->sandbox, request, err) == 0)
+	if (run_start(&server->run, server->session, &server->sandbox, guest, request, err) == 0) {
+		courier_run_started(&server->courier, server->run.console);
 		return 0;
+	}
 	record_run(server, RUN_NONE, 0);
 	lock_free(&server->run_lock);
 	return -1;
+}
+
+static int start_exec(struct server *server, struct guest *guest,
+		      const struct wire_message *request, struct error *err)
+{
+	AUTO(job_request) wanted = { 0 };
+
+	if (job_request_parse(request, &wanted, err) < 0 ||
+	    guest_start(guest, &server->sandbox, &wanted.spec, err) < 0)
+		return -1;
+	/* The terminal then hangs up when its only reader, the client, goes. */
+	guest_confirm(guest, fd_steal(&guest->job.terminal));
+	return 0;
+}
+
+static int attach(struct server *server, struct guest *newcomer, const struct wire_message *request,
+		  struct error *err)
+{
+	const char *name = server->session->row.name;
+
+	VEC_EACH(guest, &server->guests)
+		if (guest->console)
+			return guest_attach(guest, newcomer, request, err);
+	if (!server->run.console)
+		return err_set(err, MESSAGE_NO_RUN, name, name, name);
+	error_set(err, ERROR_FAILURE, "session '%s' runs on another command's pipes", name);
+	return err_hint(err, "Follow its output with 'sessions logs -f %s'.", name);
 }
 
 static int start_job(struct server *server, struct guest *guest, const struct wire_message *request,
@@ -89,10 +125,12 @@ static int start_job(struct server *server, struct guest *guest, const struct wi
 	if (server->stopping)
 		return err_set(err, "session '%s' is being stopped: try again in a moment",
 			       server->session->row.name);
-	if (request->type == MESSAGE_RUN)
+	if (run_is_requested_by(request))
 		return start_run(server, guest, request, err);
 	if (request->type == MESSAGE_EXEC)
-		return guest_start(guest, &server->sandbox, request, err);
+		return start_exec(server, guest, request, err);
+	if (request->type == MESSAGE_ATTACH)
+		return attach(server, guest, request, err);
 	return err_set(err, "an older release runs session '%s': stop it, and try again",
 		       server->session->row.name);
 }
@@ -112,8 +150,32 @@ static void take_request(struct server *server, struct guest *guest)
 	}
 }
 
+/* Returns whether the run goes on with another job. */
+static bool follow_up(struct server *server, struct guest *guest)
+{
+	bool may_follow = server->run.is_headless && !server->stopping && !guest->was_interrupted;
+	auto_strv next = { 0 };
+	auto_error err = { 0 };
+
+	courier_run_ended(&server->courier, guest->status, may_follow ? &next : NULL);
+	if (!next.len)
+		return false;
+	if (run_follow_up(&server->run, &server->sandbox, guest, strv_argv(&next), &err) == 0) {
+		courier_run_started(&server->courier, server->run.console);
+		return true;
+	}
+	strv_add(&server->warnings, err.message);
+	guest->status = NOT_STARTED;
+	courier_run_ended(&server->courier, guest->status, NULL);
+	return false;
+}
+
 static void note_end(struct server *server, struct guest *guest)
 {
+	if (guest->is_run && follow_up(server, guest))
+		return;
+	if (guest->is_run)
+		run_finish(&server->run, guest);
 	if (guest->is_run && !server->stopping)
 		record_run(server, RUN_EXITED, guest->status);
 	else
@@ -128,7 +190,7 @@ static void serve_guest(struct server *server, struct guest *guest, const struct
 {
 	if (fds[0].revents && guest->state == GUEST_NEW)
 		take_request(server, guest);
-	else if (fds[0].revents)
+	else if (fds[0].revents && fds[0].fd == guest->socket) /* unless just taken over */
 		guest_on_client(guest);
 	if (fds[1].revents)
 		guest_on_job(guest);
@@ -180,14 +242,21 @@ static bool has_work(const struct server *server)
 	return false;
 }
 
+static int64_t earlier(int64_t a, int64_t b)
+{
+	return a < b ? a : b;
+}
+
 static int poll_timeout(const struct server *server)
 {
 	int64_t deadline = syncer_deadline(&server->syncer);
 	int64_t now = clock_ms();
 
+	deadline = earlier(deadline, courier_deadline(&server->courier));
+	if (server->run.console)
+		deadline = earlier(deadline, console_deadline(server->run.console));
 	VEC_EACH(guest, &server->guests)
-		if (guest->kill_at < deadline)
-			deadline = guest->kill_at;
+		deadline = earlier(deadline, guest->kill_at);
 	if (deadline == NEVER)
 		return -1;
 	return deadline > now ? (int)(deadline - now) : 0;
@@ -202,6 +271,23 @@ static void accept_client(struct server *server)
 		server_admit(server, socket, loss ? ARGV(loss) : NULL);
 }
 
+static void fill_poll_set(const struct server *server, struct pollfd *fds, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		fds[i] = (struct pollfd){ .fd = -1, .events = POLLIN };
+	fds[SLOT_LISTENER].fd = server->listener;
+	fds[SLOT_SIGNALS].fd = server->signals;
+	fds[SLOT_WATCH].fd = server->syncer.watch.fd;
+	fds[SLOT_REPORT].fd = server->syncer.report;
+	fds[SLOT_COURIER].fd = courier_fd(&server->courier);
+	if (server->run.console)
+		console_wait(server->run.console, &fds[SLOT_CONSOLE]);
+	for (size_t i = 0; i < server->guests.len; i++) {
+		fds[SLOT_GUESTS + 2 * i].fd = server->guests.items[i].socket;
+		fds[SLOT_GUESTS + 2 * i + 1].fd = server->guests.items[i].job.channel;
+	}
+}
+
 static void serve_once(struct server *server)
 {
 	size_t guests = server->guests.len;
@@ -209,16 +295,7 @@ static void serve_once(struct server *server)
 	auto_free struct pollfd *fds = mem_alloc(count * sizeof(*fds));
 	struct signalfd_siginfo info;
 
-	fds[SLOT_LISTENER].fd = server->listener;
-	fds[SLOT_SIGNALS].fd = server->signals;
-	fds[SLOT_WATCH].fd = server->syncer.watch.fd;
-	fds[SLOT_REPORT].fd = server->syncer.report;
-	for (size_t i = 0; i < guests; i++) {
-		fds[SLOT_GUESTS + 2 * i].fd = server->guests.items[i].socket;
-		fds[SLOT_GUESTS + 2 * i + 1].fd = server->guests.items[i].job.channel;
-	}
-	for (size_t i = 0; i < count; i++)
-		fds[i].events = POLLIN;
+	fill_poll_set(server, fds, count);
 	poll(fds, count, poll_timeout(server));
 
 	if (fds[SLOT_SIGNALS].revents && read(server->signals, &info, sizeof(info)) > 0)
@@ -227,19 +304,24 @@ static void serve_once(struct server *server)
 		syncer_on_watch(&server->syncer);
 	if (fds[SLOT_REPORT].revents)
 		syncer_on_report(&server->syncer);
+	if (server->run.console)
+		console_step(server->run.console, &fds[SLOT_CONSOLE]);
 	for (size_t i = 0; i < guests; i++)
 		serve_guest(server, &server->guests.items[i], &fds[SLOT_GUESTS + 2 * i]);
+	courier_tick(&server->courier, fds[SLOT_COURIER].revents != 0);
 	if (fds[SLOT_LISTENER].revents)
 		accept_client(server);
 }
 
 void server_run(struct server *server)
 {
+	courier_open(&server->courier, server->store, server->session);
 	while (has_work(server)) {
 		syncer_tick(&server->syncer);
 		answer_synced(server);
 		serve_once(server);
 	}
+	courier_free(&server->courier);
 }
 
 void server_answer_all(struct server *server)
@@ -257,6 +339,7 @@ void server_free(struct server *server)
 	VEC_EACH(guest, &server->guests)
 		guest_free(guest);
 	free(server->guests.items);
+	run_free(&server->run);
 	strv_free(&server->warnings);
 	sandbox_free(&server->sandbox);
 	syncer_free(&server->syncer);

@@ -3,7 +3,8 @@
 
 #include "sessions/gateway/gateway.h"
 #include "sessions/locks.h"
-#include "sessions/supervisor/guest.h"
+#include "sessions/supervisor/courier.h"
+#include "sessions/supervisor/run.h"
 
 struct server {
 	struct store *store;
@@ -14,6 +15,8 @@ struct server {
 	int listener;
 	int signals; /* a signalfd: any signal on it stops the session */
 	struct lock run_lock;
+	struct run run;
+	struct courier courier;
 	bool stopping;
 	struct strv warnings; /* for the clients that are answered next */
 	struct {

@@ -38,6 +38,8 @@ static void fill(struct stream *stream)
 	ssize_t got = read(stream->from, chunk, sizeof(chunk));
 
 	if (got > 0) {
+		if (stream->tap)
+			stream->tap->see(stream->tap, chunk, (size_t)got);
 		buf_add(&stream->pending, chunk, (size_t)got);
 		stream->allowance -=
 			stream->allowance < (size_t)got ? stream->allowance : (size_t)got;

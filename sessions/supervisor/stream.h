@@ -5,8 +5,14 @@
 
 #include "base/buf.h"
 
+/* Sees all that a stream reads. */
+struct stream_tap {
+	void (*see)(struct stream_tap *tap, const char *bytes, size_t len);
+};
+
 struct stream {
-	int from, to; /* owned; both -1 once the stream has ended */
+	int from, to;           /* owned; both -1 once the stream has ended */
+	struct stream_tap *tap; /* optional */
 	struct buf pending;
 	bool finishing;
 	size_t allowance; /* what may still be read while finishing */

@@ -127,8 +127,9 @@ static void finish(struct supervisor *self)
 	if (session_measure(&self->store, &self->session, &err) < 0)
 		strv_format(&server->warnings, "cannot measure the session: %s", err.message);
 	db_free(&self->store.db);
-	lock_free(&server->run_lock);
+	/* In this order, a run that ends is never seen as `active` on its way to `done`. */
 	lock_free(&self->live);
+	lock_free(&server->run_lock);
 	server_answer_all(server);
 }
 
