@@ -44,3 +44,7 @@ marked_process_lives() {
 marked_process_is_gone() {
 	! marked_process_lives
 }
+
+log_has() {
+	[[ $(sessions logs task) == *"$1"* ]]
+}

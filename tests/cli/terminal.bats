@@ -123,10 +123,121 @@ at_prompt() {
 	shows '^50000'
 }
 
-@test "closing the terminal ends the command" {
-	enter "sessions run task -- $(marked_loop)"
-	wait_until status_is running
+# A full-screen program: it draws at the start and at each change of size, and reads lines.
+write_screen_program() {
+	cat >"$TREE/screen" <<-'EOF'
+		import os, signal, sys
+		draws = 0
+		def draw(*_):
+		    global draws
+		    draws += 1
+		    size = os.get_terminal_size()
+		    os.write(1, f"\033[H\033[2Jdraw {draws} at {size.lines}x{size.columns}\n".encode())
+		signal.signal(signal.SIGWINCH, draw)
+		os.write(1, b"\033[?1049h\033[?25l\033[?1000h")
+		draw()
+		for line in sys.stdin:
+		    if line == "quit\n":
+		        sys.exit(7)
+		    print("got", line, end="", flush=True)
+	EOF
+}
+
+screen_modes() {
+	term display -p 'alternate=#{alternate_on} cursor=#{cursor_flag} mouse=#{mouse_any_flag}'
+}
+
+@test "attach, resize, detach and attach again redraw the program and restore the terminal" {
+	write_screen_program
+	sessions run task --detach -- python3 screen </dev/null 3>&-
+	wait_until log_has 'draw 1 at 24x80'
+
+	enter 'stty -g >../before; sessions attach task; echo "left $?"; stty -g >../after'
+	await 'at 40x100'
+	assert_equal "$(screen_modes)" "alternate=1 cursor=0 mouse=1"
+	term resize-window -x 90 -y 30
+	await 'at 30x90'
+	local drawn
+	drawn=$(term capture-pane -p | grep -o 'draw [0-9]*')
+	term send-keys "C-\\"
+	await '^left 0'
+	await_prompt
+	shows 'sessions attach task$'
+	assert_equal "$(screen_modes)" "alternate=0 cursor=1 mouse=0"
+	cmp ../before ../after
+	status_is running
+
+	enter 'sessions attach task; echo "end $?"'
+	await "draw ([0-9]+) at 30x90"
+	wait_until shows_newer_than "$drawn"
+	enter words
+	await '^got words'
+	enter quit
+	await '^end 7'
+	assert_equal "$(screen_modes)" "alternate=0 cursor=1 mouse=0"
+}
+
+shows_newer_than() {
+	shows 'at 30x90' && ! shows "$1 "
+}
+
+@test "a foreground run detaches too, and a second terminal takes over from the first" {
+	enter 'sessions run task -- sh -c "echo ready; while read l; do echo got-\$l; echo err-\$l >&2; done" 2>../err; echo "left $?"'
+	await '^ready'
+	term send-keys -l $'\e[92;5u'
+	await '^left 0'
+	enter 'clear; sessions attach task; echo "taken $?"'
+	await '^ready'
+	term new-window 'sessions attach task'
+	await '^ready'
+	enter words
+	await '^got-words'
+	# Its errors have lost their file, and come here.
+	await '^err-words'
+	term select-window -t 0
+	await '^taken 0'
+	shows 'Another terminal has taken over'
+}
+
+@test "a viewer that has stalled does not hold up the run, and catches up" {
+	enter 'sessions run task -- sh -c "echo ready; until test -e go; do sleep 0.05; done; head -c 6000000 /dev/zero; echo; echo finished; touch through; read l"'
+	await '^ready'
+	local server
+	server=$(term display -p '#{pid}')
+	kill -STOP "$server"
+	touch "$TREE/go"
+	wait_until test -e "$TREE/through" || { kill -CONT "$server" && false; }
+	kill -CONT "$server"
+	await '^finished'
+	shows 'fell behind'
+}
+
+@test "the last of a run's long output is not lost" {
+	enter 'sessions run task -- seq 100000; echo "end $?"'
+	await '^end 0'
+	shows '^100000'
+}
+
+@test "logs cannot control the terminal, unless --raw" {
+	sessions run task -- printf '\033]2;planted\a\033[31mred\033[m\n' </dev/null
+	enter 'sessions logs task; echo "end $?"'
+	await '^end 0'
+	shows '^red$'
+	[[ $(term display -p '#{pane_title}') != planted ]]
+	enter 'sessions logs --raw task; echo "raw $?"'
+	await '^raw 0'
+	assert_equal "$(term display -p '#{pane_title}')" planted
+}
+
+@test "closing the terminal ends an exec, and leaves a run going" {
+	term new-window "sessions exec task -- $(marked_loop)"
+	wait_until marked_process_lives
+	term new-window 'sessions run task -- sh -c "echo ready; until test -e release; do sleep 0.05; done; echo survived"'
+	await '^ready'
 	term kill-server
 	wait_until marked_process_is_gone
-	wait_until status_is failed
+	status_is running
+	touch "$TREE/release"
+	sessions wait --status 'done' --timeout 30s task
+	log_has survived
 }
