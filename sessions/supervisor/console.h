@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 
+#include "base/buf.h"
 #include "sessions/session.h"
 
 struct console;
