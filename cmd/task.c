@@ -145,6 +145,20 @@ int task_assign(struct task *task, struct store *store, struct session *session,
 	return label_save(session->space.dir, row, err);
 }
 
+/* Unless its hooks have been heard, the agent has not had its prompt, and has nothing to resume. */
+static void undo_first_start(const struct task *task, const struct session *session)
+{
+	const struct agent_record *saved = &task->agent.record;
+	AUTO(agent_record) now = { 0 };
+
+	if (agent_record_load(session->space.dir, &now, NULL) < 0 || !now.agent ||
+	    now.started != saved->started || !str_eq(now.conversation, saved->conversation))
+		return;
+	now.started = false;
+	str_set(&now.prompt, task->prompt);
+	agent_record_save(session->space.dir, &now, NULL);
+}
+
 static int start_agent(struct task *task, struct store *store, const struct session *session,
 		       const char *prompt, struct client_result *result, struct error *err)
 {
@@ -166,16 +180,8 @@ static int start_agent(struct task *task, struct store *store, const struct sess
 	};
 	if (client_start(store, session, &request, result, err) == 0)
 		return 0;
-
-	/* Unless its hooks have been heard, the agent has not had its prompt. */
-	AUTO(agent_record) now = { 0 };
-	if (agent_record_load(session->space.dir, &now, NULL) == 0 && now.agent &&
-	    str_eq(now.conversation, agent->record.conversation) &&
-	    now.started == agent->record.started && !had_started) {
-		now.started = false;
-		str_set(&now.prompt, task->prompt);
-		agent_record_save(session->space.dir, &now, NULL);
-	}
+	if (!had_started)
+		undo_first_start(task, session);
 	return -1;
 }
 

@@ -84,13 +84,19 @@ static void add_prompt(const struct strv *args, const struct agent_values *value
 	}
 }
 
-void launch_argv(const struct agent *agent, const struct agent_values *values, struct strv *argv)
+/* values->api is NULL unless the broker is in use. */
+static void add_arguments(const struct agent *agent, bool is_confined,
+			  const struct agent_values *values, struct strv *argv)
 {
 	const struct agent_preset *preset = &agent->preset;
 
 	agent_expand_all(&preset->command, values, argv);
 	agent_expand_all(agent->record.headless ? &preset->headless : &preset->interactive, values,
 			 argv);
+	if (is_confined)
+		agent_expand_all(&preset->confined_args, values, argv);
+	if (is_confined && agent->record.headless)
+		agent_expand_all(&preset->confined_headless, values, argv);
 	if (values->api)
 		agent_expand_all(&preset->api.args, values, argv);
 	strv_add_all(argv, strv_argv(&agent->record.args));
@@ -115,8 +121,10 @@ static void build(const struct session *session, const struct agent *agent, cons
 		.api = api,
 	};
 
-	launch_argv(agent, &values, &launch->argv);
+	add_arguments(agent, session->row.sandboxed, &values, &launch->argv);
 	agent_expand_all(&preset->env, &values, &launch->env);
+	if (session->row.sandboxed)
+		agent_expand_all(&preset->confined_env, &values, &launch->env);
 	if (api)
 		agent_expand_all(&preset->api.env, &values, &launch->env);
 }

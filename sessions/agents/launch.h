@@ -25,8 +25,6 @@ bool launch_resumes(const struct agent *agent);
 bool launch_takes_prompt(const struct agent *agent);
 /* Whether it can start in the record's mode with `prompt`, which may be NULL. */
 int launch_check(const struct agent *agent, const char *prompt, struct error *err);
-/* Makes no system call. values->api is NULL unless the broker is in use. */
-void launch_argv(const struct agent *agent, const struct agent_values *values, struct strv *argv);
 
 /* The argv that gives the session's agent one more prompt, in the mode of its last run. */
 int launch_follow_up(const struct session *session, const char *prompt, struct strv *argv,

@@ -44,7 +44,7 @@ static int read_group(const char *group, const cJSON *object, struct agent_prese
 			str_format("%s%s%s", group, *group ? "." : "", value->string);
 
 		*culprit = value;
-		if ((str_in(name, ARGV("api", "login", "state"))
+		if ((str_in(name, ARGV("api", "confined", "login", "state"))
 			     ? read_group(name, value, preset, culprit, err)
 			     : read_field(name, value, preset, err)) < 0)
 			return -1;

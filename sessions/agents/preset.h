@@ -34,8 +34,8 @@ struct agent_api {
 		domains; /* api.domains: where a login reaches the model; all that --review gets */
 };
 
-/* A command line is: command, interactive or headless, api.args, the user's, start or resume,
- * prompt. */
+/* A command line is: command, interactive or headless, confined.*, api.args, the user's, start or
+ * resume, prompt. */
 struct agent_preset {
 	char *name;
 	char *install;               /* install: the command that installs it, for messages */
@@ -58,6 +58,10 @@ struct agent_preset {
 	struct strv home_copy;   /* state.copyHome: the same, from the top of the user's home */
 	struct strv login;       /* login.command */
 	struct strv login_files; /* login.files: below the state folder */
+	/* Only inside our sandbox: what turns the agent's own guards off, or needs `files`. */
+	struct strv confined_args;     /* confined.args */
+	struct strv confined_headless; /* confined.headless */
+	struct strv confined_env;      /* confined.env */
 	struct agent_api api;
 };
 
