@@ -70,7 +70,7 @@ load messages
 	sessions run c --detach -- bash -c "$STAND_IN"
 	wait_until holds "$(sessions path c)/turns" "<Message from the agent of session 'a': again>|"
 	run -2 sessions allow a --peer 2
-	new_fails 125 "leave out --peer" r --review --peer a --no-run
+	new_fails 2 "leave out --peer" r --review --peer a --no-run
 }
 
 @test "a bad message gets a clear error, and is not queued" {
