@@ -1,6 +1,7 @@
 #include "cmd/schedule_status.h"
 
 #include "base/units.h"
+#include "cmd/history.h"
 #include "cmd/output.h"
 
 static void print_run(const struct cleanup_run *run)
@@ -38,27 +39,6 @@ void schedule_status_print(const char *scheduler, const struct schedule_entry *e
 		output_line("Last run:  none yet");
 }
 
-static void add_run(cJSON *object, const struct cleanup_run *run)
-{
-	json_add_time(object, "started_at", run->started_at);
-	json_add_time(object, "finished_at", run->finished_at);
-	json_add_string(object, "result", journal_result(run));
-	json_add_string(object, "error", run->error);
-	json_add_int(object, "freed_bytes", run->freed_bytes);
-	json_add_int(object, "kept", run->kept);
-	cJSON *sessions = json_add_array(object, "sessions");
-	VEC_EACH(entry, &run->entries) {
-		cJSON *item = json_add_object(sessions, NULL);
-
-		json_add_string(item, "name", entry->name);
-		json_add_string(item, "repo", entry->repo);
-		json_add_string(item, "action", entry->action);
-		json_add_string(item, "reason", entry->reason);
-		json_add_string(item, "detail", entry->detail);
-		json_add_int(item, "bytes", entry->freed_bytes);
-	}
-}
-
 void schedule_status_print_json(const char *scheduler, const struct schedule_entry *entry,
 				const struct cleanup_run *last)
 {
@@ -73,7 +53,7 @@ void schedule_status_print_json(const char *scheduler, const struct schedule_ent
 	else
 		json_add_null(object, "every_seconds");
 	if (last->id)
-		add_run(json_add_object(object, "last_run"), last);
+		history_add_json(json_add_object(object, "last_run"), last);
 	else
 		json_add_null(object, "last_run");
 	output_json(object);

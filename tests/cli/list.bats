@@ -176,7 +176,7 @@ disk_usage() {
 	assert_success
 	assert_json '.sessions[0] | [.tree_bytes, .cache_bytes, .home_bytes, .temp_bytes, .archive_bytes] | map(. / 1048576 | floor)' "[0,1,2,3,0]"
 	assert_json '.sessions[0].total_bytes' "$(disk_usage)"
-	assert_json '[.total_bytes - .pool_bytes, .reclaimable_bytes]' "[$(disk_usage),0]"
+	assert_json '[.total_bytes - .pool_bytes - .package_cache_bytes, .reclaimable_bytes]' "[$(disk_usage),0]"
 	sessions rm task
 	run --separate-stderr sessions du --json
 	assert_json '.sessions[0] | [.removed, (.total_bytes, .archive_bytes | . / 1048576 | floor)]' "[true,2,2]"
