@@ -1,12 +1,19 @@
 #include "sessions/agents/handoff.h"
 
+#include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "sessions/agents/home_key.h"
 #include "sessions/agents/record.h"
 #include "sessions/agents/transcript_file.h"
+#include "sessions/agents/transcript_provider.h"
 #include "sessions/agents/transcript_users.h"
 #include "sessions/locks.h"
 #include "worktree/archive.h"
+
+enum {
+	CONFIG_LIMIT = 4 * 1024 * 1024
+};
 
 /* The host's side of one conversation. */
 struct outside {
@@ -49,18 +56,38 @@ int takeover_find(struct takeover *takeover, const char *spec, struct error *err
 	return 0;
 }
 
-int takeover_place(struct store *store, const struct session *session,
-		   const struct takeover *takeover, struct error *err)
+/* Give a transcript the provider of the side that it moves to. */
+static void translate(const struct transcript_format *format, const struct buf *content,
+		      const char *provider, struct buf *out)
+{
+	if (format->names_provider)
+		provider_exchange(content, provider, out);
+	else if (content->len)
+		buf_add(out, content->data, content->len);
+}
+
+static int copy_in(const struct session *session, const struct takeover *takeover,
+		   struct error *err)
 {
 	const struct transcript_format *format = transcript_format_of(takeover->agent, err);
+	AUTO(agent_preset) preset = { 0 };
+	auto_buf content = { 0 };
 
-	(void)store;
-	if (!format)
+	if (!format || agent_preset_of(session, &preset, err) < 0)
 		return -1;
 	auto_free char *below =
 		transcript_path(format, takeover->id, session->row.tree, time(NULL));
-	if (transcript_create_in_home(format, session->space.home, below, &takeover->content, err) <
-	    0)
+	translate(format, &takeover->content,
+		  agent_key_variable(&preset) ? PROVIDER_BROKER : PROVIDER_DEFAULT, &content);
+	return transcript_create_in_home(format, session->space.home, below, &content, err);
+}
+
+int takeover_place(struct store *store, const struct session *session,
+		   const struct takeover *takeover, struct error *err)
+{
+	if (!session->row.sandboxed)
+		store_note(store, "With no sandbox, %s goes on in its own store.", takeover->agent);
+	else if (copy_in(session, takeover, err) < 0)
 		return err_wrap(err, "cannot copy the conversation into the session");
 	return agent_record_set_conversation(session->space.dir, takeover->id, err);
 }
@@ -115,36 +142,62 @@ static int read_inside(const struct session *session, const struct transcript_fo
 				       ? path_join(session->space.archive, ARCHIVE_HOME)
 				       : str_dup(session->space.home);
 
+	/* With no sandbox, the agent wrote to its own store all along. */
+	if (!session->row.sandboxed)
+		return 0;
 	if (transcript_read_home(format, id, home, file, err) < 0)
 		return -1;
 	return file->path ? 0 : err_set(err, "'%s' holds no transcript of %s", home, id);
+}
+
+static char *outside_provider(const struct outside *outside)
+{
+	auto_free char *path = path_join(outside->state, "config.toml");
+	auto_buf config = { 0 };
+
+	if (outside->file.path)
+		return provider_of_transcript(&outside->file.content);
+	fs_read(AT_FDCWD, path, CONFIG_LIMIT, &config, NULL);
+	return provider_of_config(buf_str(&config));
+}
+
+static int create_outside(const struct session *session, const struct buf *content,
+			  const struct outside *outside, struct handoff *handoff, struct error *err)
+{
+	auto_free char *below =
+		transcript_path(outside->format, handoff->id, session->row.repo_path, time(NULL));
+
+	handoff->path = path_join(outside->state, below);
+	return transcript_create(handoff->path, content, err);
 }
 
 static int deliver(const struct session *session, const struct transcript_file *inside,
 		   const struct outside *outside, struct handoff *handoff, struct error *err)
 {
 	const struct transcript_file *theirs = &outside->file;
+	auto_free char *provider = outside_provider(outside);
+	auto_buf ours = { 0 };
+	auto_buf known = { 0 };
 
-	handoff->changed = !transcript_contains(&theirs->content, &inside->content);
-	if (!theirs->path) {
-		auto_free char *below = transcript_path(outside->format, handoff->id,
-							session->row.repo_path, time(NULL));
-
-		handoff->path = path_join(outside->state, below);
-		return transcript_create(handoff->path, &inside->content, err);
-	}
+	translate(outside->format, &inside->content, provider, &ours);
+	translate(outside->format, &theirs->content, provider, &known);
+	handoff->changed = !transcript_contains(&known, &ours);
+	if (!theirs->path && !handoff->changed)
+		return err_set(err, "'%s' holds no transcript of %s", outside->state, handoff->id);
+	if (!theirs->path)
+		return create_outside(session, &ours, outside, handoff, err);
 	handoff->path = str_dup(theirs->path);
 	if (!handoff->changed)
 		return 0;
-	if (transcript_contains(&inside->content, &theirs->content))
-		return transcript_extend(theirs, &inside->content, err);
+	if (transcript_contains(&ours, &known)) {
+		buf_drop_front(&ours, known.len);
+		return transcript_extend(theirs, &ours, err);
+	}
 	error_set(err, ERROR_REFUSED,
 		  "the conversation has gone on both outside, in '%s', and in the session, in '%s'",
 		  theirs->path, inside->path);
-	return err_hint(err,
-			"Both are kept. To have the session's outside, move the first file "
-			"out of '%s' and try again.",
-			outside->state);
+	return err_hint(err, "Both are kept: go on outside, or with `sessions run %s`.",
+			session->row.name);
 }
 
 int handoff_give(struct store *store, struct session *session, struct handoff *handoff,

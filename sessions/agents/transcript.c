@@ -27,6 +27,7 @@ static const struct transcript_format formats[] = {
 		.state = ".codex",
 		.layout = TRANSCRIPT_BY_DATE,
 		.folders = ARGV("sessions", "archived_sessions"),
+		.names_provider = true,
 	},
 };
 

@@ -18,6 +18,7 @@ struct transcript_format {
 	enum transcript_layout layout;
 	const char *const *folders; /* those of the state folder that hold transcripts */
 	const char *pid_folder;     /* where each process says what it has open, or NULL */
+	bool names_provider;        /* see transcript_provider.h */
 };
 
 /* NULL, with the error set, for any other agent. */

@@ -143,10 +143,9 @@ int transcript_create_in_home(const struct transcript_format *format, const char
 
 /*
  * Replacing the file would drop the turns of an agent that opened it this very moment. An append
- * that is cut short leaves a beginning of `content`, which the next one completes.
+ * that is cut short leaves a beginning of `rest`, which the next one completes.
  */
-int transcript_extend(const struct transcript_file *file, const struct buf *content,
-		      struct error *err)
+int transcript_extend(const struct transcript_file *file, const struct buf *rest, struct error *err)
 {
 	auto_close int fd = open(file->path, O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
 	size_t known = file->content.len;
@@ -157,8 +156,7 @@ int transcript_extend(const struct transcript_file *file, const struct buf *cont
 	if ((size_t)st.st_size != known)
 		return err_refuse(err, "'%s' is being written: close the program that has it open",
 				  file->path);
-	if (fs_write_fd(fd, content->data + known, content->len - known) < 0 || fsync(fd) < 0 ||
-	    close(fd_steal(&fd)) < 0)
+	if (fs_write_fd(fd, rest->data, rest->len) < 0 || fsync(fd) < 0 || close(fd_steal(&fd)) < 0)
 		return err_sys(err, "cannot write '%s'", file->path);
 	return 0;
 }

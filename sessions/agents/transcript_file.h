@@ -30,8 +30,8 @@ int transcript_create(const char *path, const struct buf *content, struct error 
 /* The same at `path` below the state folder in a session's home, through no link. */
 int transcript_create_in_home(const struct transcript_format *format, const char *home,
 			      const char *path, const struct buf *content, struct error *err);
-/* Add to `file` the rest of `content`, which starts with it. No byte of it is overwritten. */
-int transcript_extend(const struct transcript_file *file, const struct buf *content,
+/* Append to `file`, unless it has grown since it was read. */
+int transcript_extend(const struct transcript_file *file, const struct buf *rest,
 		      struct error *err);
 
 void transcript_file_free(struct transcript_file *file);

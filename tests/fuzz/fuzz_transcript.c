@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "sessions/agents/transcript.h"
+#include "sessions/agents/transcript_provider.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -9,9 +10,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const struct transcript_format *format = transcript_format_of("codex", NULL);
 	auto_free char *text = fuzz_text(data, size);
 	auto_free char *id = NULL;
+	auto_free char *provider = provider_of_config(text);
 	auto_buf content = { 0 };
+	auto_buf exchanged = { 0 };
 
 	buf_add(&content, data, size);
+	provider_exchange(&content, provider, &exchanged);
+	REQUIRE(!strpbrk(provider, "\"\\\n"));
 	REQUIRE(transcript_check(format, known, &content, NULL) < 0 || size > strlen(known));
 	if (transcript_parse_spec(text, &format, &id, NULL) < 0)
 		return 0;

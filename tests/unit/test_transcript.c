@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "sessions/agents/transcript.h"
+#include "sessions/agents/transcript_provider.h"
 
 #define ID "01a2abaa-2187-7890-bfb2-248072283239"
 #define FIRST_RECORD(id) "{\"type\":\"session_meta\",\"payload\":{\"id\":\"" id "\"}}"
@@ -70,9 +71,46 @@ static void a_codex_transcript_names_its_own_conversation(void **state)
 	assert_int_equal(check_codex(""), -1);
 }
 
+static void only_a_records_own_provider_is_exchanged(void **state)
+{
+	auto_buf content = { 0 };
+	auto_buf out = { 0 };
+
+	(void)state;
+	buf_add_str(&content,
+		    "{\"model_provider\":\"a\"}\n{\"model_provider_id\":\"b\","
+		    "\"text\":\"\\\"model_provider\\\":\\\"c\\\"\"}\n{\"model_provider\":\"d");
+	auto_free char *first = provider_of_transcript(&content);
+	assert_string_equal(first, "a");
+	provider_exchange(&content, "new", &out);
+	assert_string_equal(
+		out.data,
+		"{\"model_provider\":\"new\"}\n{\"model_provider_id\":\"new\","
+		"\"text\":\"\\\"model_provider\\\":\\\"c\\\"\"}\n{\"model_provider\":\"d");
+}
+
+static void the_hosts_provider_is_the_one_at_the_top_of_its_config(void **state)
+{
+	static const char *const examples[][2] = {
+		{ "", "openai" },
+		{ "model = \"m\"\n\n model_provider = 'own' # why\n", "own" },
+		{ "# model_provider = \"old\"\nmodel_provider=\"new\"", "new" },
+		{ "model_providers = \"x\"\n[profiles.p]\nmodel_provider = \"p\"\n", "openai" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_LEN(examples); i++) {
+		auto_free char *provider = provider_of_config(examples[i][0]);
+
+		assert_string_equal(provider, examples[i][1]);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(only_a_records_own_provider_is_exchanged),
+		cmocka_unit_test(the_hosts_provider_is_the_one_at_the_top_of_its_config),
 		cmocka_unit_test(only_a_known_agent_and_a_uuid_name_a_conversation),
 		cmocka_unit_test(a_transcript_goes_where_its_agent_looks),
 		cmocka_unit_test(a_codex_transcript_names_its_own_conversation),
