@@ -14,7 +14,6 @@
 #include "cmd/progress.h"
 #include "cmd/suggest.h"
 #include "cmd/table.h"
-#include "db/repos.h"
 #include "sessions/cleanup/assess.h"
 #include "sessions/measure.h"
 
@@ -190,11 +189,8 @@ static int show_change(struct context *context, const struct args *args, char **
 	AUTO(entries) entries = { 0 };
 	AUTO(sessions) list = { 0 };
 
-	/* The store comes to know a repository with its first session. */
-	if (scope->repo.common_dir && !scope->repo_id &&
-	    db_repo_find(&context->store.db, scope->repo.common_dir, &scope->repo_id, err) < 0)
-		return -1;
-	if (scope_sessions(&context->store, scope, args_has(args, "all"), &list, err) < 0)
+	if (scope_refresh(&context->store, scope, err) < 0 ||
+	    scope_sessions(&context->store, scope, args_has(args, "all"), &list, err) < 0)
 		return -1;
 	select_entries(&context->store, args, &list, &entries);
 	auto_free char *frame = render(context, args, &entries);

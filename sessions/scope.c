@@ -61,6 +61,13 @@ int scope_find(struct store *store, struct scope *scope, struct error *err)
 	return 0;
 }
 
+int scope_refresh(struct store *store, struct scope *scope, struct error *err)
+{
+	if (!scope->repo.common_dir || scope->repo_id)
+		return 0;
+	return db_repo_find(&store->db, scope->repo.common_dir, &scope->repo_id, err);
+}
+
 void scope_free(struct scope *scope)
 {
 	repo_free(&scope->repo);

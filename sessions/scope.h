@@ -13,6 +13,8 @@ struct scope {
 
 /* From the working folder. */
 int scope_find(struct store *store, struct scope *scope, struct error *err);
+/* For a command that lasts: the store comes to know a repository with its first session. */
+int scope_refresh(struct store *store, struct scope *scope, struct error *err);
 void scope_free(struct scope *scope);
 
 /* The id of the session whose folder or adopted tree holds `path`, or 0. It may have no row. */

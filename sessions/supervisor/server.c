@@ -321,6 +321,7 @@ void server_run(struct server *server)
 		answer_synced(server);
 		serve_once(server);
 	}
+	strv_add_all(&server->warnings, strv_argv(&server->courier.warnings));
 	courier_free(&server->courier);
 }
 

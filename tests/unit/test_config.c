@@ -70,7 +70,7 @@ static void faults_name_the_line_and_the_fix(void **state)
 		{ "{'Base': 'x'}", "did you mean 'base'?" },
 		{ "{'claenup': {'minIdle': '1h'}}", "did you mean 'cleanup'?" },
 		{ "{'cleanup': {'minidle': '1h'}}", "did you mean 'cleanup.minIdle'?" },
-		{ "{'zzz': 1}", "the known keys are: base, " },
+		{ "{'zzz': 1}", "the known keys are: agent, agents, base, " },
 		{ "{'cleanup': '1h'}", "cleanup: must be an object" },
 		{ "{'cleanup.minIdle': '1h', 'cleanup': {'minIdle': '2h'}}", "is repeated" },
 		{ "{'cleanup.minIdle': 60}", "'60' is not an age" },
