@@ -76,7 +76,8 @@ asked() {
 	sessions stop fix
 	assert_equal "$(git log -1 --format=%s sessions/fix)" Queued
 
-	offline sessions run fix --detach --prompt 'run: touch third'
+	sessions send fix 'run: touch third'
+	offline sessions run fix --detach
 	wait_until test -e "$tree/third"
 	assert_equal "$(jq -s 'map(.prompts | length) | max' "$REQUESTS")" 3
 }
