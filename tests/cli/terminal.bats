@@ -241,3 +241,13 @@ shows_newer_than() {
 	sessions wait --status 'done' --timeout 30s task
 	log_has survived
 }
+
+@test "a run that was stopped with Ctrl-Z goes on when its client is killed" {
+	enter 'sessions run task -- sh -c "echo ready; until test -e release; do sleep 0.05; done"'
+	await '^ready'
+	term send-keys C-z
+	await Stopped
+	touch "$TREE/release"
+	enter 'kill -KILL %1'
+	sessions wait --status 'done' --timeout 30s task
+}
