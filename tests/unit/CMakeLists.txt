@@ -5,6 +5,7 @@ foreach(source ${UNIT_TESTS})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE commands PkgConfig::CMOCKA)
+  target_compile_definitions(${name} PRIVATE TEST_SUPPORT="${PROJECT_SOURCE_DIR}/tests/support")
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 

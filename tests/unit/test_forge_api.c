@@ -37,8 +37,7 @@ struct client {
 static void mock_start(struct mock *mock)
 {
 	auto_free char *script =
-		str_format("%.*s/../support/%s", (int)(strrchr(__FILE__, '/') - __FILE__), __FILE__,
-			   mock->script);
+		str_format("%s/%s", str_or(getenv("TEST_SUPPORT"), TEST_SUPPORT), mock->script);
 	auto_free char *owner = str_format("%d", getpid());
 	auto_free char *dir = getcwd(NULL, 0);
 	posix_spawn_file_actions_t actions;
