@@ -148,7 +148,7 @@ static bool was_missing(struct store *store, const struct session *session, cons
 	const char *const *probe = ARGV("/bin/sh", "-c", script, "sh", strv_argv(program)[0]);
 
 	return status == NOT_FOUND && program->len &&
-	       client_run(store, session, CLIENT_EXEC, probe, &status, NULL) == 0 && status != 0;
+	       client_exec(store, session, probe, &status, NULL) == 0 && status != 0;
 }
 
 static int give_agent(struct store *store, struct session *session, struct task *task,
@@ -184,6 +184,16 @@ static int run_first(struct store *store, struct session *session, struct task *
 	return result.status;
 }
 
+/* No program has started, so a refusal's status cannot be taken for a program's. */
+static int fail_early(struct error *err)
+{
+	if (err->kind != ERROR_REFUSED)
+		return -1;
+	output_error(err);
+	error_free(err);
+	return STATUS_REFUSED;
+}
+
 static int new_run(const struct args *args, struct error *err)
 {
 	AUTO(context) context = { 0 };
@@ -193,7 +203,7 @@ static int new_run(const struct args *args, struct error *err)
 
 	if (check_usage(args, err) < 0 ||
 	    create(&context, args, &task, &takeover, &session, err) < 0)
-		return -1;
+		return fail_early(err);
 	if (give_agent(&context.store, &session, &task, &takeover, err) < 0) {
 		discard(&context.store, &session);
 		return -1;

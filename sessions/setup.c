@@ -46,8 +46,7 @@ static int run_one(struct store *store, const struct session *session, const cha
 	int status = 0;
 
 	store_note(store, "Setup: %s", shown);
-	if (streams_divert(&saved, err) < 0 ||
-	    client_run(store, session, CLIENT_EXEC, argv, &status, err) < 0)
+	if (streams_divert(&saved, err) < 0 || client_exec(store, session, argv, &status, err) < 0)
 		return err_wrap(err, "cannot start the setup command '%s'", shown);
 	if (status != 0)
 		return err_set(err, "the setup command '%s' ended with status %d", shown, status);

@@ -37,6 +37,22 @@ void status_scan(const struct store *store, struct tree_users *users)
 	tree_users_scan(users, strv_argv(&roots));
 }
 
+static enum status status_at_rest(const struct store *store, const struct session_row *row)
+{
+	AUTO(session_rows) now = { 0 };
+	struct db reader = store->db;
+
+	/* A run that ended between reading its row and its locks would look like one that crashed.
+	 */
+	if (row->run == RUN_STARTED &&
+	    db_sessions_find(&reader, &(struct session_filter){ .id = row->id }, &now, NULL) == 0 &&
+	    now.len)
+		row = now.items;
+	if (row->run == RUN_NONE)
+		return SESSION_IDLE;
+	return row->run == RUN_EXITED && row->exit_code == 0 ? SESSION_DONE : SESSION_FAILED;
+}
+
 enum status session_status(const struct store *store, const struct session *session,
 			   const struct tree_users *users, char **who)
 {
@@ -61,7 +77,5 @@ enum status session_status(const struct store *store, const struct session *sess
 			*who = STEAL(user);
 		return SESSION_ACTIVE;
 	}
-	if (row->run == RUN_NONE)
-		return SESSION_IDLE;
-	return row->run == RUN_EXITED && row->exit_code == 0 ? SESSION_DONE : SESSION_FAILED;
+	return status_at_rest(store, row);
 }

@@ -207,13 +207,13 @@ static int launch(struct store *store, const struct session *session, enum messa
 	return follow_job(store, session, &relay, &call, result, err);
 }
 
-int client_run(struct store *store, const struct session *session, enum client_job job,
-	       const char *const *argv, int *status, struct error *err)
+int client_exec(struct store *store, const struct session *session, const char *const *argv,
+		int *status, struct error *err)
 {
 	struct client_result result = { 0 };
 
-	if (launch(store, session, job == CLIENT_RUN ? MESSAGE_RUN : MESSAGE_EXEC,
-		   &(struct client_request){ .argv = argv }, &result, err) < 0)
+	if (launch(store, session, MESSAGE_EXEC, &(struct client_request){ .argv = argv }, &result,
+		   err) < 0)
 		return -1;
 	*status = result.status;
 	return 0;

@@ -6,18 +6,13 @@
 struct session;
 struct store;
 
-enum client_job {
-	CLIENT_RUN,  /* the session's agent: one at a time, and its exit is recorded */
-	CLIENT_EXEC, /* anything else */
-};
-
 /*
  * Run `argv`, or the user's shell if that is NULL or empty, on this process's standard streams.
  * Starts the supervisor if there is none, so the caller must hold none of the session's locks.
  * Succeeds with the command's status, as a shell reports it, once its commits are synced.
  */
-int client_run(struct store *store, const struct session *session, enum client_job job,
-	       const char *const *argv, int *status, struct error *err);
+int client_exec(struct store *store, const struct session *session, const char *const *argv,
+		int *status, struct error *err);
 
 struct client_request {
 	const char *const *argv; /* NULL or empty for the user's shell */
@@ -32,7 +27,7 @@ struct client_result {
 	int status;       /* 0 if it does */
 };
 
-/* As client_run, for the session's run, which the user may leave running. */
+/* As client_exec, for the session's run, which the user may leave running. */
 int client_start(struct store *store, const struct session *session,
 		 const struct client_request *request, struct client_result *result,
 		 struct error *err);

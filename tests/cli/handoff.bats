@@ -65,7 +65,7 @@ assert_nothing_made() {
 	sleep 600 <"$OUTSIDE" 3>&- &
 	local holder=$!
 	wait_until grep -qx sleep "/proc/$holder/comm"
-	expect 125 "sleep (pid $holder)" sessions new task --no-run --continue "codex:$ID"
+	expect 3 "sleep (pid $holder)" sessions new task --no-run --continue "codex:$ID"
 	assert_nothing_made
 	kill "$holder"
 	assert_job_status 143 "$holder"
@@ -157,7 +157,7 @@ assert_model_saw() {
 	echo '{"type":"user","message":{"role":"user","content":"turn-before"}}' >&"$input"
 	wait_until grep -q '"type":"result"' "$TEST_ROOT/output"
 	wait_until grep -rq turn-before "$HOME/.claude/projects"
-	expect 125 "claude (pid " offline sessions new task --no-run --continue "claude:$ID"
+	expect 3 "claude (pid " offline sessions new task --no-run --continue "claude:$ID"
 	exec {input}>&-
 	wait "$outside"
 
@@ -186,8 +186,10 @@ assert_model_saw() {
 	EOF
 	id=$(offline codex exec --json turn-before </dev/null | jq -r '.thread_id // empty')
 
-	offline sessions new task --continue "codex:$id" --headless --prompt turn-inside </dev/null
+	offline sessions new task --continue "codex:$id" --headless \
+		--prompt 'run: touch turn-inside' </dev/null
 	assert_model_saw "$log" turn-before turn-inside
+	[ -e "$(sessions path task)/turn-inside" ]
 
 	run --separate-stderr sessions handoff task
 	assert_output "codex resume --cd $REPO --sandbox workspace-write --ask-for-approval on-request $id"
