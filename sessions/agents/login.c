@@ -116,6 +116,7 @@ static int run(struct booth *booth, const struct agent_preset *preset,
 
 	agent_expand_all(&preset->login, &values, &argv);
 	agent_expand_all(&preset->env, &values, &env);
+	agent_expand_all(&preset->confined_env, &values, &env);
 	sandbox_env_filter(proc_environ(), &env);
 	tools_env(&env);
 	strv_set_env(&env, "HOME", home);
