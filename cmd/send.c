@@ -78,6 +78,11 @@ static int send_from_host(const struct args *args, struct message_row *message, 
 		output_note("The message waits until the agent's question is answered: sessions "
 			    "attach %s",
 			    session.row.name);
+	else if (!message->steer && !lock_is_held(&context.store, LOCK_PROMPT, session.row.id) &&
+		 !lock_is_held(&context.store, LOCK_WORKING, session.row.id))
+		output_note("The agent has reported no status yet, so the message waits until it "
+			    "ends a turn. "
+			    "If it sits at its prompt, cancel this one and send it with --steer.");
 	return 0;
 }
 
