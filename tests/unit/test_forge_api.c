@@ -34,10 +34,9 @@ struct client {
 	struct forge_remotes remotes;
 };
 
-static void mock_start(struct mock *mock)
+static void mock_start(struct mock *mock, const char *support)
 {
-	auto_free char *script =
-		str_format("%s/%s", str_or(getenv("TEST_SUPPORT"), TEST_SUPPORT), mock->script);
+	auto_free char *script = str_format("%s/%s", support, mock->script);
 	auto_free char *owner = str_format("%d", getpid());
 	auto_free char *dir = getcwd(NULL, 0);
 	posix_spawn_file_actions_t actions;
@@ -60,6 +59,7 @@ static void mock_start(struct mock *mock)
 
 static int start(void **state)
 {
+	auto_free char *support = str_dup(str_or(getenv("TEST_SUPPORT"), TEST_SUPPORT));
 	auto_free char *path = str_dup(getenv("PATH"));
 
 	if (scratch_enter(state) < 0 || clearenv() || setenv("PATH", path, 1) ||
@@ -74,7 +74,7 @@ static int start(void **state)
 	auto_free char *own_path = str_format("%s/bin:%s", (char *)*state, path);
 	setenv("PATH", own_path, 1);
 	for (size_t i = 0; i < ARRAY_LEN(mocks); i++)
-		mock_start(&mocks[i]);
+		mock_start(&mocks[i], support);
 	return 0;
 }
 
