@@ -94,13 +94,13 @@ rm_refuses() {
 }
 
 @test "restore returns commits, stashes, ignored files and the home, but no cache or temp file" {
-	commit_file .gitignore $'.env\nnode_modules'
+	commit_file .gitignore $'local.db\nnode_modules'
 	commit_file package.json "{}"
-	local mode before state='git log --format="%H %D" -1; git stash list; git rev-parse side; git status -sb; cat .env ~/notes'
+	local mode before state='git log --format="%H %D" -1; git stash list; git rev-parse side; git status -sb; cat local.db ~/notes'
 	for mode in "" --clone; do
 		start $mode
 		commit_inside "$ID" file
-		inside "$ID" 'git branch side; echo x >file; git stash -q; echo secret >.env; echo n >~/notes
+		inside "$ID" 'git branch side; echo x >file; git stash -q; echo secret >local.db; echo n >~/notes
 			mkdir node_modules; touch node_modules/m /tmp/t'
 		before=$(inside "$ID" "$state")
 		sessions fetch "$ID"
