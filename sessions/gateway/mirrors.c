@@ -13,8 +13,9 @@ enum {
 	HTTPS_PORT = 443,
 };
 
+/* For the managers that cannot be asked for their default, or not without the network. */
 static const char *const *const public_hosts[MANAGER_COUNT] = {
-	[MANAGER_NPM] = ARGV("npm-registry.invalid"),
+	[MANAGER_NPM] = (const char *const[]){ NULL },
 	[MANAGER_YARN] = ARGV("registry.yarnpkg.com"),
 	[MANAGER_PIP] = ARGV("pypi.org", "files.pythonhosted.org"),
 	[MANAGER_UV] = ARGV("pypi.org", "files.pythonhosted.org"),
@@ -105,6 +106,7 @@ void mirrors_free(struct mirrors *list)
 		free(mirror->url);
 	}
 	free(list->items);
+	free(list->npm_default);
 	*list = (struct mirrors){ 0 };
 }
 
@@ -130,10 +132,25 @@ static bool uses_public(const struct mirrors *list, enum manager manager)
 	return !replaced;
 }
 
+bool mirrors_lack_npm(const struct mirrors *list)
+{
+	return !list->asked_npm && uses_public(list, MANAGER_NPM);
+}
+
+void mirrors_take_npm(struct mirrors *list, const char *answer)
+{
+	auto_free char *url = url_without_secrets(answer);
+
+	list->asked_npm = true;
+	str_take(&list->npm_default, url ? url_destination(url) : NULL);
+}
+
 void mirrors_destinations(const struct mirrors *list, struct strv *destinations)
 {
 	VEC_EACH(mirror, list)
 		strv_add_owned(destinations, mirror_destination(mirror));
+	if (list->npm_default && uses_public(list, MANAGER_NPM))
+		strv_add(destinations, list->npm_default);
 	for (enum manager manager = 0; manager < MANAGER_COUNT; manager++)
 		for (const char *const *host = public_hosts[manager];
 		     *host && uses_public(list, manager); host++)

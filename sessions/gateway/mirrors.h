@@ -34,6 +34,8 @@ struct mirror {
 struct mirrors {
 	struct mirror *items;
 	size_t len, cap;
+	bool asked_npm;
+	char *npm_default; /* HOST:PORT, as npm gave it; NULL if it could not */
 };
 
 /* Add each http or https URL in `text`. Main ones replace the manager's earlier main ones. */
@@ -42,6 +44,10 @@ void mirrors_add(struct mirrors *list, enum manager manager, enum mirror_role ro
 /* Lay one settings file over what is known. Whatever is not understood is skipped. */
 void mirrors_parse(struct mirrors *list, enum manager manager, const char *text);
 void mirrors_free(struct mirrors *list);
+
+/* Whether only npm itself can still say which registry it uses, and what it then said. */
+bool mirrors_lack_npm(const struct mirrors *list);
+void mirrors_take_npm(struct mirrors *list, const char *answer);
 
 /* HOST:PORT. The caller frees. */
 char *mirror_destination(const struct mirror *mirror);

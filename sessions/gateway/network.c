@@ -94,6 +94,12 @@ static void decide(struct network *network, const struct destination *to,
 		*admission = (struct admission){ .rule = str_dup(network->fault) };
 	else
 		admission_decide(&rules, to, admission);
+	if (admission->verdict == ADMISSION_UNLISTED && rules.settings->registries.on &&
+	    mirrors_lack_npm(&network->mirrors)) {
+		registries_ask(&network->mirrors);
+		admission_free(admission);
+		admission_decide(&rules, to, admission);
+	}
 	pthread_mutex_unlock(&network->lock);
 }
 
@@ -378,5 +384,6 @@ void network_registries_known(struct strv *hosts)
 	AUTO(mirrors) mirrors = { 0 };
 
 	registries_find(&mirrors);
+	registries_ask(&mirrors);
 	mirrors_destinations(&mirrors, hosts);
 }

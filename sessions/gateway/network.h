@@ -15,5 +15,5 @@ void network_env(const struct sandbox_settings *settings, struct strv *env);
 /* In the gateway, from any thread: allow a domain until the sandbox ends. Denied still wins. */
 int network_allow_for_now(struct gateway *gateway, const char *domain, struct error *err);
 
-/* Add what allowPackageRegistries allows, as HOST:PORT. Runs no package manager. */
+/* Add what allowPackageRegistries allows, as HOST:PORT. May ask npm. */
 void network_registries_known(struct strv *hosts);

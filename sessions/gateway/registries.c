@@ -5,10 +5,12 @@
 
 #include "base/fs.h"
 #include "base/path.h"
+#include "base/proc.h"
 #include "base/str.h"
 
 enum {
-	SETTINGS_MAX_SIZE = 1024 * 1024
+	SETTINGS_MAX_SIZE = 1024 * 1024,
+	ASK_TIMEOUT_MS = 20 * 1000,
 };
 
 enum base {
@@ -148,4 +150,23 @@ void registries_find(struct mirrors *list)
 	for (size_t i = 0; i < ARRAY_LEN(variables); i++)
 		mirrors_add(list, variables[i].manager, variables[i].role, NULL,
 			    str_or(getenv(variables[i].name), ""));
+}
+
+void registries_ask(struct mirrors *list)
+{
+	/* With these it neither looks for an update nor writes in the user's home. */
+	const struct proc_spec spec = {
+		.argv = ARGV("npm", "config", "get", "registry", "--update-notifier=false",
+			     "--logs-max=0", "--cache=/dev/null/none"),
+		.env = proc_environ(),
+		.cwd = "/",
+		.timeout_ms = ASK_TIMEOUT_MS,
+		.output_limit = SETTINGS_MAX_SIZE,
+	};
+	AUTO(proc_result) result = { 0 };
+
+	if (!mirrors_lack_npm(list))
+		return;
+	bool answered = proc_run(&spec, &result, NULL) == 0 && result.status == 0;
+	mirrors_take_npm(list, answered ? str_trim(result.out.data) : "");
 }

@@ -5,10 +5,12 @@
 #include "sessions/gateway/mirrors.h"
 
 /*
- * From the system's and the user's settings files and this process's variables. No program is run
- * and no tree is read, so a repository cannot add a registry.
+ * From the system's and the user's settings files and this process's variables. No tree is read,
+ * so a repository cannot add a registry.
  */
 void registries_find(struct mirrors *list);
+/* Where those name none, ask npm, outside any tree. That is slow, so it is done on first need. */
+void registries_ask(struct mirrors *list);
 
 /*
  * Write a settings file into a session's home for each package manager that has mirrors, before

@@ -261,3 +261,16 @@ assert_untouched() {
 	run --separate-stderr sessions allow third --port 8000
 	assert_output "third: --deny-domain a.test --port 8000 --port 9000"
 }
+
+@test "where no settings file names a registry, npm is asked for its own" {
+	command -v npm >/dev/null || skip "npm is not installed"
+	make_repo
+	mkdir ../bin
+	printf '#!/bin/sh\necho http://learnt.invalid:81/\n' >../bin/npm
+	chmod +x ../bin/npm
+	PATH=$(realpath ../bin):$PATH run sessions policy
+	assert_output_contains learnt.invalid:81
+	run sessions policy
+	[[ ! -e $HOME/.npm ]]
+	assert_output_contains "$(cd / && npm config get registry --update-notifier=false | cut -d/ -f3)"
+}

@@ -121,7 +121,8 @@ static void denial_and_the_floor_beat_every_grant(void **state)
 	assert_admission(&rules, "asked.test", ADMISSION_ALLOWED, SCOPE_PUBLIC);
 	assert_admission(&rules, "no.a.test", ADMISSION_FORBIDDEN, SCOPE_PUBLIC);
 	assert_admission(&rules, "pypi.org", ADMISSION_ALLOWED, SCOPE_PUBLIC);
-	assert_admission(&rules, "npm-registry.invalid", ADMISSION_UNLISTED, SCOPE_PUBLIC);
+	mirrors_take_npm(&mirrors, "https://default.test/");
+	assert_admission(&rules, "default.test", ADMISSION_UNLISTED, SCOPE_PUBLIC);
 	assert_admission(&rules, "mirror.test:81", ADMISSION_ALLOWED, SCOPE_METADATA);
 	assert_admission(&rules, "mirror.test:82", ADMISSION_UNLISTED, SCOPE_PUBLIC);
 
