@@ -6,34 +6,16 @@ load helpers
 load git
 load lifecycle
 load cleanup
+load tmux
 
 setup() {
 	common_setup
 	make_cached_repo
-	term -f /dev/null new-session -d -x 100 -y 30 "PS1='host> ' exec bash --norc --noprofile" 3>&-
-	await '^host>'
-}
-
-teardown() {
-	term kill-server || true
-	common_teardown
-}
-
-term() {
-	tmux -S "$TEST_ROOT/tmux" "$@"
-}
-
-enter() {
-	term send-keys -l "$1"
-	term send-keys Enter
+	start_terminal 30
 }
 
 shows() {
 	term capture-pane -p | grep -qE -- "$1"
-}
-
-await() {
-	wait_until shows "$1" || fail "$(term capture-pane -p)"
 }
 
 # pick [OPTION...]: open the checklist. The shell prints "end STATUS" afterwards.

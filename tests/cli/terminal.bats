@@ -5,34 +5,16 @@
 
 load helpers
 load live
+load tmux
 
 setup() {
 	common_setup
 	make_session
-	term -f /dev/null new-session -d -x 100 -y 40 "PS1='host> ' exec bash --norc --noprofile" 3>&-
-	await '^host>'
-}
-
-teardown() {
-	term kill-server || true
-	common_teardown
-}
-
-term() {
-	tmux -S "$TEST_ROOT/tmux" "$@"
-}
-
-enter() {
-	term send-keys -l "$1"
-	term send-keys Enter
+	start_terminal 40
 }
 
 shows() {
 	term capture-pane -p -J | grep -qE -- "$1"
-}
-
-await() {
-	wait_until shows "$1" || fail "$(term capture-pane -p)"
 }
 
 # Keys typed sooner would go to the command that is still ending.
