@@ -225,7 +225,8 @@ shows_newer_than() {
 }
 
 @test "a run that was stopped with Ctrl-Z goes on when its client is killed" {
-	enter 'sessions run task -- sh -c "echo ready; until test -e release; do sleep 0.05; done"'
+	# Not dash, which misses a Ctrl-Z that comes while it is starting a command.
+	enter 'sessions run task -- bash -c "echo ready; until test -e release; do sleep 0.05; done"'
 	await '^ready'
 	term send-keys C-z
 	await Stopped
