@@ -29,11 +29,6 @@ static const char *style_for(int fd, enum style style)
 	return wants_colour(fd) ? sequences[style] : "";
 }
 
-bool output_has_colour(void)
-{
-	return wants_colour(STDOUT_FILENO);
-}
-
 const char *output_style(enum style style)
 {
 	return style_for(STDOUT_FILENO, style);

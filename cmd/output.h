@@ -35,8 +35,6 @@ bool output_can_ask(void);
 /* Ask, adding " [y/N] ". Anything but a yes is a no, as is having nobody to ask. */
 bool output_confirm(const char *format, ...) PRINTF_LIKE(1, 2);
 
-/* Whether standard output is a terminal that wants colour. */
-bool output_has_colour(void);
 /* The sequence that switches standard output to `style`; empty without colour. */
 const char *output_style(enum style style);
 /* The columns of standard output, or 0 if it is no terminal. */
