@@ -1,7 +1,16 @@
 #include "worktree/repo.h"
 
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
+
+enum {
+	HEAD_LIMIT = 4096
+};
 
 static void git_here(struct git *git)
 {
@@ -33,10 +42,59 @@ static char *main_checkout(const struct git *git, const struct repo *repo)
 	return str_dup(repo->common_dir);
 }
 
+static bool is_own_folder(const struct stat *st)
+{
+	return S_ISDIR(st->st_mode) && st->st_uid == geteuid();
+}
+
+static bool is_plain_git_dir(const char *path)
+{
+	auto_close int dir = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	auto_buf head = { 0 };
+	struct stat st;
+
+	return dir >= 0 && fstat(dir, &st) == 0 && is_own_folder(&st) &&
+	       fs_read_beneath(dir, "HEAD", HEAD_LIMIT, &head, NULL) == 0 &&
+	       (str_starts(buf_str(&head), "ref: refs/") ||
+		oid_parse(&(struct oid){ 0 }, head.data)) &&
+	       fs_is_dir(dir, "objects") && fs_is_dir(dir, "refs") && !fs_exists(dir, "commondir");
+}
+
+/*
+ * The usual case, without the cost of starting git: the nearest .git is a folder, and it and its
+ * checkout are the user's own. NULL wherever git has more to consider.
+ */
+static char *find_plain_checkout(void)
+{
+	auto_free char *dir = getcwd(NULL, 0);
+	struct stat first, st;
+
+	if (!dir || stat(dir, &first) < 0)
+		return NULL;
+	for (; stat(dir, &st) == 0 && st.st_dev == first.st_dev;
+	     str_take(&dir, path_dirname(dir))) {
+		auto_free char *dot_git = path_join(dir, ".git");
+		auto_free char *bare_head = path_join(dir, "HEAD");
+
+		if (fs_exists(AT_FDCWD, dot_git))
+			return is_own_folder(&st) && is_plain_git_dir(dot_git) ? STEAL(dir) : NULL;
+		if (errno != ENOENT || fs_exists(AT_FDCWD, bare_head) || str_eq(dir, "/") ||
+		    getenv("GIT_CEILING_DIRECTORIES"))
+			break;
+	}
+	return NULL;
+}
+
 int repo_discover(struct repo *repo, struct error *err)
 {
 	AUTO(git) git = { 0 };
 
+	repo->path = find_plain_checkout();
+	if (repo->path) {
+		repo->git_dir = path_join(repo->path, ".git");
+		repo->common_dir = str_dup(repo->git_dir);
+		return 0;
+	}
 	git_here(&git);
 	if (ask_path(&git, "--git-dir", &repo->git_dir, err) < 0)
 		return -1;
