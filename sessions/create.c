@@ -105,13 +105,14 @@ static int fill_tree(const struct store *store, const struct start_request *requ
 		     const struct workspace *space, struct error *err)
 {
 	auto_strv skipped = { 0 };
+	int64_t bytes;
 
 	if (seed_git_dir(space, err) < 0)
 		return -1;
 	/* The host's hooks are the user's own, and no stranger's to read or to set off. */
 	if (request->flags->review)
-		return seed_drop_hooks(space, err) < 0 ? -1 : checkout_new(space, err);
-	if (checkout_new(space, err) < 0 || include_copy(space, &skipped, err) < 0)
+		return seed_drop_hooks(space, err) < 0 ? -1 : checkout_new(space, &bytes, err);
+	if (checkout_new(space, &bytes, err) < 0 || include_copy(space, &skipped, err) < 0)
 		return -1;
 	if (skipped.len)
 		store_note(store,

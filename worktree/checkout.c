@@ -16,10 +16,11 @@ static int copy_index_to_host(const struct workspace *space, struct error *err)
 	return plain < 0 ? -1 : fs_copy(private_dir, "index", AT_FDCWD, to, err);
 }
 
-int checkout_new(const struct workspace *space, struct error *err)
+int checkout_new(const struct workspace *space, int64_t *bytes, struct error *err)
 {
 	AUTO(view) view = { 0 };
 
+	*bytes = -1;
 	if (view_open(&view, space, NULL, SANDBOX_WRITE, err) < 0 ||
 	    git_run(&view.git, err,
 		    .args = ARGV("-c", "checkout.workers=0", "read-tree", "--reset", "-u", "HEAD"),
