@@ -9,7 +9,8 @@
 #include "base/error.h"
 
 enum {
-	PARALLEL_MAX_WORKERS = 16
+	PARALLEL_MAX_WORKERS = 16,
+	PARALLEL_CACHE_LINE = 64, /* align to it what each worker writes on its own */
 };
 
 /* Embed it in a struct of your own, and find that again with CONTAINER_OF. */

@@ -23,19 +23,29 @@ static void make_accessible(const struct walk_entry *entry)
 	chmod(handle, S_IRWXU);
 }
 
+static int refuse_mount(const struct walk_entry *entry, struct error *err)
+{
+	return err_set(err, "cannot delete '%s': it is a mount point; unmount it first",
+		       entry->path);
+}
+
 static int delete_entry(const struct walk_entry *entry, int flags, struct error *err)
 {
-	if (unlinkat(entry->dir_fd, entry->name, flags) < 0 && errno != ENOENT)
-		return err_sys(err, "cannot delete '%s'", entry->path);
-	return 0;
+	if (unlinkat(entry->dir_fd, entry->name, flags) == 0 || errno == ENOENT)
+		return 0;
+	int cause = errno;
+	struct walk_entry examined = *entry;
+	if (cause == EBUSY && walk_examine(&examined) == 0 && examined.is_mount)
+		return refuse_mount(entry, err);
+	errno = cause;
+	return err_sys(err, "cannot delete '%s'", entry->path);
 }
 
 static enum walk_step visit(struct walker *self, const struct walk_entry *entry, struct error *err)
 {
 	(void)self;
 	if (entry->is_mount)
-		return err_set(err, "cannot delete '%s': it is a mount point; unmount it first",
-			       entry->path);
+		return refuse_mount(entry, err);
 	if (!S_ISDIR(entry->stat.stx_mode))
 		return delete_entry(entry, 0, err) < 0 ? WALK_FAIL : WALK_ON;
 	make_accessible(entry);
@@ -50,7 +60,9 @@ static int leave(struct walker *self, const struct walk_entry *entry, struct err
 
 int erase(int dir_fd, const char *name, struct error *err)
 {
-	struct walker eraser = { .visit = visit, .leave = leave };
+	struct walker eraser = {
+		.visit = visit, .leave = leave, .threaded = true, .types_only = true
+	};
 
 	return walk_named(dir_fd, name, &eraser, err);
 }

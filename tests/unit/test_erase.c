@@ -69,6 +69,20 @@ static void a_bind_mount_stops_it_and_keeps_its_content(void **state)
 	shell("test -f out/f");
 }
 
+static void a_mounted_file_stops_it_too(void **state)
+{
+	(void)state;
+	allow_mounts();
+	auto_error err = { 0 };
+
+	shell("mkdir tree; touch tree/mount; echo keep >out");
+	assert_int_equal(mount("out", "tree/mount", NULL, MS_BIND, NULL), 0);
+	assert_int_equal(erase(AT_FDCWD, "tree", &err), -1);
+	assert_error_says(&err, "'tree/mount': it is a mount point");
+	assert_int_equal(umount("tree/mount"), 0);
+	shell("grep -q keep out");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -78,6 +92,7 @@ int main(void)
 		scratch_test(deletes_closed_and_read_only_folders),
 		scratch_test(deletes_a_tree_thousands_of_levels_deep),
 		scratch_test(a_bind_mount_stops_it_and_keeps_its_content),
+		scratch_test(a_mounted_file_stops_it_too),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
