@@ -1,0 +1,296 @@
+"""The comparisons. Each takes a fresh bed, and checks that every sample did its work."""
+
+import json
+import os
+import time
+from pathlib import Path
+
+import servers
+from bed import COMMIT, SMALL_FILES, Bed, generated
+from lab import Failure, check, flush, progress, wait_until
+from report import at_most, failed, faster, not_measured
+
+# Commands that take milliseconds get this many times the samples.
+BRIEF = 10
+IDLE_LIMIT_BYTES = 10_000_000
+
+
+def source(lab):
+    return lab.site.root / "source.git" if lab.options.repository else generated(lab, lab.options.files)
+
+
+def large_bed(lab, name, parent=None):
+    bed = Bed(lab, (parent or lab.site.root) / name, source(lab))
+    given = lab.options.repository
+    commit = bed.git("rev-parse", "--short", "HEAD").output.strip()
+    lab.subject = f"{Path(given).name if given else 'generated'} at {commit}, {len(bed.paths):,} files"
+    return bed
+
+
+def small_bed(lab, name):
+    return Bed(lab, lab.site.root / name, generated(lab, SMALL_FILES))
+
+
+def compare_trees(bed, ours, peer):
+    """Each side makes a tree of the name that it is given. The store has been used once before."""
+    def sampler(make, prefix):
+        def sample(number):
+            seconds, tree = make(f"{prefix}{number}")
+            bed.check_complete(tree)
+            return seconds
+        return sample
+
+    bed.new("first")
+    return bed.lab.in_turn(sampler(ours, "ours"), sampler(peer, "peer"), bed.lab.options.runs)
+
+
+def new_worktree(lab):
+    bed = large_bed(lab, "new")
+    return faster("`new --no-run`", "`git worktree add`", 2.5,
+                  *compare_trees(bed, bed.new, bed.add_worktree))
+
+
+def new_clone(lab):
+    bed = large_bed(lab, "clone")
+
+    def clone(name):
+        tree = bed.folder / name
+        return bed.run("git", "clone", "-q", bed.repo, tree).seconds, tree
+
+    return faster("`new --no-run --clone`", "`git clone`", 2.5,
+                  *compare_trees(bed, lambda name: bed.new(name, "--clone"), clone))
+
+
+def first_status(lab):
+    bed = large_bed(lab, "status")
+    workers = f"checkout.workers={len(os.sched_getaffinity(0))}"
+    usual = bed.git("status", "--porcelain").output
+
+    def with_status(seconds, tree):
+        status = bed.git("status", "--porcelain", tree=tree)
+        check(status.output == usual, f"{tree} is not clean")
+        return seconds + status.seconds, tree
+
+    return faster("`new` and the first `git status`", f"the same with `{workers}`", 2, *compare_trees(
+        bed, lambda name: with_status(*bed.new(name)),
+        lambda name: with_status(*bed.add_worktree(name, "-c", workers))))
+
+
+def new_from_spare(lab):
+    bed = large_bed(lab, "spare")
+    bed.configure({"spare": True})
+
+    def from_spare(name):
+        check(any(bed.store.glob("spares/*/ready")), "no spare tree was made")
+        return bed.new(name)
+
+    return faster("`new` with `spare` on", "`git worktree add`", 15,
+                  *compare_trees(bed, from_spare, bed.add_worktree))
+
+
+def disk(lab):
+    work = "Disk for one more tree on XFS"
+    if not lab.site.xfs:
+        return not_measured(work, lab.site.why_no_xfs)
+    bed = large_bed(lab, "disk", lab.site.xfs)
+
+    def used():
+        lab.reap()
+        flush(bed.folder)
+        space = os.statvfs(bed.folder)
+        return (space.f_blocks - space.f_bfree) * space.f_frsize
+
+    def growth(make, name):
+        before = used()
+        bed.check_complete(make(name)[1])
+        return used() - before
+
+    bed.new("first")
+    return at_most(work, "`git worktree add`", 0.2, *lab.in_turn(
+        lambda n: growth(bed.new, f"ours{n}"), lambda n: growth(bed.add_worktree, f"peer{n}"),
+        min(lab.options.runs, 3)), unit="bytes")
+
+
+def disk_usage(lab):
+    bed = large_bed(lab, "du")
+    trees = [bed.new(f"s{number}")[1] for number in range(lab.options.trees)]
+    totals = set()
+
+    def ours(_):
+        done = bed.sessions("du", "--json")
+        totals.add(sum(row["tree_bytes"] + row["cache_bytes"]
+                       for row in json.loads(done.output)["sessions"]))
+        return done.seconds
+
+    def peer(_):
+        done = bed.run("du", "-scB1", *trees)
+        totals.add(int(done.output.splitlines()[-1].split()[0]))
+        return done.seconds
+
+    samples = lab.in_turn(ours, peer, lab.options.runs)
+    check(len(totals) == 1, f"the totals differ from those of du -s: {sorted(totals)}")
+    return faster(f"`du` over {len(trees)} trees, same total", "`du -s`", 1.8, *samples)
+
+
+def exec_true(lab):
+    bed = small_bed(lab, "exec")
+    bed.new("task")
+    bed.sessions("exec", "task", "--", "true")
+    return at_most("`exec NAME -- true`, small repository", "`bwrap --unshare-all`", 2, *lab.in_turn(
+        lambda _: bed.sessions("exec", "task", "--", "true").seconds,
+        lambda _: bed.run("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--dev", "/dev",
+                          "--proc", "/proc", "true").seconds,
+        lab.options.runs * BRIEF))
+
+
+def list_sessions(lab):
+    bed = small_bed(lab, "list")
+    count = lab.options.sessions
+    for number in range(count):
+        bed.new(f"s{number}")
+
+    def listed(done):
+        check(len(done.output.splitlines()) == count + 1, f"a list lacks some of the {count} sessions")
+        return done.seconds
+
+    return faster(f"`list` of {count} sessions", "`git worktree list`", 2, *lab.in_turn(
+        lambda _: listed(bed.sessions("list")), lambda _: listed(bed.git("worktree", "list")),
+        lab.options.runs * BRIEF))
+
+
+def proxy(lab):
+    bed = small_bed(lab, "proxy")
+    bed.configure({"sandbox.network.allowLocalNetwork": True})
+    megabytes = lab.options.megabytes
+
+    def transfer_time(done):
+        size, tunnel, seconds = done.output.split()
+        check(int(size) == megabytes * servers.CHUNK, f"the download ended after {size} bytes")
+        return int(tunnel), float(seconds)
+
+    def ours(_):
+        tunnel, seconds = transfer_time(
+            bed.sessions("exec", "task", "--", *curl, "--noproxy", "", "--proxytunnel"))
+        check(tunnel == 200, "the download did not go through the proxy")
+        return seconds
+
+    with servers.download(megabytes) as port:
+        curl = ["curl", "-fsS", "-o", "/dev/null", f"http://127.0.0.1:{port}/",
+                "-w", "%{size_download} %{http_connect} %{time_total}"]
+        bed.new("task", "--allow-domain", f"127.0.0.1:{port}")
+        return at_most(f"A {megabytes:,} MB download through the proxy", "direct, on loopback", 2,
+                       *lab.in_turn(ours, lambda _: transfer_time(bed.run(*curl))[1], lab.options.runs))
+
+
+def status_field(path, *names):
+    fields = dict(line.partition(":")[::2] for line in Path(path).read_text().splitlines())
+    return sum(int(fields.get(name, "0").split()[0]) for name in names)
+
+
+def context_switches(pids):
+    return sum(status_field(thread / "status", "voluntary_ctxt_switches", "nonvoluntary_ctxt_switches")
+               for pid in pids for thread in Path(f"/proc/{pid}/task").iterdir())
+
+
+def idle(lab):
+    bed = small_bed(lab, "idle")
+    seconds = lab.options.idle_ms / 1000
+    bed.sessions("new", "task", "--detach", "--", "sleep", "infinity")
+
+    def sleepers():
+        return {pid for pid in lab.background() if Path(f"/proc/{pid}/comm").read_text() == "sleep\n"}
+
+    time.sleep(seconds / 5)
+    wait_until(sleepers, "the command to start")
+    helpers = set(lab.background()) - sleepers()
+    before = context_switches(helpers)
+    time.sleep(seconds)
+    switches = context_switches(helpers) - before
+    resident = [status_field(f"/proc/{pid}/status", "VmRSS") * 1024 for pid in helpers]
+    resident = [size for size in resident if size]
+    bed.sessions("stop", "task")
+    return {"work": "An idle supervisor", "unit": "bytes", "ours": max(resident),
+            "processes": resident, "context_switches": switches,
+            "note": f"resident in the largest of {len(resident)} processes, "
+                    f"{sum(resident) / 1e6:.1f} MB in all; {switches} context switches in {seconds:g} s",
+            "target": "under 10 MB, no polling",
+            "met": max(resident) < IDLE_LIMIT_BYTES and switches == 0}
+
+
+def merged_batches(bed, count):
+    """Batches of merged sessions' names, and as many of git's own worktrees, each with a commit."""
+    def peer_with_commit(name):
+        tree = bed.add_worktree(f"peer-{name}")[1]
+        bed.run("env", "-C", tree, "sh", "-c", COMMIT, "sh", name)
+        return tree
+
+    servers.start_forge(bed)
+    names = [[f"s{batch}-{number}" for number in range(bed.lab.options.trees)] for batch in range(count)]
+    peers = []
+    for batch in names:
+        bed.new_with_commits(batch)
+        peers.append(bed.on_all_cores(peer_with_commit, batch))
+    check(servers.merge_all(bed) == count * len(names[0]), "a commit was not published")
+    bed.age(sum(peers, []))
+    return names, peers
+
+
+def cleanup_dry_run(lab):
+    bed = large_bed(lab, "dry-run")
+    (names,), (peers,) = merged_batches(bed, 1)
+
+    def ours(_):
+        done = bed.sessions("cleanup", "--dry-run", "--json")
+        bed.check_cleanup(done.output, "would_remove", len(names))
+        return done.seconds
+
+    def peer(_):
+        return sum(bed.git("status", "--porcelain", tree=tree).seconds for tree in peers)
+
+    return faster(f"`cleanup --dry-run` over {len(names)} merged trees", "`git status` in each", 1.5,
+                  *lab.in_turn(ours, peer, lab.options.runs))
+
+
+def cleanup(lab):
+    bed = large_bed(lab, "cleanup")
+    names, peers = merged_batches(bed, min(lab.options.runs, 3))
+    trees = bed.trees()
+
+    def ours(number):
+        done = bed.sessions("cleanup", "--json", *names[number])
+        bed.check_cleanup(done.output, "removed", len(names[number]))
+        check_freed(bed, [trees[name] for name in names[number]])
+        return done.seconds
+
+    def peer(number):
+        seconds = sum(bed.git("worktree", "remove", tree).seconds for tree in peers[number])
+        check(not any(map(os.path.lexists, peers[number])), "git left a worktree")
+        return seconds
+
+    return faster(f"`cleanup` of {len(names[0])} merged trees", "`git worktree remove` on each", 1.1,
+                  *lab.in_turn(ours, peer, len(names)))
+
+
+def check_freed(bed, trees):
+    """Gone, and not merely moved aside within the session's folder."""
+    for tree in map(Path, trees):
+        left = {name for _, _, names in os.walk(tree.parents[1]) for name in names}
+        check(not tree.exists() and f"bench-{tree.name}.txt" not in left, f"{tree} was not freed")
+
+
+# Only the last deletes: on some filesystems, creating files soon after that is slower.
+ROWS = {"new": new_worktree, "clone": new_clone, "status": first_status, "spare": new_from_spare,
+        "disk": disk, "du": disk_usage, "exec": exec_true, "list": list_sessions, "proxy": proxy,
+        "idle": idle, "dry-run": cleanup_dry_run, "cleanup": cleanup}
+
+
+def measure(lab, names):
+    results = []
+    for name in names:
+        progress(f"Measuring {name}")
+        try:
+            results.append({"row": name, **ROWS[name](lab)})
+        except Failure as error:
+            lab.end_background()
+            results.append({"row": name, **failed(name, error)})
+    return results

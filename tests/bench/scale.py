@@ -1,0 +1,121 @@
+"""Growth: the life of a session at one size and at ten times that, along each of three axes."""
+
+import json
+import os
+from statistics import median
+
+import servers
+from bed import COMMIT, SMALL_FILES, Bed, generated
+from lab import Failure, check, progress
+from report import failed
+
+AXES = ("files", "sessions", "refs")
+FACTOR = 10
+NEW_LIMIT_BYTES = 200_000_000
+
+
+class Trial:
+    """A bed of one size. Each step measures one command, and checks that it did its work."""
+
+    def __init__(self, lab, axis, size):
+        sizes = {"files": SMALL_FILES, "sessions": 0, "refs": 0, axis: size}
+        self.bed = Bed(lab, lab.site.root / f"{axis}-{size}",
+                       generated(lab, sizes["files"], sizes["refs"]))
+        self.count = sizes["sessions"]
+        self.sample = None
+        servers.start_forge(self.bed)
+        self.bed.new_with_commits([f"s{number}" for number in range(self.count)])
+
+    def measured(self, *argv):
+        """A child of Python would start out with Python's peak, so `time` stands in between."""
+        bed, note = self.bed, self.bed.folder / "peak"
+        done = bed.run("time", "-f", "%M", "-o", note, "sessions", "-C", bed.repo, *argv)
+        self.sample = (done.seconds, max(int(note.read_text()) * 1024, bed.lab.reap()))
+        return done.output
+
+    def new(self, number):
+        self.bed.check_complete(self.measured("new", f"task{number}", "--no-run").strip())
+        self.count += 1
+
+    def list(self, _):
+        check(self.measured("list").count(" sessions/") == self.count, "list lacks a session")
+
+    def du(self, _):
+        check(len(json.loads(self.measured("du", "--json"))["sessions"]) == self.count,
+              "du lacks a session")
+
+    def exec(self, number):
+        self.measured("exec", f"task{number}", "--", "true")
+
+    def commit(self, number):
+        name = f"task{number}"
+        self.measured("exec", name, "--", "sh", "-c", COMMIT, "sh", name)
+        self.bed.git("cat-file", "-e", f"sessions/{name}:bench-{name}.txt")
+
+    def fetch(self, number):
+        name = f"fetched{number}"
+        if number == 0:
+            self.bed.new("clone", "--clone")
+        self.bed.sessions("exec", "clone", "--", "sh", "-c", COMMIT, "sh", name)
+        self.bed.lab.settle()
+        self.measured("fetch", "clone")
+        self.bed.git("cat-file", "-e", f"refs/sandboxes/clone/sessions/clone:bench-{name}.txt")
+
+    def merge(self):
+        self.bed.git("branch", "-f", "sessions/clone", "refs/sandboxes/clone/sessions/clone")
+        self.count += 1
+        check(servers.merge_all(self.bed) == self.count, "a commit was not published")
+
+    def dry_run(self, number):
+        if number == 0:
+            self.merge()
+        self.bed.check_cleanup(self.measured("cleanup", "--dry-run", "--json"), "would_remove",
+                               self.count)
+
+    def cleanup(self, _):
+        trees = self.bed.trees().values()
+        self.bed.check_cleanup(self.measured("cleanup", "--json"), "removed", self.count)
+        check(not any(map(os.path.lexists, trees)), "cleanup left a tree")
+
+    def take(self, step, number):
+        step(self, number)
+        return self.sample
+
+
+# The title, the step, and the most samples that it gets.
+STEPS = (("`new`", Trial.new, 3), ("`list`", Trial.list, 9), ("`du`", Trial.du, 3),
+         ("`exec`", Trial.exec, 3), ("A commit, published", Trial.commit, 3),
+         ("`fetch`", Trial.fetch, 3), ("`cleanup --dry-run`", Trial.dry_run, 1),
+         ("`cleanup`", Trial.cleanup, 1))
+
+
+def measure_step(lab, small, large, step, runs):
+    samples = lab.in_turn(lambda n: small.take(step, n), lambda n: large.take(step, n), runs)
+    seconds = [median(seconds for seconds, _ in side) for side in samples]
+    peaks = [max(peak for _, peak in side) for side in samples]
+    met = seconds[1] <= FACTOR * seconds[0] and peaks[1] <= FACTOR * peaks[0]
+    return {"seconds": seconds, "bytes": peaks,
+            "met": met and (step is not Trial.new or peaks[1] < NEW_LIMIT_BYTES)}
+
+
+def measure_axis(lab, axis):
+    size = getattr(lab.options, axis)
+    growth = f"{size:,} to {size * FACTOR:,} {axis}"
+    progress(f"Setting up {growth}")
+    small, large = Trial(lab, axis, size), Trial(lab, axis, size * FACTOR)
+    for work, step, most in STEPS:
+        progress(f"Measuring {work}")
+        yield {"row": axis, "growth": growth, "work": work,
+               **measure_step(lab, small, large, step, min(lab.options.runs, most))}
+
+
+def measure(lab, axes):
+    results = []
+    for axis in axes:
+        try:
+            for result in measure_axis(lab, axis):
+                results.append(result)
+        except Failure as error:
+            lab.end_background()
+            results.append({"row": axis, **failed(axis, error)})
+    return results
