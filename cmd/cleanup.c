@@ -10,6 +10,7 @@
 #include "sessions/cleanup/expire.h"
 #include "sessions/cleanup/trim.h"
 #include "sessions/locks.h"
+#include "sessions/spares.h"
 
 enum {
 	STATUS_INTERRUPTED = 130
@@ -168,6 +169,26 @@ static void remove_and_purge(struct sweep *sweep)
 	}
 }
 
+/* Those in the command's reach if `wanted`, and otherwise only those that nothing will take. */
+static int drop_spares(struct sweep *sweep, bool wanted, struct error *err)
+{
+	const struct scope *scope = &sweep->context.scope;
+	struct store *store = &sweep->context.store;
+	int64_t repo_id = sweep->with_repo ? 0 : scope->repo_id;
+	int64_t bytes = 0;
+
+	if (sweep->args->operands.len || (!sweep->with_repo && !repo_id))
+		return 0;
+	if (sweep->dry)
+		bytes = wanted ? spares_bytes(store, repo_id) : 0;
+	else if ((wanted ? spares_drop(store, repo_id, &bytes, err)
+			 : spares_drop_useless(store, &bytes, err)) < 0)
+		return -1;
+	sweep->outcomes.spare_bytes = bytes;
+	sweep->outcomes.freed_bytes += bytes;
+	return 0;
+}
+
 static int trim_as_asked(struct sweep *sweep, struct error *err)
 {
 	int64_t budget = sweep->unattended ? sweep->config.cleanup.budget : CONFIG_NO_LIMIT;
@@ -179,10 +200,12 @@ static int trim_as_asked(struct sweep *sweep, struct error *err)
 			return -1;
 		excess -= budget + (sweep->dry ? freed : 0);
 	}
+	if (drop_spares(sweep, args_has(sweep->args, "trim") || excess > 0, err) < 0)
+		return -1;
 	if (args_has(sweep->args, "trim"))
 		trim(sweep, sweep->dry, CONFIG_NO_LIMIT, &sweep->outcomes);
-	else if (excess > 0)
-		trim(sweep, sweep->dry, excess, &sweep->outcomes);
+	else if (excess > sweep->outcomes.spare_bytes)
+		trim(sweep, sweep->dry, excess - sweep->outcomes.spare_bytes, &sweep->outcomes);
 	sweep->over_budget = excess - (sweep->outcomes.freed_bytes - freed);
 	return 0;
 }
@@ -207,6 +230,8 @@ static int report(const struct sweep *sweep)
 		outcomes_print_faults(outcomes);
 	} else if (outcomes->len) {
 		outcomes_print_table(outcomes, sweep->with_repo, sweep->dry);
+		outcomes_print_advice(outcomes, sweep->with_repo, sweep->dry);
+	} else if (outcomes->spare_bytes) {
 		outcomes_print_advice(outcomes, sweep->with_repo, sweep->dry);
 	} else {
 		output_note("There are no sessions to clean up.");
@@ -295,7 +320,8 @@ const struct command cmd_cleanup = {
 		{ .name = "unmerged",
 		  .excludes = ARGV("auto"),
 		  .help = "Remove unmerged sessions too; their commits are saved first" },
-		{ .name = "trim", .help = "Drop the caches of the idle sessions that stay" },
+		{ .name = "trim",
+		  .help = "Drop spare trees, and the caches of the idle sessions that stay" },
 		{ .name = "pick",
 		  .excludes = ARGV("auto", "yes"),
 		  .help = "Choose from a checklist" },

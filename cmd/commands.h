@@ -45,6 +45,7 @@
 	X(cmd_help)                                                                                \
 	X(cmd_probe_inside)                                                                        \
 	X(cmd_git_remote)                                                                          \
+	X(cmd_refill)                                                                              \
 	X(cmd_supervise)                                                                           \
 	X(cmd_upload_pack)
 

@@ -14,6 +14,7 @@
 #include "sessions/remove.h"
 #include "sessions/settings.h"
 #include "sessions/setup.h"
+#include "sessions/spares.h"
 #include "sessions/supervisor/client.h"
 
 enum {
@@ -81,6 +82,7 @@ static int create(struct context *context, const struct args *args, struct task 
 		.fetch = args_has(args, "fetch"),
 		.mode = choose_mode(args),
 		.sandboxed = config.sandbox.enabled.on,
+		.spare = config.spare && !flags.review,
 		.flags = &flags,
 	};
 	int64_t pull = args_number(args, "pr", 0);
@@ -92,6 +94,10 @@ static int create(struct context *context, const struct args *args, struct task 
 	if (!pull && !session->space.direct && !context->scope.session_id && repo_has_edits())
 		output_note(
 			"This checkout has uncommitted changes, which the session will not see.");
+	if (!config.spare)
+		spares_drop(&context->store, session->row.repo_id, &(int64_t){ 0 }, NULL);
+	else if (request.spare && !pull)
+		spares_order(&context->store, session);
 	if (!request.sandboxed)
 		output_warning("session '%s' has no sandbox: its commands can do all that you can",
 			       session->row.name);

@@ -19,6 +19,7 @@ void outcomes_print_json(const struct outcomes *outcomes)
 	auto_json cJSON *object = json_object();
 
 	json_add_int(object, "freed_bytes", outcomes->freed_bytes);
+	json_add_int(object, "spare_bytes", outcomes->spare_bytes);
 	cJSON *array = json_add_array(object, "sessions");
 	VEC_EACH(outcome, outcomes) {
 		const struct assessment *assessment = outcome->assessment;
@@ -119,6 +120,8 @@ static void print_totals(const struct outcomes *outcomes, bool dry)
 		buf_format(&more, ", %s %zu", dry ? "purge" : "purged", purged);
 	if (trimmed)
 		buf_format(&more, ", %s %zu", dry ? "trim" : "trimmed", trimmed);
+	if (outcomes->spare_bytes)
+		buf_format(&more, ", %s spare trees", dry ? "drop" : "dropped");
 	if (!removed && !more.len)
 		return;
 	if (dry)

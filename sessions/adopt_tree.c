@@ -123,12 +123,15 @@ static int seed_at_head(const struct workspace *space, struct git_head *head, st
 {
 	struct agreement agreed = { .host = *head };
 	struct workspace at_head = *space;
+	AUTO(seed_source) source = { 0 };
 
 	if (head->ref)
 		agreed.branch = head->oid;
 	at_head.base_commit = head->oid.hex;
-	if (fs_mkdirs(AT_FDCWD, space->dir, 0700, err) < 0 || fetch_begin(space, err) < 0 ||
-	    seed_git_dir(&at_head, err) < 0 || (!head->ref && detach(space, &head->oid, err) < 0))
+	if (fs_mkdirs(AT_FDCWD, space->dir, 0700, err) < 0 || fetch_begin(space, false, err) < 0 ||
+	    seed_source_read(&source, space->common_dir, err) < 0 ||
+	    seed_git_dir(&at_head, &source, err) < 0 ||
+	    (!head->ref && detach(space, &head->oid, err) < 0))
 		return -1;
 	return agreement_save(space, &agreed, err);
 }

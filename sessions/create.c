@@ -9,128 +9,161 @@
 #include "sessions/pools.h"
 #include "sessions/purge.h"
 #include "sessions/settings.h"
+#include "sessions/spares.h"
 #include "worktree/agreement.h"
 #include "worktree/checkout.h"
 #include "worktree/fetch.h"
 #include "worktree/include.h"
 #include "worktree/link.h"
 #include "worktree/seed.h"
+#include "worktree/size.h"
+
+struct creation {
+	struct store *store;
+	const struct start_request *request;
+	struct session *session;
+	struct lock change;
+	struct seed_source source;
+};
+
+static void creation_free(struct creation *creation)
+{
+	lock_free(&creation->change);
+	seed_source_free(&creation->source);
+}
 
 /* Another store, or one whose database was lost, may have used this id. Its work stays untouched.
  */
-static int id_is_free(const struct workspace *space, bool *is_free, struct error *err)
+static bool id_is_free(const struct workspace *space, const struct refs *host_refs)
 {
-	AUTO(refs) refs = { 0 };
-	AUTO(git) host = { 0 };
-
-	git_on_host(&host, space->common_dir);
-	if (refs_list(&host, space->durable, false, &refs, err) < 0)
-		return -1;
-	*is_free = !refs.len && !fs_exists(AT_FDCWD, space->dir);
-	return 0;
+	VEC_EACH(ref, host_refs)
+		if (str_starts(ref->name, space->durable))
+			return false;
+	return !fs_exists(AT_FDCWD, space->dir);
 }
 
-static int insert_row(struct store *store, struct session *session, struct lock *change,
-		      struct error *err)
+static int insert_row(struct creation *creation, struct error *err)
 {
+	struct store *store = creation->store;
+	struct session *session = creation->session;
 	struct session_row *row = &session->row;
-	bool is_free = false;
 
-	while (!is_free) {
+	for (;;) {
 		if (db_session_insert(&store->db, row, err) < 0)
 			return -1;
 		session_locate(store, session);
-		if (id_is_free(&session->space, &is_free, err) < 0 ||
-		    (!is_free && db_session_delete(&store->db, row->id, err) < 0))
+		if (id_is_free(&session->space, &creation->source.refs))
+			break;
+		if (db_session_delete(&store->db, row->id, err) < 0)
 			return -1;
 	}
 	if (!session->space.direct)
 		row->tree = str_format("%s/work/%s", session->space.dir, row->name);
 	/* Out of the usual order, but nobody can be holding the lock of a row they cannot see yet.
 	 */
-	if (lock_take(change, store, LOCK_CHANGE, row->id, err) < 0 ||
+	if (lock_take(&creation->change, store, LOCK_CHANGE, row->id, err) < 0 ||
 	    (!session->space.direct && pools_assign(store, session, err) < 0))
 		return -1;
 	return session_enter(store, session, STATE_CREATING, err);
 }
 
-static int record_intent(struct store *store, struct session *session, struct lock *change,
-			 struct error *err)
+static int record_intent(struct creation *creation, struct error *err)
 {
-	if (db_begin(&store->db, err) == 0 &&
-	    db_end(&store->db, insert_row(store, session, change, err), err) == 0)
+	struct db *db = &creation->store->db;
+
+	if (db_begin(db, err) == 0 && db_end(db, insert_row(creation, err), err) == 0)
 		return 0;
-	session->row.id = 0;
+	creation->session->row.id = 0;
 	return -1;
 }
 
-static int attach_branch(struct session *session, const struct oid *base, struct error *err)
-{
-	const struct workspace *space = &session->space;
-	struct agreement agreed = { .host = { *base, space->branch }, .branch = *base };
-	AUTO(git) host = { 0 };
-
-	git_on_host_side(&host, space->common_dir, space->link);
-	if (session->row.owns_branch &&
-	    refs_swap(&host, space->branch, &(struct oid){ 0 }, base, "sessions: create", err) < 0)
-		return -1;
-	if (head_attach(&host, space->branch, "sessions: create", err) < 0)
-		return -1;
-	return agreement_save(space, &agreed, err);
-}
-
 /* All that touches the host's repository, and that parallel creations would race on. */
-static int register_with_host(struct store *store, const struct start_request *request,
-			      struct session *session, struct lock *change, struct error *err)
+static int register_with_host(struct creation *creation, struct error *err)
 {
-	struct workspace *space = &session->space;
+	struct session_row *row = &creation->session->row;
+	struct workspace *space = &creation->session->space;
 	AUTO(lock) repo = { 0 };
-	struct oid base;
 
-	if (lock_take(&repo, store, LOCK_REPO, session->row.repo_id, err) < 0 ||
-	    start_claim_names(store, request, &session->row, err) < 0 ||
-	    record_intent(store, session, change, err) < 0 ||
-	    fs_mkdirs(AT_FDCWD, space->dir, 0700, err) < 0)
+	if (lock_take(&repo, creation->store, LOCK_REPO, row->repo_id, err) < 0 ||
+	    seed_source_read(&creation->source, row->git_dir, err) < 0 ||
+	    start_claim_names(creation->store, creation->request, &creation->source.refs, row,
+			      err) < 0 ||
+	    record_intent(creation, err) < 0 || fs_mkdirs(AT_FDCWD, space->dir, 0700, err) < 0)
 		return -1;
 	if (space->direct)
 		return 0;
-	oid_parse(&base, space->base_commit);
-	if (fetch_begin(space, err) < 0 || link_create(space, &base, err) < 0)
+	if (fetch_begin(space, row->owns_branch, err) < 0 || link_create(space, NULL, err) < 0)
 		return -1;
-	str_set(&session->row.link, space->link);
-	return space->linked ? attach_branch(session, &base, err) : 0;
+	str_set(&row->link, space->link);
+	return 0;
 }
 
-static int fill_tree(const struct store *store, const struct start_request *request,
-		     const struct workspace *space, struct error *err)
+static int agree_on_base(const struct workspace *space, struct error *err)
+{
+	struct agreement agreed = { .host.ref = space->branch };
+
+	oid_parse(&agreed.branch, space->base_commit);
+	agreed.host.oid = agreed.branch;
+	return agreement_save(space, &agreed, err);
+}
+
+static int add_included(const struct creation *creation, int64_t *tree_bytes, struct error *err)
 {
 	auto_strv skipped = { 0 };
-	int64_t bytes;
+	bool copied = false;
 
-	if (seed_git_dir(space, err) < 0)
+	if (include_copy(&creation->session->space, &copied, &skipped, err) < 0)
 		return -1;
-	/* The host's hooks are the user's own, and no stranger's to read or to set off. */
-	if (request->flags->review)
-		return seed_drop_hooks(space, err) < 0 ? -1 : checkout_new(space, &bytes, err);
-	if (checkout_new(space, &bytes, err) < 0 || include_copy(space, &skipped, err) < 0)
-		return -1;
+	if (copied)
+		*tree_bytes = -1;
 	if (skipped.len)
-		store_note(store,
+		store_note(creation->store,
 			   "Not copied, though .worktreeinclude names it: %s%s. It is a "
 			   "repository, or the tree has something else in its place.",
 			   skipped.items[0], skipped.len > 1 ? " and more" : "");
 	return 0;
 }
 
-static int fill(struct store *store, const struct start_request *request, struct session *session,
-		struct error *err)
+/* *tree_bytes is negative if the tree has to be measured. */
+static int fill_tree(const struct creation *creation, int64_t *tree_bytes, struct error *err)
 {
-	if ((session->space.direct ? direct_prepare(session, err)
-				   : fill_tree(store, request, &session->space, err)) < 0 ||
-	    session_flags_save(session, request->flags, err) < 0 ||
-	    session_measure(store, session, err) < 0)
+	const struct workspace *space = &creation->session->space;
+	bool review = creation->request->flags->review;
+
+	/* The host's hooks are the user's own, and no stranger's to read or to set off. */
+	if ((space->linked && agree_on_base(space, err) < 0) ||
+	    seed_git_dir(space, &creation->source, err) < 0 ||
+	    (review && seed_drop_hooks(space, err) < 0))
 		return -1;
-	return session_enter(store, session, STATE_READY, err);
+	if ((creation->request->spare
+		     ? spares_checkout(creation->store, creation->session, tree_bytes, err)
+		     : checkout_new(space, tree_bytes, err)) < 0)
+		return -1;
+	return review ? 0 : add_included(creation, tree_bytes, err);
+}
+
+static int record_size(const struct creation *creation, int64_t tree_bytes, struct error *err)
+{
+	struct session *session = creation->session;
+
+	if (tree_bytes < 0)
+		return session_measure(creation->store, session, err);
+	return session_store_size(creation->store, session,
+				  tree_bytes + size_unshared(AT_FDCWD, session->space.git_dir),
+				  err);
+}
+
+static int fill(const struct creation *creation, struct error *err)
+{
+	struct session *session = creation->session;
+	int64_t tree_bytes = -1;
+
+	if ((session->space.direct ? direct_prepare(session, err)
+				   : fill_tree(creation, &tree_bytes, err)) < 0 ||
+	    session_flags_save(session, creation->request->flags, err) < 0 ||
+	    record_size(creation, tree_bytes, err) < 0)
+		return -1;
+	return session_enter(creation->store, session, STATE_READY, err);
 }
 
 int session_create(struct store *store, const struct scope *scope,
@@ -138,7 +171,7 @@ int session_create(struct store *store, const struct scope *scope,
 {
 	struct session_row *row = &session->row;
 	auto_error leftover = { 0 };
-	AUTO(lock) change = { 0 };
+	AUTO(creation) creation = { .store = store, .request = request, .session = session };
 
 	if (!scope->repo.common_dir) {
 		error_set(err, ERROR_FAILURE, "%s", scope->why_none);
@@ -153,8 +186,7 @@ int session_create(struct store *store, const struct scope *scope,
 				      : start_find_base(store, scope, request, row, err)) < 0 ||
 	    db_repo_ensure(&store->db, row->git_dir, row->repo_path, &row->repo_id, err) < 0)
 		return -1;
-	if (register_with_host(store, request, session, &change, err) == 0 &&
-	    fill(store, request, session, err) == 0)
+	if (register_with_host(&creation, err) == 0 && fill(&creation, err) == 0)
 		return 0;
 	reserve_explain(&store->reserve, err);
 	if (!row->id)

@@ -37,8 +37,7 @@ int direct_locate(const struct store *store, const struct scope *scope, struct s
 	if (repo_find_top(&row->tree, err) < 0)
 		return err_wrap(err, "--direct needs a checkout");
 	if (check_holds_nothing_of_ours(store, row->tree, err) < 0 ||
-	    repo_resolve(&scope->repo, "HEAD", &head, err) < 0 ||
-	    repo_current_branch(&scope->repo, &row->branch, err) < 0)
+	    repo_head(&scope->repo, &head, &row->branch, err) < 0)
 		return -1;
 	if (!oid_is_set(&head))
 		return err_set(err, "the current branch has no commit yet: make one first");

@@ -15,6 +15,7 @@ enum lock_kind {
 	LOCK_LIVE,     /* it has a supervisor */
 	LOCK_RUN,      /* its `run` has not ended */
 	LOCK_SYNC,     /* its commits or refs are being exchanged with the host */
+	LOCK_SPARE,    /* by repository id: its spare tree is being made, taken or dropped */
 	LOCK_REPO,     /* by repository id: its worktrees, config or pools are changing */
 	LOCK_ASKING,   /* its gateway has a request that waits for an answer */
 	LOCK_DELIVERY, /* a `run` has taken a message to start the agent with */

@@ -96,8 +96,7 @@ static int find_head(struct store *store, const struct scope *scope, char **base
 		     struct oid *commit, struct error *err)
 {
 	if (scope->session_id ? find_session_head(store, scope->session_id, base, commit, err) < 0
-			      : repo_resolve(&scope->repo, "HEAD", commit, err) < 0 ||
-					repo_current_branch(&scope->repo, base, err) < 0)
+			      : repo_head(&scope->repo, commit, base, err) < 0)
 		return -1;
 	if (!oid_is_set(commit))
 		return err_set(err,
@@ -152,6 +151,7 @@ int start_check_name_free(struct store *store, int64_t repo_id, const char *name
 
 struct claim {
 	struct git host;
+	const struct refs *host_refs;
 	struct session_rows sessions; /* of the repository */
 };
 
@@ -161,12 +161,11 @@ static void claim_free(struct claim *claim)
 	session_rows_free(&claim->sessions);
 }
 
-static int find_branch(const struct claim *claim, const char *branch, struct oid *tip,
-		       struct error *err)
+static const struct oid *find_branch(const struct claim *claim, const char *branch)
 {
 	auto_free char *ref = str_format("refs/heads/%s", branch);
 
-	return git_resolve(&claim->host, ref, tip, err);
+	return refs_value(claim->host_refs, ref);
 }
 
 static const struct session_row *user_of(const struct claim *claim, const char *branch,
@@ -198,13 +197,11 @@ static int claim_usual_branch(struct store *store, const struct claim *claim,
 			      struct session_row *row, struct error *err)
 {
 	auto_free char *usual = str_format("sessions/%s", row->name);
-	struct oid tip;
 
 	row->branch = str_dup(usual);
 	for (int suffix = 2;; suffix++) {
-		if (find_branch(claim, row->branch, &tip, err) < 0)
-			return -1;
-		if (!oid_is_set(&tip) && !user_of(claim, row->branch, false))
+		if (!oid_is_set(find_branch(claim, row->branch)) &&
+		    !user_of(claim, row->branch, false))
 			break;
 		if (suffix == 2 && !user_of(claim, usual, true) && !user_of(claim, usual, false)) {
 			error_set(err, ERROR_FAILURE, "the branch '%s' already exists", usual);
@@ -225,11 +222,9 @@ static int claim_named_branch(const struct claim *claim, const struct start_requ
 {
 	auto_free char *ref = str_format("refs/heads/%s", request->branch);
 	auto_free char *user = NULL;
-	struct oid tip;
+	struct oid tip = *find_branch(claim, request->branch);
 
 	row->branch = str_dup(request->branch);
-	if (find_branch(claim, row->branch, &tip, err) < 0)
-		return -1;
 	row->owns_branch = row->mode == MODE_WORKTREE && !oid_is_set(&tip);
 	if (!oid_is_set(&tip))
 		return 0;
@@ -248,9 +243,9 @@ static int claim_named_branch(const struct claim *claim, const struct start_requ
 }
 
 int start_claim_names(struct store *store, const struct start_request *request,
-		      struct session_row *row, struct error *err)
+		      const struct refs *host_refs, struct session_row *row, struct error *err)
 {
-	AUTO(claim) claim = { 0 };
+	AUTO(claim) claim = { .host_refs = host_refs };
 
 	git_on_host(&claim.host, row->git_dir);
 	if (db_sessions_find(&store->db, &(struct session_filter){ .repo_id = row->repo_id },

@@ -17,6 +17,7 @@ struct start_request {
 	bool fetch;
 	enum session_mode mode;
 	bool sandboxed;
+	bool spare; /* take the spare tree, if there is one that fits */
 	const struct policy_flags *flags;
 };
 
@@ -29,9 +30,9 @@ int start_find_base(struct store *store, const struct scope *scope,
 		    const struct start_request *request, struct session_row *row,
 		    struct error *err);
 
-/* Then set its name, branch and owns_branch. The caller holds LOCK_REPO. */
+/* Then set its name, branch and owns_branch. The caller has read `host_refs` under LOCK_REPO. */
 int start_claim_names(struct store *store, const struct start_request *request,
-		      struct session_row *row, struct error *err);
+		      const struct refs *host_refs, struct session_row *row, struct error *err);
 
 /* Fails if a session of that repository that is not removed has this name. */
 int start_check_name_free(struct store *store, int64_t repo_id, const char *name,

@@ -165,6 +165,11 @@ int store_list_pools(const struct store *store, struct store_ids *ids, struct er
 	return list_ids(store, "pools", ids, err);
 }
 
+int store_list_spares(const struct store *store, struct store_ids *ids, struct error *err)
+{
+	return list_ids(store, "spares", ids, err);
+}
+
 void store_ids_free(struct store_ids *ids)
 {
 	free(ids->items);

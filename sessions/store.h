@@ -32,7 +32,7 @@ void store_note(const struct store *store, const char *format, ...) PRINTF_LIKE(
 /* The caller owns these paths. */
 char *store_session_dir(const struct store *store, int64_t id);
 char *store_pool_dir(const struct store *store, int64_t id);
-/* The numbers of the folders in the store's `s` or `pools`, ascending, with a row or without. */
+/* The numbers of the folders in `s`, `pools` or `spares`, ascending, with a row or without. */
 struct store_ids {
 	int64_t *items;
 	size_t len, cap;
@@ -40,6 +40,7 @@ struct store_ids {
 
 int store_list_sessions(const struct store *store, struct store_ids *ids, struct error *err);
 int store_list_pools(const struct store *store, struct store_ids *ids, struct error *err);
+int store_list_spares(const struct store *store, struct store_ids *ids, struct error *err);
 void store_ids_free(struct store_ids *ids);
 
 /* The id of the session whose folder holds `path`, or 0. */

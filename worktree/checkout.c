@@ -4,8 +4,10 @@
 #include "base/path.h"
 
 /* With the times of the original, by which git tells the entries that it must look at again. */
-static int copy_index_to_host(const struct workspace *space, struct error *err)
+int checkout_share_index(const struct workspace *space, struct error *err)
 {
+	if (!space->linked)
+		return 0;
 	auto_close int private_dir = fs_open_dir(AT_FDCWD, space->git_dir, err);
 	auto_free char *to = path_join(space->link, "index");
 
@@ -16,18 +18,23 @@ static int copy_index_to_host(const struct workspace *space, struct error *err)
 	return plain < 0 ? -1 : fs_copy(private_dir, "index", AT_FDCWD, to, err);
 }
 
-int checkout_new(const struct workspace *space, int64_t *bytes, struct error *err)
+int checkout_update(const struct workspace *space, struct error *err)
 {
 	AUTO(view) view = { 0 };
 
-	*bytes = -1;
 	if (view_open(&view, space, NULL, SANDBOX_WRITE, err) < 0 ||
 	    git_run(&view.git, err,
 		    .args = ARGV("-c", "checkout.workers=0", "read-tree", "--reset", "-u", "HEAD"),
 		    .timeout_ms = PROC_NO_TIMEOUT) < 0)
 		return -1;
 	view_free(&view);
-	return space->linked ? copy_index_to_host(space, err) : 0;
+	return checkout_share_index(space, err);
+}
+
+int checkout_new(const struct workspace *space, int64_t *bytes, struct error *err)
+{
+	*bytes = -1;
+	return checkout_update(space, err);
 }
 
 int checkout_paths(const struct view *view, const struct buf *paths, struct error *err)

@@ -9,5 +9,10 @@
  */
 int checkout_new(const struct workspace *space, int64_t *bytes, struct error *err);
 
+/* Have git bring a tree that has an index, and no edits, to HEAD. Shares the index too. */
+int checkout_update(const struct workspace *space, struct error *err);
+/* Give a new linked worktree's host side a copy of the private index. A clone has no such side. */
+int checkout_share_index(const struct workspace *space, struct error *err);
+
 /* Write the index's entries at `paths`, a NUL-separated list, through no symbolic link. */
 int checkout_paths(const struct view *view, const struct buf *paths, struct error *err);

@@ -26,6 +26,13 @@ static void add_copy(struct refs *refs, const struct ref *ref)
 	refs->items[refs->len - 1].target = str_dup(ref->target);
 }
 
+void copies_select(const struct workspace *space, const struct refs *all, struct refs *refs)
+{
+	VEC_EACH(ref, all)
+		if (is_copied(space, ref->name))
+			add_copy(refs, ref);
+}
+
 int copies_on_host(const struct workspace *space, struct refs *refs, struct error *err)
 {
 	AUTO(git) host = { 0 };
@@ -34,9 +41,7 @@ int copies_on_host(const struct workspace *space, struct refs *refs, struct erro
 	git_on_host(&host, space->common_dir);
 	if (refs_list(&host, NULL, false, &all, err) < 0)
 		return -1;
-	VEC_EACH(ref, &all)
-		if (is_copied(space, ref->name))
-			add_copy(refs, ref);
+	copies_select(space, &all, refs);
 	return 0;
 }
 

@@ -8,6 +8,8 @@
 
 /* The host's refs that a session gets: not its own branch, the stash, or other sessions' refs. */
 int copies_on_host(const struct workspace *space, struct refs *refs, struct error *err);
+/* The same, from a list of all the host's refs. */
+void copies_select(const struct workspace *space, const struct refs *all, struct refs *refs);
 
 int copies_load(const struct workspace *space, struct refs *record, struct error *err);
 int copies_save(const struct workspace *space, const struct refs *record, struct error *err);

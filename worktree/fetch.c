@@ -213,15 +213,18 @@ int fetch_saved_tip(const struct workspace *space, struct oid *tip, struct error
 	return git_resolve(&host, name, tip, err);
 }
 
-int fetch_begin(const struct workspace *space, struct error *err)
+int fetch_begin(const struct workspace *space, bool with_branch, struct error *err)
 {
+	auto_buf transaction = { 0 };
 	AUTO(refs) named = { 0 };
 	AUTO(git) host = { 0 };
 
 	git_on_host(&host, space->common_dir);
 	name_base(space, &named);
-	return refs_swap(&host, named.items->name, &(struct oid){ 0 }, &named.items->oid,
-			 "sessions: create", err);
+	refs_plan(&transaction, named.items->name, &(struct oid){ 0 }, &named.items->oid);
+	if (with_branch)
+		refs_plan(&transaction, space->branch, &(struct oid){ 0 }, &named.items->oid);
+	return refs_commit(&host, &transaction, "sessions: create", err);
 }
 
 int fetch_forget(const struct workspace *space, struct error *err)

@@ -29,6 +29,7 @@ bool fetch_is_due(const struct workspace *space, const struct snapshot *snapshot
 /* The commit at refs/sessions/ID/tip; unset if there is none. */
 int fetch_saved_tip(const struct workspace *space, struct oid *tip, struct error *err);
 
-/* Record the base commit at creation, and delete all of refs/sessions/ID/. */
-int fetch_begin(const struct workspace *space, struct error *err);
+/* Record the base commit at creation and, if asked, make the session's branch there too. */
+int fetch_begin(const struct workspace *space, bool with_branch, struct error *err);
+/* Delete all of refs/sessions/ID/. */
 int fetch_forget(const struct workspace *space, struct error *err);

@@ -179,7 +179,8 @@ static int copy_one(int from, int tree, const char *path, struct strv *skipped, 
 	return 0;
 }
 
-int include_copy(const struct workspace *space, struct strv *skipped, struct error *err)
+int include_copy(const struct workspace *space, bool *copied, struct strv *skipped,
+		 struct error *err)
 {
 	auto_buf patterns = { 0 };
 	auto_buf wanted = { 0 };
@@ -187,6 +188,7 @@ int include_copy(const struct workspace *space, struct strv *skipped, struct err
 
 	if (read_patterns(space->checkout, &patterns, err) < 0)
 		return -1;
+	*copied = patterns.len;
 	if (!patterns.len)
 		return 0;
 	if (list_wanted(space, &patterns, &wanted, err) < 0)

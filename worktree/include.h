@@ -20,5 +20,7 @@ int include_freeze(const struct workspace *space, struct error *err);
 
 /* Copies the main checkout's ignored files that it names into the session's new tree: by reflink
  * where possible, with their modes, and links as links. What the tree has already is left alone,
- * and nothing is written through a link. Each path that was left out is added to `skipped`. */
-int include_copy(const struct workspace *space, struct strv *skipped, struct error *err);
+ * and nothing is written through a link. Each path that was left out is added to `skipped`.
+ * *copied is false if the tree is surely as it was. */
+int include_copy(const struct workspace *space, bool *copied, struct strv *skipped,
+		 struct error *err);

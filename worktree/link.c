@@ -120,11 +120,13 @@ static int add_worktree(struct workspace *space, const struct oid *commit, struc
 	AUTO(git) host = { 0 };
 
 	git_on_host(&host, space->common_dir);
+	/* Git attaches HEAD only if it is given the branch's short name. */
+	const char *start = commit ? commit->hex : str_after(space->branch, "refs/heads/");
 	/* Locked, so that no `git worktree prune` takes it while the tree is aside. */
 	if (git_run(&host, err,
 		    .args = ARGV("-c", "worktree.useRelativePaths=false", "worktree", "add",
-				 "--quiet", "--no-checkout", "--detach", "--lock", "--reason",
-				 reason, "--", space->tree, commit->hex)) < 0)
+				 "--quiet", "--no-checkout", commit ? "--detach" : "--no-detach",
+				 "--lock", "--reason", reason, "--", space->tree, start)) < 0)
 		return -1;
 	auto_free char *content = read_small(space->tree, ".git");
 	const char *target = content ? str_after(content, "gitdir: ") : NULL;

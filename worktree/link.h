@@ -9,7 +9,7 @@
 
 /*
  * Make the tree's folder with nothing in it but its .git file, and set space->link. A worktree's
- * HEAD is detached at `commit`.
+ * HEAD is detached at `commit` or, if that is NULL, on the session's branch, which must exist.
  */
 int link_create(struct workspace *space, const struct oid *commit, struct error *err);
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/fs.h"
@@ -15,6 +16,7 @@ enum {
 	MAX_ROUNDS = 5,
 	ALTERNATES_LIMIT = 64 * 1024,
 	NEGLIGIBLE_BYTES = 1024 * 1024,
+	SETTLE_SECONDS = 2,
 };
 
 /* The host's object folder, and those that it borrows from. */
@@ -96,21 +98,52 @@ static int twin_open(struct top_up *run, struct twin *twin, int from, const char
 	return twin->to < 0 ? -1 : 0;
 }
 
+/*
+ * A folder that changed in the last moments may change again within the same tick of its clock, so
+ * only a settled one's change time can stand for its content.
+ */
+static bool has_settled(const struct stat *st)
+{
+	return st->st_ctim.tv_sec + SETTLE_SECONDS < time(NULL);
+}
+
+/* `mark` bears the change time that a folder of the host's had when it was last dealt with. */
+static bool is_marked(int dir, const char *mark, const struct stat *host)
+{
+	struct stat st;
+
+	return fstatat(dir, mark, &st, 0) == 0 && st.st_mtim.tv_sec == host->st_ctim.tv_sec &&
+	       st.st_mtim.tv_nsec == host->st_ctim.tv_nsec;
+}
+
+static void set_mark(int dir, const char *mark, const struct stat *host)
+{
+	utimensat(dir, mark, (struct timespec[]){ { .tv_nsec = UTIME_OMIT }, host->st_ctim }, 0);
+}
+
 /* Loose and LFS objects: files named in hex, in folders named by two hex digits. */
 static int add_fanned_out(struct top_up *run, int from, const char *from_name, int to,
 			  const char *to_name)
 {
 	AUTO(twin) twin = { .from = -1, .to = -1 };
+	struct stat host;
+	bool markable = strlen(from_name) == 2 && fstatat(from, from_name, &host, 0) == 0 &&
+			has_settled(&host);
 
+	if (markable && is_marked(to, to_name, &host))
+		return 0;
 	if (twin_open(run, &twin, from, from_name, to, to_name) < 0)
 		return -1;
 	VEC_EACH(name, &twin.names) {
 		if (!is_hex(*name))
 			continue;
+		markable = markable && strlen(*name) > 2;
 		if ((strlen(*name) == 2 ? add_fanned_out(run, twin.from, *name, twin.to, *name)
 					: add_file(run, twin.from, twin.to, *name)) < 0)
 			return -1;
 	}
+	if (markable && !run->disturbed)
+		set_mark(to, to_name, &host);
 	return 0;
 }
 
@@ -190,12 +223,19 @@ bool pool_is_outgrown(const char *pool, const char *common_dir)
 {
 	auto_free char *objects = path_join(pool, "objects");
 	auto_close int fd = fs_open_dir(AT_FDCWD, objects, NULL);
+	auto_free char *packs = path_join(common_dir, "objects/pack");
 	struct census census = { .walker.visit = count };
+	struct stat host;
+	bool markable = stat(packs, &host) == 0 && has_settled(&host);
 
-	if (fd < 0)
+	/* The host drops objects when it repacks, so there is no need to count again until then. */
+	if (fd < 0 || (markable && is_marked(AT_FDCWD, pool, &host)))
 		return false;
 	object_dirs(common_dir, &census.host_dirs);
 	walk(fd, &census.walker, NULL);
 	strv_free(&census.host_dirs);
-	return census.dropped > census.current && census.dropped > NEGLIGIBLE_BYTES;
+	bool outgrown = census.dropped > census.current && census.dropped > NEGLIGIBLE_BYTES;
+	if (markable && !outgrown)
+		set_mark(AT_FDCWD, pool, &host);
+	return outgrown;
 }

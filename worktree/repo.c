@@ -140,15 +140,23 @@ int repo_resolve(const struct repo *repo, const char *revision, struct oid *comm
 	return git_resolve(&git, peeled, commit, err);
 }
 
-int repo_current_branch(const struct repo *repo, char **branch, struct error *err)
+int repo_head(const struct repo *repo, struct oid *commit, char **branch, struct error *err)
 {
-	auto_free char *ref = NULL;
+	AUTO(git_head) head = { 0 };
+	auto_buf out = { 0 };
 	AUTO(git) git = { 0 };
 
 	git_on_host_side(&git, repo->common_dir, repo->git_dir);
-	if (git_line(&git, ARGV("symbolic-ref", "--quiet", "HEAD"), &ref, err) < 0)
+	/* One call tells both, but fails without a commit. */
+	git_run(&git, NULL,
+		.args = ARGV("rev-parse", "HEAD^{commit}", "--symbolic-full-name", "HEAD", "--"),
+		.out = &out);
+	char *cursor = buf_str(&out);
+	if (oid_parse(commit, str_or(str_next(&cursor, '\n'), "")))
+		head.ref = str_dup(str_next(&cursor, '\n'));
+	else if (git_head_read(&git, &head, err) < 0 || repo_resolve(repo, "HEAD", commit, err) < 0)
 		return -1;
-	str_set(branch, ref ? str_after(ref, "refs/heads/") : NULL);
+	str_set(branch, head.ref ? str_after(head.ref, "refs/heads/") : NULL);
 	return 0;
 }
 

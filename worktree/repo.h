@@ -22,8 +22,11 @@ int repo_find_top(char **top, struct error *err);
 /* The commit that `revision` names, seen from git_dir; unset if there is none. */
 int repo_resolve(const struct repo *repo, const char *revision, struct oid *commit,
 		 struct error *err);
-/* The branch that is checked out in git_dir, without refs/heads/; NULL if detached. */
-int repo_current_branch(const struct repo *repo, char **branch, struct error *err);
+/*
+ * What is checked out in git_dir. The branch has no refs/heads/, and is NULL if HEAD is detached.
+ * The commit is unset on a branch that has none yet.
+ */
+int repo_head(const struct repo *repo, struct oid *commit, char **branch, struct error *err);
 
 /* Whether the working folder's checkout, which must be the user's own, has uncommitted changes. */
 bool repo_has_edits(void);

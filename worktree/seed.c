@@ -4,6 +4,7 @@
 
 #include "base/copy.h"
 #include "base/fs.h"
+#include "base/parallel.h"
 #include "base/path.h"
 #include "base/str.h"
 #include "worktree/copies.h"
@@ -111,25 +112,53 @@ static void add_identity_from_env(struct git_settings *settings)
 			git_settings_add(settings, sources[i].key, getenv(sources[i].variable));
 }
 
-static int put_settings(const struct workspace *space, int dir, struct error *err)
-{
-	AUTO(git_settings) settings = { 0 };
-	auto_buf config = { 0 };
-	AUTO(git) host = { 0 };
+struct reading {
+	struct parallel job;
+	const struct git *host;
+	struct seed_source *source;
+};
 
-	git_on_host(&host, space->common_dir);
-	if (git_settings_read(&host, &settings, err) < 0)
+static int read_half(struct parallel *job, size_t index, size_t worker, struct error *err)
+{
+	const struct reading *reading = CONTAINER_OF(job, struct reading, job);
+
+	(void)worker;
+	return index ? git_settings_read(reading->host, &reading->source->settings, err)
+		     : refs_list(reading->host, NULL, false, &reading->source->refs, err);
+}
+
+int seed_source_read(struct seed_source *source, const char *common_dir, struct error *err)
+{
+	AUTO(git) host = { 0 };
+	struct reading reading = { .job.run = read_half, .host = &host, .source = source };
+
+	git_on_host(&host, common_dir);
+	if (parallel_each(&reading.job, 2, err) < 0)
 		return -1;
-	add_identity_from_env(&settings);
-	gitconfig_for_session(&settings, &config);
+	add_identity_from_env(&source->settings);
+	return 0;
+}
+
+void seed_source_free(struct seed_source *source)
+{
+	refs_free(&source->refs);
+	git_settings_free(&source->settings);
+}
+
+static int put_settings(const struct workspace *space, const struct git_settings *settings, int dir,
+			struct error *err)
+{
+	auto_buf config = { 0 };
+
+	gitconfig_for_session(settings, &config);
 	if (put(dir, "config", &config, err) < 0 || fs_mkdirs(dir, "info", 0777, err) < 0 ||
-	    put_merged(space, dir, "info/exclude", git_settings_get(&settings, "core.excludesfile"),
+	    put_merged(space, dir, "info/exclude", git_settings_get(settings, "core.excludesfile"),
 		       "git/ignore", err) < 0 ||
 	    put_merged(space, dir, "info/attributes", NULL, NULL, err) < 0 ||
 	    put_merged(space, dir, "info/sparse-checkout", NULL, NULL, err) < 0 ||
 	    put_merged(space, dir, "shallow", NULL, NULL, err) < 0)
 		return -1;
-	return put_hooks(space, dir, git_settings_get(&settings, "core.hookspath"), err);
+	return put_hooks(space, dir, git_settings_get(settings, "core.hookspath"), err);
 }
 
 int seed_drop_hooks(const struct workspace *space, struct error *err)
@@ -172,37 +201,47 @@ int seed_drop_objects_and_refs(const char *git_dir, struct error *err)
 	return erase(dir, "packed-refs", err);
 }
 
+static int put_objects_and_refs(const struct workspace *space, int dir, const struct refs *copies,
+				const struct refs *own, struct error *err)
+{
+	auto_free char *borrowed = path_join(space->pool, "objects");
+
+	if (pool_top_up(space->pool, space->common_dir, err) < 0 ||
+	    put_line(dir, "objects/info/alternates", "", borrowed, err) < 0 ||
+	    fs_mkdirs(dir, "objects/pack", 0777, err) < 0 ||
+	    fs_mkdirs(dir, "refs/heads", 0777, err) < 0 ||
+	    fs_mkdirs(dir, "refs/tags", 0777, err) < 0 || put_refs(dir, copies, own, err) < 0)
+		return -1;
+	return copies_save(space, copies, err);
+}
+
 int seed_objects_and_refs(const struct workspace *space, const char *git_dir,
 			  const struct refs *own, struct error *err)
 {
-	auto_free char *borrowed = path_join(space->pool, "objects");
 	auto_close int dir = fs_open_dir(AT_FDCWD, git_dir, err);
 	AUTO(refs) copies = { 0 };
 
 	/* Deleting first also means that nothing below is a link that an agent left. */
 	if (dir < 0 || seed_drop_objects_and_refs(git_dir, err) < 0 ||
-	    copies_on_host(space, &copies, err) < 0 ||
-	    pool_top_up(space->pool, space->common_dir, err) < 0 ||
-	    put_line(dir, "objects/info/alternates", "", borrowed, err) < 0 ||
-	    fs_mkdirs(dir, "objects/pack", 0777, err) < 0 ||
-	    fs_mkdirs(dir, "refs/heads", 0777, err) < 0 ||
-	    fs_mkdirs(dir, "refs/tags", 0777, err) < 0 || put_refs(dir, &copies, own, err) < 0)
+	    copies_on_host(space, &copies, err) < 0)
 		return -1;
-	return copies_save(space, &copies, err);
+	return put_objects_and_refs(space, dir, &copies, own, err);
 }
 
-int seed_git_dir(const struct workspace *space, struct error *err)
+int seed_git_dir(const struct workspace *space, const struct seed_source *source, struct error *err)
 {
+	AUTO(refs) copies = { 0 };
 	AUTO(refs) own = { 0 };
 	struct oid base;
 
 	oid_parse(&base, space->base_commit);
 	refs_add(&own, "", space->branch, &base);
+	copies_select(space, &source->refs, &copies);
 	if (fs_mkdirs(AT_FDCWD, space->git_dir, 0777, err) < 0)
 		return -1;
 	auto_close int dir = fs_open_dir(AT_FDCWD, space->git_dir, err);
 	if (dir < 0 || put_line(dir, "HEAD", "ref: ", space->branch, err) < 0 ||
-	    seed_objects_and_refs(space, space->git_dir, &own, err) < 0)
+	    put_objects_and_refs(space, dir, &copies, &own, err) < 0)
 		return -1;
-	return put_settings(space, dir, err);
+	return put_settings(space, &source->settings, dir, err);
 }

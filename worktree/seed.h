@@ -1,11 +1,22 @@
 /* Makes a private git directory from the host's repository. No agent may be running in it. */
 #pragma once
 
+#include "worktree/gitconfig.h"
 #include "worktree/refs.h"
 #include "worktree/workspace.h"
 
+/* All the refs and settings of the host's repository. Start it zeroed. */
+struct seed_source {
+	struct refs refs;
+	struct git_settings settings;
+};
+
+int seed_source_read(struct seed_source *source, const char *common_dir, struct error *err);
+void seed_source_free(struct seed_source *source);
+
 /* A whole new one, on the session's branch at its base commit, with no index yet. */
-int seed_git_dir(const struct workspace *space, struct error *err);
+int seed_git_dir(const struct workspace *space, const struct seed_source *source,
+		 struct error *err);
 
 /*
  * Give `git_dir` new, empty objects that borrow from the pool, and the host's refs with `own` over

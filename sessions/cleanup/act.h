@@ -24,6 +24,7 @@ struct outcomes {
 	struct outcome *items;
 	size_t len, cap;
 	int64_t freed_bytes;
+	int64_t spare_bytes;     /* the part of that which was spare trees */
 	bool incomplete;         /* a forge or a tree could not be read */
 	struct journal *journal; /* if set, what goes is recorded there at once */
 };

@@ -4,6 +4,7 @@
 #include "sessions/cleanup/dropped.h"
 #include "sessions/locks.h"
 #include "sessions/measure.h"
+#include "sessions/spares.h"
 #include "worktree/caches.h"
 #include "worktree/strip.h"
 
@@ -112,7 +113,7 @@ int trim_measure_total(struct store *store, int64_t *bytes, struct error *err)
 
 	if (sessions_load(store, &(struct session_filter){ 0 }, &all, err) < 0)
 		return -1;
-	*bytes = sessions_pool_bytes(&all);
+	*bytes = sessions_pool_bytes(&all) + spares_bytes(store, 0);
 	VEC_EACH(session, &all) {
 		struct usage usage;
 

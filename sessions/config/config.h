@@ -56,6 +56,7 @@ struct config {
 	struct cleanup_settings cleanup;
 	struct sandbox_settings sandbox;
 	struct strv setup; /* shell commands */
+	bool spare;
 	struct config_sources sources;
 	struct strv untrusted; /* the keys of the repository's file that did not count */
 };

@@ -254,6 +254,7 @@ const struct config_key config_keys[] = {
 	SANDBOX("network.allowedDomains", allowed_domains, allowed_domains, NULL),
 	SANDBOX("network.deniedDomains", denied_domains, denied_domains, NULL),
 	SHARED("setup", commands, setup, NULL),
+	SHARED("spare", on_or_off, spare, NULL),
 	{ 0 },
 };
 

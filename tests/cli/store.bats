@@ -121,7 +121,7 @@ assert_work_is_there() {
 	local before mode call
 	before=$(traces)
 	for mode in "" --clone; do
-		for call in 1 3 5; do
+		for call in 1 2 ${mode:+5}; do
 			crash_in creating "$call" new task --no-run $mode
 			assert_equal "$(names)" ""
 			assert_equal "$(traces)" "$before"
