@@ -48,6 +48,22 @@ bool path_within_any(const char *path, const struct strv *sorted)
 	return ancestor != NULL;
 }
 
+bool path_holds_any(const char *dir, const struct strv *sorted)
+{
+	auto_free char *prefix = sorted->len ? str_format("%s/", dir) : NULL;
+	size_t low = 0;
+
+	for (size_t high = sorted->len; low < high;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (strcmp(sorted->items[middle], prefix) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < sorted->len && str_starts(sorted->items[low], prefix);
+}
+
 const char *path_home(void)
 {
 	const char *home = getenv("HOME");

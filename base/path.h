@@ -10,6 +10,8 @@ const char *path_basename(const char *path);
 bool path_within(const char *path, const char *dir);
 /* The same, for any of a sorted list of relative paths. */
 bool path_within_any(const char *path, const struct strv *sorted);
+/* Whether any of a sorted list of paths lies below `dir`. */
+bool path_holds_any(const char *dir, const struct strv *sorted);
 
 /* The user's home: $HOME, else the password database. NULL if neither knows. */
 const char *path_home(void);

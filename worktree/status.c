@@ -15,6 +15,12 @@
 		"core.ignoreStat=false", "-c", "core.untrackedCache=false", "-c",                  \
 		"core.safecrlf=false"
 
+enum {
+	/* Git matches every entry against each path, so with more it is quicker to name none. */
+	MAX_NAMED_PATHS = 100,
+	MAX_NAMED_BYTES = 32 * 1024,
+};
+
 static void add_path(struct strv *list, const char *path)
 {
 	strv_add_owned(list, str_ndup(path, strlen(path) - str_ends(path, "/")));
@@ -78,20 +84,24 @@ static int check_unwatched(const struct git *git, const char *scratch_index,
 	return 0;
 }
 
-static int read_changes(const struct git *git, struct tree_status *status, struct error *err)
+/* Of the whole tree, if `paths` is NULL. */
+static int read_changes(const struct git *git, const char *const *paths, struct tree_status *status,
+			struct error *err)
 {
 	enum {
 		PATH_COLUMN = 3
 	};
 	auto_buf out = { 0 };
+	auto_strv args = { 0 };
 	size_t offset = 0;
 
 	/* What is inside a submodule is checked as a repository of its own. */
-	if (git_run(git, err,
-		    .args = ARGV(THOROUGH, "status", "--porcelain", "-z", "--no-renames",
+	strv_add_all(&args, ARGV(THOROUGH, "status", "--porcelain", "-z", "--no-renames",
 				 "--no-branch", "--untracked-files=normal", "--ignored=matching",
-				 "--ignore-submodules=dirty"),
-		    .out = &out, .strict = true) < 0)
+				 "--ignore-submodules=dirty", "--"));
+	strv_add_all(&args, paths);
+	if (git_run(git, err, .args = strv_argv(&args), .out = &out, .strict = true,
+		    .env = paths ? ARGV("GIT_LITERAL_PATHSPECS=1") : NULL) < 0)
 		return -1;
 	for (const char *line; (line = buf_next_record(&out, &offset));) {
 		if (strlen(line) <= PATH_COLUMN)
@@ -107,7 +117,7 @@ int tree_status_read(const struct git *git, const char *scratch_index, int tree_
 	auto_buf unwatched = { 0 };
 
 	if (read_index(git, tree_fd, status, &unwatched, err) < 0 ||
-	    read_changes(git, status, err) < 0 ||
+	    read_changes(git, NULL, status, err) < 0 ||
 	    check_unwatched(git, scratch_index, &unwatched, &status->changed, err) < 0)
 		return -1;
 	strv_sort(&status->files);
@@ -118,31 +128,58 @@ int tree_status_read(const struct git *git, const char *scratch_index, int tree_
 	return 0;
 }
 
-/* Whether any of a sorted list of paths lies below `folder`. */
-static bool holds_any(const char *folder, const struct strv *sorted)
+static bool has_flags(const struct index *index)
 {
-	auto_free char *prefix = str_format("%s/", folder);
-	size_t low = 0;
+	VEC_EACH(entry, index)
+		if (entry->stage || entry->assume_unchanged || entry->skip_worktree ||
+		    entry->intent_to_add)
+			return true;
+	return false;
+}
 
-	for (size_t high = sorted->len; low < high;) {
-		size_t middle = low + (high - low) / 2;
+static bool is_short(const struct strv *paths)
+{
+	size_t bytes = 0;
 
-		if (strcmp(sorted->items[middle], prefix) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < sorted->len && str_starts(sorted->items[low], prefix);
+	VEC_EACH(path, paths)
+		bytes += strlen(*path);
+	return paths->len <= MAX_NAMED_PATHS && bytes <= MAX_NAMED_BYTES;
+}
+
+int tree_status_complete(const struct git *git, const char *scratch_index, int tree_fd,
+			 const struct index *index, const struct glance *glance,
+			 struct tree_status *status, struct error *err)
+{
+	auto_strv open = { 0 };
+
+	strv_add_all(&open, strv_argv(&glance->suspects));
+	strv_add_all(&open, strv_argv(&glance->strangers));
+	if (has_flags(index) || !is_short(&open))
+		return tree_status_read(git, scratch_index, tree_fd, status, err);
+	VEC_EACH(entry, index)
+		strv_add(S_ISREG(entry->mode) || S_ISLNK(entry->mode) ? &status->files
+								      : &status->submodules,
+			 entry->path);
+	if (!open.len)
+		return 0;
+	/* This matches nothing. It makes git start at the top, as it does when given no path. */
+	strv_add(&open, ".git");
+	if (read_changes(git, strv_argv(&open), status, err) < 0)
+		return -1;
+	strv_sort(&status->changed);
+	strv_sort(&status->ignored);
+	return 0;
 }
 
 bool tree_status_ignores(const struct tree_status *status, const char *folder)
 {
-	if (holds_any(folder, &status->files) || holds_any(folder, &status->submodules) ||
-	    holds_any(folder, &status->changed))
+	if (path_holds_any(folder, &status->files) || path_holds_any(folder, &status->submodules) ||
+	    path_holds_any(folder, &status->changed))
 		return false;
 	/* No rule names a folder that ignores its own content, as a Python environment does. */
 	return path_within_any(folder, &status->ignored) ||
-	       (holds_any(folder, &status->ignored) && !path_within_any(folder, &status->changed));
+	       (path_holds_any(folder, &status->ignored) &&
+		!path_within_any(folder, &status->changed));
 }
 
 void tree_status_free(struct tree_status *status)

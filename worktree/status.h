@@ -2,6 +2,7 @@
 #pragma once
 
 #include "worktree/git.h"
+#include "worktree/glance.h"
 
 /* Every list is sorted, and names folders without a final slash. */
 struct tree_status {
@@ -18,6 +19,14 @@ struct tree_status {
  */
 int tree_status_read(const struct git *git, const char *scratch_index, int tree_fd,
 		     struct tree_status *status, struct error *err);
+
+/*
+ * The same answer, but git is asked only about what `glance` has left open, if anything. `index` is
+ * what it compared the tree with, and must make the same tree as HEAD.
+ */
+int tree_status_complete(const struct git *git, const char *scratch_index, int tree_fd,
+			 const struct index *index, const struct glance *glance,
+			 struct tree_status *status, struct error *err);
 
 /* Whether git ignores all that is in this folder. */
 bool tree_status_ignores(const struct tree_status *status, const char *folder);
