@@ -22,9 +22,11 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET sqlite3>=3.35 libcjson libseccomp)
-# These two are loaded on first use: the build takes only their headers and their names.
+# These are loaded on first use: the build takes only their headers and their names.
 pkg_check_modules(GIT2 REQUIRED libgit2>=1.1)
 pkg_check_modules(CURL REQUIRED libcurl)
+pkg_check_modules(NETTLE REQUIRED nettle)
+find_soname(NETTLE_SONAME "${pkgcfg_lib_NETTLE_nettle}")
 find_soname(GIT2_SONAME "${pkgcfg_lib_GIT2_git2}")
 find_soname(CURL_SONAME "${pkgcfg_lib_CURL_curl}")
 
@@ -51,10 +53,12 @@ file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS
 embed_presets(${PROJECT_BINARY_DIR}/builtin_presets.c)
 add_library(core STATIC ${CORE_SOURCES} ${PROJECT_BINARY_DIR}/builtin_presets.c)
 target_include_directories(core PUBLIC ${PROJECT_SOURCE_DIR})
-target_include_directories(core SYSTEM PUBLIC ${GIT2_INCLUDE_DIRS} ${CURL_INCLUDE_DIRS})
+target_include_directories(core SYSTEM PUBLIC ${GIT2_INCLUDE_DIRS} ${CURL_INCLUDE_DIRS}
+  ${NETTLE_INCLUDE_DIRS})
 target_compile_definitions(core PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64
   SESSIONS_APPARMOR_PROFILE="${CMAKE_INSTALL_FULL_DATADIR}/sessions/apparmor/sessions"
-  SESSIONS_VERSION="${PROJECT_VERSION}" GIT2_SONAME="${GIT2_SONAME}" CURL_SONAME="${CURL_SONAME}")
+  SESSIONS_VERSION="${PROJECT_VERSION}" GIT2_SONAME="${GIT2_SONAME}" CURL_SONAME="${CURL_SONAME}"
+  NETTLE_SONAME="${NETTLE_SONAME}")
 target_link_libraries(core PUBLIC PkgConfig::LINKED Threads::Threads ${CMAKE_DL_LIBS})
 
 file(GLOB COMMAND_SOURCES CONFIGURE_DEPENDS cmd/*.c)

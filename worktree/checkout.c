@@ -1,7 +1,114 @@
 #include "worktree/checkout.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #include "base/fs.h"
+#include "base/parallel.h"
 #include "base/path.h"
+#include "base/str.h"
+#include "worktree/checkout/convert.h"
+#include "worktree/checkout/fill.h"
+#include "worktree/checkout/listing.h"
+#include "worktree/checkout/record.h"
+#include "worktree/erase.h"
+#include "worktree/hash.h"
+
+struct checkout {
+	const struct workspace *space;
+	struct git host;
+	struct sideline setup; /* finds `need` */
+	enum convert_need need;
+	struct index index;
+	bool *settled;        /* for each entry: it is made, or left to git */
+	struct buf converted; /* the paths that are left to git */
+	struct view view;     /* open only if `need` is CONVERT_SOME */
+};
+
+static void checkout_free(struct checkout *checkout)
+{
+	view_free(&checkout->view);
+	buf_free(&checkout->converted);
+	free(STEAL(checkout->settled));
+	index_free(&checkout->index);
+	git_free(&checkout->host);
+}
+
+static void examine_setup(struct sideline *sideline)
+{
+	struct checkout *checkout = CONTAINER_OF(sideline, struct checkout, setup);
+
+	checkout->need = convert_need_of_setup(checkout->space, &checkout->host);
+}
+
+static int examine(struct checkout *checkout, struct error *err)
+{
+	bool mentioned = false;
+
+	git_on_host(&checkout->host, checkout->space->common_dir);
+	/* What a partial clone fetched now would not be in the pool. */
+	strv_set_env(&checkout->host.env, "GIT_NO_LAZY_FETCH", "1");
+	sideline_start(&checkout->setup);
+	bool known = hash_load(err) == 0 &&
+		     listing_read(&checkout->host, checkout->space->base_commit, &checkout->index,
+				  err) == 0 &&
+		     convert_is_mentioned(&checkout->host, &checkout->index, &mentioned, err) == 0;
+	sideline_join(&checkout->setup);
+	if (!known)
+		return -1;
+	if (checkout->need == CONVERT_ALL)
+		return err_set(err, "git's settings change the checkout");
+	if (mentioned)
+		checkout->need = CONVERT_SOME;
+	checkout->settled = mem_alloc(checkout->index.len + 1);
+	return 0;
+}
+
+static int save_index(const struct checkout *checkout, bool on_host_too, struct error *err)
+{
+	auto_buf file = { 0 };
+
+	record_format(&checkout->index, &file);
+	if (record_save(&file, checkout->space->git_dir, err) < 0)
+		return -1;
+	return on_host_too ? record_save(&file, checkout->space->link, err) : 0;
+}
+
+static int find_converted(struct checkout *checkout, struct error *err)
+{
+	if (save_index(checkout, false, err) < 0 ||
+	    view_open(&checkout->view, checkout->space, NULL, SANDBOX_WRITE, err) < 0)
+		return -1;
+	return convert_find(&checkout->view, &checkout->index, checkout->settled,
+			    &checkout->converted, err);
+}
+
+/* All but the files that git converts. No filter runs, so a failure leaves only what we made. */
+static int write_plain(struct checkout *checkout, int64_t *bytes, struct error *err)
+{
+	const struct workspace *space = checkout->space;
+
+	if (examine(checkout, err) < 0 ||
+	    (checkout->need == CONVERT_SOME && find_converted(checkout, err) < 0) ||
+	    fill_entries(space, &checkout->host, &checkout->index, checkout->settled, bytes, err) <
+		    0)
+		return -1;
+	return save_index(checkout, space->linked && !checkout->converted.len, err);
+}
+
+static int start_afresh(const struct workspace *space, struct error *err)
+{
+	auto_close int tree = fs_open_dir(AT_FDCWD, space->tree, err);
+	auto_free char *index = path_join(space->git_dir, "index");
+	auto_strv names = { 0 };
+
+	if (tree < 0 || fs_list(tree, &names, err) < 0)
+		return -1;
+	VEC_EACH(name, &names)
+		if (!str_eq(*name, ".git") && erase(tree, *name, err) < 0)
+			return -1;
+	return unlink(index) < 0 && errno != ENOENT ? err_sys(err, "cannot delete '%s'", index) : 0;
+}
 
 /* With the times of the original, by which git tells the entries that it must look at again. */
 int checkout_share_index(const struct workspace *space, struct error *err)
@@ -33,8 +140,21 @@ int checkout_update(const struct workspace *space, struct error *err)
 
 int checkout_new(const struct workspace *space, int64_t *bytes, struct error *err)
 {
+	AUTO(checkout) checkout = { .space = space, .setup.run = examine_setup };
+
+	/* Whatever stops us, git either copes with it, or refuses in its own words. */
+	if (write_plain(&checkout, bytes, NULL) < 0) {
+		*bytes = -1;
+		checkout_free(&checkout);
+		return start_afresh(space, err) < 0 ? -1 : checkout_update(space, err);
+	}
+	if (!checkout.converted.len)
+		return 0;
 	*bytes = -1;
-	return checkout_update(space, err);
+	if (checkout_paths(&checkout.view, &checkout.converted, err) < 0)
+		return -1;
+	view_free(&checkout.view);
+	return checkout_share_index(space, err);
 }
 
 int checkout_paths(const struct view *view, const struct buf *paths, struct error *err)

@@ -1,4 +1,8 @@
-/* Fills a tree. Filters come from the commit's attributes, so this too runs in a view. */
+/*
+ * Fills a tree. We write the files that are their blobs byte for byte. Git writes those that it
+ * converts, and the whole tree if anything about it is unusual; filters come from the commit's
+ * attributes, so that runs in a view.
+ */
 #pragma once
 
 #include "worktree/view.h"

@@ -1,0 +1,14 @@
+/* Writes the files of a new tree on all cores: from the main checkout, else from the objects. */
+#pragma once
+
+#include "worktree/git.h"
+#include "worktree/index.h"
+#include "worktree/workspace.h"
+
+/*
+ * Make each entry that `settled` does not mark, mark it, and give it its stat data. The files are
+ * dated two seconds back, or git could not trust that data. `bytes` is what the tree then takes on
+ * disk. The tree must hold only its .git file; after a failure it may hold part of the rest.
+ */
+int fill_entries(const struct workspace *space, const struct git *host, struct index *index,
+		 bool *settled, int64_t *bytes, struct error *err);
