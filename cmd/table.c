@@ -60,17 +60,28 @@ static void shrink(const struct table *table, size_t *widths, size_t limit)
 	}
 }
 
+static void add_spaces(struct buf *out, size_t count)
+{
+	while (count--)
+		buf_add_char(out, ' ');
+}
+
 static void render_cell(struct buf *out, const struct table_column *column, size_t width,
 			const char *text, enum style style)
 {
-	auto_free char *shown = text_truncate(text, width);
-	int padding = (int)(width - text_width(shown));
+	size_t natural = text_width(text);
+	auto_free char *cut = natural > width ? text_truncate(text, width) : NULL;
+	const char *shown = cut ? cut : text;
+	size_t padding = width - (cut ? text_width(cut) : natural);
 	bool styled = style != STYLE_PLAIN && *shown;
 
-	buf_format(out, "%*s%s%s%s%*s", column->right ? padding : 0, "",
-		   styled ? output_style(style) : "", shown,
-		   styled ? output_style(STYLE_PLAIN) : "", GAP + (column->right ? 0 : padding),
-		   "");
+	add_spaces(out, column->right ? padding : 0);
+	if (styled)
+		buf_add_str(out, output_style(style));
+	buf_add_str(out, shown);
+	if (styled)
+		buf_add_str(out, output_style(STYLE_PLAIN));
+	add_spaces(out, GAP + (column->right ? 0 : padding));
 }
 
 static void end_line(struct buf *out)
@@ -85,6 +96,7 @@ char *table_render(const struct table *table, size_t width)
 	const struct table_column *columns = table->columns;
 	size_t count = table->column_count;
 	auto_free size_t *widths = mem_resize(NULL, count, sizeof(*widths));
+	bool coloured = *output_style(STYLE_PLAIN);
 	struct buf out = { 0 };
 
 	for (size_t i = 0; i < count; i++)
@@ -101,7 +113,8 @@ char *table_render(const struct table *table, size_t width)
 		const struct table_cell *cells = &table->cells.items[row];
 
 		for (size_t i = 0; i < count && row + i < table->cells.len; i++)
-			render_cell(&out, &columns[i], widths[i], cells[i].text, cells[i].style);
+			render_cell(&out, &columns[i], widths[i], cells[i].text,
+				    coloured ? cells[i].style : STYLE_PLAIN);
 		end_line(&out);
 	}
 	return buf_steal(&out);

@@ -46,6 +46,7 @@ static const char *const migrations[] = {
 	"CREATE INDEX sessions_by_name ON sessions (repo_id, name);"
 	"CREATE INDEX sessions_by_pool ON sessions (pool_id);"
 	"CREATE INDEX sessions_unsettled ON sessions (id) WHERE state NOT IN ('ready', 'removed');"
+	"CREATE INDEX sessions_adopted ON sessions (id) WHERE adopted;"
 	"CREATE TABLE messages ("
 	"  id INTEGER PRIMARY KEY AUTOINCREMENT,"
 	"  session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,"

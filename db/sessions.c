@@ -123,6 +123,9 @@ static const char *select_for(const struct session_filter *filter)
 		return SELECT_SESSIONS " AND state NOT IN ('ready', 'removed') ORDER BY s.id";
 	if (filter->adopted)
 		return SELECT_SESSIONS " AND adopted AND state = 'ready' ORDER BY s.id";
+	/* Repeated outside the ORs, which no index can serve. */
+	if (filter->repo_id && filter->name)
+		return SELECT_SESSIONS " AND repo_id = ?2 AND name = ?3 ORDER BY s.id";
 	return SELECT_SESSIONS " ORDER BY s.id";
 }
 

@@ -43,11 +43,22 @@ int lock_try(struct lock *lock, const struct store *store, enum lock_kind kind, 
 	return 0;
 }
 
+static bool meets_a_lock(const struct store *store, struct flock probe)
+{
+	return fcntl(store->locks_fd, F_GETLK, &probe) < 0 || probe.l_type != F_UNLCK;
+}
+
 bool lock_is_held(const struct store *store, enum lock_kind kind, int64_t id)
 {
-	struct flock probe = range(kind, id, F_WRLCK);
+	return meets_a_lock(store, range(kind, id, F_WRLCK));
+}
 
-	return fcntl(store->locks_fd, F_GETLK, &probe) < 0 || probe.l_type != F_UNLCK;
+bool lock_any_is_held(const struct store *store, int64_t id)
+{
+	struct flock all = range(LOCK_CLEANUP, id, F_WRLCK);
+
+	all.l_len = BYTES_PER_ID;
+	return meets_a_lock(store, all);
 }
 
 void lock_free(struct lock *lock)

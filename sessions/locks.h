@@ -41,5 +41,7 @@ int lock_try(struct lock *lock, const struct store *store, enum lock_kind kind, 
 	     bool *taken, struct error *err);
 /* Whether another process holds it. In doubt, yes. */
 bool lock_is_held(const struct store *store, enum lock_kind kind, int64_t id);
+/* The same for all kinds at once, at the cost of one. */
+bool lock_any_is_held(const struct store *store, int64_t id);
 
 void lock_free(struct lock *lock);

@@ -53,6 +53,19 @@ static enum status status_at_rest(const struct store *store, const struct sessio
 	return row->run == RUN_EXITED && row->exit_code == 0 ? SESSION_DONE : SESSION_FAILED;
 }
 
+static enum status status_by_locks(const struct store *store, int64_t id)
+{
+	if (!lock_any_is_held(store, id))
+		return SESSION_IDLE;
+	if (lock_is_held(store, LOCK_ASKING, id) || lock_is_held(store, LOCK_QUESTION, id))
+		return SESSION_NEEDS_INPUT;
+	if (lock_is_held(store, LOCK_PROMPT, id))
+		return SESSION_ACTIVE;
+	if (lock_is_held(store, LOCK_RUN, id) || lock_is_held(store, LOCK_WORKING, id))
+		return SESSION_RUNNING;
+	return lock_is_held(store, LOCK_LIVE, id) ? SESSION_ACTIVE : SESSION_IDLE;
+}
+
 enum status session_status(const struct store *store, const struct session *session,
 			   const struct tree_users *users, char **who)
 {
@@ -61,15 +74,9 @@ enum status session_status(const struct store *store, const struct session *sess
 	if (row->state != STATE_READY && row->state != STATE_CREATING &&
 	    row->state != STATE_REMOVING)
 		return SESSION_REMOVED;
-	if (lock_is_held(store, LOCK_ASKING, row->id) ||
-	    lock_is_held(store, LOCK_QUESTION, row->id))
-		return SESSION_NEEDS_INPUT;
-	if (lock_is_held(store, LOCK_PROMPT, row->id))
-		return SESSION_ACTIVE;
-	if (lock_is_held(store, LOCK_RUN, row->id) || lock_is_held(store, LOCK_WORKING, row->id))
-		return SESSION_RUNNING;
-	if (lock_is_held(store, LOCK_LIVE, row->id))
-		return SESSION_ACTIVE;
+	enum status live = status_by_locks(store, row->id);
+	if (live != SESSION_IDLE)
+		return live;
 	/* Whoever is in the user's own checkout is not there for the session's sake. */
 	auto_free char *user = session->space.direct ? NULL : tree_users_find(users, row->tree);
 	if (user) {
