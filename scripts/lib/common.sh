@@ -12,7 +12,8 @@ BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build 'pkg-config|pkgconf' git ca-cert
 	libgit2-dev libsqlite3-dev libcjson-dev libseccomp-dev nettle-dev
 	'libcurl4-openssl-dev|libcurl4-gnutls-dev')
 TEST_PACKAGES=(libcmocka-dev bats jq python3 sqlite3 tmux procps util-linux bsdutils
-	iproute2 git-lfs gh gdb clangd python3-venv openssh-server openssh-client curl 'cron|cronie' systemd)
+	iproute2 git-lfs gh gdb clangd python3-venv openssh-server openssh-client curl 'cron|cronie' systemd
+	bubblewrap time)
 LINT_PACKAGES=(libcmocka-dev clang-format clang-tidy shellcheck)
 
 die() {

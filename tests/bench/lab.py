@@ -40,7 +40,7 @@ def wait_until(condition, what):
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not condition():
         check(time.monotonic() < deadline, f"gave up waiting for {what}")
-        time.sleep(0.002)
+        time.sleep(0.005)
 
 
 def memory_file(content=b""):
@@ -71,13 +71,25 @@ def run(argv, env, stdin=b""):
         return Outcome(seconds, os.fsdecode(output.read()))
 
 
-def children():
+def processes():
+    return [int(name) for name in os.listdir("/proc") if name.isdecimal()]
+
+
+def is_child(pid):
+    try:
+        os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return False
+    return True
+
+
+def families():
     """The ids of each process's children."""
     found = {}
-    for pid in filter(str.isdecimal, os.listdir("/proc")):
+    for pid in processes():
         with contextlib.suppress(OSError):
             parent = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[1]
-            found.setdefault(int(parent), []).append(int(pid))
+            found.setdefault(int(parent), []).append(pid)
     return found
 
 
@@ -95,11 +107,12 @@ class Lab:
         self.site = site
         self.subject = "generated"
         self.servers = set()
+        self.inherited = set()
 
     def __enter__(self):
         check(LIBC.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0, "cannot become a subreaper")
         # Whatever the caller's shell left to this process is not the benchmark's to end.
-        self.inherited = set(children().get(os.getpid(), ()))
+        self.inherited = set(filter(is_child, processes()))
         os.umask(0o022)
         os.chdir(self.site.root)
         return self
@@ -115,11 +128,11 @@ class Lab:
                 os.waitpid(pid, 0)
 
     def strays(self):
-        return set(children().get(os.getpid(), ())) - self.servers - self.inherited
+        return set(filter(is_child, processes())) - self.servers - self.inherited
 
     def background(self):
         """The ids of all that the commands have left running."""
-        family, found = children(), list(self.strays())
+        family, found = families(), list(self.strays())
         for pid in found:
             found += family.get(pid, ())
         return found

@@ -83,7 +83,7 @@ class Trial:
 
 
 # The title, the step, and the most samples that it gets.
-STEPS = (("`new`", Trial.new, 3), ("`list`", Trial.list, 9), ("`du`", Trial.du, 3),
+STEPS = (("`new`", Trial.new, 3), ("`list`", Trial.list, 9), ("`du`", Trial.du, 1),
          ("`exec`", Trial.exec, 3), ("A commit, published", Trial.commit, 3),
          ("`fetch`", Trial.fetch, 3), ("`cleanup --dry-run`", Trial.dry_run, 1),
          ("`cleanup`", Trial.cleanup, 1))
