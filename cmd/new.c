@@ -91,9 +91,6 @@ static int create(struct context *context, const struct args *args, struct task 
 		  : session_create(&context->store, &context->scope, &request, session, err)) < 0)
 		return -1;
 	suggest_cleanup(&context->store);
-	if (!pull && !session->space.direct && !context->scope.session_id && repo_has_edits())
-		output_note(
-			"This checkout has uncommitted changes, which the session will not see.");
 	if (!config.spare)
 		spares_drop(&context->store, session->row.repo_id, &(int64_t){ 0 }, NULL);
 	else if (request.spare && !pull)

@@ -12,6 +12,7 @@
 #include "sessions/spares.h"
 #include "worktree/agreement.h"
 #include "worktree/checkout.h"
+#include "worktree/edits.h"
 #include "worktree/fetch.h"
 #include "worktree/include.h"
 #include "worktree/link.h"
@@ -171,12 +172,15 @@ int session_create(struct store *store, const struct scope *scope,
 {
 	struct session_row *row = &session->row;
 	auto_error leftover = { 0 };
+	AUTO(edits) edits = { 0 };
 	AUTO(creation) creation = { .store = store, .request = request, .session = session };
 
 	if (!scope->repo.common_dir) {
 		error_set(err, ERROR_FAILURE, "%s", scope->why_none);
 		return err_hint(err, "Run this in a repository, or name one with -C.");
 	}
+	if (!request->commit && request->mode != MODE_DIRECT && !scope->session_id)
+		edits_look(&edits, &scope->repo);
 	reserve_fill(&store->reserve);
 	row->mode = request->mode;
 	row->sandboxed = request->sandboxed;
@@ -186,8 +190,12 @@ int session_create(struct store *store, const struct scope *scope,
 				      : start_find_base(store, scope, request, row, err)) < 0 ||
 	    db_repo_ensure(&store->db, row->git_dir, row->repo_path, &row->repo_id, err) < 0)
 		return -1;
-	if (register_with_host(&creation, err) == 0 && fill(&creation, err) == 0)
+	if (register_with_host(&creation, err) == 0 && fill(&creation, err) == 0) {
+		if (edits_found(&edits))
+			store_note(store, "This checkout has uncommitted changes, which the "
+					  "session will not see.");
 		return 0;
+	}
 	reserve_explain(&store->reserve, err);
 	if (!row->id)
 		return -1;

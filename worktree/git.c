@@ -71,12 +71,17 @@ void git_own_env(struct strv *env)
 	strv_set_env(env, "GIT_REF_PARANOIA", "1");
 }
 
+void git_in_working_folder(struct git *git)
+{
+	git_user_env(&git->env);
+	git_own_env(&git->env);
+}
+
 void git_on_host(struct git *git, const char *common_dir)
 {
 	git->cwd = str_dup(common_dir);
 	git->common_dir = str_dup(common_dir);
-	git_user_env(&git->env);
-	git_own_env(&git->env);
+	git_in_working_folder(git);
 	strv_set_env(&git->env, "GIT_DIR", common_dir);
 }
 

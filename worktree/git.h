@@ -35,6 +35,8 @@ void git_user_env(struct strv *env);
 /* Add what every git of ours runs with. */
 void git_own_env(struct strv *env);
 
+/* Git as the user would get it in the working folder, which must not be a session's. */
+void git_in_working_folder(struct git *git);
 /* Git in the repository's common git directory. */
 void git_on_host(struct git *git, const char *common_dir);
 /* The same, but with the HEAD and index of the worktree whose git directory is `git_dir`. */

@@ -12,12 +12,6 @@ enum {
 	HEAD_LIMIT = 4096
 };
 
-static void git_here(struct git *git)
-{
-	git_user_env(&git->env);
-	git_own_env(&git->env);
-}
-
 /* One path a call, since a path may hold line feeds. */
 static int ask_path(const struct git *git, const char *option, char **path, struct error *err)
 {
@@ -95,7 +89,7 @@ int repo_discover(struct repo *repo, struct error *err)
 		repo->common_dir = str_dup(repo->git_dir);
 		return 0;
 	}
-	git_here(&git);
+	git_in_working_folder(&git);
 	if (ask_path(&git, "--git-dir", &repo->git_dir, err) < 0)
 		return -1;
 	auto_free char *parent = path_dirname(repo->git_dir);
@@ -111,7 +105,7 @@ int repo_find_top(char **top, struct error *err)
 {
 	AUTO(git) git = { 0 };
 
-	git_here(&git);
+	git_in_working_folder(&git);
 	return ask_path(&git, "--show-toplevel", top, err);
 }
 
@@ -158,18 +152,6 @@ int repo_head(const struct repo *repo, struct oid *commit, char **branch, struct
 		return -1;
 	str_set(branch, head.ref ? str_after(head.ref, "refs/heads/") : NULL);
 	return 0;
-}
-
-bool repo_has_edits(void)
-{
-	AUTO(git) git = { 0 };
-	auto_buf out = { 0 };
-
-	git_here(&git);
-	return git_run(&git, NULL,
-		       .args = ARGV("status", "--porcelain", "--no-renames", "--ignore-submodules"),
-		       .out = &out) == 0 &&
-	       out.len;
 }
 
 int repo_fetch(const struct repo *repo, const char *remote, struct error *err)

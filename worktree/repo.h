@@ -28,9 +28,6 @@ int repo_resolve(const struct repo *repo, const char *revision, struct oid *comm
  */
 int repo_head(const struct repo *repo, struct oid *commit, char **branch, struct error *err);
 
-/* Whether the working folder's checkout, which must be the user's own, has uncommitted changes. */
-bool repo_has_edits(void);
-
 /* Update the remote-tracking branches of `remote`, with the user's own credentials. */
 int repo_fetch(const struct repo *repo, const char *remote, struct error *err);
 int repo_remote_names(const char *common_dir, struct strv *names, struct error *err);

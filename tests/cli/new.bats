@@ -41,6 +41,37 @@ setup() {
 	assert_equal "$(names)" "task-1 task-2"
 }
 
+@test "new notices each kind of edit in the checkout, and only those" {
+	local change
+	commit_file .gitignore ignored
+	commit_file folder/file
+	for change in : 'touch README.md' 'touch ignored folder/ignored' 'mkdir empty'; do
+		eval "$change"
+		run sessions new --no-run
+		refute_output_contains "will not see"
+	done
+	for change in 'touch "folder/[new]*"' 'rm folder/file' 'chmod +x README.md' \
+		'git rm -q --cached README.md' 'git mv README.md moved && git write-tree'; do
+		eval "$change"
+		run sessions -C folder new --no-run
+		assert_output_contains "will not see"
+		git reset -q --hard
+		git clean -qf
+	done
+}
+
+@test "objects that join a folder that was shared long before are shared too" {
+	local first second
+	first=$(echo 195 | git hash-object -w --stdin)
+	settled() { (($(stat -c %Z ".git/objects/${first:0:2}") + 2 < $(date +%s))); }
+	wait_until settled
+	start early
+	second=$(echo 389 | git hash-object -w --stdin)
+	assert_equal "${second:0:2}" "${first:0:2}"
+	start late
+	assert_equal "$(sessions exec late -- git cat-file -p "$second")" 389
+}
+
 @test "--base takes a branch, a tag or a commit, and sets no upstream" {
 	local first mode base
 	first=$(git rev-parse HEAD)
