@@ -121,8 +121,11 @@ class Bed:
         return {row["name"]: row["path"]
                 for row in json.loads(self.sessions("list", "--json").output)}
 
-    def check_cleanup(self, output, action, count):
-        rows = json.loads(output)["sessions"]
-        others = [row for row in rows if row["action"] != action]
-        check(not others and len(rows) == count,
-              f"cleanup should report {action} for {count} sessions: {(others or rows)[:2]}")
+
+def check_cleanup(output, action, count):
+    """Returns the names that got the action."""
+    rows = json.loads(output)["sessions"]
+    names = [row["name"] for row in rows if row["action"] == action]
+    check(len(names) == count, f"cleanup reports {action} for {len(names)} sessions, not {count}: "
+          f"{[row for row in rows if row['action'] != action][-2:]}")
+    return names

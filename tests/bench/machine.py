@@ -129,6 +129,7 @@ def prepared(options):
         (site.root / "bin").mkdir()
         shutil.copy(program, site.root / "bin/sessions")
         shutil.copytree(SOURCE / "tests/support", site.root / "support")
+        shutil.copy(SOURCE / "tests/bench/quick_forge.py", site.root / "support")
         if options.repository:
             copy_repository(options.repository, site.root / "source.git")
         if "disk" in options.only:

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import servers
-from bed import COMMIT, SMALL_FILES, Bed, generated
+from bed import COMMIT, SMALL_FILES, Bed, check_cleanup, generated
 from lab import Failure, check, flush, progress, wait_until
 from report import at_most, failed, faster, not_measured
 
@@ -241,7 +241,7 @@ def cleanup_dry_run(lab):
 
     def ours(_):
         done = bed.sessions("cleanup", "--dry-run", "--json")
-        bed.check_cleanup(done.output, "would_remove", len(names))
+        check_cleanup(done.output, "would_remove", len(names))
         return done.seconds
 
     def peer(_):
@@ -258,7 +258,7 @@ def cleanup(lab):
 
     def ours(number):
         done = bed.sessions("cleanup", "--json", *names[number])
-        bed.check_cleanup(done.output, "removed", len(names[number]))
+        check_cleanup(done.output, "removed", len(names[number]))
         check_freed(bed, [trees[name] for name in names[number]])
         return done.seconds
 

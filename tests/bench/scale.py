@@ -5,12 +5,14 @@ import os
 from statistics import median
 
 import servers
-from bed import COMMIT, SMALL_FILES, Bed, generated
+from bed import COMMIT, SMALL_FILES, Bed, check_cleanup, generated
 from lab import Failure, check, progress
 from report import failed
 
 AXES = ("files", "sessions", "refs")
 FACTOR = 10
+MERGED_ONE_IN = 10
+PACK_EVERY = 100
 NEW_LIMIT_BYTES = 200_000_000
 
 
@@ -22,9 +24,16 @@ class Trial:
         self.bed = Bed(lab, lab.site.root / f"{axis}-{size}",
                        generated(lab, sizes["files"], sizes["refs"]))
         self.count = sizes["sessions"]
+        self.unused = self.count - self.count // MERGED_ONE_IN
         self.sample = None
         servers.start_forge(self.bed)
-        self.bed.new_with_commits([f"s{number}" for number in range(self.count)])
+        self.bed.new_with_commits([f"s{number}" for number in range(self.unused, self.count)])
+        self.bed.on_all_cores(self.add_unused, range(self.unused))
+
+    def add_unused(self, number):
+        self.bed.new(f"s{number}")
+        if number % PACK_EVERY == PACK_EVERY - 1:
+            self.bed.git("pack-refs", "--all")
 
     def measured(self, *argv):
         """A child of Python would start out with Python's peak, so `time` stands in between."""
@@ -64,18 +73,17 @@ class Trial:
     def merge(self):
         self.bed.git("branch", "-f", "sessions/clone", "refs/sandboxes/clone/sessions/clone")
         self.count += 1
-        check(servers.merge_all(self.bed) == self.count, "a commit was not published")
+        check(servers.merge_all(self.bed) == self.count - self.unused, "a commit was not published")
 
-    def dry_run(self, number):
-        if number == 0:
-            self.merge()
-        self.bed.check_cleanup(self.measured("cleanup", "--dry-run", "--json"), "would_remove",
-                               self.count)
+    def dry_run(self, _):
+        self.merge()
+        check_cleanup(self.measured("cleanup", "--dry-run", "--json"), "would_remove",
+                      self.count - self.unused)
 
     def cleanup(self, _):
-        trees = self.bed.trees().values()
-        self.bed.check_cleanup(self.measured("cleanup", "--json"), "removed", self.count)
-        check(not any(map(os.path.lexists, trees)), "cleanup left a tree")
+        trees = self.bed.trees()
+        removed = check_cleanup(self.measured("cleanup", "--json"), "removed", self.count - self.unused)
+        check(not any(os.path.lexists(trees[name]) for name in removed), "cleanup left a tree")
 
     def take(self, step, number):
         step(self, number)
@@ -83,7 +91,7 @@ class Trial:
 
 
 # The title, the step, and the most samples that it gets.
-STEPS = (("`new`", Trial.new, 3), ("`list`", Trial.list, 9), ("`du`", Trial.du, 1),
+STEPS = (("`new`", Trial.new, 3), ("`list`", Trial.list, 5), ("`du`", Trial.du, 1),
          ("`exec`", Trial.exec, 3), ("A commit, published", Trial.commit, 3),
          ("`fetch`", Trial.fetch, 3), ("`cleanup --dry-run`", Trial.dry_run, 1),
          ("`cleanup`", Trial.cleanup, 1))

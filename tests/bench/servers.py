@@ -22,7 +22,7 @@ def start_forge(bed):
         shutil.copy(bed.repo / ".git/shallow", hosted)
     bed.git("update-ref", "refs/heads/main", bed.git("rev-parse", "main").output.strip(),
             tree=hosted)
-    mock = bed.lab.site.root / "support/github_mock.py"
+    mock = bed.lab.site.root / "support/quick_forge.py"
     server = subprocess.Popen(["python3", "-B", mock, state, str(os.getpid())], env=bed.env,
                               stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True)
     bed.lab.servers.add(server.pid)
