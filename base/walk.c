@@ -71,6 +71,9 @@ enum entering {
 	ENTER_REPLACED,
 };
 
+/* Of all walks in the process: those that run side by side must not multiply threads and files. */
+static atomic_size_t helpers;
+
 static int examine(int dir_fd, const char *name, struct statx *stat)
 {
 	return statx(dir_fd, name,
@@ -157,7 +160,7 @@ static const char *take_entry(struct folder *folder)
 /* Judge the failure that errno holds. */
 static int unreadable(const struct worker *worker, struct error *err)
 {
-	if (errno == ENOENT || worker->team->walker->skip_unreadable)
+	if (errno == ENOENT || (worker->team->walker->skip_unreadable && errno != EMFILE))
 		return 0;
 	return err_sys(err, "cannot read '%s'", worker->path.data);
 }
@@ -392,8 +395,11 @@ static void hire(struct team *team)
 		struct worker *worker = &team->workers[team->hired];
 
 		worker->team = team;
-		if (pthread_create(&worker->thread, NULL, work, worker) != 0)
+		if (++helpers >= wanted ||
+		    pthread_create(&worker->thread, NULL, work, worker) != 0) {
+			helpers--;
 			return;
+		}
 	}
 }
 
@@ -417,6 +423,7 @@ static int follow(int dir_fd, const struct buf *listing, struct walker *walker, 
 	work(first);
 	for (size_t i = 1; i < team.hired; i++)
 		pthread_join(team.workers[i].thread, NULL);
+	helpers -= team.hired - 1;
 	for (size_t i = 0; i < team.hired; i++)
 		buf_free(&team.workers[i].path);
 	return team.failed ? -1 : 0;

@@ -119,7 +119,7 @@ static bool confirm(struct sweep *sweep)
 		return true;
 	if (!args_has(sweep->args, "json"))
 		outcomes_print_table(&plan, sweep->with_repo, true);
-	auto_free char *size = units_size(plan.freed_bytes);
+	auto_free char *size = outcomes_freed(&plan);
 	if (trimmed)
 		return output_confirm("Remove %zu session%s, trim %zu and free %s?", count,
 				      plural(count), trimmed, size);

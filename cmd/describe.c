@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "sessions/cleanup/act.h"
 
 enum {
@@ -20,6 +21,24 @@ static void add_optional_int(cJSON *object, const char *key, bool known, int64_t
 		json_add_int(object, key, value);
 	else
 		json_add_null(object, key);
+}
+
+char *describe_size(int64_t bytes, bool upper_bound)
+{
+	auto_free char *size = units_size(bytes);
+
+	return str_format("%s%s", upper_bound && bytes ? "up to " : "", size);
+}
+
+void describe_note_bound(bool upper_bound)
+{
+	if (upper_bound)
+		output_note("Sizes are upper bounds: on this filesystem, files can share blocks.");
+}
+
+void describe_add_bound(cJSON *object, bool upper_bound)
+{
+	json_add_bool(object, "bytes_are_upper_bounds", upper_bound);
 }
 
 void describe_json(cJSON *object, const struct session *session, enum status status)
@@ -41,6 +60,7 @@ void describe_json(cJSON *object, const struct session *session, enum status sta
 	json_add_string(object, "agent", row->agent);
 	json_add_string(object, "prompt", row->prompt);
 	add_optional_int(object, "size_bytes", row->size_checked_at, row->size_bytes);
+	describe_add_bound(object, session->shares_blocks);
 	json_add_time(object, "size_checked_at", row->size_checked_at);
 	json_add_time(object, "created_at", row->created_at);
 	json_add_time(object, "last_active_at", row->last_active_at);

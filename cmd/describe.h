@@ -21,6 +21,13 @@ char *describe_pr(const struct session *session);
 /* "2 commits, 3 files changed, 1 uncommitted". The caller frees. */
 char *describe_changes(const struct review *review);
 
+/* "12M", or as an upper bound "up to 12M". The caller frees. */
+char *describe_size(int64_t bytes, bool upper_bound);
+/* Whether the sizes shown are upper bounds: on standard error if so, or as a member of an object.
+ */
+void describe_note_bound(bool upper_bound);
+void describe_add_bound(cJSON *object, bool upper_bound);
+
 /* What in the tree could run on the host: on standard error, or as members of an object. */
 void describe_warn_of_risks(const struct review *review);
 void describe_add_risks(cJSON *object, const struct review *review);

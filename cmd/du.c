@@ -1,3 +1,4 @@
+#include "base/parallel.h"
 #include "base/str.h"
 #include "base/units.h"
 #include "cmd/args.h"
@@ -9,24 +10,29 @@
 #include "sessions/access/cache.h"
 #include "sessions/cleanup/assess.h"
 #include "sessions/measure.h"
+#include "worktree/unmoved.h"
 
 enum {
 	BAR_WIDTH = 16
 };
 
 struct line {
-	const struct session *session;
+	struct session *session;
+	bool stays;
+	bool measured;
 	struct usage usage;
 	int64_t reclaimable;
 };
 
 struct report {
+	struct parallel job;
 	struct line *items;
 	size_t len, cap;
 	int64_t pools;
 	int64_t packages;
 	int64_t total;
 	int64_t reclaimable;
+	bool upper_bound;
 };
 
 static void report_free(struct report *report)
@@ -44,34 +50,98 @@ static int largest_first(const void *left, const void *right)
 	return a->session->row.id < b->session->row.id ? -1 : 1;
 }
 
-static int measure(struct store *store, struct sessions *list, const struct assessments *results,
-		   struct report *report, struct error *err)
+/* Cleanup never takes a session that has no commits. */
+static bool surely_stays(const struct session *session)
 {
+	return session->row.state != STATE_READY || session->space.direct ||
+	       unmoved_from_base(&session->space);
+}
+
+/* A session that stays and has no caches needs neither git nor a forge. */
+static int measure_plain(struct parallel *job, size_t index, size_t worker, struct error *err)
+{
+	const struct report *report = CONTAINER_OF(job, struct report, job);
+	struct line *line = &report->items[index];
+
+	(void)err;
+	if (worker == 0)
+		progress_show("Measuring", line->session->row.name, index, report->len);
+	line->measured = line->stays && session_usage_cacheless(line->session, &line->usage);
+	return 0;
+}
+
+static void measure_assessed(struct line *line, const struct assessment *result)
+{
+	session_usage(line->session, result ? &result->caches : NULL, &line->usage);
+	if (result && verdict_removes(result->verdict) && line->usage.own > result->archive_bytes)
+		line->reclaimable = line->usage.own - result->archive_bytes;
+}
+
+/* The sessions are moved into one list for the assessment, and then back. */
+static void measure_rest(struct store *store, const struct config *config, struct report *report)
+{
+	AUTO(assessments) results = { 0 };
+	struct sessions rest = { 0 };
+	size_t done = 0;
 	size_t next = 0;
 
-	VEC_EACH(session, list) {
-		bool assessed = next < results->len && results->items[next].session == session;
-		const struct assessment *result = assessed ? &results->items[next++] : NULL;
-		struct line *line = VEC_PUSH(report);
+	VEC_EACH(line, report)
+		if (!line->measured)
+			*VEC_PUSH(&rest) = *line->session;
+	if (!rest.len)
+		return;
+	assess(store, &rest,
+	       &(struct assess_request){ .rules.landed = config->cleanup.landed,
+					 .fetch = FETCH_PRETEND,
+					 .progress = progress_show,
+					 .config = config,
+					 .thorough = true },
+	       &results);
+	VEC_EACH(line, report) {
+		if (line->measured)
+			continue;
+		const struct session *session = &rest.items[done];
+		bool assessed = next < results.len && results.items[next].session == session;
 
-		progress_show("Measuring", session->row.name, report->len - 1, list->len);
-		line->session = session;
-		session_usage(session, result ? &result->caches : NULL, &line->usage);
-		if (session_store_size(store, session, line->usage.total, err) < 0)
-			return -1;
-		if (result && verdict_removes(result->verdict) &&
-		    line->usage.total > result->archive_bytes)
-			line->reclaimable = line->usage.total - result->archive_bytes;
-		report->total += line->usage.total;
-		report->reclaimable += line->reclaimable;
+		progress_show("Measuring", session->row.name, done++, rest.len);
+		*line->session = *session;
+		measure_assessed(line, assessed ? &results.items[next++] : NULL);
 	}
+	free(rest.items);
+}
+
+static int store_sizes(struct store *store, const struct report *report, struct error *err)
+{
+	int outcome = 0;
+
+	if (db_begin(&store->db, err) < 0)
+		return -1;
+	VEC_EACH(line, report)
+		if (outcome == 0)
+			outcome = session_store_size(store, line->session, line->usage.total, err);
+	return db_end(&store->db, outcome, err);
+}
+
+static void measure(struct store *store, const struct config *config, struct sessions *list,
+		    struct report *report)
+{
+	VEC_EACH(session, list)
+		*VEC_PUSH(report) =
+			(struct line){ .session = session, .stays = surely_stays(session) };
+	report->job.run = measure_plain;
+	parallel_each(&report->job, report->len, NULL);
+	measure_rest(store, config, report);
 	report->pools = sessions_pool_bytes(list);
 	report->packages = cache_bytes(store, list);
 	progress_clear();
-	report->total += report->pools + report->packages;
+	report->upper_bound = store->shares_blocks;
+	report->total = report->pools + report->packages;
+	VEC_EACH(line, report) {
+		report->total += line->usage.total;
+		report->reclaimable += line->reclaimable;
+	}
 	if (report->len)
 		qsort(report->items, report->len, sizeof(*report->items), largest_first);
-	return 0;
 }
 
 static void print_json(const struct report *report)
@@ -82,6 +152,7 @@ static void print_json(const struct report *report)
 	json_add_int(object, "pool_bytes", report->pools);
 	json_add_int(object, "package_cache_bytes", report->packages);
 	json_add_int(object, "reclaimable_bytes", report->reclaimable);
+	describe_add_bound(object, report->upper_bound);
 	cJSON *array = json_add_array(object, "sessions");
 	VEC_EACH(line, report) {
 		cJSON *entry = json_add_object(array, NULL);
@@ -131,7 +202,7 @@ static void print_table(const struct report *report)
 		{ "TOTAL", .right = true },
 		{ .title = "" },
 	};
-	auto_free char *reclaimable = units_size(report->reclaimable);
+	auto_free char *reclaimable = describe_size(report->reclaimable, report->upper_bound);
 	auto_free char *pools = units_size(report->pools);
 	auto_free char *packages = units_size(report->packages);
 	auto_free char *total = units_size(report->total);
@@ -158,11 +229,11 @@ static void print_table(const struct report *report)
 			    reclaimable);
 	else
 		output_line("'sessions cleanup' would free nothing now.");
+	describe_note_bound(report->upper_bound);
 }
 
 static int du_run(const struct args *args, struct error *err)
 {
-	AUTO(assessments) results = { 0 };
 	AUTO(context) context = { 0 };
 	AUTO(sessions) list = { 0 };
 	AUTO(config) config = { 0 };
@@ -171,14 +242,8 @@ static int du_run(const struct args *args, struct error *err)
 	if (config_load(&config, err) < 0 || context_open(&context, err) < 0 ||
 	    context_select(&context, &args->operands, args_has(args, "all"), &list, err) < 0)
 		return -1;
-	assess(&context.store, &list,
-	       &(struct assess_request){ .rules.landed = config.cleanup.landed,
-					 .fetch = FETCH_PRETEND,
-					 .progress = progress_show,
-					 .config = &config,
-					 .thorough = true },
-	       &results);
-	if (measure(&context.store, &list, &results, &report, err) < 0)
+	measure(&context.store, &config, &list, &report);
+	if (store_sizes(&context.store, &report, err) < 0)
 		return -1;
 	if (args_has(args, "json"))
 		print_json(&report);
@@ -192,7 +257,8 @@ static int du_run(const struct args *args, struct error *err)
 const struct command cmd_du = {
 	.name = "du",
 	.summary = "Measure the disk that sessions take, and what cleanup would free",
-	.description = "Sizes are allocated bytes, with hard links counted once in each session.",
+	.description = "Sizes are allocated bytes, with hard links counted once in each session. "
+		       "Where files can share blocks, as on XFS and btrfs, they are upper bounds.",
 	.operand = OPERAND_SESSION,
 	.operand_count = OPERANDS_ANY,
 	.options = OPTIONS({ .name = "all", .letter = 'a', .help = "Cover every repository" },

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "base/units.h"
+#include "cmd/describe.h"
 
 static const char *ending(const struct cleanup_run *run)
 {
@@ -13,10 +14,10 @@ static const char *ending(const struct cleanup_run *run)
 	return run->faults ? "; it needs attention" : "";
 }
 
-void history_print_run(const struct cleanup_run *run)
+void history_print_run(const struct cleanup_run *run, bool upper_bound)
 {
 	auto_free char *when = units_time(run->started_at);
-	auto_free char *freed = units_size(run->freed_bytes);
+	auto_free char *freed = describe_size(run->freed_bytes, upper_bound);
 
 	output_line("%s  %s: freed %s, kept %lld%s%s", when,
 		    run->automatic ? "automatic" : "by hand", freed, (long long)run->kept,
@@ -30,7 +31,7 @@ void history_print_run(const struct cleanup_run *run)
 	}
 }
 
-void history_add_json(cJSON *object, const struct cleanup_run *run)
+void history_add_json(cJSON *object, const struct cleanup_run *run, bool upper_bound)
 {
 	json_add_time(object, "started_at", run->started_at);
 	json_add_time(object, "finished_at", run->finished_at);
@@ -38,6 +39,7 @@ void history_add_json(cJSON *object, const struct cleanup_run *run)
 	json_add_string(object, "result", journal_result(run));
 	json_add_string(object, "error", run->error);
 	json_add_int(object, "freed_bytes", run->freed_bytes);
+	describe_add_bound(object, upper_bound);
 	json_add_int(object, "kept", run->kept);
 	cJSON *array = json_add_array(object, "sessions");
 	VEC_EACH(entry, &run->entries) {
@@ -63,12 +65,12 @@ int history_print(struct store *store, bool json, struct error *err)
 		return -1;
 	if (json) {
 		VEC_EACH(run, &runs)
-			history_add_json(json_add_object(array, NULL), run);
+			history_add_json(json_add_object(array, NULL), run, store->shares_blocks);
 		output_json(array);
 		return 0;
 	}
 	for (size_t i = runs.len; i > 0; i--)
-		history_print_run(&runs.items[i - 1]);
+		history_print_run(&runs.items[i - 1], store->shares_blocks);
 	if (!runs.len)
 		output_note("No cleanup has run yet.");
 	return 0;

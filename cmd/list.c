@@ -243,6 +243,7 @@ static int list_run(const struct args *args, struct error *err)
 			    context.scope.repo.common_dir ? " If this repository has moved, "
 							    "'sessions doctor' finds its sessions."
 							  : "");
+	describe_note_bound(context.store.shares_blocks && entries.len && !args_has(args, "json"));
 	if (!args_has(args, "json"))
 		suggest_cleanup(&context.store);
 	return STATUS_OK;

@@ -14,11 +14,22 @@ static const struct strv *dropped_by(const struct outcome *outcome)
 		       : &none;
 }
 
+static bool are_upper_bounds(const struct outcomes *outcomes)
+{
+	return outcomes->len && outcomes->items->assessment->session->shares_blocks;
+}
+
+char *outcomes_freed(const struct outcomes *outcomes)
+{
+	return describe_size(outcomes->freed_bytes, are_upper_bounds(outcomes));
+}
+
 void outcomes_print_json(const struct outcomes *outcomes)
 {
 	auto_json cJSON *object = json_object();
 
 	json_add_int(object, "freed_bytes", outcomes->freed_bytes);
+	describe_add_bound(object, are_upper_bounds(outcomes));
 	json_add_int(object, "spare_bytes", outcomes->spare_bytes);
 	cJSON *array = json_add_array(object, "sessions");
 	VEC_EACH(outcome, outcomes) {
@@ -84,6 +95,7 @@ void outcomes_print_table(const struct outcomes *outcomes, bool with_repo, bool 
 		table_add(&table, assessment_detail(assessment));
 	}
 	table_print(&table);
+	describe_note_bound(are_upper_bounds(outcomes));
 	if (dry)
 		print_dropped(outcomes, with_repo);
 }
@@ -113,7 +125,7 @@ static void print_totals(const struct outcomes *outcomes, bool dry)
 	size_t removed = outcomes_count(outcomes, dry ? ACTION_WOULD_REMOVE : ACTION_REMOVED);
 	size_t purged = outcomes_count(outcomes, dry ? ACTION_WOULD_PURGE : ACTION_PURGED);
 	size_t trimmed = outcomes_count_trimmed(outcomes);
-	auto_free char *freed = units_size(outcomes->freed_bytes);
+	auto_free char *freed = outcomes_freed(outcomes);
 	auto_buf more = { 0 };
 
 	if (purged)

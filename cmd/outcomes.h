@@ -3,6 +3,9 @@
 
 #include "sessions/cleanup/act.h"
 
+/* The total as words, which say so if it is an upper bound. The caller frees. */
+char *outcomes_freed(const struct outcomes *outcomes);
+
 void outcomes_print_json(const struct outcomes *outcomes);
 /* `dry`: nothing has happened yet, so also name the caches that would be lost. */
 void outcomes_print_table(const struct outcomes *outcomes, bool with_repo, bool dry);

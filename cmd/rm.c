@@ -39,7 +39,8 @@ static int report(const struct args *args, const struct outcomes *outcomes)
 
 	VEC_EACH(outcome, outcomes) {
 		const char *name = outcome->assessment->session->row.name;
-		auto_free char *freed = units_size(outcome->bytes);
+		auto_free char *freed =
+			describe_size(outcome->bytes, outcome->assessment->session->shares_blocks);
 		auto_error failure = { 0 };
 
 		if (outcome->action == ACTION_KEPT && refuse(outcome->assessment, &failure) < 0)

@@ -124,9 +124,10 @@ static int show_status(const struct args *args, struct error *err)
 	    journal_last(&context.store, true, &last, err) < 0)
 		return -1;
 	if (args_has(args, "json"))
-		schedule_status_print_json(scheduler->name, &entry, &last);
+		schedule_status_print_json(scheduler->name, &entry, &last,
+					   context.store.shares_blocks);
 	else
-		schedule_status_print(scheduler->name, &entry, &last);
+		schedule_status_print(scheduler->name, &entry, &last, context.store.shares_blocks);
 	return STATUS_OK;
 }
 

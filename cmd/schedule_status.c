@@ -1,13 +1,14 @@
 #include "cmd/schedule_status.h"
 
 #include "base/units.h"
+#include "cmd/describe.h"
 #include "cmd/history.h"
 #include "cmd/output.h"
 
-static void print_run(const struct cleanup_run *run)
+static void print_run(const struct cleanup_run *run, bool upper_bound)
 {
 	auto_free char *when = units_time(run->started_at);
-	auto_free char *freed = units_size(run->freed_bytes);
+	auto_free char *freed = describe_size(run->freed_bytes, upper_bound);
 
 	output_line("Last run:  %s, %s; freed %s, kept %lld", when, journal_result(run), freed,
 		    (long long)run->kept);
@@ -19,7 +20,7 @@ static void print_run(const struct cleanup_run *run)
 }
 
 void schedule_status_print(const char *scheduler, const struct schedule_entry *entry,
-			   const struct cleanup_run *last)
+			   const struct cleanup_run *last, bool upper_bound)
 {
 	auto_free char *every = units_age(entry->every);
 
@@ -34,13 +35,13 @@ void schedule_status_print(const char *scheduler, const struct schedule_entry *e
 	if (entry->installed && !entry->enabled)
 		output_warning("the timer is not running: sessions schedule install --systemd");
 	if (last->id)
-		print_run(last);
+		print_run(last, upper_bound);
 	else
 		output_line("Last run:  none yet");
 }
 
 void schedule_status_print_json(const char *scheduler, const struct schedule_entry *entry,
-				const struct cleanup_run *last)
+				const struct cleanup_run *last, bool upper_bound)
 {
 	auto_json cJSON *object = json_object();
 
@@ -53,7 +54,7 @@ void schedule_status_print_json(const char *scheduler, const struct schedule_ent
 	else
 		json_add_null(object, "every_seconds");
 	if (last->id)
-		history_add_json(json_add_object(object, "last_run"), last);
+		history_add_json(json_add_object(object, "last_run"), last, upper_bound);
 	else
 		json_add_null(object, "last_run");
 	output_json(object);

@@ -5,6 +5,6 @@
 #include "sessions/schedule/job.h"
 
 void schedule_status_print(const char *scheduler, const struct schedule_entry *entry,
-			   const struct cleanup_run *last);
+			   const struct cleanup_run *last, bool upper_bound);
 void schedule_status_print_json(const char *scheduler, const struct schedule_entry *entry,
-				const struct cleanup_run *last);
+				const struct cleanup_run *last, bool upper_bound);

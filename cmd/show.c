@@ -103,7 +103,7 @@ static void print_text(const struct details *details)
 	add_row(&table, "Repository", str_dup(row->repo_path));
 	add_row(&table, "Path", str_dup(row->tree));
 	add_git_rows(&table, details);
-	add_row(&table, "Size", units_size(row->size_bytes));
+	add_row(&table, "Size", describe_size(row->size_bytes, details->session->shares_blocks));
 	add_row(&table, "Created", units_time(row->created_at));
 	add_row(&table, "Last used", units_time(row->last_active_at));
 	if (assessment)

@@ -1,7 +1,8 @@
 #include "sessions/measure.h"
 
-#include <fcntl.h>
+#include <string.h>
 
+#include "base/fs.h"
 #include "base/str.h"
 #include "worktree/size.h"
 
@@ -13,20 +14,61 @@ static int64_t bytes_of(struct size_meter *meter, const char *path)
 	return size.total;
 }
 
+static bool has_tree(const struct session *session)
+{
+	return session->row.state != STATE_REMOVED && !session->space.direct;
+}
+
+static void add_up(const struct workspace *space, struct size_meter *meter, struct size tree,
+		   struct usage *usage)
+{
+	*usage = (struct usage){ .tree = tree.total - tree.caches, .caches = tree.caches };
+	usage->git = bytes_of(meter, space->git_dir);
+	usage->home = bytes_of(meter, space->home);
+	usage->temp = bytes_of(meter, space->tmp);
+	usage->archive = bytes_of(meter, space->archive);
+	usage->total = tree.total + usage->git + usage->home + usage->temp + usage->archive;
+	usage->own = usage->total - meter->linked_elsewhere;
+}
+
 void session_usage(const struct session *session, const struct strv *caches, struct usage *usage)
 {
-	const struct workspace *space = &session->space;
 	AUTO(size_meter) meter = { 0 };
 	struct size tree = { 0 };
 
-	if (session->row.state != STATE_REMOVED && !space->direct)
-		size_measure(&meter, AT_FDCWD, space->tree, caches, &tree);
-	*usage = (struct usage){ .tree = tree.total - tree.caches, .caches = tree.caches };
-	usage->git = bytes_of(&meter, space->git_dir);
-	usage->home = bytes_of(&meter, space->home);
-	usage->temp = bytes_of(&meter, space->tmp);
-	usage->archive = bytes_of(&meter, space->archive);
-	usage->total = tree.total + usage->git + usage->home + usage->temp + usage->archive;
+	if (has_tree(session))
+		size_measure(&meter, AT_FDCWD, session->space.tree, caches, &tree);
+	add_up(&session->space, &meter, tree, usage);
+}
+
+static bool measure_tracked(const struct workspace *space, struct size_meter *meter,
+			    struct size *tree)
+{
+	auto_close int git_dir = fs_open_dir(AT_FDCWD, space->git_dir, NULL);
+	AUTO(index) index = { 0 };
+
+	return git_dir >= 0 &&
+	       index_read(&index, git_dir, strlen(space->base_commit) / 2, NULL) == 0 &&
+	       size_measure_tracked(meter, space->tree, &index, tree);
+}
+
+bool session_usage_cacheless(const struct session *session, struct usage *usage)
+{
+	AUTO(size_meter) meter = { 0 };
+	struct size tree = { 0 };
+
+	if (has_tree(session) && !measure_tracked(&session->space, &meter, &tree))
+		return false;
+	add_up(&session->space, &meter, tree, usage);
+	return true;
+}
+
+int64_t session_own_bytes(const struct session *session)
+{
+	struct usage usage;
+
+	session_usage(session, NULL, &usage);
+	return usage.own;
 }
 
 int session_store_size(struct store *store, struct session *session, int64_t bytes,
@@ -43,6 +85,7 @@ int session_measure(struct store *store, struct session *session, struct error *
 	struct usage usage;
 
 	session_usage(session, NULL, &usage);
+	session->own_bytes = usage.own;
 	return session_store_size(store, session, usage.total, err);
 }
 

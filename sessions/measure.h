@@ -11,13 +11,21 @@ struct usage {
 	int64_t temp;
 	int64_t archive;
 	int64_t total;
+	int64_t own; /* the part of `total` that has no hard link outside the session */
 };
 
 /* Measure now, by part. `caches` is a sorted list of paths in the tree, or NULL. */
 void session_usage(const struct session *session, const struct strv *caches, struct usage *usage);
+/*
+ * The same without being told the caches, for a session that plainly has none in its tree. False if
+ * it may have some. It uses no database, so several threads may call it.
+ */
+bool session_usage_cacheless(const struct session *session, struct usage *usage);
+/* Measure now what deleting all of it would free. */
+int64_t session_own_bytes(const struct session *session);
 int session_store_size(struct store *store, struct session *session, int64_t bytes,
 		       struct error *err);
-/* Measure now, and store the total. */
+/* Measure now, store the total, and set `own_bytes`. */
 int session_measure(struct store *store, struct session *session, struct error *err);
 
 /* What the pools of these sessions hold that their repositories no longer do. */

@@ -76,14 +76,13 @@ static int check_again(const struct assessment *assessment, struct removal *remo
 static void note_freed(const struct session *session, int64_t before, struct removal *removal)
 {
 	removal->archived_bytes = session->row.size_bytes;
-	removal->freed_bytes =
-		before > session->row.size_bytes ? before - session->row.size_bytes : 0;
+	removal->freed_bytes = before > session->own_bytes ? before - session->own_bytes : 0;
 }
 
 static int retire(struct store *store, struct session *session, struct removal *removal,
 		  struct error *err)
 {
-	int64_t before = session->row.size_bytes;
+	int64_t before = session->own_bytes;
 
 	session->row.removed_at = time(NULL);
 	str_set(&session->row.removal_reason, "retired");
@@ -111,7 +110,7 @@ int session_remove(struct store *store, struct assessment *assessment, struct re
 		return retire(store, session, removal, err);
 	if (session_enter(store, session, STATE_REMOVING, err) < 0)
 		return -1;
-	int64_t before = session->row.size_bytes;
+	int64_t before = session->own_bytes;
 	session->row.removed_at = time(NULL);
 	str_set(&session->row.removal_reason, removal->reason);
 	if (archive_set_aside(&session->space, err) < 0 ||

@@ -10,6 +10,7 @@ void session_locate(const struct store *store, struct session *session)
 	const struct strv *extra_caches = space->extra_caches;
 	auto_free char *dir = store_session_dir(store, row->id);
 
+	session->shares_blocks = store->shares_blocks;
 	workspace_free(space);
 	space->extra_caches = extra_caches;
 	workspace_name(space, dir, row->id, row->name);

@@ -9,6 +9,8 @@ struct session {
 	struct session_row row;
 	struct workspace space;
 	struct strv *caches; /* what space.extra_caches borrows, if its repository adds to them */
+	int64_t own_bytes;   /* what deleting it would free, once session_measure has run */
+	bool shares_blocks;  /* as its store does */
 };
 
 struct sessions {

@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "sandbox/policy.h"
+#include "worktree/size.h"
 
 #define DATABASE "sessions.db"
 
@@ -36,7 +37,10 @@ static int open_locks(struct store *store, struct error *err)
 	auto_free char *path = path_join(store->root, "locks");
 
 	store->locks_fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-	return store->locks_fd < 0 ? err_sys(err, "cannot open '%s'", path) : 0;
+	if (store->locks_fd < 0)
+		return err_sys(err, "cannot open '%s'", path);
+	store->shares_blocks = size_is_upper_bound(store->locks_fd);
+	return 0;
 }
 
 static bool inside_sandbox(void)

@@ -8,6 +8,7 @@ struct store {
 	char *root; /* with no symbolic link in it */
 	struct db db;
 	int locks_fd;
+	bool shares_blocks; /* its files can, so sizes and freed bytes are upper bounds */
 	struct reserve reserve;
 	/* Told what the user should know but is no failure. May be NULL. */
 	void (*notify)(const char *text);

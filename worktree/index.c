@@ -227,6 +227,28 @@ const struct index_entry *index_find(const struct index *index, const char *path
 	return &index->items[at];
 }
 
+bool index_has_folder(const struct index *index, const char *path)
+{
+	size_t low = 0, high = index->len;
+	size_t len = strlen(path);
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		const char *entry = index->items[middle].path;
+		int order = strncmp(entry, path, len);
+
+		if (!order)
+			order = (unsigned char)entry[len] - '/';
+		if (!order)
+			return true;
+		if (order < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return false;
+}
+
 /* The root's record: an empty name, its count of entries or -1, of subtrees, and then its hash. */
 const uint8_t *index_tree_hash(const struct index *index)
 {

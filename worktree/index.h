@@ -54,6 +54,8 @@ void index_free(struct index *index);
 size_t index_seek(const struct index *index, const char *path);
 /* The entry of stage 0 at `path`, or NULL. */
 const struct index_entry *index_find(const struct index *index, const char *path);
+/* Whether any entry lies below the folder `path`. */
+bool index_has_folder(const struct index *index, const char *path);
 
 /* The tree that the entries make, if the cache tree still vouches for all of them; else NULL. */
 const uint8_t *index_tree_hash(const struct index *index);

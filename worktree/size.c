@@ -1,10 +1,12 @@
 #include "worktree/size.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/sysmacros.h>
 
-#include "base/path.h"
-#include "base/str.h"
+#include "base/parallel.h"
 #include "base/walk.h"
 
 enum {
@@ -25,13 +27,18 @@ struct size_links {
 	struct linked_file slots[];
 };
 
+/* What one worker has counted. */
+struct tally {
+	struct size size;
+} __attribute__((aligned(PARALLEL_CACHE_LINE)));
+
 struct measurement {
+	struct tally tallies[PARALLEL_MAX_WORKERS];
 	struct walker walker;
 	struct size_meter *meter;
-	bool unshared_only;
+	pthread_mutex_t meter_lock;
 	const struct strv *caches;
-	char *current_cache;
-	struct size size;
+	const struct index *index; /* if set, a folder that it lacks ends the measurement */
 };
 
 static struct linked_file *slot_for(struct size_links *links, uint64_t device, uint64_t inode)
@@ -79,71 +86,92 @@ static uint32_t count_link(struct size_meter *meter, const struct statx *stat)
 	return ++file->links_seen;
 }
 
-/* A file with several links counts at its first, or, to know what deleting frees, at its last. */
-static int64_t bytes_to_count(const struct measurement *self, const struct statx *stat)
+/* A file with several links counts at its first, and is held from elsewhere until its last. */
+static int64_t bytes_to_count(struct measurement *self, const struct statx *stat)
 {
-	if (!S_ISDIR(stat->stx_mode) && stat->stx_nlink > 1 &&
-	    count_link(self->meter, stat) != (self->unshared_only ? stat->stx_nlink : 1))
-		return 0;
-	return (int64_t)stat->stx_blocks * BLOCK_BYTES;
-}
+	int64_t bytes = (int64_t)stat->stx_blocks * BLOCK_BYTES;
 
-static bool is_in_cache(struct measurement *self, const char *path)
-{
-	if (self->current_cache && path_within(path, self->current_cache))
-		return true;
-	if (!self->caches || !strv_search(self->caches, path))
-		return false;
-	str_set(&self->current_cache, path);
-	return true;
+	if (S_ISDIR(stat->stx_mode) || stat->stx_nlink <= 1)
+		return bytes;
+	pthread_mutex_lock(&self->meter_lock);
+	uint32_t seen = count_link(self->meter, stat);
+	if (seen == 1 || seen == stat->stx_nlink)
+		self->meter->linked_elsewhere += seen == 1 ? bytes : -bytes;
+	pthread_mutex_unlock(&self->meter_lock);
+	return seen == 1 ? bytes : 0;
 }
 
 static enum walk_step visit(struct walker *walker, const struct walk_entry *entry,
 			    struct error *err)
 {
 	struct measurement *self = CONTAINER_OF(walker, struct measurement, walker);
+	struct size *size = &self->tallies[entry->worker].size;
 
-	(void)err;
 	if (entry->is_mount)
 		return WALK_SKIP;
+	if (self->index && S_ISDIR(entry->stat.stx_mode) &&
+	    !index_has_folder(self->index, entry->path))
+		return err_set(err, "'%s' is not tracked", entry->path);
 	int64_t bytes = bytes_to_count(self, &entry->stat);
-	self->size.total += bytes;
-	if (is_in_cache(self, entry->path))
-		self->size.caches += bytes;
-	return WALK_ON;
+	size->total += bytes;
+	if (!entry->is_marked && !(self->caches && strv_search(self->caches, entry->path)))
+		return WALK_ON;
+	size->caches += bytes;
+	return WALK_MARK;
 }
 
-static struct size measure(struct measurement *self, int dir_fd, const char *name)
+/* False if the walk ended early. */
+static bool measure(struct measurement *self, int dir_fd, const char *name, struct size *size)
 {
 	auto_close int fd = openat(dir_fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	struct statx stat;
 
+	*size = (struct size){ 0 };
 	if (fd < 0 || statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS, &stat) < 0)
-		return self->size;
-	self->size.total = bytes_to_count(self, &stat);
-	self->walker = (struct walker){ .visit = visit, .skip_unreadable = true };
-	if (S_ISDIR(stat.stx_mode))
-		walk(fd, &self->walker, NULL);
-	str_take(&self->current_cache, NULL);
-	return self->size;
+		return errno == ENOENT;
+	self->meter_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	self->walker = (struct walker){ .visit = visit, .skip_unreadable = true, .threaded = true };
+	size->total = bytes_to_count(self, &stat);
+	bool whole = !S_ISDIR(stat.stx_mode) || walk(fd, &self->walker, NULL) == 0;
+	for (size_t i = 0; i < ARRAY_LEN(self->tallies); i++) {
+		size->total += self->tallies[i].size.total;
+		size->caches += self->tallies[i].size.caches;
+	}
+	return whole;
 }
 
 void size_measure(struct size_meter *meter, int dir_fd, const char *name, const struct strv *caches,
 		  struct size *size)
 {
-	*size = measure(&(struct measurement){ .meter = meter, .caches = caches }, dir_fd, name);
+	measure(&(struct measurement){ .meter = meter, .caches = caches }, dir_fd, name, size);
+}
+
+bool size_measure_tracked(struct size_meter *meter, const char *tree, const struct index *index,
+			  struct size *size)
+{
+	return measure(&(struct measurement){ .meter = meter, .index = index }, AT_FDCWD, tree,
+		       size);
 }
 
 int64_t size_unshared(int dir_fd, const char *name)
 {
 	AUTO(size_meter) meter = { 0 };
-	struct measurement self = { .meter = &meter, .unshared_only = true };
+	struct size size;
 
-	return measure(&self, dir_fd, name).total;
+	size_measure(&meter, dir_fd, name, NULL, &size);
+	return size.total - meter.linked_elsewhere;
+}
+
+bool size_is_upper_bound(int empty_fd)
+{
+	/* Asking beats a list of filesystems: it sees through an overlay, and knows mkfs options.
+	 */
+	return ioctl(empty_fd, FICLONE, empty_fd) == 0 ||
+	       (errno != EOPNOTSUPP && errno != ENOTTY && errno != ENOSYS && errno != EXDEV);
 }
 
 void size_meter_free(struct size_meter *meter)
 {
 	free(meter->seen);
-	meter->seen = NULL;
+	*meter = (struct size_meter){ 0 };
 }

@@ -13,7 +13,8 @@ BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build 'pkg-config|pkgconf' git ca-cert
 	'libcurl4-openssl-dev|libcurl4-gnutls-dev')
 TEST_PACKAGES=(libcmocka-dev bats jq python3 sqlite3 tmux procps util-linux bsdutils
 	iproute2 git-lfs gh gdb clangd python3-venv openssh-server openssh-client curl 'cron|cronie' systemd
-	bubblewrap time)
+	bubblewrap time
+	xfsprogs btrfs-progs)
 LINT_PACKAGES=(libcmocka-dev clang-format clang-tidy shellcheck)
 
 die() {

@@ -54,7 +54,7 @@ void cleanup_preview(struct assessment *assessment, struct outcomes *outcomes)
 	outcomes_add(outcomes,
 		     (struct outcome){ .assessment = assessment,
 				       .action = ACTION_WOULD_REMOVE,
-				       .bytes = usage.total > archived ? usage.total - archived : 0,
+				       .bytes = usage.own > archived ? usage.own - archived : 0,
 				       .archived_bytes = archived });
 }
 
@@ -98,6 +98,7 @@ void cleanup_purge(struct store *store, struct assessment *assessment, bool forc
 		outcomes_add(outcomes, outcome);
 		return;
 	}
+	int64_t freed = (removed ? outcome.bytes : 0) + session_own_bytes(session);
 	if ((removed ? session_purge : session_discard)(store, session, &failure) < 0) {
 		assessment->verdict = KEEP_UNREADABLE;
 		assessment_explain(assessment, KEEP_UNREADABLE, "cannot purge it: %s",
@@ -108,7 +109,7 @@ void cleanup_purge(struct store *store, struct assessment *assessment, bool forc
 	assessment->verdict = REMOVE_UNMERGED;
 	outcomes_add(outcomes, (struct outcome){ .assessment = assessment,
 						 .action = ACTION_PURGED,
-						 .bytes = outcome.bytes + outcome.archived_bytes });
+						 .bytes = freed });
 }
 
 bool verdict_is_fault(enum verdict verdict)

@@ -55,7 +55,8 @@ static int64_t bytes_below(struct size_meter *meter, const char *root, const cha
 int64_t dropped_bytes(const struct workspace *space, const struct strv *in_tree)
 {
 	AUTO(size_meter) meter = { 0 };
+	int64_t total = bytes_below(&meter, space->tree, strv_argv(in_tree)) +
+			bytes_below(&meter, space->home, cache_home_paths);
 
-	return bytes_below(&meter, space->tree, strv_argv(in_tree)) +
-	       bytes_below(&meter, space->home, cache_home_paths);
+	return total - meter.linked_elsewhere;
 }

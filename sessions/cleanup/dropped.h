@@ -7,5 +7,5 @@
 void dropped_select(const struct survey *survey, bool unsaved, struct strv *in_tree);
 /* Add `in_tree`, and those that the home has, as "~/.cache". */
 void dropped_name(const struct workspace *space, const struct strv *in_tree, struct strv *names);
-/* What all of them take now. */
+/* What deleting all of them would free now. */
 int64_t dropped_bytes(const struct workspace *space, const struct strv *in_tree);

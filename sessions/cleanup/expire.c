@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "base/units.h"
+#include "sessions/measure.h"
 #include "sessions/purge.h"
 
 static enum verdict removed_for(const struct session_row *row)
@@ -39,14 +40,14 @@ void expire_preview(struct assessment *due, struct outcomes *outcomes)
 {
 	outcomes_add(outcomes, (struct outcome){ .assessment = due,
 						 .action = ACTION_WOULD_PURGE,
-						 .bytes = due->session->row.size_bytes });
+						 .bytes = session_own_bytes(due->session) });
 }
 
 void expire_act(struct store *store, struct assessment *due, struct outcomes *outcomes)
 {
 	struct outcome outcome = { .assessment = due,
 				   .action = ACTION_PURGED,
-				   .bytes = due->session->row.size_bytes };
+				   .bytes = session_own_bytes(due->session) };
 	auto_error failure = { 0 };
 
 	if (session_purge(store, due->session, &failure) < 0) {

@@ -267,6 +267,41 @@ setup() {
 	refute_output_contains $'\033'
 }
 
+@test "du notices a commit that so far only the host has" {
+	settings '"cleanup.landed": true'
+	start empty
+	start hosted
+	echo text >"$TREE/hosted.txt"
+	git -C "$TREE" add hosted.txt
+	git -C "$TREE" commit -q -m hosted
+	git merge -q --no-ff --no-edit sessions/hosted
+	run --separate-stderr -0 sessions du --json
+	assert_json '[.sessions[] | select(.reclaimable_bytes > 0) | .name]' '["hosted"]'
+}
+
+@test "a file with a hard link outside the session counts in its size, but never as freed" {
+	settings '"cleanup.landed": true'
+	head -c 4M /dev/urandom >"$TEST_ROOT/stored"
+	start_cached kept
+	ln "$TEST_ROOT/stored" "$TREE/node_modules/linked"
+	start_landed finished
+	mkdir "$TREE/node_modules"
+	ln "$TEST_ROOT/stored" "$TREE/node_modules/linked"
+	start archived
+	ln "$TEST_ROOT/stored" "$TREE/.env"
+	mib='map(. / 1048576 | floor)'
+
+	run --separate-stderr -0 sessions du --json
+	assert_json "[.sessions[].total_bytes, .reclaimable_bytes] | $mib" '[5,4,4,0]'
+	for dry in --dry-run ''; do
+		run --separate-stderr -0 sessions cleanup --trim --json $dry
+		assert_json "[.freed_bytes, .sessions[0].trimmed_bytes] | $mib" '[1,1]'
+	done
+	sessions rm archived
+	run --separate-stderr -0 sessions rm --purge --yes --json archived kept
+	assert_json "[.freed_bytes] | $mib" '[0]'
+}
+
 @test "restore takes several names, and goes on past one that it cannot restore" {
 	start a
 	start b

@@ -77,6 +77,46 @@ static void unshared_leaves_out_what_is_linked_elsewhere(void **state)
 	assert_int_equal(size_unshared(AT_FDCWD, "pool"), du("pool") - du("outside"));
 }
 
+static void a_large_tree_gives_the_same_answers_on_threads(void **state)
+{
+	auto_strv caches = { 0 };
+
+	(void)state;
+	shell("for d in $(seq -f t/cache/%g 8) $(seq -f t/src/%g 8); do mkdir -p $d;"
+	      "seq 60 | split -l 1 - $d/; done; cp -rl t/src t/twin; cp -rl t/src/1 out");
+	strv_add(&caches, "cache");
+	struct size size = measured("t", &caches);
+	assert_int_equal(size.total, du("t"));
+	assert_int_equal(size.caches, du("t/cache"));
+	assert_int_equal(size_unshared(AT_FDCWD, "t"), du("t") - du("out/*"));
+}
+
+static void a_tracked_measurement_gives_up_at_any_other_folder(void **state)
+{
+	auto_close int git_dir = -1;
+	AUTO(index) index = { 0 };
+
+	(void)state;
+	shell("git init -q --object-format=sha1 repo; mkdir -p t/a/b t/a-b t/a0 t/\303\244; cd t;"
+	      "for d in a/b a-b a0 \303\244; do seq 9 >$d/f; done; seq 9 >a.c;"
+	      "git --git-dir=../repo/.git add .; seq 9000 >a/untracked");
+	git_dir = open("repo/.git", O_PATH | O_CLOEXEC);
+	assert_int_equal(index_read(&index, git_dir, 20, NULL), 0);
+	for (const char *const *extra = ARGV("a", "a-", "a/b/c", "a0/b", "0", "z"); *extra;
+	     extra++) {
+		auto_free char *path = str_format("t/%s", *extra);
+		bool added = mkdir(path, 0700) == 0;
+		AUTO(size_meter) meter = { 0 };
+		struct size size;
+
+		assert_int_equal(size_measure_tracked(&meter, "t", &index, &size), !added);
+		if (added)
+			assert_int_equal(rmdir(path), 0);
+		else
+			assert_int_equal(size.total, du("t"));
+	}
+}
+
 static void a_bind_mount_is_not_counted(void **state)
 {
 	(void)state;
@@ -96,6 +136,8 @@ int main(void)
 		scratch_test(one_meter_counts_a_shared_file_once),
 		scratch_test(caches_are_the_named_folders_only),
 		scratch_test(unshared_leaves_out_what_is_linked_elsewhere),
+		scratch_test(a_large_tree_gives_the_same_answers_on_threads),
+		scratch_test(a_tracked_measurement_gives_up_at_any_other_folder),
 		scratch_test(a_bind_mount_is_not_counted),
 	};
 
