@@ -13,6 +13,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/fs.h"
+#include "base/str.h"
 
 enum {
 	DIAGNOSTICS_LIMIT = 16 * 1024,
@@ -50,21 +52,78 @@ static void reset_signals(void)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-/* execvp also says EACCES when PATH merely has a folder that this user cannot enter. */
-static bool is_absent_from_path(const char *program)
+/* Between vfork and exec nothing may allocate, or touch a stream of the parent's. */
+static _Noreturn void give_up(int status, const char *attempt, const char *name, const char *cause)
 {
-	if (strchr(program, '/'))
-		return false;
-	for (const char *at = getenv("PATH"); at && *at; at += *at == ':') {
-		int len = (int)strcspn(at, ":");
-		char file[PATH_MAX]; /* a forked child of a threaded process must not allocate */
+	char line[PATH_MAX];
 
-		snprintf(file, sizeof(file), "%.*s%s%s", len, at, len ? "/" : "", program);
-		if (access(file, F_OK) == 0)
-			return false;
+	snprintf(line, sizeof(line), "sessions: %s%.2048s%s: %s\n", attempt, name,
+		 str_ends(attempt, "'") ? "'" : "", cause);
+	fs_write_fd(STDERR_FILENO, line, strlen(line));
+	_exit(status);
+}
+
+static const char *search_path(const char *const *env)
+{
+	for (; env && *env; env++)
+		if (str_starts(*env, "PATH="))
+			return *env + strlen("PATH=");
+	return "/bin:/usr/bin";
+}
+
+static int exec_file(const char *file, const struct proc_spec *spec)
+{
+	/* Unlike execve, it hands a script with no first line to the shell. */
+	execvpe(file, (char *const *)spec->argv, (char *const *)spec->env);
+	return errno;
+}
+
+/* As execvp, but on the PATH of `spec`. Returns the cause of its failure. */
+static int exec_program(const struct proc_spec *spec)
+{
+	const char *program = spec->argv[0];
+	int cause = ENOENT;
+
+	if (!*program || strchr(program, '/'))
+		return exec_file(program, spec);
+	for (const char *at = search_path(spec->env);; at++) {
+		int len = (int)strcspn(at, ":");
+		char file[PATH_MAX];
+		int size = snprintf(file, sizeof(file), "%.*s/%s", len ? len : 1, len ? at : ".",
+				    program);
+
+		/* This also passes over a folder that this user cannot enter. */
+		if (size < PATH_MAX && access(file, F_OK) == 0) {
+			int failure = exec_file(file, spec);
+
+			if (failure != EACCES && failure != ENOENT)
+				return failure;
+			cause = failure == EACCES ? EACCES : cause;
+		}
 		at += len;
+		if (!*at)
+			return cause;
 	}
-	return true;
+}
+
+pid_t proc_spawn(void (*become)(const void *argument), const void *argument)
+{
+	sigset_t all;
+	sigset_t before;
+
+	/* A handler of ours must not run in the child, on our memory. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	/* NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork): posix_spawn can do too little
+	 */
+	pid_t pid = vfork();
+	if (pid == 0) {
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Vfork): see the header for what it may do */
+		become(argument);
+		_exit(126);
+	}
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return pid;
 }
 
 _Noreturn void proc_become(const struct proc_spec *spec, const int stdio[3])
@@ -78,22 +137,32 @@ _Noreturn void proc_become(const struct proc_spec *spec, const int stdio[3])
 	for (int i = 0; i < count; i++)
 		if (dup2(high[i], i) < 0)
 			_exit(126);
-	if (close_range((unsigned)count, UINT_MAX, 0) < 0) {
-		dprintf(2, "sessions: cannot close descriptors: %s\n", strerror(errno));
-		_exit(126);
-	}
+	if (close_range((unsigned)count, UINT_MAX, 0) < 0)
+		give_up(126, "cannot close descriptors", "", strerror(errno));
 	reset_signals();
-	if (spec->cwd && chdir(spec->cwd) < 0) {
-		dprintf(2, "sessions: cannot enter '%s': %s\n", spec->cwd, strerror(errno));
-		_exit(126);
-	}
-	environ = (char **)spec->env;
-	execvp(spec->argv[0], (char *const *)spec->argv);
-	int cause = errno;
-	bool missing = cause == ENOENT || (cause == EACCES && is_absent_from_path(spec->argv[0]));
-	dprintf(2, "sessions: %s: %s\n", spec->argv[0],
-		missing ? "command not found" : strerror(cause));
-	_exit(missing ? 127 : 126);
+	if (spec->cwd && chdir(spec->cwd) < 0)
+		give_up(126, "cannot enter '", spec->cwd, strerror(errno));
+	int cause = exec_program(spec);
+	if (cause == ENOENT)
+		give_up(127, "", spec->argv[0], "command not found");
+	give_up(126, "", spec->argv[0], strerror(cause));
+}
+
+struct launch {
+	const struct proc_spec *spec;
+	const int *stdio;
+	pid_t parent;
+};
+
+static void become_child(const void *argument)
+{
+	const struct launch *launch = argument;
+	const struct proc_spec *spec = launch->spec;
+
+	/* It must not work on unseen behind the command that recovers from our death. */
+	if ((spec->finish_holding ? setpgid(0, 0) : prctl(PR_SET_PDEATHSIG, SIGTERM)) == 0 &&
+	    getppid() == launch->parent)
+		proc_become(spec, launch->stdio);
 }
 
 static int child_finish(struct proc_launcher *self, struct proc_child *child, bool kill_first,
@@ -114,19 +183,9 @@ static int child_finish(struct proc_launcher *self, struct proc_child *child, bo
 static int child_start(struct proc_launcher *self, const struct proc_spec *spec, const int stdio[3],
 		       struct proc_child *child, struct error *err)
 {
-	pid_t parent = getpid();
-
-	child->pid = fork();
+	child->pid = proc_spawn(become_child, &(struct launch){ spec, stdio, getpid() });
 	if (child->pid < 0)
 		return err_sys(err, "cannot start %s", spec->argv[0]);
-	if (child->pid == 0) {
-		reset_signals();
-		/* It must not work on unseen behind the command that recovers from our death. */
-		if ((spec->finish_holding ? setpgid(0, 0) : prctl(PR_SET_PDEATHSIG, SIGTERM)) < 0 ||
-		    getppid() != parent)
-			_exit(126);
-		proc_become(spec, stdio);
-	}
 	child->done_fd = (int)syscall(SYS_pidfd_open, child->pid, 0);
 	if (child->done_fd >= 0)
 		return 0;
@@ -245,20 +304,25 @@ void proc_result_free(struct proc_result *result)
 	buf_free(&result->diagnostics);
 }
 
+static void become_daemon(const void *argument)
+{
+	const struct launch *launch = argument;
+
+	proc_become(launch->spec, launch->stdio);
+}
+
+static void leave_daemon(const void *launch)
+{
+	_exit(setsid() < 0 || proc_spawn(become_daemon, launch) < 0);
+}
+
 int proc_start_daemon(const struct proc_spec *spec, const int stdio[3], struct error *err)
 {
 	int wait_status = 0;
-	pid_t middle = fork();
+	pid_t middle = proc_spawn(leave_daemon, &(struct launch){ .spec = spec, .stdio = stdio });
 
 	if (middle < 0)
 		return err_sys(err, "cannot start %s", spec->argv[0]);
-	if (middle == 0) {
-		pid_t daemon = setsid() < 0 ? -1 : fork();
-
-		if (daemon == 0)
-			proc_become(spec, stdio);
-		_exit(daemon < 0);
-	}
 	if (TEMP_FAILURE_RETRY(waitpid(middle, &wait_status, 0)) < 0 || wait_status != 0)
 		return err_set(err, "cannot start %s: the system refused another process",
 			       spec->argv[0]);

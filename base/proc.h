@@ -69,7 +69,14 @@ const char *const *proc_environ(void);
 int proc_shell_status(int wait_status);
 
 /*
- * In a freshly forked child: take `stdio`, close all else, reset signals, and become the program.
+ * Run `become` in a child that borrows our memory, with all signals blocked, until it reaches
+ * proc_become or returns, which is status 126. It must not allocate, and may write only to its own
+ * stack. Returns the child's id, or -1 with errno set.
+ */
+pid_t proc_spawn(void (*become)(const void *argument), const void *argument);
+
+/*
+ * In a fresh child: take `stdio`, close all else, reset signals, and become the program.
  * Says why on standard error and exits with 126 or 127 if it cannot.
  */
 _Noreturn void proc_become(const struct proc_spec *spec, const int stdio[3]);

@@ -52,26 +52,28 @@ static int take_job(struct monitor *monitor, const struct job_spec *job, struct 
 	return 0;
 }
 
+static void become_command(const void *argument)
+{
+	const struct monitor *monitor = argument;
+	const struct job_spec *job = &monitor->job;
+
+	setpgid(0, 0);
+	if (monitor->slave >= 0)
+		tcsetpgrp(monitor->slave, getpid());
+	proc_become(&(struct proc_spec){ .argv = job->argv, .env = job->env, .cwd = job->cwd },
+		    job->stdio);
+}
+
 static int start_command(struct monitor *monitor, struct error *err)
 {
-	const struct job_spec *job = &monitor->job;
 	sigset_t child;
 
 	signal(SIGCHLD, SIG_DFL);
 	sigemptyset(&child);
 	sigaddset(&child, SIGCHLD);
 	monitor->child_events = signalfd(-1, &child, 0);
-	monitor->command = monitor->child_events < 0 ? -1 : fork();
-	if (monitor->command < 0)
-		return err_sys(err, "cannot start a process");
-	/* Both sides make the group, since either may come first. */
-	setpgid(monitor->command, 0);
-	if (monitor->command > 0)
-		return 0;
-	if (monitor->slave >= 0)
-		tcsetpgrp(monitor->slave, getpid());
-	proc_become(&(struct proc_spec){ .argv = job->argv, .env = job->env, .cwd = job->cwd },
-		    job->stdio);
+	monitor->command = monitor->child_events < 0 ? -1 : proc_spawn(become_command, monitor);
+	return monitor->command < 0 ? err_sys(err, "cannot start a process") : 0;
 }
 
 static void report_changes(const struct monitor *monitor)

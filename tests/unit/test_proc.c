@@ -32,6 +32,9 @@ static void statuses_are_those_of_a_shell(void **state)
 	assert_int_equal(status_of(ARGV("plain")), 126);
 	assert_int_equal(status_of(ARGV("bin/plain")), 126);
 	assert_int_equal(status_of(ARGV("no-such-program")), 127);
+	shell("touch bin/true; echo 'exit 9' >bin/script; chmod +x bin/script");
+	assert_int_equal(status_of(ARGV("true")), 0);
+	assert_int_equal(status_of(ARGV("script")), 9);
 }
 
 static void a_program_gets_only_what_it_is_given(void **state)
