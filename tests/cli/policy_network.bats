@@ -121,7 +121,7 @@ assert_untouched() {
 	serve count COUNT
 	network_settings '"allowLocalNetwork": true, "allowedDomains": ["localhost"]'
 	make_session --host-port "$COUNT"
-	run proxied 'set -e -o pipefail; head -c 3000000 /dev/urandom >big
+	run proxied 'set -e -o pipefail; head -c 6000000 /dev/urandom >big
 		get --data-binary @big "localhost:$1" | cmp - big
 		get -X POST -T - "localhost:$1" <big | cmp - big
 		tunnel --data-binary @big "localhost:$1" | cmp - big
