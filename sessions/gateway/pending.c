@@ -126,6 +126,7 @@ int pending_await(const struct desk_call *call, const struct ask *ask, struct er
 	if (enlisted < 0)
 		return -1;
 	enum answer answer = wait_for_answer(pending, &waiter);
+	bell_ring(call->gateway->session->space.dir);
 	if (answer == ANSWER_APPROVED)
 		return 0;
 	return err_set(err, "request %s was %s", id,

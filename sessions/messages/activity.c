@@ -83,3 +83,24 @@ struct stance activity_decide(const struct activity *activity, int64_t now)
 		stance.typing = TYPING_NEVER;
 	return stance;
 }
+
+int64_t activity_next_change(const struct activity *activity, int64_t now)
+{
+	const int64_t turns[] = {
+		activity->started_at + ACTIVITY_START_MS,
+		activity->reported_at + ACTIVITY_SETTLE_MS,
+		activity->last_key + ACTIVITY_TYPING_MS,
+		MAX(activity->last_output, activity->reported_at) + ACTIVITY_SILENCE_MS,
+	};
+	struct stance present = activity_decide(activity, now);
+	int64_t next = INT64_MAX;
+
+	for (size_t i = 0; i < ARRAY_LEN(turns); i++) {
+		struct stance then = activity_decide(activity, turns[i]);
+
+		if (turns[i] > now &&
+		    (then.status != present.status || then.typing != present.typing))
+			next = MIN(next, turns[i]);
+	}
+	return next;
+}

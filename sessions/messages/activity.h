@@ -50,3 +50,5 @@ void activity_observe(struct activity *activity, int64_t last_output, int64_t la
 void activity_note_input(struct activity *activity, int64_t when);
 
 struct stance activity_decide(const struct activity *activity, int64_t now);
+/* When time alone will next change the stance, or INT64_MAX. */
+int64_t activity_next_change(const struct activity *activity, int64_t now);

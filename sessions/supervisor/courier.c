@@ -16,8 +16,8 @@
 #include "sessions/supervisor/syncer.h"
 
 enum {
-	TICK_MS = 100,
-	IDLE_TICK_MS = 1000,
+	TICK_MS = 100, /* the least time between two looks, unless the bell rings */
+	RETRY_MS = 1000,
 	ANNOUNCE_GAP_MS = 1000, /* so that an agent cannot flood the host with commands */
 	CALLS_PER_TICK = 32,
 	CALL_MAX_BYTES = 1024,
@@ -159,17 +159,27 @@ int courier_fd(const struct courier *courier)
 	return courier->store ? courier->listener : -1;
 }
 
-int64_t courier_deadline(const struct courier *courier)
+static bool has_news(const struct courier *courier)
 {
 	const struct activity *activity = &courier->activity;
 
-	if (courier->owes_announcement ||
-	    (activity->has_terminal && activity->reported_at &&
-	     typist_is_waiting(&courier->typist) &&
-	     (activity->report == SESSION_ACTIVE || courier->typist.phase == TYPIST_PASTED)))
-		return courier->ticked_at + TICK_MS;
-	return activity->has_terminal || activity->has_request ? courier->ticked_at + IDLE_TICK_MS
-							       : NEVER;
+	return courier->console && (courier->ticked_at <= activity->started_at ||
+				    console_last_output(courier->console) > activity->last_output ||
+				    console_last_input(courier->console) > activity->last_key);
+}
+
+int64_t courier_deadline(const struct courier *courier)
+{
+	int64_t last = courier->ticked_at;
+	int64_t due = has_news(courier) ? last : activity_next_change(&courier->activity, last);
+
+	if (courier->console)
+		due = MIN(due, typist_next_step(&courier->typist, last));
+	if (courier->must_retry)
+		due = MIN(due, last + RETRY_MS);
+	if (courier->owes_announcement)
+		due = MIN(due, courier->announced_at + ANNOUNCE_GAP_MS);
+	return MAX(due, last + TICK_MS);
 }
 
 static void record_conversation(struct courier *courier, const char *id)
@@ -249,9 +259,12 @@ void courier_tick(struct courier *courier, bool is_readable)
 	int64_t now = courier->ticked_at = clock_ms();
 
 	stance.status = look(courier, now, &stance.typing);
+	courier->must_retry = !is_up_to_date;
 	if (is_up_to_date && courier->console &&
-	    typist_step(&courier->typist, &courier->activity, stance, now, &err) < 0)
+	    typist_step(&courier->typist, &courier->activity, stance, now, &err) < 0) {
 		warn(courier, "deliver a message", &err);
+		courier->must_retry = true;
+	}
 	if (courier->owes_announcement && now - courier->announced_at >= ANNOUNCE_GAP_MS) {
 		courier->owes_announcement = false;
 		courier->announced_at = now;

@@ -21,6 +21,7 @@ struct courier {
 	bool began_with_message;
 	bool needed_input;
 	bool owes_announcement;
+	bool must_retry; /* the last look could not take its step */
 	int64_t announced_at;
 	int64_t ticked_at;
 };

@@ -118,7 +118,15 @@ int typist_step(struct typist *typist, struct activity *activity, struct stance 
 	return paste_next(typist, activity, stance.typing, now, err);
 }
 
-bool typist_is_waiting(const struct typist *typist)
+int64_t typist_next_step(const struct typist *typist, int64_t now)
 {
-	return typist->phase != TYPIST_IDLE || typist->drained != TYPING_ANY;
+	/* Typing is itself input, which may have changed the stance. */
+	if (typist->typed_at == now)
+		return now;
+	int64_t waited = now - typist->typed_at;
+	if (typist->phase == TYPIST_PASTED && waited < ENTER_DELAY_MS)
+		return typist->typed_at + ENTER_DELAY_MS;
+	if (typist->phase != TYPIST_ENTERED || waited >= ACTIVITY_SILENCE_MS)
+		return INT64_MAX;
+	return typist->typed_at + (waited < ENTER_AGAIN_MS ? ENTER_AGAIN_MS : ACTIVITY_SILENCE_MS);
 }

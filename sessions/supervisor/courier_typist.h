@@ -25,5 +25,5 @@ struct typist {
 /* Take the next step that `stance` allows. After a failure, the next call tries it again. */
 int typist_step(struct typist *typist, struct activity *activity, struct stance stance, int64_t now,
 		struct error *err);
-/* Whether time alone may give it something to do. */
-bool typist_is_waiting(const struct typist *typist);
+/* When time alone may next give it something to do, after a step at `now`; or INT64_MAX. */
+int64_t typist_next_step(const struct typist *typist, int64_t now);

@@ -86,6 +86,23 @@ static void silence_means_nothing_without_a_terminal(void **state)
 	assert_int_equal(play("A.", false).typing, TYPING_NEVER);
 }
 
+static void time_alone_changes_the_stance_only_when_foretold(void **state)
+{
+	struct activity activity = { .started_at = 1, .has_terminal = true };
+
+	(void)state;
+	assert_int_equal(activity_next_change(&activity, 1), 1 + ACTIVITY_START_MS);
+	assert_int_equal(activity_next_change(&activity, 1 + ACTIVITY_START_MS), INT64_MAX);
+	activity_report(&activity, SESSION_ACTIVE, 3000);
+	assert_int_equal(activity_next_change(&activity, 3000), 3000 + ACTIVITY_SETTLE_MS);
+	assert_int_equal(activity_next_change(&activity, 4000), INT64_MAX);
+	activity_report(&activity, SESSION_RUNNING, 5000);
+	activity_observe(&activity, 6000, 6000);
+	assert_int_equal(activity_next_change(&activity, 6000), 6000 + ACTIVITY_TYPING_MS);
+	assert_int_equal(activity_next_change(&activity, 12000), 6000 + ACTIVITY_SILENCE_MS);
+	assert_int_equal(activity_next_change(&activity, 20000), INT64_MAX);
+}
+
 static void only_a_safe_conversation_is_taken_from_a_hook(void **state)
 {
 	static const char *const cases[][2] = {
@@ -127,6 +144,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(reports_are_corrected_by_the_terminal),
 		cmocka_unit_test(silence_means_nothing_without_a_terminal),
+		cmocka_unit_test(time_alone_changes_the_stance_only_when_foretold),
 		cmocka_unit_test(only_a_safe_conversation_is_taken_from_a_hook),
 		cmocka_unit_test(wording_keeps_text_and_drops_control),
 	};
