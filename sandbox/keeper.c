@@ -12,6 +12,7 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "sandbox/filter.h"
+#include "sandbox/handover.h"
 #include "sandbox/monitor.h"
 #include "sandbox/mount.h"
 #include "sandbox/namespace.h"
@@ -67,8 +68,31 @@ static void serve_jobs(int control)
 	}
 }
 
+static int confine(int control, struct error *err)
+{
+	AUTO(plan) plan = { 0 };
+	auto_buf storage = { 0 };
+
+	/* The filter denies nothing that mounting needs, so it need not wait for the plan. */
+	if (filter_install(err) < 0 || handover_receive(control, &plan, &storage, err) < 0 ||
+	    mount_apply(&plan, err) < 0)
+		return -1;
+	return namespace_drop_privileges(err);
+}
+
+/* Our exit would do the same, but nobody would hear of it until the mounts are gone too. */
+static void empty_namespace(int control)
+{
+	if (getpid() != 1 || (kill(-1, SIGKILL) < 0 && errno != ESRCH))
+		return;
+	while (waitpid(-1, NULL, __WALL) >= 0 || errno == EINTR)
+		continue;
+	if (kill(-1, 0) < 0 && errno == ESRCH)
+		wire_send(control, SANDBOX_EMPTY, NULL, NULL, 0, NULL);
+}
+
 /* The kernel kills everything else inside when this process ends. */
-static _Noreturn void run_init(int control, const struct plan *plan)
+static _Noreturn void run_init(int control)
 {
 	struct error err = { 0 };
 
@@ -78,14 +102,14 @@ static _Noreturn void run_init(int control, const struct plan *plan)
 		error_set_errno(&err, "cannot protect the sandbox's first process");
 		protocol_fail(control, &err);
 	}
-	if (mount_apply(plan, &err) < 0 || namespace_drop_privileges(&err) < 0 ||
-	    filter_install(&err) < 0)
+	if (confine(control, &err) < 0)
 		protocol_fail(control, &err);
 	serve_jobs(control);
+	empty_namespace(control);
 	_exit(0);
 }
 
-static int keep_confined(int control, const struct plan *plan, struct error *err)
+static int keep_confined(int control, struct error *err)
 {
 	if (namespace_enter(err) < 0)
 		return -1;
@@ -93,7 +117,7 @@ static int keep_confined(int control, const struct plan *plan, struct error *err
 	if (init < 0)
 		return err_sys(err, "cannot start the sandbox's first process");
 	if (init == 0)
-		run_init(control, plan);
+		run_init(control);
 	close(control);
 	waitpid(init, NULL, 0);
 	return 0;
@@ -144,12 +168,12 @@ static int keep_unconfined(int control, struct error *err)
 	return 0;
 }
 
-_Noreturn void keeper_run(int control, const struct plan *plan)
+_Noreturn void keeper_run(int control, bool confined)
 {
 	struct error err = { 0 };
 
 	if (detach(&control, &err) < 0 ||
-	    (plan ? keep_confined(control, plan, &err) : keep_unconfined(control, &err)) < 0)
+	    (confined ? keep_confined(control, &err) : keep_unconfined(control, &err)) < 0)
 		protocol_fail(control, &err);
 	_exit(0);
 }

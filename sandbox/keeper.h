@@ -4,10 +4,10 @@
  */
 #pragma once
 
-#include "sandbox/plan.h"
+#include <stdbool.h>
 
 /*
- * Without a plan nothing is confined, and the keeper serves the jobs itself.
+ * Pid 1 first waits for its plan. Where nothing is confined, the keeper serves the jobs itself.
  * These processes leave by _exit: the exit handlers are the parent's.
  */
-_Noreturn void keeper_run(int control, const struct plan *plan);
+_Noreturn void keeper_run(int control, bool confined);

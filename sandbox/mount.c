@@ -21,6 +21,10 @@ struct builder {
 	const struct plan *plan;
 	int host; /* the old root */
 	int root; /* the new one */
+	/* Steps come by depth, so most share their folder with the last, and none has covered it.
+	 */
+	char *folder;
+	int folder_fd;
 	/* Mounts that turn read-only once nothing more has to be made in them. */
 	struct {
 		int *items;
@@ -33,6 +37,8 @@ static void builder_free(struct builder *builder)
 	VEC_EACH(fd, &builder->unsealed)
 		fd_close(fd);
 	free(builder->unsealed.items);
+	free(builder->folder);
+	fd_close(&builder->folder_fd);
 	fd_close(&builder->host);
 	fd_close(&builder->root);
 }
@@ -113,27 +119,37 @@ static int mount_for(const struct builder *builder, const struct plan_step *step
 	return -1;
 }
 
-/* Open `path` in the new root. If it is missing, make it as `type`, with its parents. */
-static int open_point(int root, const char *path, mode_t type)
+/* Open a folder in the new root. If it is missing, make it, with its parents. */
+static int open_folder(int root, const char *path)
 {
 	int fd = fs_open_beneath(root, str_or(path + 1, "."), O_PATH, NULL);
 
 	if (fd >= 0 || errno != ENOENT)
 		return fd;
 	auto_free char *above = path_dirname(path);
-	auto_close int parent = open_point(root, above, S_IFDIR);
+	auto_close int parent = open_folder(root, above);
 	const char *name = path_basename(path);
-	if (parent < 0)
+	if (parent < 0 || (mkdirat(parent, name, 0755) < 0 && errno != EEXIST))
 		return -1;
-	int made = S_ISDIR(type) ? mkdirat(parent, name, 0755)
-				 : mknodat(parent, name, S_IFREG | 0644, 0);
-	return made < 0 && errno != EEXIST ? -1 : fs_open_beneath(parent, name, O_PATH, NULL);
+	return fs_open_beneath(parent, name, O_PATH, NULL);
 }
 
-static int apply_entry(const struct builder *builder, const struct plan_step *step)
+/* The folder that holds `target`. It stays the builder's. */
+static int folder_of(struct builder *builder, const char *target)
 {
-	auto_free char *above = path_dirname(step->target);
-	auto_close int parent = open_point(builder->root, above, S_IFDIR);
+	auto_free char *above = path_dirname(target);
+
+	if (builder->folder_fd < 0 || !str_eq(above, builder->folder)) {
+		fd_close(&builder->folder_fd);
+		str_set(&builder->folder, above);
+		builder->folder_fd = open_folder(builder->root, above);
+	}
+	return builder->folder_fd;
+}
+
+static int apply_entry(struct builder *builder, const struct plan_step *step)
+{
+	int parent = folder_of(builder, step->target);
 	const char *name = path_basename(step->target);
 
 	if (parent < 0)
@@ -163,12 +179,24 @@ static bool lies_over_host(const struct plan_step *step)
 	       step->kind == PLAN_PROTECT;
 }
 
-static int point_for(int root, const struct plan_step *step, mode_t type)
+static int open_point(struct builder *builder, const struct plan_step *step, mode_t type)
 {
-	if (!lies_over_host(step))
-		return open_point(root, step->target, type);
-	return fs_open_beneath(root, step->target + 1, O_PATH | (S_ISLNK(type) ? O_NOFOLLOW : 0),
-			       NULL);
+	const char *name = path_basename(step->target);
+
+	if (lies_over_host(step))
+		return fs_open_beneath(builder->root, step->target + 1,
+				       O_PATH | (S_ISLNK(type) ? O_NOFOLLOW : 0), NULL);
+	int parent = folder_of(builder, step->target);
+	if (parent < 0)
+		return -1;
+	int made = S_ISDIR(type) ? mkdirat(parent, name, 0755)
+				 : mknodat(parent, name, S_IFREG | 0644, 0);
+	int cause = made < 0 ? errno : 0;
+	/* A read-only network file system may not say that it exists. */
+	int point = fs_open_beneath(parent, name, O_PATH, NULL);
+	if (point < 0 && errno == ENOENT && cause)
+		errno = cause;
+	return point;
 }
 
 static int apply_mount(struct builder *builder, const struct plan_step *step)
@@ -180,7 +208,7 @@ static int apply_mount(struct builder *builder, const struct plan_step *step)
 		return 0;
 	if (mount < 0 || fstat(mount, &st) < 0)
 		return -1;
-	auto_close int point = point_for(builder->root, step, st.st_mode);
+	auto_close int point = open_point(builder, step, st.st_mode);
 	if (point < 0)
 		return step->optional && errno == ENOENT ? 0 : -1;
 	if (attach(mount, point) < 0)
@@ -234,7 +262,7 @@ static int finish(const struct builder *builder)
 
 int mount_apply(const struct plan *plan, struct error *err)
 {
-	AUTO(builder) builder = { .plan = plan, .host = -1, .root = -1 };
+	AUTO(builder) builder = { .plan = plan, .host = -1, .root = -1, .folder_fd = -1 };
 
 	if (begin(&builder) < 0) {
 		error_set_errno(err, "cannot mount an empty root");

@@ -34,10 +34,10 @@ const struct plan_step *plan_step_at(const struct plan *plan, const char *path)
 	return found;
 }
 
-static bool has_target(const struct plan *plan, const char *target)
+static bool has_target(const struct plan *plan, size_t count, const char *target)
 {
-	VEC_EACH(step, plan)
-		if (str_eq(step->target, target))
+	for (size_t i = 0; i < count; i++)
+		if (str_eq(plan->items[i].target, target))
 			return true;
 	return false;
 }
@@ -92,8 +92,9 @@ static void add_system(struct plan *plan, const struct sandbox_policy *policy,
 		add_git_excludes(plan, policy->git_excludes, facts);
 	VEC_EACH(file, &policy->files)
 		plan_add(plan, PLAN_FILE, file->text, file->path, SANDBOX_READ);
+	size_t generated = plan->len;
 	VEC_EACH(entry, &facts->system) {
-		if (has_target(plan, entry->path) || rules_decide(policy, entry->path))
+		if (has_target(plan, generated, entry->path) || rules_decide(policy, entry->path))
 			continue;
 		if (entry->link)
 			plan_add(plan, PLAN_LINK, entry->link, entry->path, SANDBOX_READ);

@@ -17,6 +17,9 @@ enum sandbox_message {
 	SANDBOX_JOB_SIGNAL, /* its number */
 	SANDBOX_JOB_STOPPED,
 	SANDBOX_JOB_EXITED, /* the status */
+	/* The first and the last on a confined sandbox's control socket. */
+	SANDBOX_PLAN,  /* see handover.h */
+	SANDBOX_EMPTY, /* no process is left but pid 1 */
 };
 
 /* Report `err` to the other side, and end this forked process. */

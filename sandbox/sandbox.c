@@ -7,9 +7,12 @@
 #include <unistd.h>
 
 #include "base/str.h"
+#include "sandbox/handover.h"
 #include "sandbox/job.h"
 #include "sandbox/keeper.h"
 #include "sandbox/protocol.h"
+
+#define SETUP_FAILED "cannot set up the sandbox"
 
 static int launch_start(struct proc_launcher *self, const struct proc_spec *spec,
 			const int stdio[3], struct proc_child *child, struct error *err)
@@ -43,9 +46,8 @@ static int launch_finish(struct proc_launcher *self, struct proc_child *child, b
 	return 0;
 }
 
-static int start_keeper(struct sandbox *sandbox, const struct plan *plan, struct error *err)
+static int start_keeper(struct sandbox *sandbox, bool confined, struct error *err)
 {
-	AUTO(wire_message) reply = { 0 };
 	int ends[2];
 
 	*sandbox = (struct sandbox){ 0 };
@@ -57,31 +59,61 @@ static int start_keeper(struct sandbox *sandbox, const struct plan *plan, struct
 	if (keeper < 0)
 		return err_sys(err, "cannot start a process");
 	if (keeper == 0)
-		keeper_run(theirs, plan);
-	fd_close(&theirs);
+		keeper_run(theirs, confined);
 	*sandbox = (struct sandbox){ .launcher = { launch_start, launch_finish },
 				     .keeper = keeper,
 				     .control = fd_steal(&ours) };
+	return 0;
+}
+
+static int await_keeper(struct sandbox *sandbox, struct error *err)
+{
+	AUTO(wire_message) reply = { 0 };
+
 	if (protocol_await_ready(sandbox->control, &reply, err) == 0)
 		return 0;
 	sandbox_free(sandbox);
 	return -1;
 }
 
-int sandbox_start(struct sandbox *sandbox, const struct sandbox_policy *policy, struct error *err)
+int sandbox_begin(struct sandbox *sandbox, struct error *err)
+{
+	return start_keeper(sandbox, true, err) < 0 ? err_wrap(err, SETUP_FAILED) : 0;
+}
+
+int sandbox_confine(struct sandbox *sandbox, const struct sandbox_policy *policy, struct error *err)
 {
 	AUTO(host_facts) facts = { 0 };
 	AUTO(plan) plan = { 0 };
 
 	host_facts_gather(policy, &facts);
-	if (plan_build(policy, &facts, &plan, err) < 0 || start_keeper(sandbox, &plan, err) < 0)
-		return err_wrap(err, "cannot set up the sandbox");
-	return 0;
+	if (plan_build(policy, &facts, &plan, err) == 0 &&
+	    handover_send(sandbox->control, &plan, err) == 0)
+		return 0;
+	/* A keeper that has hung up left its reason to be read. */
+	if (err && err->errnum == EPIPE) {
+		error_free(err);
+		return sandbox_await(sandbox, err);
+	}
+	sandbox_free(sandbox);
+	return err_wrap(err, SETUP_FAILED);
+}
+
+int sandbox_await(struct sandbox *sandbox, struct error *err)
+{
+	return await_keeper(sandbox, err) < 0 ? err_wrap(err, SETUP_FAILED) : 0;
+}
+
+int sandbox_start(struct sandbox *sandbox, const struct sandbox_policy *policy, struct error *err)
+{
+	if (sandbox_begin(sandbox, err) < 0 || sandbox_confine(sandbox, policy, err) < 0)
+		return -1;
+	return sandbox_await(sandbox, err);
 }
 
 int sandbox_start_unconfined(struct sandbox *sandbox, struct error *err)
 {
-	return start_keeper(sandbox, NULL, err);
+	return start_keeper(sandbox, false, err) < 0 ? -1 : await_keeper(sandbox, err);
 }
 
 int sandbox_socket(const struct sandbox *sandbox, int family, struct error *err)
@@ -99,6 +131,17 @@ int sandbox_socket(const struct sandbox *sandbox, int family, struct error *err)
 		return err_wrap(err, "cannot create a socket in the sandbox");
 	return reply.fd_count ? fd_steal(&reply.fds[0])
 			      : err_set(err, "the sandbox sent no socket");
+}
+
+void sandbox_empty(struct sandbox *sandbox)
+{
+	AUTO(wire_message) last = { 0 };
+
+	if (!sandbox->keeper)
+		return;
+	shutdown(sandbox->control, SHUT_WR);
+	if (wire_receive(sandbox->control, &last, NULL) < 0 || last.type != SANDBOX_EMPTY)
+		sandbox_free(sandbox);
 }
 
 void sandbox_free(struct sandbox *sandbox)

@@ -19,11 +19,23 @@ struct sandbox {
  */
 int sandbox_start(struct sandbox *sandbox, const struct sandbox_policy *policy, struct error *err);
 
+/*
+ * The same in three steps, for a caller with other work to do while the namespaces and then the
+ * mounts are made. A step that fails frees the sandbox. No job can start before it is confined.
+ */
+int sandbox_begin(struct sandbox *sandbox, struct error *err);
+int sandbox_confine(struct sandbox *sandbox, const struct sandbox_policy *policy,
+		    struct error *err);
+int sandbox_await(struct sandbox *sandbox, struct error *err);
+
 /* The same job control with no confinement at all, for sessions that the user made so. */
 int sandbox_start_unconfined(struct sandbox *sandbox, struct error *err);
 
 /* A TCP socket, not yet bound or connected, in the sandbox's network. Safe from any thread. */
 int sandbox_socket(const struct sandbox *sandbox, int family, struct error *err);
 
-/* Kill everything inside and wait until it is gone. Does nothing to a zeroed sandbox. */
+/* Kill everything inside and wait until it is gone, but not for the namespaces to be undone. */
+void sandbox_empty(struct sandbox *sandbox);
+
+/* Kill everything inside and wait until all is gone. Does nothing to a zeroed sandbox. */
 void sandbox_free(struct sandbox *sandbox);

@@ -141,11 +141,13 @@ int gateway_start(struct gateway *gateway, struct error *err)
 {
 	pid_t supervisor = getpid();
 
-	if (empty_folder(gateway, err) < 0 || network_open(gateway, err) < 0)
+	/* Credentials first: the network has to wait for a sandbox that is still being set up. */
+	if (empty_folder(gateway, err) < 0 ||
+	    (!gateway->network_only && credentials_open(gateway, err) < 0) ||
+	    network_open(gateway, err) < 0)
 		return -1;
 	if (!gateway->network_only &&
-	    (credentials_open(gateway, err) < 0 || requests_open(gateway, err) < 0 ||
-	     agent_api_open(gateway, err) < 0))
+	    (requests_open(gateway, err) < 0 || agent_api_open(gateway, err) < 0))
 		return -1;
 	gateway->process = fork();
 	if (gateway->process == 0)

@@ -61,7 +61,19 @@ static int catch_signals(struct server *server, struct error *err)
 	return server->signals < 0 ? err_sys(err, "cannot watch for signals") : 0;
 }
 
-static int start_sandbox(struct supervisor *self, struct error *err)
+/* The gateway is set up while the mounts are made. If those fail, that is why it did. */
+static int start_gateway(struct supervisor *self, const struct strv *notes, struct error *err)
+{
+	self->gateway = (struct gateway){ .store = &self->store,
+					  .session = &self->session,
+					  .config = &self->config,
+					  .sandbox = &self->server.sandbox };
+	strv_add_all(&self->gateway.notes, strv_argv(notes));
+	int started = gateway_start(&self->gateway, err);
+	return sandbox_await(&self->server.sandbox, err) < 0 ? -1 : started;
+}
+
+static int complete_sandbox(struct supervisor *self, struct error *err)
 {
 	AUTO(sandbox_policy) policy = { 0 };
 
@@ -70,14 +82,9 @@ static int start_sandbox(struct supervisor *self, struct error *err)
 	if (!self->session.row.sandboxed)
 		return sandbox_start_unconfined(&self->server.sandbox, err);
 	if (confine_policy(&self->store, &self->session, &self->config.sandbox, &policy, err) < 0 ||
-	    sandbox_start(&self->server.sandbox, &policy, err) < 0)
+	    sandbox_confine(&self->server.sandbox, &policy, err) < 0)
 		return -1;
-	self->gateway = (struct gateway){ .store = &self->store,
-					  .session = &self->session,
-					  .config = &self->config,
-					  .sandbox = &self->server.sandbox };
-	strv_add_all(&self->gateway.notes, strv_argv(&policy.notes));
-	return gateway_start(&self->gateway, err);
+	return start_gateway(self, &policy.notes, err);
 }
 
 static int go_live(struct supervisor *self, struct error *err)
@@ -86,11 +93,12 @@ static int go_live(struct supervisor *self, struct error *err)
 
 	/* This waits for a supervisor that no longer listens but has not finished. */
 	if (lock_take(&self->live, &self->store, LOCK_LIVE, self->session.row.id, err) < 0 ||
-	    catch_signals(server, err) < 0)
+	    catch_signals(server, err) < 0 ||
+	    (self->session.row.sandboxed && sandbox_begin(&server->sandbox, err) < 0))
 		return -1;
 	syncer_open(&server->syncer, &self->store, &self->session);
-	syncer_sync_now(&server->syncer);
-	if (start_sandbox(self, err) < 0)
+	syncer_sync_first(&server->syncer);
+	if (complete_sandbox(self, err) < 0)
 		return -1;
 	server->listener = wire_listen(self->folder, SUPERVISOR_SOCKET, err);
 	return server->listener < 0 ? -1 : 0;
@@ -121,9 +129,9 @@ static void finish(struct supervisor *self)
 
 	unlinkat(self->folder, SUPERVISOR_SOCKET, 0);
 	fd_close(&server->listener);
-	sandbox_free(&server->sandbox);
+	sandbox_empty(&server->sandbox);
 	gateway_free(&self->gateway);
-	syncer_sync_now(&server->syncer);
+	syncer_sync_last(&server->syncer);
 	if (session_measure(&self->store, &self->session, &err) < 0)
 		strv_format(&server->warnings, "cannot measure the session: %s", err.message);
 	db_free(&self->store.db);

@@ -139,15 +139,23 @@ void syncer_on_report(struct syncer *syncer)
 		  status ? str_or(report.data, "the process that did it was killed") : NULL);
 }
 
-void syncer_sync_now(struct syncer *syncer)
+void syncer_sync_first(struct syncer *syncer)
+{
+	auto_error err = { 0 };
+
+	begin_round(syncer);
+	bool failed = session_sync(syncer->store, syncer->session, &err) < 0;
+	end_round(syncer, failed ? err.message : NULL);
+}
+
+void syncer_sync_last(struct syncer *syncer)
 {
 	auto_error err = { 0 };
 
 	if (syncer->worker)
 		syncer_on_report(syncer);
-	begin_round(syncer);
 	bool failed = session_sync(syncer->store, syncer->session, &err) < 0;
-	end_round(syncer, failed ? err.message : NULL);
+	str_set(&syncer->problem, failed ? err.message : NULL);
 }
 
 int64_t syncer_request(struct syncer *syncer)

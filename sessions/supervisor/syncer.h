@@ -20,8 +20,9 @@ struct syncer {
 
 void syncer_open(struct syncer *syncer, const struct store *store, const struct session *session);
 
-/* One round in this process, after any that is under way. */
-void syncer_sync_now(struct syncer *syncer);
+/* These two rounds run in this process; the last after any that is under way. */
+void syncer_sync_first(struct syncer *syncer);
+void syncer_sync_last(struct syncer *syncer);
 /* Ask for a round soon. It is over once `finished` reaches the number returned. */
 int64_t syncer_request(struct syncer *syncer);
 
