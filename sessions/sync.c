@@ -12,6 +12,7 @@
 #include "worktree/lfs.h"
 #include "worktree/publish.h"
 #include "worktree/remote.h"
+#include "worktree/stamp.h"
 
 enum {
 	MAX_WATCHED_FOLDERS = 256
@@ -48,17 +49,33 @@ int session_snapshot(const struct store *store, const struct session *session,
 	return session->row.adopted ? adopt_follow_sparse(view, err) : 0;
 }
 
+static int sync_if_moved(const struct workspace *space, struct error *err)
+{
+	struct workspace_place place = workspace_usual_place(space);
+	AUTO(snapshot) snapshot = { 0 };
+	AUTO(view) view = { 0 };
+	auto_buf stamp = { 0 };
+
+	stamp_take(space, &stamp);
+	if (stamp_is_recorded(space, &stamp))
+		return workspace_check(space, &place, err);
+	if (view_open(&view, space, NULL, SANDBOX_READ, err) < 0 ||
+	    exchange(&view, &snapshot, err) < 0 || copies_advance(&view, &snapshot, err) < 0)
+		return -1;
+	auto_free char *hold = agreement_hold(space);
+	if (!hold)
+		stamp_record(space, &stamp);
+	return 0;
+}
+
 int session_sync(const struct store *store, const struct session *session, struct error *err)
 {
-	AUTO(snapshot) snapshot = { 0 };
 	AUTO(lock) lock = { 0 };
-	AUTO(view) view = { 0 };
 
 	if (session->space.direct)
 		return 0;
 	if (lock_take(&lock, store, LOCK_SYNC, session->row.id, err) < 0 ||
-	    view_open(&view, &session->space, NULL, SANDBOX_READ, err) < 0 ||
-	    exchange(&view, &snapshot, err) < 0 || copies_advance(&view, &snapshot, err) < 0)
+	    sync_if_moved(&session->space, err) < 0)
 		return err_wrap(err, "cannot exchange commits with session '%s'",
 				session->row.name);
 	return 0;

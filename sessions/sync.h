@@ -6,7 +6,8 @@
 
 /*
  * Top up the pool and advance the copied refs; for a worktree, also publish its commits and take in
- * the host's. Takes LOCK_SYNC, and uses no database, so a forked child may call it.
+ * the host's. Takes LOCK_SYNC, and uses no database, so a forked child may call it. Starts no
+ * process if nothing has moved since the last complete one (worktree/stamp.h).
  *
  * Failing here must not stop a command from starting: an agent may need to repair its own git
  * directory. Where publishing has to wait, that is no failure; see session_sync_hold.
