@@ -205,7 +205,8 @@ void index_free(struct index *index)
 
 size_t index_seek(const struct index *index, const char *path)
 {
-	size_t low = 0, high = index->len;
+	size_t low = 0;
+	size_t high = index->len;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
@@ -229,7 +230,8 @@ const struct index_entry *index_find(const struct index *index, const char *path
 
 bool index_has_folder(const struct index *index, const char *path)
 {
-	size_t low = 0, high = index->len;
+	size_t low = 0;
+	size_t high = index->len;
 	size_t len = strlen(path);
 
 	while (low < high) {

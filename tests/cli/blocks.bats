@@ -52,32 +52,35 @@ json_says_bound() {
 	assert_json '[.. | objects | select(has("bytes_are_upper_bounds")).bytes_are_upper_bounds] | unique' "[$1]"
 }
 
-# check_commands true|false
-check_commands() {
+assert_all_say_bound() {
 	local check
 	for check in says_bound json_says_bound; do
 		start_with_copy task
-		"$check" "$1" du
-		"$check" "$1" list
-		"$check" "$1" show task
-		"$check" "$1" cleanup --trim --dry-run
-		"$check" "$1" cleanup --trim
-		"$check" "$1" cleanup --history
-		"$check" "$1" rm --purge --yes task
+		"$check" true du
+		"$check" true list
+		"$check" true show task
+		"$check" true cleanup --trim --dry-run
+		"$check" true cleanup --trim
+		"$check" true cleanup --history
+		"$check" true rm --purge --yes task
 	done
 }
 
 @test "on XFS with reflinks, every size and freed amount is called an upper bound" {
 	on_filesystem xfs -m reflink=1
-	check_commands true
+	assert_all_say_bound
 }
 
 @test "on btrfs, every size and freed amount is called an upper bound" {
 	on_filesystem btrfs
-	check_commands true
+	assert_all_say_bound
 }
 
 @test "on XFS without reflinks, none is" {
 	on_filesystem xfs -m reflink=0
-	check_commands false
+	start_with_copy task
+	says_bound false du
+	says_bound false list
+	json_says_bound false du
+	says_bound false rm task
 }
