@@ -11,16 +11,6 @@ enum {
 	MAX_PATHS = 64
 };
 
-static bool is_at_tree(const struct index *index, const struct oid *tree)
-{
-	const uint8_t *hash = index_tree_hash(index);
-	auto_buf hex = { 0 };
-
-	for (size_t i = 0; hash && i < index->hash_bytes; i++)
-		buf_format(&hex, "%02x", hash[i]);
-	return str_eq(buf_str(&hex), tree->hex);
-}
-
 /* The only paths at which git could find a change. False if it has to look at all of them. */
 static bool narrow_down(const struct repo *repo, const struct git *git, struct strv *pathspecs)
 {
@@ -33,7 +23,7 @@ static bool narrow_down(const struct repo *repo, const struct git *git, struct s
 	if (top < 0 || git_dir < 0 || !str_eq(repo->git_dir, repo->common_dir) ||
 	    git_resolve(git, "HEAD^{tree}", &tree, NULL) < 0 || !oid_is_set(&tree) ||
 	    index_read(&index, git_dir, strlen(tree.hex) / 2, NULL) < 0 ||
-	    !is_at_tree(&index, &tree) || glance_take(top, &index, &glance, NULL) < 0 ||
+	    !glance_index_makes(&index, &tree) || glance_take(top, &index, &glance, NULL) < 0 ||
 	    glance.suspects.len + glance.strangers.len > MAX_PATHS)
 		return false;
 	VEC_EACH(path, &glance.suspects)
