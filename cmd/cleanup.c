@@ -172,12 +172,11 @@ static void remove_and_purge(struct sweep *sweep)
 /* Those in the command's reach if `wanted`, and otherwise only those that nothing will take. */
 static int drop_spares(struct sweep *sweep, bool wanted, struct error *err)
 {
-	const struct scope *scope = &sweep->context.scope;
 	struct store *store = &sweep->context.store;
-	int64_t repo_id = sweep->with_repo ? 0 : scope->repo_id;
+	int64_t repo_id = context_repo_filter(&sweep->context, sweep->with_repo);
 	int64_t bytes = 0;
 
-	if (sweep->args->operands.len || (!sweep->with_repo && !repo_id))
+	if (sweep->args->operands.len)
 		return 0;
 	if (sweep->dry)
 		bytes = wanted ? spares_bytes(store, repo_id) : 0;

@@ -62,6 +62,13 @@ bool context_spans_repos(const struct context *context, bool all)
 	return all || !context->scope.repo.common_dir;
 }
 
+int64_t context_repo_filter(const struct context *context, bool all)
+{
+	if (context_spans_repos(context, all))
+		return 0;
+	return context->scope.repo_id ? context->scope.repo_id : -1;
+}
+
 void context_free(struct context *context)
 {
 	scope_free(&context->scope);

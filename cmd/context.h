@@ -23,4 +23,6 @@ int context_select(struct context *context, const struct strv *names, bool all,
 		   struct sessions *list, struct error *err);
 /* Whether that covers every repository, so that a report should say which is which. */
 bool context_spans_repos(const struct context *context, bool all);
+/* 0 if so. Otherwise the id of the repository, or one that matches nothing if it has none yet. */
+int64_t context_repo_filter(const struct context *context, bool all);
 void context_free(struct context *context);

@@ -10,6 +10,7 @@
 #include "sessions/access/cache.h"
 #include "sessions/cleanup/assess.h"
 #include "sessions/measure.h"
+#include "sessions/spares.h"
 #include "worktree/unmoved.h"
 
 enum {
@@ -30,6 +31,7 @@ struct report {
 	size_t len, cap;
 	int64_t pools;
 	int64_t packages;
+	int64_t spares;
 	int64_t total;
 	int64_t reclaimable;
 	bool upper_bound;
@@ -135,7 +137,7 @@ static void measure(struct store *store, const struct config *config, struct ses
 	report->packages = cache_bytes(store, list);
 	progress_clear();
 	report->upper_bound = store->shares_blocks;
-	report->total = report->pools + report->packages;
+	report->total = report->pools + report->packages + report->spares;
 	VEC_EACH(line, report) {
 		report->total += line->usage.total;
 		report->reclaimable += line->reclaimable;
@@ -151,6 +153,7 @@ static void print_json(const struct report *report)
 	json_add_int(object, "total_bytes", report->total);
 	json_add_int(object, "pool_bytes", report->pools);
 	json_add_int(object, "package_cache_bytes", report->packages);
+	json_add_int(object, "spare_bytes", report->spares);
 	json_add_int(object, "reclaimable_bytes", report->reclaimable);
 	describe_add_bound(object, report->upper_bound);
 	cJSON *array = json_add_array(object, "sessions");
@@ -204,6 +207,7 @@ static void print_table(const struct report *report)
 	};
 	auto_free char *reclaimable = describe_size(report->reclaimable, report->upper_bound);
 	auto_free char *pools = units_size(report->pools);
+	auto_free char *spares = units_size(report->spares);
 	auto_free char *packages = units_size(report->packages);
 	auto_free char *total = units_size(report->total);
 	AUTO(table) table = TABLE(columns);
@@ -222,6 +226,9 @@ static void print_table(const struct report *report)
 	}
 	table_print(&table);
 	output_line("%s in all, with %s that only the shared object pools hold.", total, pools);
+	if (report->spares)
+		output_line("Spare trees take %s of it, which 'sessions cleanup --trim' frees.",
+			    spares);
 	if (report->packages)
 		output_line("The shared package caches take %s of it.", packages);
 	if (report->reclaimable)
@@ -242,12 +249,15 @@ static int du_run(const struct args *args, struct error *err)
 	if (config_load(&config, err) < 0 || context_open(&context, err) < 0 ||
 	    context_select(&context, &args->operands, args_has(args, "all"), &list, err) < 0)
 		return -1;
+	if (!args->operands.len)
+		report.spares = spares_bytes(&context.store,
+					     context_repo_filter(&context, args_has(args, "all")));
 	measure(&context.store, &config, &list, &report);
 	if (store_sizes(&context.store, &report, err) < 0)
 		return -1;
 	if (args_has(args, "json"))
 		print_json(&report);
-	else if (report.len)
+	else if (report.len || report.spares)
 		print_table(&report);
 	else
 		output_note("No sessions yet. 'sessions new' starts one.");
