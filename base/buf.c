@@ -4,12 +4,18 @@
 
 #include "base/str.h"
 
+void buf_reserve(struct buf *buf, size_t len)
+{
+	if (buf->data && buf->len + len < buf->cap)
+		return;
+	buf->cap = (buf->len + len) * 3 / 2 + 32;
+	buf->data = mem_resize(buf->data, buf->cap, 1);
+	buf->data[buf->len] = '\0';
+}
+
 void buf_add(struct buf *buf, const void *bytes, size_t len)
 {
-	if (!buf->data || buf->len + len >= buf->cap) {
-		buf->cap = (buf->len + len) * 3 / 2 + 32;
-		buf->data = mem_resize(buf->data, buf->cap, 1);
-	}
+	buf_reserve(buf, len);
 	if (len)
 		memcpy(buf->data + buf->len, bytes, len);
 	buf->len += len;

@@ -11,6 +11,8 @@ struct buf {
 
 #define auto_buf AUTO(buf)
 
+/* Make room for `len` more bytes at once, which saves copying as it grows. */
+void buf_reserve(struct buf *buf, size_t len);
 void buf_add(struct buf *buf, const void *bytes, size_t len);
 void buf_add_str(struct buf *buf, const char *text);
 void buf_add_char(struct buf *buf, char c);

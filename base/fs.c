@@ -40,6 +40,7 @@ int fs_read_fd(int fd, size_t limit, struct buf *out, struct error *err)
 {
 	char chunk[CHUNK];
 	size_t total = 0;
+	struct stat st;
 
 	buf_str(out);
 	for (;;) {
@@ -50,6 +51,8 @@ int fs_read_fd(int fd, size_t limit, struct buf *out, struct error *err)
 		total += (size_t)got;
 		if (total > limit)
 			return err_set(err, "it is larger than the limit of %zu bytes", limit);
+		if (total == sizeof(chunk) && fstat(fd, &st) == 0 && (size_t)st.st_size <= limit)
+			buf_reserve(out, (size_t)st.st_size);
 		buf_add(out, chunk, (size_t)got);
 	}
 }

@@ -143,9 +143,8 @@ static int ask(struct sweep *sweep, enum checklist_end *answer, struct error *er
 	return *answer == CHECKLIST_ACCEPTED ? take_turn(sweep, &(bool){ false }, err) : 0;
 }
 
-static void remove_and_purge(struct sweep *sweep)
+static void preview(struct sweep *sweep)
 {
-	struct store *store = &sweep->context.store;
 	size_t total = 0;
 	size_t done = 0;
 
@@ -153,13 +152,19 @@ static void remove_and_purge(struct sweep *sweep)
 		total += verdict_removes(result->verdict);
 	VEC_EACH(result, &sweep->results) {
 		if (sweep->progress && verdict_removes(result->verdict))
-			sweep->progress(sweep->dry ? "Measuring" : "Removing",
-					result->session->row.name, done++, total);
-		if (sweep->dry)
-			cleanup_preview(result, &sweep->outcomes);
-		else
-			cleanup_act(store, result, false, &sweep->outcomes);
+			sweep->progress("Measuring", result->session->row.name, done++, total);
+		cleanup_preview(result, &sweep->outcomes);
 	}
+}
+
+static void remove_and_purge(struct sweep *sweep)
+{
+	struct store *store = &sweep->context.store;
+
+	if (sweep->dry)
+		preview(sweep);
+	else
+		cleanup_act(store, &sweep->results, false, sweep->progress, &sweep->outcomes);
 	progress_clear();
 	VEC_EACH(due, &sweep->expired) {
 		if (sweep->dry)

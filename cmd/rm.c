@@ -19,18 +19,22 @@ static int refuse(const struct assessment *result, struct error *err)
 	return -1;
 }
 
-static void remove_one(struct store *store, const struct args *args, struct assessment *result,
+static void remove_all(struct store *store, const struct args *args, struct assessments *results,
 		       struct outcomes *outcomes)
 {
 	bool force = args_has(args, "force");
 
 	/* Force saves what is unsaved; it does not override protection. */
-	if (force && (result->verdict == KEEP_UNCOMMITTED || result->verdict == KEEP_UNFETCHED))
-		result->verdict = REMOVE_UNMERGED;
-	if (args_has(args, "purge"))
+	VEC_EACH(result, results)
+		if (force &&
+		    (result->verdict == KEEP_UNCOMMITTED || result->verdict == KEEP_UNFETCHED))
+			result->verdict = REMOVE_UNMERGED;
+	if (!args_has(args, "purge")) {
+		cleanup_act(store, results, force, NULL, outcomes);
+		return;
+	}
+	VEC_EACH(result, results)
 		cleanup_purge(store, result, force, outcomes);
-	else
-		cleanup_act(store, result, force, outcomes);
 }
 
 static int report(const struct args *args, const struct outcomes *outcomes)
@@ -142,8 +146,7 @@ static int rm_run(const struct args *args, struct error *err)
 		output_note("Nothing was purged.");
 		return STATUS_OK;
 	}
-	VEC_EACH(result, &live)
-		remove_one(&context.store, args, result, &outcomes);
+	remove_all(&context.store, args, &live, &outcomes);
 	VEC_EACH(due, &removed)
 		expire_act(&context.store, due, &outcomes);
 	return report(args, &outcomes);

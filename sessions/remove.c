@@ -1,5 +1,7 @@
 #include "sessions/remove.h"
 
+#include <pthread.h>
+
 #include "base/str.h"
 #include "sessions/direct.h"
 #include "sessions/locks.h"
@@ -39,7 +41,8 @@ static struct oid spent_branch(const struct assessment *assessment)
 	return assessment->session->row.owns_branch ? spent : (struct oid){ 0 };
 }
 
-static int check_again(const struct assessment *assessment, struct removal *removal,
+/* *bytes gets what deleting all of the session would free. */
+static int check_again(const struct assessment *assessment, struct removal *removal, int64_t *bytes,
 		       struct error *err)
 {
 	const struct workspace *space = &assessment->session->space;
@@ -65,6 +68,7 @@ static int check_again(const struct assessment *assessment, struct removal *remo
 		return refuse(removal, KEEP_UNCOMMITTED, unsaved, err);
 	if (!oid_eq(&snapshot.head.oid, &assessment->tip))
 		return refuse(removal, KEEP_NEW_COMMITS, "it has just been committed to", err);
+	*bytes = archive_whole_bytes(space, aside, survey.bytes);
 	struct archive_request request = { .survey = &survey,
 					   .surveyed = surveyed,
 					   .snapshot = &snapshot,
@@ -82,8 +86,9 @@ static void note_freed(const struct session *session, int64_t before, struct rem
 static int retire(struct store *store, struct session *session, struct removal *removal,
 		  struct error *err)
 {
+	if (session_measure(store, session, err) < 0)
+		return -1;
 	int64_t before = session->own_bytes;
-
 	session->row.removed_at = time(NULL);
 	str_set(&session->row.removal_reason, "retired");
 	if (direct_retire(store, session, err) < 0)
@@ -99,22 +104,21 @@ int session_remove(struct store *store, struct assessment *assessment, struct re
 	auto_error stuck = { 0 };
 	AUTO(lock) change = { 0 };
 	AUTO(lock) sync = { 0 };
+	int64_t before = 0;
 
 	removal->kept_for = KEEP_UNREADABLE;
 	if (lock_take(&change, store, LOCK_CHANGE, session->row.id, err) < 0 ||
 	    check_unprotected(store, session, removal, err) < 0 ||
-	    lock_take(&sync, store, LOCK_SYNC, session->row.id, err) < 0 ||
-	    session_measure(store, session, err) < 0)
+	    lock_take(&sync, store, LOCK_SYNC, session->row.id, err) < 0)
 		return -1;
 	if (session->space.direct)
 		return retire(store, session, removal, err);
 	if (session_enter(store, session, STATE_REMOVING, err) < 0)
 		return -1;
-	int64_t before = session->own_bytes;
 	session->row.removed_at = time(NULL);
 	str_set(&session->row.removal_reason, removal->reason);
 	if (archive_set_aside(&session->space, err) < 0 ||
-	    check_again(assessment, removal, err) < 0 ||
+	    check_again(assessment, removal, &before, err) < 0 ||
 	    session_enter(store, session, STATE_DELETING, err) < 0) {
 		if (session_remove_undo(store, session, &stuck) < 0)
 			store_note(store, "The next command will put the tree back: %s",
@@ -137,16 +141,27 @@ int session_remove_undo(struct store *store, struct session *session, struct err
 	return session_enter(store, session, STATE_READY, err);
 }
 
-int session_remove_finish(struct store *store, struct session *session, struct error *err)
+static int leave_repository(struct store *store, struct session *session, struct error *err)
 {
 	AUTO(lock) repo = { 0 };
 
-	if (archive_files(&session->space, err) < 0 ||
-	    lock_take(&repo, store, LOCK_REPO, session->row.repo_id, err) < 0 ||
-	    archive_unlink(&session->space, err) < 0 || pools_leave(store, session, err) < 0)
+	if (lock_take(&repo, store, LOCK_REPO, session->row.repo_id, err) < 0 ||
+	    archive_unlink(&session->space, err) < 0)
 		return -1;
-	lock_free(&repo);
-	if (session_measure(store, session, err) < 0)
+	return pools_leave(store, session, err);
+}
+
+int session_remove_finish(struct store *store, struct session *session, struct error *err)
+{
+	/* LOCK_REPO keeps out other processes only. */
+	static pthread_mutex_t leaving = PTHREAD_MUTEX_INITIALIZER;
+
+	if (archive_files(&session->space, err) < 0)
+		return -1;
+	pthread_mutex_lock(&leaving);
+	int outcome = leave_repository(store, session, err);
+	pthread_mutex_unlock(&leaving);
+	if (outcome < 0 || session_measure(store, session, err) < 0)
 		return -1;
 	return session_enter(store, session, STATE_REMOVED, err);
 }

@@ -15,6 +15,7 @@
 #include "worktree/link.h"
 #include "worktree/move.h"
 #include "worktree/operation.h"
+#include "worktree/peek.h"
 #include "worktree/seed.h"
 #include "worktree/size.h"
 #include "worktree/strip.h"
@@ -102,8 +103,8 @@ static int prepare_host_side(const struct workspace *space, const struct archive
 	struct oid branch;
 
 	git_on_host_side(&host, space->common_dir, space->link);
-	if (git_head_read(&host, &head, err) < 0 ||
-	    git_resolve(&host, space->branch, &branch, err) < 0 ||
+	if (peek_head(&host, space->link, &head, err) < 0 ||
+	    peek_branch(&host, space->branch, &branch, err) < 0 ||
 	    operation_objects(&host, space->link, true, commits, &others, err) < 0 ||
 	    copy_tree(AT_FDCWD, space->link, dir, ARCHIVE_HOST_GIT, err) < 0)
 		return -1;
@@ -249,6 +250,20 @@ int archive_unlink(const struct workspace *space, struct error *err)
 	if (refs_load(&record, path, err) < 0)
 		return -1;
 	return link_delete_branch(space, refs_value(&record, SPENT_BRANCH), err);
+}
+
+int64_t archive_whole_bytes(const struct workspace *space, const char *tree, int64_t tree_bytes)
+{
+	const char *const *parts =
+		ARGV(space->git_dir, space->home, space->tmp, tree_bytes ? NULL : tree);
+	AUTO(size_meter) meter = { 0 };
+	int64_t total = tree_bytes;
+
+	for (struct size size; *parts; parts++) {
+		size_measure(&meter, AT_FDCWD, *parts, NULL, &size);
+		total += size.total;
+	}
+	return total - meter.linked_elsewhere;
 }
 
 static int64_t size_without(const char *dir, const char *const *dropped)

@@ -54,5 +54,10 @@ int archive_prepare(const struct view *view, const struct archive_request *reque
 int archive_files(const struct workspace *space, struct error *err);
 int archive_unlink(const struct workspace *space, struct error *err);
 
+/*
+ * What deleting all of a session would free, with its tree at `tree`. `tree_bytes` is from a
+ * survey, and saves another walk unless it is 0.
+ */
+int64_t archive_whole_bytes(const struct workspace *space, const char *tree, int64_t tree_bytes);
 /* About how many bytes the archive would take. */
 int64_t archive_estimate(const struct workspace *space, const struct survey *survey);

@@ -38,6 +38,18 @@ static void name_everything(const struct workspace *space, const struct snapshot
 	}
 }
 
+static bool names_all(const struct refs *named, const struct oids *commits)
+{
+	AUTO(oids) values = { 0 };
+
+	refs_values(named, &values);
+	oids_sort(&values);
+	VEC_EACH(commit, commits)
+		if (!oids_search(&values, commit))
+			return false;
+	return true;
+}
+
 /* Add a ref for each of `candidates` that neither `named` nor another candidate reaches. */
 static int name_the_rest(const struct git *host, const struct workspace *space,
 			 const struct oids *candidates, struct refs *named, struct error *err)
@@ -48,6 +60,8 @@ static int name_the_rest(const struct git *host, const struct workspace *space,
 	auto_buf revisions = { 0 };
 	auto_buf out = { 0 };
 
+	if (names_all(named, candidates))
+		return 0;
 	oids_format(candidates, "", &revisions);
 	VEC_EACH(ref, named)
 		buf_format(&revisions, "^%s\n", ref->oid.hex);
@@ -89,6 +103,23 @@ static int replace_durable(const struct git *host, const struct workspace *space
 	return refs_replace(host, space->durable, wanted, err);
 }
 
+/* Whether saving would change nothing. If git cannot tell, objects are missing, and it would. */
+static bool is_saved(const struct git *host, const struct workspace *space,
+		     const struct oids *commits, const struct refs *named, const struct refs *saved)
+{
+	AUTO(refs) wanted = { 0 };
+
+	VEC_EACH(ref, named) {
+		if (!oid_eq(&ref->oid, refs_value(saved, ref->name)))
+			return false;
+		refs_add(&wanted, "", ref->name, &ref->oid);
+	}
+	if (name_the_rest(host, space, commits, &wanted, NULL) < 0)
+		return false;
+	refs_sort(&wanted);
+	return refs_equal(&wanted, saved);
+}
+
 int fetch_save(const struct view *view, const struct snapshot *snapshot,
 	       const struct oids *from_host, struct error *err)
 {
@@ -99,6 +130,7 @@ int fetch_save(const struct view *view, const struct snapshot *snapshot,
 	AUTO(refs) saved = { 0 };
 	AUTO(refs) named = { 0 };
 	AUTO(git) host = { 0 };
+	AUTO(oids) all = { 0 };
 
 	git_on_host(&host, space->common_dir);
 	if (refs_list(&host, space->durable, true, &saved, err) < 0)
@@ -108,16 +140,18 @@ int fetch_save(const struct view *view, const struct snapshot *snapshot,
 	refs_values(&named, &wants);
 	oids_add_all(&wants, &snapshot->reflog);
 	oids_sort(&wants);
+	oids_add_all(&all, &wants);
+	oids_add_all(&all, &on_host);
+	if (from_host)
+		oids_add_all(&all, from_host);
+	if (is_saved(&host, space, &all, &named, &saved))
+		return 0;
+
 	VEC_EACH(oid, &on_host)
 		if (oids_search(&wants, oid))
 			oids_add(&shared, oid);
-	if (transfer_objects(view, &wants, &on_host, &shared, err) < 0)
-		return -1;
-
-	oids_add_all(&wants, &on_host);
-	if (from_host)
-		oids_add_all(&wants, from_host);
-	if (name_the_rest(&host, space, &wants, &named, err) < 0)
+	if (transfer_objects(view, &wants, &on_host, &shared, err) < 0 ||
+	    name_the_rest(&host, space, &all, &named, err) < 0)
 		return -1;
 	refs_sort(&named);
 	return replace_durable(&host, space, &named, err);

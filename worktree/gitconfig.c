@@ -3,7 +3,12 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/fs.h"
 #include "base/str.h"
+
+enum {
+	CONFIG_LIMIT = 1024 * 1024
+};
 
 /* Patterns. Signing, credential helpers and `url.*` stay out: they need keys or hold secrets. */
 static const char *const copied_keys[] = {
@@ -90,6 +95,30 @@ void git_settings_free(struct git_settings *settings)
 	}
 	free(settings->items);
 	*settings = (struct git_settings){ 0 };
+}
+
+/* Only a subsection's name can be spelt with a backslash, and no name spans lines. */
+static bool line_may_name(const char *line, const char *word)
+{
+	/* With these, settings come from other files too. */
+	return strcasestr(line, word) || strcasestr(line, "include") ||
+	       strcasestr(line, "worktreeconfig") || (strchr(line, '[') && strchr(line, '\\'));
+}
+
+bool gitconfig_may_name(const char *git_dir, const char *word)
+{
+	auto_close int dir = fs_open_dir(AT_FDCWD, git_dir, NULL);
+	auto_buf text = { 0 };
+
+	if (dir < 0 || fs_exists(dir, "commondir") ||
+	    fs_read_beneath(dir, "config", CONFIG_LIMIT, &text, NULL) < 0 ||
+	    strlen(buf_str(&text)) != text.len)
+		return true;
+	char *cursor = text.data;
+	for (const char *line; (line = str_next(&cursor, '\n'));)
+		if (line_may_name(line, word))
+			return true;
+	return false;
 }
 
 static void add_quoted(struct buf *file, const char *text, size_t len)

@@ -20,6 +20,12 @@ const char *git_settings_get(const struct git_settings *settings, const char *ke
 void git_settings_add(struct git_settings *settings, const char *key, const char *value);
 void git_settings_free(struct git_settings *settings);
 
+/*
+ * False only if the config in a private git directory surely has no key that holds `word`, which
+ * saves asking git. It is read as data.
+ */
+bool gitconfig_may_name(const char *git_dir, const char *word);
+
 /* Append one setting as it is written in a config file. */
 void gitconfig_format(struct buf *file, const char *key, const char *value);
 

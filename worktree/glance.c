@@ -16,7 +16,6 @@ struct share {
 	_Alignas(PARALLEL_CACHE_LINE) struct strv strangers;
 	int64_t bytes;
 	bool has_hard_links;
-	struct buf folder;
 };
 
 struct comparison {
@@ -29,10 +28,8 @@ struct comparison {
 
 static void comparison_free(struct comparison *comparison)
 {
-	for (size_t i = 0; i < ARRAY_LEN(comparison->shares); i++) {
+	for (size_t i = 0; i < ARRAY_LEN(comparison->shares); i++)
 		strv_free(&comparison->shares[i].strangers);
-		buf_free(&comparison->shares[i].folder);
-	}
 	free(comparison->proven);
 }
 
@@ -59,15 +56,6 @@ static bool is_unchanged(const struct index *index, const struct index_entry *en
 	       (entry->stat.size || is_empty_blob(index, entry->hash));
 }
 
-static bool holds_entries(const struct index *index, const char *path, struct buf *folder)
-{
-	buf_truncate(folder, 0);
-	buf_add_str(folder, path);
-	buf_add_char(folder, '/');
-	size_t first = index_seek(index, folder->data);
-	return first < index->len && str_starts(index->items[first].path, folder->data);
-}
-
 static enum walk_step visit(struct walker *self, const struct walk_entry *entry, struct error *err)
 {
 	struct comparison *comparison = CONTAINER_OF(self, struct comparison, walker);
@@ -80,7 +68,9 @@ static enum walk_step visit(struct walker *self, const struct walk_entry *entry,
 		return WALK_SKIP;
 	if (entry->is_mount)
 		return err_set(err, "a filesystem is mounted at '%s'", entry->path);
-	if (is_folder ? !holds_entries(index, entry->path, &share->folder) : !tracked) {
+	/* Git never tracks that name, whatever an index may claim. */
+	if (str_eq(entry->name, ".git") ||
+	    (is_folder ? !index_has_folder(index, entry->path) : !tracked)) {
 		strv_add(&share->strangers, entry->path);
 		return WALK_SKIP;
 	}

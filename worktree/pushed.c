@@ -1,5 +1,7 @@
 #include "worktree/pushed.h"
 
+#include <string.h>
+
 #include "base/str.h"
 
 enum {
@@ -14,48 +16,58 @@ static void add_branch(struct strv *names, const char *ref)
 		strv_add_unique(names, name);
 }
 
-static int add_upstream(const struct git *git, const char *branch, struct strv *names,
-			struct error *err)
+static char *upstream_key(const char *branch)
 {
-	auto_free char *key = str_format("branch.%s.merge", branch);
-	auto_free char *upstream = NULL;
+	return str_format("branch.%s.merge", branch);
+}
 
-	if (git_line(git, ARGV("config", "--get", key), &upstream, err) < 0)
-		return -1;
-	add_branch(names, upstream);
+int pushed_names_inside(const struct view *view, const struct snapshot *snapshot,
+			struct strv *names, struct error *err)
+{
+	add_branch(names, snapshot->head.ref);
+	add_branch(names, view->space->branch);
+	for (size_t i = 0, local = names->len; i < local; i++) {
+		auto_free char *key = upstream_key(names->items[i]);
+		auto_free char *upstream = NULL;
+
+		if (gitconfig_may_name(view->place.git_dir, names->items[i]) &&
+		    git_line(&view->git, ARGV("config", "--get", key), &upstream, err) < 0)
+			return -1;
+		add_branch(names, upstream);
+	}
 	return 0;
 }
 
-static void add_remote_branches(const struct git *host, const struct oid *tip, struct strv *names)
-{
-	auto_buf out = { 0 };
-
-	/* This fails for a commit that the host lacks, and which it then cannot have pushed. */
-	if (git_run(host, NULL,
-		    .args = ARGV("for-each-ref", "--format=refs/heads/%(refname:lstrip=3)",
-				 "--points-at", tip->hex, "refs/remotes/"),
-		    .out = &out) < 0)
-		return;
-	char *cursor = out.data;
-	for (const char *ref; (ref = str_next(&cursor, '\n'));)
-		if (!str_eq(ref, "refs/heads/HEAD"))
-			add_branch(names, ref);
-}
-
-int pushed_names(const struct view *view, const struct snapshot *snapshot, struct strv *names,
-		 struct error *err)
+int pushes_read(const char *common_dir, struct pushes *pushes, struct error *err)
 {
 	AUTO(git) host = { 0 };
 
-	git_on_host(&host, view->space->common_dir);
-	add_branch(names, snapshot->head.ref);
-	add_branch(names, view->space->branch);
-	for (size_t i = 0, local = names->len; i < local; i++)
-		if (add_upstream(&view->git, names->items[i], names, err) < 0 ||
-		    add_upstream(&host, names->items[i], names, err) < 0)
-			return -1;
-	if (oid_is_set(&snapshot->head.oid) &&
-	    !str_eq(snapshot->head.oid.hex, view->space->base_commit))
-		add_remote_branches(&host, &snapshot->head.oid, names);
-	return 0;
+	git_on_host(&host, common_dir);
+	/* A broken remote branch only gives no name. */
+	refs_list(&host, "refs/remotes/", false, &pushes->remote_branches, NULL);
+	return git_settings_read(&host, &pushes->settings, err);
+}
+
+void pushes_free(struct pushes *pushes)
+{
+	git_settings_free(&pushes->settings);
+	refs_free(&pushes->remote_branches);
+}
+
+void pushed_names_on_host(const struct pushes *pushes, const struct oid *tip, struct strv *names)
+{
+	for (size_t i = 0, known = names->len; i < known; i++) {
+		auto_free char *key = upstream_key(names->items[i]);
+
+		add_branch(names, git_settings_get(&pushes->settings, key));
+	}
+	VEC_EACH(ref, &pushes->remote_branches) {
+		const char *branch = oid_eq(&ref->oid, tip)
+					     ? strchr(ref->name + strlen("refs/remotes/"), '/')
+					     : NULL;
+		auto_free char *name = branch ? str_format("refs/heads%s", branch) : NULL;
+
+		if (!str_eq(name, "refs/heads/HEAD"))
+			add_branch(names, name);
+	}
 }

@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "worktree/copies.h"
+#include "worktree/peek.h"
 
 static int list_commits(const struct view *view, const char *const *args, struct oids *commits,
 			struct error *err)
@@ -29,7 +30,7 @@ int snapshot_take(const struct view *view, struct snapshot *snapshot, struct err
 
 	snapshot_free(snapshot);
 	if (copies_load(view->space, &copied, err) < 0 ||
-	    git_head_read(&view->git, &snapshot->head, err) < 0 ||
+	    peek_head(&view->git, view->place.git_dir, &snapshot->head, err) < 0 ||
 	    refs_list(&view->git, NULL, true, &snapshot->refs, err) < 0)
 		return -1;
 	/* A running agent may have committed between the two readings. */

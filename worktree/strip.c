@@ -203,7 +203,8 @@ int strip_paths(const char *root, const char *const *paths, struct error *err)
 
 int strip_tree(const char *tree, const struct strip_plan *plan, struct error *err)
 {
-	struct stripper stripper = { .walker = { visit, leave }, .plan = plan };
+	struct stripper stripper = { .walker = { .visit = visit, .leave = leave, .threaded = true },
+				     .plan = plan };
 	auto_close int top = fs_open_dir(AT_FDCWD, tree, err);
 	struct stat st;
 

@@ -17,7 +17,16 @@ struct surveyor {
 	struct walker walker;
 	struct survey *survey;
 	const struct strv *extra_caches;
+	struct index index;
+	struct glance glance;
+	bool glanced;
 };
+
+static void surveyor_free(struct surveyor *surveyor)
+{
+	index_free(&surveyor->index);
+	glance_free(&surveyor->glance);
+}
 
 /* The walk goes depth first, so only the cache that was found last can hold this path. */
 static bool in_cache(const struct survey *survey, const char *path)
@@ -69,19 +78,24 @@ static void note_repository(struct survey *survey, const struct walk_entry *entr
 		strv_add_owned(&survey->repositories, STEAL(parent));
 }
 
-static enum walk_step visit(struct walker *self, const struct walk_entry *entry, struct error *err)
+/* Whether a glance has seen all of this folder, and git has found nothing in it either. */
+static bool is_plain(const struct surveyor *surveyor, const char *folder)
 {
-	const struct surveyor *surveyor = CONTAINER_OF(self, struct surveyor, walker);
+	return !path_holds_any(folder, &surveyor->glance.strangers) &&
+	       !path_holds_any(folder, &surveyor->survey->status.changed) &&
+	       path_holds_any(folder, &surveyor->survey->status.files);
+}
+
+static void examine(const struct surveyor *surveyor, const struct walk_entry *entry)
+{
 	struct survey *survey = surveyor->survey;
 	const struct tree_status *status = &survey->status;
 	const char *path = entry->path;
 
-	if (entry->is_mount)
-		return err_set(err, "a filesystem is mounted at '%s'", path);
 	if (str_in(entry->name, ARGV(".git", "HEAD")))
 		note_repository(survey, entry);
 	if (in_cache(survey, path))
-		return WALK_ON;
+		return;
 	if (status->submodules.len)
 		note_stray(survey, entry);
 	if (!S_ISDIR(entry->stat.stx_mode)) {
@@ -92,7 +106,27 @@ static enum walk_step visit(struct walker *self, const struct walk_entry *entry,
 		    cache_is_vouched_for(entry->dir_fd, entry->name))) {
 		strv_add(&survey->caches, path);
 	}
-	return WALK_ON;
+}
+
+/* Folders that the glance has not looked into are marked. */
+static enum walk_step visit(struct walker *self, const struct walk_entry *entry, struct error *err)
+{
+	struct surveyor *surveyor = CONTAINER_OF(self, struct surveyor, walker);
+	struct glance *glance = &surveyor->glance;
+	bool is_folder = S_ISDIR(entry->stat.stx_mode);
+	bool seen = surveyor->glanced && !entry->is_marked && !str_eq(entry->path, ".git") &&
+		    !strv_search(&glance->strangers, entry->path);
+
+	if (entry->is_mount)
+		return err_set(err, "a filesystem is mounted at '%s'", entry->path);
+	if (seen && is_folder && is_plain(surveyor, entry->path))
+		return WALK_SKIP;
+	examine(surveyor, entry);
+	if (seen)
+		return WALK_ON;
+	glance->bytes += (int64_t)entry->stat.stx_blocks * BLOCK_BYTES;
+	glance->has_hard_links |= !is_folder && entry->stat.stx_nlink > 1;
+	return is_folder ? WALK_MARK : WALK_ON;
 }
 
 /* A `build` that another repository tracks, say, is not ours to call a cache. */
@@ -110,21 +144,66 @@ static void spare_other_repositories(struct survey *survey)
 	survey->caches = caches;
 }
 
-int survey_tree(const struct view *view, struct survey *survey, struct error *err)
+/* Whatever makes this fail is found again, and reported, by git or by the walk. */
+static bool take_glance(const struct view *view, int tree, struct surveyor *surveyor)
 {
-	struct surveyor surveyor = { .walker.visit = visit,
-				     .survey = survey,
-				     .extra_caches = view->space->extra_caches };
+	const struct workspace *space = view->space;
+	auto_close int git_dir =
+		space->direct ? -1 : fs_open_dir(AT_FDCWD, view->place.git_dir, NULL);
+
+	return git_dir >= 0 &&
+	       index_read(&surveyor->index, git_dir, strlen(space->base_commit) / 2, NULL) == 0 &&
+	       glance_take(tree, &surveyor->index, &surveyor->glance, NULL) == 0;
+}
+
+static bool matches_head(const struct view *view, const struct oid *head, struct surveyor *surveyor)
+{
+	auto_free char *revision = str_format("%s^{tree}", head->hex);
+	struct oid tree;
+
+	if (!oid_is_set(head) || git_resolve(&view->git, revision, &tree, NULL) < 0 ||
+	    !glance_index_makes(&surveyor->index, &tree))
+		return false;
+	surveyor->survey->head = *head;
+	surveyor->survey->head_tree = tree;
+	return true;
+}
+
+static int read_status(const struct view *view, const struct oid *head, int tree,
+		       struct surveyor *surveyor, struct error *err)
+{
+	struct tree_status *status = &surveyor->survey->status;
+
+	surveyor->glanced = take_glance(view, tree, surveyor);
+	if (!surveyor->glanced || !matches_head(view, head, surveyor))
+		return tree_status_read(&view->git, view->scratch_index, tree, status, err);
+	return tree_status_complete(&view->git, view->scratch_index, tree, &surveyor->index,
+				    &surveyor->glance, status, err);
+}
+
+int survey_tree_quickly(const struct view *view, const struct oid *head, struct survey *survey,
+			struct error *err)
+{
+	AUTO(surveyor)
+	surveyor = { .walker.visit = visit,
+		     .survey = survey,
+		     .extra_caches = view->space->extra_caches };
 	auto_close int tree = fs_open_dir(AT_FDCWD, view->place.tree, err);
 
-	if (tree < 0 ||
-	    tree_status_read(&view->git, view->scratch_index, tree, &survey->status, err) < 0 ||
+	if (tree < 0 || read_status(view, head, tree, &surveyor, err) < 0 ||
 	    walk(tree, &surveyor.walker, err) < 0)
 		return -1;
+	if (surveyor.glanced && !surveyor.glance.has_hard_links)
+		survey->bytes = surveyor.glance.bytes;
 	strv_sort(&survey->repositories);
 	spare_other_repositories(survey);
 	strv_sort(&survey->caches);
 	return 0;
+}
+
+int survey_tree(const struct view *view, struct survey *survey, struct error *err)
+{
+	return survey_tree_quickly(view, &(struct oid){ 0 }, survey, err);
 }
 
 void survey_free(struct survey *survey)

@@ -7,7 +7,9 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "worktree/agreement.h"
+#include "worktree/gitconfig.h"
 #include "worktree/operation.h"
+#include "worktree/peek.h"
 
 static char *describe_changes(const struct strv *changed)
 {
@@ -25,7 +27,8 @@ static int check_not_redirected(const struct view *view, struct error *err)
 
 	if (fs_exists(AT_FDCWD, common))
 		return err_set(err, "the private git directory has been pointed at another");
-	if (git_line(&view->git, ARGV("config", "--get", "core.worktree"), &tree, err) < 0)
+	if (gitconfig_may_name(view->place.git_dir, "worktree") &&
+	    git_line(&view->git, ARGV("config", "--get", "core.worktree"), &tree, err) < 0)
 		return -1;
 	if (tree && !str_eq(tree, view->space->tree))
 		return err_set(err, "core.worktree points git at '%s'", tree);
@@ -33,23 +36,37 @@ static int check_not_redirected(const struct view *view, struct error *err)
 }
 
 /* No verdict about the session's tip would cover such a commit. */
-static int check_host_head(const struct workspace *space, const struct git *host, char **found,
+static int check_host_head(const struct workspace *space, const struct oid *head, char **found,
 			   struct error *err)
 {
 	AUTO(agreement) agreed = { 0 };
-	struct oid head;
 
-	if (agreement_load(space, &agreed, err) < 0 || git_resolve(host, "HEAD", &head, err) < 0)
+	if (agreement_load(space, &agreed, err) < 0)
 		return -1;
-	if (!oid_eq(&head, &agreed.host.oid) && !oid_eq(&head, &agreed.pending))
+	if (!oid_eq(head, &agreed.host.oid) && !oid_eq(head, &agreed.pending))
 		*found = str_dup("the host has committed in the tree, and the session has not "
 				 "taken that in");
 	return 0;
 }
 
-static int check_host_side(const struct workspace *space, char **found, struct error *err)
+static bool surely_has_nothing_staged(const char *git_dir, const struct oid *head,
+				      const struct survey *survey)
 {
+	AUTO(index) index = { 0 };
+
+	if (!oid_is_set(head) || !oid_eq(head, &survey->head))
+		return false;
+	auto_close int dir = fs_open_dir(AT_FDCWD, git_dir, NULL);
+	return dir >= 0 && index_read(&index, dir, strlen(head->hex) / 2, NULL) == 0 &&
+	       glance_index_makes(&index, &survey->head_tree);
+}
+
+static int check_host_side(const struct workspace *space, const struct survey *survey, char **found,
+			   struct error *err)
+{
+	auto_free char *own_config = path_join(space->link, "config.worktree");
 	const char *operation = operation_in_progress(space->link);
+	AUTO(git_head) head = { 0 };
 	auto_free char *tree = NULL;
 	auto_buf staged = { 0 };
 	AUTO(git) host = { 0 };
@@ -59,18 +76,22 @@ static int check_host_side(const struct workspace *space, char **found, struct e
 		return 0;
 	}
 	git_on_host_side(&host, space->common_dir, space->link);
-	if (git_line(&host, ARGV("config", "--get", "core.worktree"), &tree, err) < 0 ||
+	if (fs_exists(AT_FDCWD, own_config) &&
+	    git_line(&host, ARGV("config", "--get", "core.worktree"), &tree, err) < 0)
+		return -1;
+	if (tree && !str_eq(tree, space->tree))
+		return err_set(err, "core.worktree points the host's git at '%s'", tree);
+	if (peek_head(&host, space->link, &head, err) < 0)
+		return -1;
+	if (!surely_has_nothing_staged(space->link, &head.oid, survey) &&
 	    git_run(&host, err,
 		    .args = ARGV("diff-index", "--cached", "--name-only", "-z",
 				 "--ignore-submodules=none", "HEAD", "--"),
 		    .out = &staged, .strict = true) < 0)
 		return -1;
-	auto_free char *own_config = path_join(space->link, "config.worktree");
-	if (tree && !str_eq(tree, space->tree) && fs_exists(AT_FDCWD, own_config))
-		return err_set(err, "core.worktree points the host's git at '%s'", tree);
 	if (staged.len)
 		*found = str_format("'%s' is staged on the host", staged.data);
-	return *found ? 0 : check_host_head(space, &host, found, err);
+	return *found ? 0 : check_host_head(space, &head.oid, found, err);
 }
 
 /* The commits of the agent's own extra worktrees are the session's, and are saved with them. */
@@ -192,7 +213,7 @@ int unsaved_find(const struct view *view, const struct survey *survey, char **fo
 		*found = str_format("'%s' is not committed", survey->stray);
 	else if (outside)
 		*found = str_format("the agent has another worktree at '%s'", outside);
-	else if (view->space->linked && check_host_side(view->space, found, err) < 0)
+	else if (view->space->linked && check_host_side(view->space, survey, found, err) < 0)
 		return -1;
 	VEC_EACH(path, &survey->repositories)
 		if (!*found)

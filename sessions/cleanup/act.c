@@ -1,8 +1,10 @@
 #include "sessions/cleanup/act.h"
 
+#include "sessions/cleanup/crew.h"
 #include "sessions/measure.h"
 #include "sessions/purge.h"
 #include "sessions/remove.h"
+#include "worktree/archive.h"
 
 void outcomes_add(struct outcomes *outcomes, struct outcome outcome)
 {
@@ -41,7 +43,7 @@ static void keep(struct assessment *assessment, struct outcomes *outcomes)
 
 void cleanup_preview(struct assessment *assessment, struct outcomes *outcomes)
 {
-	struct usage usage;
+	const struct workspace *space = &assessment->session->space;
 
 	if (assessment->gone)
 		return;
@@ -49,17 +51,16 @@ void cleanup_preview(struct assessment *assessment, struct outcomes *outcomes)
 		keep(assessment, outcomes);
 		return;
 	}
-	session_usage(assessment->session, NULL, &usage);
+	int64_t whole = archive_whole_bytes(space, space->tree, assessment->tree_bytes);
 	int64_t archived = assessment->archive_bytes;
-	outcomes_add(outcomes,
-		     (struct outcome){ .assessment = assessment,
-				       .action = ACTION_WOULD_REMOVE,
-				       .bytes = usage.own > archived ? usage.own - archived : 0,
-				       .archived_bytes = archived });
+	outcomes_add(outcomes, (struct outcome){ .assessment = assessment,
+						 .action = ACTION_WOULD_REMOVE,
+						 .bytes = whole > archived ? whole - archived : 0,
+						 .archived_bytes = archived });
 }
 
-void cleanup_act(struct store *store, struct assessment *assessment, bool force,
-		 struct outcomes *outcomes)
+static void act(struct store *store, struct assessment *assessment, bool force,
+		struct outcomes *outcomes)
 {
 	struct removal removal = { .force = force, .reason = verdict_name(assessment->verdict) };
 	auto_error failure = { 0 };
@@ -82,6 +83,65 @@ void cleanup_act(struct store *store, struct assessment *assessment, bool force,
 	}
 }
 
+struct act_job {
+	struct crew_job job;
+	bool force;
+	const struct assessment *first;
+	struct outcomes *own; /* for each assessment */
+	struct outcomes *all;
+};
+
+static bool is_to_go(const struct assessment *assessment)
+{
+	return !assessment->gone && verdict_removes(assessment->verdict);
+}
+
+static void run_act_job(struct crew_job *job, struct store *store, struct assessment *assessment)
+{
+	struct act_job *self = CONTAINER_OF(job, struct act_job, job);
+
+	act(store, assessment, self->force, &self->own[assessment - self->first]);
+}
+
+static void collect(struct crew_job *job, struct assessment *assessment)
+{
+	struct act_job *self = CONTAINER_OF(job, struct act_job, job);
+	struct outcomes *own = &self->own[assessment - self->first];
+
+	VEC_EACH(outcome, own)
+		outcomes_add(self->all, *outcome);
+	outcomes_free(own);
+}
+
+static int in_order_of_assessment(const void *a, const void *b)
+{
+	const struct outcome *first = a, *second = b;
+
+	return (first->assessment > second->assessment) - (first->assessment < second->assessment);
+}
+
+void cleanup_act(struct store *store, struct assessments *results, bool force,
+		 assess_progress *progress, struct outcomes *outcomes)
+{
+	auto_free struct outcomes *own = mem_alloc((results->len + 1) * sizeof(*own));
+	struct act_job self = {
+		.job = { run_act_job, is_to_go, collect, progress, "Removing" },
+		.force = force,
+		.first = results->items,
+		.own = own,
+		.all = outcomes,
+	};
+	size_t start = outcomes->len;
+
+	VEC_EACH(result, results)
+		if (!result->gone && !is_to_go(result))
+			keep(result, outcomes);
+	crew_each(store, results, &self.job);
+	if (outcomes->len > start)
+		qsort(outcomes->items + start, outcomes->len - start, sizeof(*outcomes->items),
+		      in_order_of_assessment);
+}
+
 void cleanup_purge(struct store *store, struct assessment *assessment, bool force,
 		   struct outcomes *outcomes)
 {
@@ -89,7 +149,7 @@ void cleanup_purge(struct store *store, struct assessment *assessment, bool forc
 	AUTO(outcomes) removal = { 0 };
 	auto_error failure = { 0 };
 
-	cleanup_act(store, assessment, force, &removal);
+	act(store, assessment, force, &removal);
 	if (!removal.len)
 		return;
 	struct outcome outcome = removal.items[0];

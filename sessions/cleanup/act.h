@@ -31,10 +31,14 @@ struct outcomes {
 
 /* Add what would happen to one session, changing nothing. */
 void cleanup_preview(struct assessment *assessment, struct outcomes *outcomes);
-/* Remove it if its verdict says so, and add what happened. See remove.h for `force`. */
-void cleanup_act(struct store *store, struct assessment *assessment, bool force,
-		 struct outcomes *outcomes);
-/* The same, and then purge it. With `force`, one that cannot be read is destroyed unread. */
+/*
+ * Remove those whose verdict says so, several at a time, and add what happened to each, in order.
+ * See remove.h for `force`. `progress` may be NULL.
+ */
+void cleanup_act(struct store *store, struct assessments *results, bool force,
+		 assess_progress *progress, struct outcomes *outcomes);
+/* The same for one, and then purge it. With `force`, one that cannot be read is destroyed unread.
+ */
 void cleanup_purge(struct store *store, struct assessment *assessment, bool force,
 		   struct outcomes *outcomes);
 

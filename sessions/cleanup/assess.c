@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "base/units.h"
+#include "sessions/cleanup/crew.h"
 #include "sessions/cleanup/dropped.h"
 #include "sessions/cleanup/landed.h"
 #include "sessions/cleanup/merged.h"
@@ -11,6 +12,7 @@
 #include "worktree/archive.h"
 #include "worktree/fetch.h"
 #include "worktree/link.h"
+#include "worktree/peek.h"
 #include "worktree/pushed.h"
 #include "worktree/unsaved.h"
 
@@ -100,7 +102,7 @@ static int assess_history(const struct view *view, const struct snapshot *snapsh
 	    git_contains(&view->git, &base, &result->tip, &in_base, err) < 0)
 		return -1;
 	result->facts.has_commits = answer_of(!in_base);
-	return pushed_names(view, snapshot, &result->branches, err);
+	return pushed_names_inside(view, snapshot, &result->branches, err);
 }
 
 static void note_caches(const struct survey *survey, struct assessment *result)
@@ -126,11 +128,13 @@ static int assess_tree(const struct store *store, const struct assess_request *r
 	    (session_snapshot(store, session, &view, &snapshot, &unsynced) < 0 &&
 	     snapshot_take(&view, &snapshot, err) < 0) ||
 	    assess_history(&view, &snapshot, result, err) < 0 ||
-	    survey_tree(&view, &survey, err) < 0 || unsaved_find(&view, &survey, &unsaved, err) < 0)
+	    survey_tree_quickly(&view, &snapshot.head.oid, &survey, err) < 0 ||
+	    unsaved_find(&view, &survey, &unsaved, err) < 0)
 		return -1;
 	result->facts.uncommitted = answer_of(unsaved);
 	assessment_explain(result, KEEP_UNCOMMITTED, "%s", str_or(unsaved, ""));
 	note_caches(&survey, result);
+	result->tree_bytes = survey.bytes;
 	result->archive_bytes = archive_estimate(&session->space, &survey);
 	if (!unsynced.message) {
 		assess_fetch(store, &snapshot, request->fetch, result);
@@ -212,7 +216,7 @@ static void note_branch_at_tip(struct assessment *result)
 	struct oid branch;
 
 	git_on_host(&host, space->common_dir);
-	if (git_resolve(&host, space->branch, &branch, NULL) == 0 && oid_eq(&branch, &result->tip))
+	if (peek_branch(&host, space->branch, &branch, NULL) == 0 && oid_eq(&branch, &result->tip))
 		result->merged_branch = branch;
 }
 
@@ -256,24 +260,34 @@ static void conclude(const struct assess_request *request, struct assessment *re
 	result->verdict = cleanup_decide(&result->facts, &request->rules, now);
 }
 
+struct local_job {
+	struct crew_job job;
+	const struct assess_request *request;
+	const struct tree_users *users;
+};
+
+static void run_local_job(struct crew_job *job, struct store *store, struct assessment *result)
+{
+	const struct local_job *local = CONTAINER_OF(job, struct local_job, job);
+
+	assess_locally(store, local->request, local->users, result);
+}
+
 void assess(struct store *store, struct sessions *list, const struct assess_request *request,
 	    struct assessments *results)
 {
 	AUTO(tree_users) users = { 0 };
-	size_t total = 0;
+	struct local_job local = {
+		.job = { .run = run_local_job, .progress = request->progress, .doing = "Checking" },
+		.request = request,
+		.users = &users,
+	};
 
 	VEC_EACH(session, list)
-		total += session->row.state == STATE_READY;
+		if (session->row.state == STATE_READY)
+			VEC_PUSH(results)->session = session;
 	status_scan(store, &users);
-	VEC_EACH(session, list) {
-		if (session->row.state != STATE_READY)
-			continue;
-		if (request->progress)
-			request->progress("Checking", session->row.name, results->len, total);
-		struct assessment *result = VEC_PUSH(results);
-		result->session = session;
-		assess_locally(store, request, &users, result);
-	}
+	crew_each(store, results, &local.job);
 	assess_merges(store, request, results);
 	VEC_EACH(result, results)
 		conclude(request, result);

@@ -36,6 +36,7 @@ struct assessment {
 	struct oid merged_branch; /* the session's branch, if all of it is merged */
 	struct strv caches;
 	struct strv dropped;   /* the caches that would go: see dropped_name */
+	int64_t tree_bytes;    /* 0 if unknown */
 	int64_t archive_bytes; /* an estimate */
 };
 

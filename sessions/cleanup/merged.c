@@ -4,6 +4,8 @@
 #include "sessions/pull/record.h"
 #include "sessions/remotes.h"
 #include "worktree/history.h"
+#include "worktree/peek.h"
+#include "worktree/pushed.h"
 #include "worktree/repo.h"
 
 static int holds(const struct session *session, struct pull_request *pr, const struct oid *commit,
@@ -27,7 +29,7 @@ static void note_merged_branch(struct assessment *result, struct pull_request *p
 	struct oid branch;
 
 	git_on_host(&host, space->common_dir);
-	if (git_resolve(&host, space->branch, &branch, NULL) < 0 || !oid_is_set(&branch))
+	if (peek_branch(&host, space->branch, &branch, NULL) < 0 || !oid_is_set(&branch))
 		return;
 	if (oid_eq(&branch, &result->tip) ||
 	    (holds(result->session, pr, &branch, &merged, NULL) == 0 && merged))
@@ -124,22 +126,34 @@ static void take_answer(struct store *store, const struct forge_query *query,
 		 open ? open : (proof ? proof : (has_commits ? ended : NULL)));
 }
 
+static void make_query(const struct pushes *pushes, const struct assessment *result,
+		       struct forge_query *query)
+{
+	bool at_base = str_eq(result->tip.hex, result->session->space.base_commit);
+
+	strv_add_all(&query->branches, strv_argv(&result->branches));
+	pushed_names_on_host(pushes, at_base ? &(struct oid){ 0 } : &result->tip, &query->branches);
+	/* A damaged record is reported by pull_record_complete. */
+	pull_record_branches(result->session, &query->branches, NULL);
+	if (result->facts.has_commits == ANSWER_YES)
+		query->tip = str_dup(result->tip.hex);
+}
+
 void merged_assess(struct store *store, const struct config *config, struct forge_servers *servers,
 		   struct assessment **batch, size_t count)
 {
 	auto_free struct forge_query *queries = mem_alloc(count * sizeof(*queries));
+	const char *common_dir = batch[0]->session->row.git_dir;
 	AUTO(forge_access) access = { 0 };
+	AUTO(pushes) pushes = { 0 };
 	auto_error failure = { 0 };
+	bool ready =
+		forge_access_open(&access, store, &config->forges, common_dir, &failure) == 0 &&
+		pushes_read(common_dir, &pushes, &failure) == 0;
 
-	for (size_t i = 0; i < count; i++) {
-		strv_add_all(&queries[i].branches, strv_argv(&batch[i]->branches));
-		/* A damaged record is reported by pull_record_complete. */
-		pull_record_branches(batch[i]->session, &queries[i].branches, NULL);
-		if (batch[i]->facts.has_commits == ANSWER_YES)
-			queries[i].tip = str_dup(batch[i]->tip.hex);
-	}
-	if (forge_access_open(&access, store, &config->forges, batch[0]->session->row.git_dir,
-			      &failure) == 0) {
+	for (size_t i = 0; i < count; i++)
+		make_query(&pushes, batch[i], &queries[i]);
+	if (ready) {
 		access.context.servers = servers;
 		forge_lookup(&access.context, queries, count);
 	}

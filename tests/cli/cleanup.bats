@@ -225,6 +225,28 @@ setup() {
 	assert_repository_sound
 }
 
+@test "trees whose index vouches for most files get the same verdicts, dry or not, in order" {
+	local name
+	mkdir -p src/deep && echo 1 >src/deep/file
+	git add src && git commit -qm deep
+	for name in clean edited nested staged hidden also-clean; do
+		start "$name"
+		inside "$name" 'git ls-files -z | xargs -0 touch -hd 2001-01-01; git status -s'
+	done
+	inside edited 'echo 22 >src/deep/file; touch -d 2001-01-01 src/deep/file'
+	inside nested 'cd src/deep; git init -q; git add file; git -c user.name=A \
+		-c user.email=a@example.com commit -qm only-here'
+	git -C "$(sessions path staged)" rm -q --cached src/deep/file
+	inside hidden 'git update-index --assume-unchanged src/deep/file; echo 22 >src/deep/file'
+	local expected='["unmerged","uncommitted","uncommitted","uncommitted","uncommitted","unmerged"]'
+
+	run -0 sessions cleanup --unmerged --dry-run --json
+	assert_json '[.sessions[].reason]' "$expected"
+	run -0 sessions cleanup --unmerged --yes --json
+	assert_json '[.sessions[].reason]' "$expected"
+	assert_equal "$(names)" "edited nested staged hidden"
+}
+
 @test "while one run is under way, --auto steps back and a person waits" {
 	settings '"cleanup.landed": true, "cleanup.minIdle": 0'
 	start_landed task

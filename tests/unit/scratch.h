@@ -57,6 +57,16 @@ static inline int scratch_leave(void **state)
 	return chdir("/") < 0 ? -1 : rmdir(dir);
 }
 
+/* Git gets an identity, and none of the machine's settings. */
+static inline void isolate_git(void)
+{
+	setenv("GIT_CONFIG_GLOBAL", "/dev/null", 1);
+	setenv("GIT_CONFIG_NOSYSTEM", "1", 1);
+	setenv("GIT_AUTHOR_NAME", "Tester", 1);
+	setenv("GIT_COMMITTER_NAME", "Tester", 1);
+	setenv("EMAIL", "tester@example.com", 1);
+}
+
 static inline void skip_as_root(void)
 {
 	if (geteuid() != 0)

@@ -104,12 +104,44 @@ static void a_session_gets_what_work_needs_and_no_secret(void **state)
 	}
 }
 
+static void a_key_that_git_finds_is_never_ruled_out(void **state)
+{
+	static const struct {
+		const char *config, *key, *word;
+		bool found;
+	} cases[] = {
+		{ "[core]\nbare = false\n[alias]\nx = \"a\\\\b\"\n", "core.worktree", "worktree",
+		  false },
+		{ "[CORE] WorkTree = /x\n", "core.worktree", "worktree", true },
+		{ "[Include]\npath = more\n", "core.worktree", "worktree", true },
+		{ "[branch \"main\"]\nmerge = x\n", "branch.task.merge", "task", false },
+		{ "[branch.TASK]\nmerge = x\n", "branch.task.merge", "task", true },
+		{ "[branch \"ta\\sk\"]\nmerge = x\n", "branch.task.merge", "task", true },
+	};
+
+	(void)state;
+	assert_true(gitconfig_may_name(".", "anything"));
+	shell("printf '[core]\\nworktree = /x\\n' >more");
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		const char *config = cases[i].config;
+		auto_free char *ask =
+			str_format("git config --includes --file config %s || true", cases[i].key);
+
+		assert_int_equal(fs_replace(AT_FDCWD, "config", config, strlen(config), 0600, NULL),
+				 0);
+		auto_free char *value = shell_output(ask);
+		assert_int_equal(*value != '\0', cases[i].found);
+		assert_int_equal(gitconfig_may_name(".", cases[i].word), cases[i].found);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(urls_lose_their_secrets),
 		scratch_test(git_reads_back_exactly_what_was_formatted),
 		cmocka_unit_test(the_last_value_wins),
+		scratch_test(a_key_that_git_finds_is_never_ruled_out),
 		scratch_test(a_session_gets_what_work_needs_and_no_secret),
 	};
 

@@ -204,10 +204,6 @@ int main(void)
 		scratch_test(nothing_that_git_finds_is_overlooked),
 	};
 
-	setenv("GIT_CONFIG_GLOBAL", "/dev/null", 1);
-	setenv("GIT_CONFIG_NOSYSTEM", "1", 1);
-	setenv("GIT_AUTHOR_NAME", "Tester", 1);
-	setenv("GIT_COMMITTER_NAME", "Tester", 1);
-	setenv("EMAIL", "tester@example.com", 1);
+	isolate_git();
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

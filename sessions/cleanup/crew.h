@@ -1,0 +1,22 @@
+/* Works on many sessions at once, with a thread and a database connection for each core. */
+#pragma once
+
+#include "sessions/cleanup/assess.h"
+
+/* Embed it in a struct of your own, and find that again with CONTAINER_OF. */
+struct crew_job {
+	/*
+	 * `store` is the worker's own. It may take the session's LOCK_CHANGE and LOCK_SYNC. Locks
+	 * belong to the process, so any other keeps no worker out.
+	 */
+	void (*run)(struct crew_job *self, struct store *store, struct assessment *item);
+	/* Optional, like the next: only these items are worked on. */
+	bool (*wants)(const struct assessment *item);
+	/* Called after `run`, for one item at a time. It may use the store that crew_each got. */
+	void (*done)(struct crew_job *self, struct assessment *item);
+	assess_progress *progress;
+	const char *doing;
+};
+
+/* Items are begun in order, but those that another process has locked come last. */
+void crew_each(struct store *store, struct assessments *items, struct crew_job *job);
