@@ -158,6 +158,13 @@ class Lab:
         if not self.options.no_sync:
             flush(self.site.root)
 
+    def delete_files(self):
+        """Many at once: on a filesystem mounted with `discard`, each may wait for the disk."""
+        sys.stdout.flush()
+        self.reap()
+        run(["sh", "-c", 'find "$1" -xdev -type f -print0 | xargs -0 -r -P 16 rm -f', "sh",
+             self.site.root], {"PATH": os.environ["PATH"]})
+
     def in_turn(self, ours, peer, runs):
         """Calls each with 0, 1, ... and swaps who goes first. Returns their lists of samples."""
         samples = ([], [])
