@@ -115,7 +115,8 @@ static void collect(struct crew_job *job, struct assessment *assessment)
 
 static int in_order_of_assessment(const void *a, const void *b)
 {
-	const struct outcome *first = a, *second = b;
+	const struct outcome *first = a;
+	const struct outcome *second = b;
 
 	return (first->assessment > second->assessment) - (first->assessment < second->assessment);
 }

@@ -45,8 +45,7 @@ static const char *const steps[] = {
 	"git init -q --template= \"$d\"",
 	"mv \"$d\" moved; ln -s \"$PWD/moved\" \"$d\"",
 	"rm -r \"$d\"; echo 1 >\"$d\"",
-	"git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),sub; mkdir sub\n"
-	"git commit -qm sub",
+	"git update-index --add --cacheinfo 160000,$(git rev-parse @),s; mkdir s; git commit -qm s",
 };
 static const char *const files[] = { "f",     "g*",        "a.c",      "a/f",   "a/b/f",
 				     "a-b/f", "kept/in/f", ":(top)/f", "empty", "link" };

@@ -25,7 +25,8 @@ static void a_peek_says_what_git_says(void **state)
 		AUTO(git_head) expected = { 0 };
 		AUTO(git_head) head = { 0 };
 		AUTO(git) host = { 0 };
-		struct oid resolved, branch;
+		struct oid resolved;
+		struct oid branch;
 
 		shell(steps[i].script);
 		git_on_host(&host, git_dir);
