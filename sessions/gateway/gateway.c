@@ -168,11 +168,18 @@ bool gateway_has_died(const struct gateway *gateway)
 	       info.si_pid;
 }
 
+void gateway_kill(const struct gateway *gateway)
+{
+	if (gateway->process > 0)
+		kill(gateway->process, SIGKILL);
+}
+
 void gateway_free(struct gateway *gateway)
 {
 	if (!gateway->session)
 		return;
-	if (gateway->process > 0 && kill(gateway->process, SIGKILL) == 0)
+	gateway_kill(gateway);
+	if (gateway->process > 0)
 		TEMP_FAILURE_RETRY(waitpid(gateway->process, NULL, 0));
 	VEC_EACH(listener, &gateway->listeners) {
 		fd_close(&(*listener)->socket);

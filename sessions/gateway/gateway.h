@@ -58,3 +58,5 @@ void gateway_accept(struct gateway *gateway, struct listener *listener, int sock
 /* In the supervisor: whether it was started and has ended, so that all it served is refused. */
 bool gateway_has_died(const struct gateway *gateway);
 void gateway_free(struct gateway *gateway);
+/* End its process, and leave the wait for that to gateway_free. */
+void gateway_kill(const struct gateway *gateway);

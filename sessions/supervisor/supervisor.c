@@ -130,10 +130,11 @@ static void finish(struct supervisor *self)
 	unlinkat(self->folder, SUPERVISOR_SOCKET, 0);
 	fd_close(&server->listener);
 	sandbox_empty(&server->sandbox);
-	gateway_free(&self->gateway);
+	gateway_kill(&self->gateway);
 	syncer_sync_last(&server->syncer);
 	if (session_measure(&self->store, &self->session, &err) < 0)
 		strv_format(&server->warnings, "cannot measure the session: %s", err.message);
+	gateway_free(&self->gateway);
 	db_free(&self->store.db);
 	/* In this order, a run that ends is never seen as `active` on its way to `done`. */
 	lock_free(&self->live);
