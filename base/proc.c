@@ -114,8 +114,7 @@ pid_t proc_spawn(void (*become)(const void *argument), const void *argument)
 	/* A handler of ours must not run in the child, on our memory. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	/* NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork): posix_spawn can do too little
-	 */
+	/* NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork): posix_spawn is too weak */
 	pid_t pid = vfork();
 	if (pid == 0) {
 		/* NOLINTNEXTLINE(clang-analyzer-unix.Vfork): see the header for what it may do */
