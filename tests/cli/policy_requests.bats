@@ -248,9 +248,11 @@ finish() {
 	assert_output_contains "8 requests are already waiting"
 }
 
-# The gateway is the process that holds the lock behind needs_input: byte 6 of session 1's 16.
+# While a request waits, the gateway is the only holder of a lock besides the supervisor.
 gateway_pid() {
-	awk -v file=":$(stat -c %i "$STORE/locks")$" '$6 ~ file && $7 == 22 { print $5 }' /proc/locks
+	awk -v file=":$(stat -c %i "$STORE/locks")$" \
+		-v supervisor="$(pgrep -of "__supervise 1 --store $STORE")" \
+		'$6 ~ file && $5 != supervisor { print $5 }' /proc/locks
 }
 
 @test "a gateway that dies grants nothing, leaves nothing behind, and is reported" {
