@@ -36,6 +36,9 @@ static enum convert_need need_of_settings(const struct git_settings *settings)
 		     !str_in(setting->value, ARGV(NO))) ||
 		    str_eq(setting->key, "attr.tree"))
 			return CONVERT_ALL;
+		/* Git's answers do not tell a filter of this name from none. */
+		if (str_starts(setting->key, "filter.unset."))
+			return CONVERT_ALL;
 		if (str_eq(setting->key, "core.attributesfile"))
 			need = CONVERT_SOME;
 	}
@@ -141,14 +144,15 @@ int convert_is_mentioned(const struct git *host, const struct index *index, bool
 	return 0;
 }
 
-/* "unset" may also be a value, and so the name of a filter. */
 static bool converts(const char *attribute, const char *value)
 {
 	if (str_eq(attribute, "eol"))
 		return str_eq(value, "crlf");
 	if (str_eq(attribute, "ident"))
 		return str_eq(value, "set");
-	return str_eq(attribute, "filter") || str_eq(attribute, "working-tree-encoding");
+	if (str_eq(attribute, "filter"))
+		return !str_eq(value, "unset");
+	return str_eq(attribute, "working-tree-encoding");
 }
 
 int convert_find(const struct view *view, const struct index *index, bool *converted,

@@ -47,13 +47,23 @@ static bool is_null(const uint8_t *hash, size_t bytes)
 	return memcmp(hash, (uint8_t[INDEX_MAX_HASH_BYTES]){ 0 }, bytes) == 0;
 }
 
+static bool is_also_a_folder(const struct index *index, const struct index_entry *entry)
+{
+	if (entry + 1 == index->items + index->len || !str_starts(entry[1].path, entry->path))
+		return false;
+	auto_free char *folder = str_format("%s/", entry->path);
+	size_t at = index_seek(index, folder);
+	return at < index->len && str_starts(index->items[at].path, folder);
+}
+
 static int prove(struct index *index, const struct buf *root, struct error *err)
 {
 	const char *before = "";
 
 	VEC_EACH(entry, index) {
 		if (!names_are_ordinary(entry->path, S_ISLNK(entry->mode)) ||
-		    strcmp(before, entry->path) >= 0 || is_null(entry->hash, index->hash_bytes))
+		    strcmp(before, entry->path) >= 0 || is_also_a_folder(index, entry) ||
+		    is_null(entry->hash, index->hash_bytes))
 			return err_set(err, "the entry '%s' is unusual", entry->path);
 		before = entry->path;
 		*entry = (struct index_entry){ entry->path, entry->hash, .mode = entry->mode };

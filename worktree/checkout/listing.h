@@ -7,7 +7,7 @@
 /*
  * The entries have no stat data, and the cache tree is complete. They are proven to hash to the
  * commit's tree, and their names are ordinary (names.h). Fails for a commit that git would not have
- * made from an index. One name may still stand for both a file and a folder.
+ * made from an index.
  */
 int listing_read(const struct git *host, const char *commit, struct index *index,
 		 struct error *err);
