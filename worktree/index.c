@@ -294,7 +294,8 @@ static uint32_t mode_of(const struct statx *stat)
 bool index_entry_is_fresh(const struct index *index, const struct index_entry *entry,
 			  const struct statx *stat)
 {
-	const struct statx_timestamp *written = &index->written_at, *modified = &stat->stx_mtime;
+	const struct statx_timestamp *written = &index->written_at;
+	const struct statx_timestamp *modified = &stat->stx_mtime;
 	struct index_stat now = index_stat_of(stat);
 
 	if (entry->stage || entry->intent_to_add || entry->mode != mode_of(stat))

@@ -152,7 +152,8 @@ static bool can_move_forward(const struct workspace *space, const struct oid *fr
 {
 	auto_buf paths = { 0 };
 	AUTO(git) host = { 0 };
-	size_t offset = 0, count = 0;
+	size_t offset = 0;
+	size_t count = 0;
 
 	git_on_host(&host, space->common_dir);
 	if (git_run(&host, NULL,
