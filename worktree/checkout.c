@@ -14,6 +14,10 @@
 #include "worktree/erase.h"
 #include "worktree/hash.h"
 
+/* Git's parallel workers can garble a working-tree-encoding, write the bare blob, and exit with 0.
+ */
+#define ONE_WORKER "checkout.workers=1"
+
 struct checkout {
 	const struct workspace *space;
 	struct git host;
@@ -131,7 +135,7 @@ int checkout_update(const struct workspace *space, struct error *err)
 
 	if (view_open(&view, space, NULL, SANDBOX_WRITE, err) < 0 ||
 	    git_run(&view.git, err,
-		    .args = ARGV("-c", "checkout.workers=0", "read-tree", "--reset", "-u", "HEAD"),
+		    .args = ARGV("-c", ONE_WORKER, "read-tree", "--reset", "-u", "HEAD"),
 		    .timeout_ms = PROC_NO_TIMEOUT) < 0)
 		return -1;
 	view_free(&view);
@@ -159,8 +163,8 @@ int checkout_new(const struct workspace *space, int64_t *bytes, struct error *er
 
 int checkout_paths(const struct view *view, const struct buf *paths, struct error *err)
 {
-	return git_run(&view->git, err,
-		       .args = ARGV("-c", "checkout.workers=0", "checkout-index", "--force", "-u",
-				    "-z", "--stdin"),
-		       .input = paths, .timeout_ms = PROC_NO_TIMEOUT);
+	return git_run(
+		&view->git, err,
+		.args = ARGV("-c", ONE_WORKER, "checkout-index", "--force", "-u", "-z", "--stdin"),
+		.input = paths, .timeout_ms = PROC_NO_TIMEOUT);
 }

@@ -51,3 +51,16 @@ compare_with_git() {
 		(($(stat -c "%Z - %Y" "$tree/deep/er/large") >= 2))
 	done
 }
+
+@test "files get their encoding, also where git would share them out among workers" {
+	local number tree
+	make_repo
+	commit_file .gitattributes '*.txt working-tree-encoding=UTF-16LE'
+	for number in {100..299}; do
+		printf '%s\0\n\0' "${number:2}" >"$number.txt"
+	done
+	git add .
+	git commit -qm encoded
+	tree=$(sessions new encoded --no-run)
+	diff -r --exclude=.git . "$tree"
+}

@@ -108,7 +108,8 @@ static size_t count_runs(const struct fill *fill)
 static struct run nth_run(struct fill *fill, size_t number)
 {
 	size_t place = number % 2 ? count_runs(fill) - 1 - number / 2 : number / 2;
-	size_t first = place * ENTRIES_PER_RUN, end = first + ENTRIES_PER_RUN;
+	size_t first = place * ENTRIES_PER_RUN;
+	size_t end = first + ENTRIES_PER_RUN;
 
 	return (struct run){ fill, first, .end = end < fill->count ? end : fill->count };
 }

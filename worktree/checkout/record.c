@@ -48,7 +48,9 @@ static void add_to_tree(struct buf *tree, const char *mode, const char *name, si
 static size_t hash_folder(const struct index *index, size_t first, size_t prefix,
 			  struct folders *all)
 {
-	size_t place = all->len, start = all->objects.len, at = first;
+	size_t place = all->len;
+	size_t start = all->objects.len;
+	size_t at = first;
 	struct folder self = { .name = "" };
 	struct hash hash;
 
@@ -109,7 +111,8 @@ static void add_entry(struct buf *file, const struct index_entry *entry, size_t 
 	uint32_t words[] = { stat->ctime_sec, stat->ctime_nsec, stat->mtime_sec, stat->mtime_nsec,
 			     stat->dev,       stat->ino,        entry->mode,     stat->uid,
 			     stat->gid,       stat->size };
-	size_t start = file->len, len = strlen(entry->path);
+	size_t start = file->len;
+	size_t len = strlen(entry->path);
 	uint16_t flags = htobe16((uint16_t)(len < LONG_NAME ? len : LONG_NAME));
 
 	for (size_t i = 0; i < ARRAY_LEN(words); i++)
