@@ -55,9 +55,10 @@ compare_with_git() {
 @test "files get their encoding, also where git would share them out among workers" {
 	local number tree
 	make_repo
-	commit_file .gitattributes '*.txt working-tree-encoding=UTF-16LE'
-	for number in {100..299}; do
-		printf '%s\0\n\0' "${number:2}" >"$number.txt"
+	mkdir {100..219}
+	for number in {100..219}; do
+		echo '*.txt working-tree-encoding=UTF-16LE' >"$number/.gitattributes"
+		printf '%s\0\n\0' "${number:2}" >"$number/wide.txt"
 	done
 	git add .
 	git commit -qm encoded

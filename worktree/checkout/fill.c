@@ -140,7 +140,9 @@ static int extract_run(struct parallel *job, size_t number, size_t worker, struc
 /* Share out evenly what is still to make. Returns the number of runs. */
 static size_t plan_extracts(struct fill *fill)
 {
-	size_t left = 0, seen = 0, runs = 0;
+	size_t left = 0;
+	size_t seen = 0;
+	size_t runs = 0;
 	size_t most = parallel_workers() < MAX_EXTRACT_RUNS ? parallel_workers() : MAX_EXTRACT_RUNS;
 
 	for (size_t i = 0; i < fill->count; i++)
