@@ -74,7 +74,10 @@ static int measure_plain(struct parallel *job, size_t index, size_t worker, stru
 
 static void measure_assessed(struct line *line, const struct assessment *result)
 {
-	session_usage(line->session, result ? &result->caches : NULL, &line->usage);
+	if (result && result->tree_bytes && !result->caches.len)
+		session_usage_beside(line->session, result->tree_bytes, &line->usage);
+	else
+		session_usage(line->session, result ? &result->caches : NULL, &line->usage);
 	if (result && verdict_removes(result->verdict) && line->usage.own > result->archive_bytes)
 		line->reclaimable = line->usage.own - result->archive_bytes;
 }

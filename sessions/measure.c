@@ -63,6 +63,13 @@ bool session_usage_cacheless(const struct session *session, struct usage *usage)
 	return true;
 }
 
+void session_usage_beside(const struct session *session, int64_t tree_bytes, struct usage *usage)
+{
+	AUTO(size_meter) meter = { 0 };
+
+	add_up(&session->space, &meter, (struct size){ .total = tree_bytes }, usage);
+}
+
 int64_t session_own_bytes(const struct session *session)
 {
 	struct usage usage;

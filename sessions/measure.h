@@ -21,6 +21,8 @@ void session_usage(const struct session *session, const struct strv *caches, str
  * it may have some. It uses no database, so several threads may call it.
  */
 bool session_usage_cacheless(const struct session *session, struct usage *usage);
+/* The same for a tree that has just been measured, and has no caches and no hard links. */
+void session_usage_beside(const struct session *session, int64_t tree_bytes, struct usage *usage);
 /* Measure now what deleting all of it would free. */
 int64_t session_own_bytes(const struct session *session);
 int session_store_size(struct store *store, struct session *session, int64_t bytes,

@@ -31,6 +31,16 @@ int pools_assign(struct store *store, struct session *session, struct error *err
 	}
 }
 
+/* A pool that is left has a session, so the sessions need not be looked through. */
+static int release_cache(struct store *store, int64_t repo_id, struct error *err)
+{
+	int64_t left = 0;
+
+	if (db_pool_newest(&store->db, repo_id, &left, err) < 0)
+		return -1;
+	return left ? 0 : cache_release(store, repo_id, err);
+}
+
 int pools_release(struct store *store, int64_t repo_id, struct error *err)
 {
 	for (;;) {
@@ -39,7 +49,7 @@ int pools_release(struct store *store, int64_t repo_id, struct error *err)
 		if (db_pool_unused(&store->db, repo_id, &id, err) < 0)
 			return -1;
 		if (!id)
-			return cache_release(store, repo_id, err);
+			return release_cache(store, repo_id, err);
 		auto_free char *dir = store_pool_dir(store, id);
 		if ((!orphans_use_pool(store, id) && erase(AT_FDCWD, dir, err) < 0) ||
 		    db_pool_delete(&store->db, id, err) < 0)

@@ -6,6 +6,7 @@
 #include "worktree/agreement.h"
 #include "worktree/link.h"
 #include "worktree/operation.h"
+#include "worktree/peek.h"
 #include "worktree/pool.h"
 
 #define PUBLISHING "sessions: publish"
@@ -226,8 +227,8 @@ int publish(const struct view *view, const struct snapshot *snapshot, bool *took
 		return 0;
 	git_on_host_side(&x.host, x.space->common_dir, x.space->link);
 	if (agreement_load(x.space, &x.agreed, err) < 0 ||
-	    git_head_read(&x.host, &x.head, err) < 0 ||
-	    git_resolve(&x.host, x.space->branch, &x.branch, err) < 0 ||
+	    peek_head(&x.host, x.space->link, &x.head, err) < 0 ||
+	    peek_branch(&x.host, x.space->branch, &x.branch, err) < 0 ||
 	    reconcile(&x, took_in, err) < 0 || expose(&x, err) < 0)
 		return -1;
 	return agreement_set_hold(x.space, x.hold, err);
