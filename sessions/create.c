@@ -159,9 +159,9 @@ static int fill(const struct creation *creation, struct error *err)
 	struct session *session = creation->session;
 	int64_t tree_bytes = -1;
 
-	if ((session->space.direct ? direct_prepare(session, err)
+	if (session_flags_save(session, creation->request->flags, err) < 0 ||
+	    (session->space.direct ? direct_prepare(session, err)
 				   : fill_tree(creation, &tree_bytes, err)) < 0 ||
-	    session_flags_save(session, creation->request->flags, err) < 0 ||
 	    record_size(creation, tree_bytes, err) < 0)
 		return -1;
 	return session_enter(creation->store, session, STATE_READY, err);

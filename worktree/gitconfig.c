@@ -20,6 +20,7 @@ static const char *const copied_keys[] = {
 	/* How files are written and read. */
 	"core.autocrlf",
 	"core.eol",
+	"core.symlinks",
 	"core.safecrlf",
 	"core.whitespace",
 	"core.quotepath",

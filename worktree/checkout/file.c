@@ -132,7 +132,8 @@ static int copy_bytes(const struct file *file, int source, off_t size, int *fd, 
 static int copy_regular(struct file *file, int source, const struct stat *before, struct error *err)
 {
 	struct file_maker *maker = file->maker;
-	bool cloned = false, proven = false;
+	bool cloned = false;
+	bool proven = false;
 	auto_close int fd = -1;
 
 	if (before->st_size && !maker->cannot_share_blocks) {
