@@ -117,8 +117,12 @@ static void add_etc_entry(const struct sandbox_policy *policy, const char *path,
 	struct stat st;
 
 	if (holds_generated_file(policy, path)) {
-		if (lstat(path, &st) == 0 && S_ISDIR(st.st_mode) && anyone_may_read(st.st_mode))
+		bool folder = lstat(path, &st) == 0 && S_ISDIR(st.st_mode);
+
+		if (folder && anyone_may_read(st.st_mode))
 			list_paths(path, &children);
+		else if (folder)
+			facts->etc_whole = false;
 	} else if (facts->uid == 0) {
 		add_public_parts(&facts->system, path);
 	} else {
@@ -131,7 +135,11 @@ static void add_etc_entry(const struct sandbox_policy *policy, const char *path,
 static void gather_etc(const struct sandbox_policy *policy, struct host_facts *facts)
 {
 	auto_strv paths = { 0 };
+	struct stat st;
 
+	facts->etc_whole = !policy->helper && !policy->fixed_etc && facts->uid != 0 &&
+			   lstat("/etc", &st) == 0 && S_ISDIR(st.st_mode) &&
+			   anyone_may_read(st.st_mode);
 	if (policy->helper)
 		strv_add_all(&paths, helper_etc);
 	else

@@ -24,6 +24,7 @@ struct host_facts {
 	char *gitconfig; /* the text of /etc/gitconfig, if the policy adds to it */
 	/* System folders, and the parts of /etc that may be shown whole. */
 	struct host_entries system;
+	bool etc_whole;     /* whether those parts leave out no file or folder of /etc */
 	struct strv hidden; /* those of the policy that exist, with links resolved */
 	/* For root, which owns them: the machine-wide entries of /proc, by who may read them. */
 	struct strv proc_public, proc_private;

@@ -25,6 +25,8 @@ struct builder {
 	 */
 	char *folder;
 	int folder_fd;
+	const char *filled;   /* a folder whose PLAN_FILE steps were done early, or NULL */
+	const char *overlaid; /* the same, if the host's entries show through it too */
 	/* Mounts that turn read-only once nothing more has to be made in them. */
 	struct {
 		int *items;
@@ -113,6 +115,7 @@ static int mount_for(const struct builder *builder, const struct plan_step *step
 				 MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC);
 	case PLAN_FILE:
 	case PLAN_LINK:
+	case PLAN_OVERLAY:
 		break;
 	}
 	errno = EINVAL;
@@ -222,11 +225,49 @@ static int apply_mount(struct builder *builder, const struct plan_step *step)
 	return 0;
 }
 
+/* The kernel refuses if the host has mounts below the folder, as containers do in /etc. */
+static int apply_overlay(struct builder *builder, const struct plan_step *step)
+{
+	/* Ours is found from the working folder, and the host's from the old root. */
+	auto_free char *layers = str_format(".%s:%s", step->target, step->source);
+
+	VEC_EACH(file, builder->plan)
+		if (file->kind == PLAN_FILE && path_within(file->target, step->target) &&
+		    apply_entry(builder, file) < 0)
+			return -1;
+	builder->filled = step->target;
+	fd_close(&builder->folder_fd);
+	auto_close int point = open_folder(builder->root, step->target);
+	if (point < 0 || fchdir(builder->root) < 0)
+		return -1;
+	auto_close int mount =
+		mount_new("overlay", ARGV("lowerdir", layers), INERT | MOUNT_ATTR_RDONLY);
+	if (mount >= 0 && attach(mount, point) == 0)
+		builder->overlaid = step->target;
+	return 0;
+}
+
+static bool is_done_by_overlay(const struct builder *builder, const struct plan_step *step)
+{
+	if (step->kind == PLAN_FILE)
+		return builder->filled && path_within(step->target, builder->filled);
+	bool is_system = !step->origin &&
+			 (step->kind == PLAN_LINK || (step->kind == PLAN_BIND && step->optional));
+	return is_system && builder->overlaid && path_within(step->target, builder->overlaid);
+}
+
+static int apply_kind(struct builder *builder, const struct plan_step *step)
+{
+	if (step->kind == PLAN_OVERLAY)
+		return apply_overlay(builder, step);
+	if (step->kind == PLAN_FILE || step->kind == PLAN_LINK)
+		return apply_entry(builder, step);
+	return apply_mount(builder, step);
+}
+
 static int apply_step(struct builder *builder, const struct plan_step *step, struct error *err)
 {
-	bool is_entry = step->kind == PLAN_FILE || step->kind == PLAN_LINK;
-
-	if ((is_entry ? apply_entry(builder, step) : apply_mount(builder, step)) == 0)
+	if (is_done_by_overlay(builder, step) || apply_kind(builder, step) == 0)
 		return 0;
 	if (errno == ELOOP)
 		return err_set(err, "cannot mount '%s': a symbolic link is in the way",

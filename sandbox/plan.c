@@ -82,6 +82,18 @@ static void add_git_excludes(struct plan *plan, const char *patterns,
 	plan_add(plan, PLAN_FILE, text, "/etc/gitconfig", SANDBOX_READ);
 }
 
+/* An overlay can leave nothing out, so it serves only where no entry is to be left out. */
+static bool may_overlay_etc(const struct sandbox_policy *policy, const struct host_facts *facts)
+{
+	VEC_EACH(grant, &policy->grants)
+		if (str_eq(grant->target, "/etc"))
+			return false;
+	VEC_EACH(entry, &facts->system)
+		if (path_within(entry->path, "/etc") && rules_decide(policy, entry->path))
+			return false;
+	return facts->etc_whole;
+}
+
 static void add_system(struct plan *plan, const struct sandbox_policy *policy,
 		       const struct host_facts *facts)
 {
@@ -102,6 +114,8 @@ static void add_system(struct plan *plan, const struct sandbox_policy *policy,
 			plan_add(plan, PLAN_BIND, entry->path, entry->path, SANDBOX_READ)
 				->optional = true;
 	}
+	if (may_overlay_etc(policy, facts))
+		plan_add(plan, PLAN_OVERLAY, "/etc", "/etc", SANDBOX_READ);
 	if (facts->program)
 		plan_add(plan, PLAN_BIND, facts->program, SANDBOX_BIN_DIR "/sessions", SANDBOX_READ)
 			->optional = true;

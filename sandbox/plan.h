@@ -17,6 +17,11 @@ enum plan_kind {
 	PLAN_MASK,    /* the file that an earlier step put there cannot be opened */
 	PLAN_COVER,   /* the folder that an earlier step put there is empty and read-only */
 	PLAN_PIN,     /* what an earlier step put there cannot be renamed or removed */
+	/*
+	 * A short cut: the host's folder with the plan's files over it, read-only, in one mount.
+	 * Where the kernel refuses, the later steps show the same entry by entry.
+	 */
+	PLAN_OVERLAY,
 };
 
 struct plan_step {

@@ -73,6 +73,7 @@ struct sandbox_policy {
 	char *tmp;         /* the host folder to show as /tmp; NULL for an empty one in memory */
 	char *path;        /* the PATH that a login shell must keep; NULL for the system's */
 	struct strv notes; /* for the user who starts it */
+	bool fixed_etc;    /* an entry that the host adds to /etc later must stay absent */
 	bool helper;       /* for our own short git commands: only the little of /etc they need */
 };
 

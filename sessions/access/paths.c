@@ -159,6 +159,15 @@ static void collapse(struct pattern *pattern)
 		str_set(last, "**");
 }
 
+/* What it denies may not exist yet, and so get no mask. */
+static bool may_name_etc(const struct pattern *pattern)
+{
+	AUTO(resolved) base = { 0 };
+
+	return resolve(pattern->base, &base, NULL) < 0 || path_within(base.path, "/etc") ||
+	       str_eq(base.path, "/");
+}
+
 static int add_rule(struct job *job, const char *text, struct error *err)
 {
 	const struct access *access = job->access;
@@ -170,8 +179,10 @@ static int add_rule(struct job *job, const char *text, struct error *err)
 	if (pattern_parse(text, path_home(), tree, &pattern, err) < 0)
 		return -1;
 	job->plain = !pattern.parts.len;
-	if (job->effect == SANDBOX_DENIED)
+	if (job->effect == SANDBOX_DENIED) {
 		collapse(&pattern);
+		access->policy->fixed_etc |= may_name_etc(&pattern);
+	}
 	if (paths_match(&pattern, &matches, &unreadable, err) < 0)
 		return -1;
 	/* A preview may be of a session that has no tree yet. */

@@ -143,6 +143,42 @@ assert_blocked() {
 	inside 'cat /etc/group' | cmp - /etc/group
 }
 
+# with_own_etc SCRIPT: run it as the same user, where /etc is a small one that it may change.
+with_own_etc() {
+	mkdir "$TEST_ROOT/etc"
+	cp -a /etc/passwd /etc/group /etc/alternatives "$TEST_ROOT/etc"
+	export -f inside
+	unshare --map-current-user --keep-caps --mount bash -ec \
+		'mount -n --bind "$TEST_ROOT/etc" /etc; eval "$1"' bash "$1"
+}
+
+@test "a mount in the host's /etc shows inside, beside the generated files" {
+	[[ $EUID -ne 0 ]] || skip "root never gets an overlay"
+	echo mounted >"$TEST_ROOT/hosts"
+	run with_own_etc 'echo covered >/etc/hosts
+		mount -n --bind "$TEST_ROOT/hosts" /etc/hosts
+		inside "cat /etc/hosts; grep -cF \"\$HOME\" /etc/passwd"'
+	assert_output $'mounted\n1'
+}
+
+@test "the host's changes to /etc uncover neither its passwd nor a name that is denied" {
+	[[ $EUID -ne 0 ]] || skip "root never gets an overlay"
+	cat >"$TEST_ROOT/change" <<-'END'
+		rm -f "$TREE/ready" "$TREE/changed" /etc/secret
+		inside 'touch ready; until [ -e changed ]; do sleep 0.02; done
+			grep -cF "$HOME" /etc/passwd; [ -z "$1" ] || [ ! -e "$1" ]' "$1" &
+		until [[ -e $TREE/ready ]]; do kill -0 $!; sleep 0.02; done
+		cp /etc/passwd /etc/new && mv /etc/new /etc/passwd
+		touch /etc/secret "$TREE/changed"
+		wait $!
+	END
+	run with_own_etc 'source "$TEST_ROOT/change" ""
+		sessions allow task --deny-path /etc/secret >/dev/null 2>&1
+		source "$TEST_ROOT/change" /etc/secret'
+	assert_output $'1\n1'
+	assert_equal "$status" 0
+}
+
 @test "the kernel's settings and the host's devices can be used but not changed" {
 	run inside 'find /proc/sys /proc/sysrq-trigger /proc/irq /sys/kernel -type f -writable \
 		! -perm -o=w 2>/dev/null'

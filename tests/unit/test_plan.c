@@ -85,6 +85,29 @@ static void the_system_is_read_only_and_the_rest_absent(void **state)
 		assert_false(step->kind == PLAN_BIND && step->access == SANDBOX_WRITE);
 }
 
+static bool overlays_etc(struct fixture *f)
+{
+	build(f);
+	const struct plan_step *step = step_over(f, "/etc/new");
+	return step && step->kind == PLAN_OVERLAY;
+}
+
+static void etc_is_overlaid_only_if_nothing_is_left_out(void **state)
+{
+	struct fixture *f = *state;
+
+	add_system(f, "/etc/ssh", NULL);
+	assert_false(overlays_etc(f));
+	f->facts.etc_whole = true;
+	sandbox_policy_rule(&f->policy, "/etc/ssh/key", SANDBOX_DENIED, false, "test");
+	assert_true(overlays_etc(f));
+	expect(f, "/etc/ssh/key", PLAN_MASK, SANDBOX_READ);
+	expect(f, "/etc/ssh/other", PLAN_BIND, SANDBOX_READ);
+	sandbox_policy_rule(&f->policy, "/etc/ssh", SANDBOX_DENIED, true, "test");
+	assert_false(overlays_etc(f));
+	assert_null(step_over(f, "/etc/ssh/other"));
+}
+
 static void a_deeper_grant_wins_in_any_order(void **state)
 {
 	struct fixture *f = *state;
@@ -275,6 +298,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		PLAN_TEST(the_system_is_read_only_and_the_rest_absent),
+		PLAN_TEST(etc_is_overlaid_only_if_nothing_is_left_out),
 		PLAN_TEST(a_deeper_grant_wins_in_any_order),
 		PLAN_TEST(a_hidden_folder_is_covered_only_where_it_would_show),
 		PLAN_TEST(the_way_to_a_grant_below_tmp_is_read_only),
