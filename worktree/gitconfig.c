@@ -20,7 +20,6 @@ static const char *const copied_keys[] = {
 	/* How files are written and read. */
 	"core.autocrlf",
 	"core.eol",
-	"core.symlinks",
 	"core.safecrlf",
 	"core.whitespace",
 	"core.quotepath",
