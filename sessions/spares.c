@@ -11,6 +11,7 @@
 #include "base/proc.h"
 #include "base/str.h"
 #include "sessions/locks.h"
+#include "sessions/settings.h"
 #include "worktree/checkout.h"
 #include "worktree/erase.h"
 #include "worktree/size.h"
@@ -89,6 +90,13 @@ static int seed(struct store *store, struct session *like, struct workspace *spa
 	return spare_seed(spare, err);
 }
 
+static bool is_wanted(const struct store *store, const struct session *like)
+{
+	AUTO(config) config = { 0 };
+
+	return settings_load(store, like->row.repo_path, NULL, &config, NULL) < 0 || config.spare;
+}
+
 int spares_refill(struct store *store, int64_t id, struct error *err)
 {
 	AUTO(workspace) spare = { 0 };
@@ -105,11 +113,16 @@ int spares_refill(struct store *store, int64_t id, struct error *err)
 		return 0;
 	if (erase(AT_FDCWD, dir, err) < 0)
 		return -1;
-	if (!has_room(store, &like) ||
-	    (seed(store, &like, &spare, err) == 0 && spare_fill(&spare, err) == 0))
+	if (!has_room(store, &like))
 		return 0;
-	erase(AT_FDCWD, dir, NULL);
-	return -1;
+	if (seed(store, &like, &spare, err) < 0 || spare_fill(&spare, err) < 0) {
+		erase(AT_FDCWD, dir, NULL);
+		return -1;
+	}
+	/* A `new` that came meanwhile, with the setting off, had to leave the spare to us. */
+	lock_free(&lock);
+	return is_wanted(store, &like) ? 0
+				       : spares_drop(store, like.row.repo_id, &(int64_t){ 0 }, err);
 }
 
 static void list(const struct store *store, int64_t repo_id, struct store_ids *ids)

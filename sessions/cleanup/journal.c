@@ -61,8 +61,20 @@ static void add_trimmed(const struct journal *journal, const struct outcome *out
 	write_entry(journal, &entry);
 }
 
+static void add_spares(const struct journal *journal, int64_t bytes)
+{
+	write_entry(journal, &(struct cleanup_entry){ .name = (char *)"(spare trees)",
+						      .repo = (char *)"",
+						      .action = (char *)"trimmed",
+						      .reason = (char *)"spare",
+						      .detail = (char *)"",
+						      .freed_bytes = bytes });
+}
+
 void journal_add_kept(struct journal *journal, const struct outcomes *outcomes)
 {
+	if (outcomes->spare_bytes)
+		add_spares(journal, outcomes->spare_bytes);
 	VEC_EACH(outcome, outcomes) {
 		struct cleanup_entry entry = entry_for(outcome);
 

@@ -108,6 +108,8 @@ assert_is_checkout_of_head() {
 	test -e "$SPARE/ready"
 	run sessions cleanup --trim
 	assert_output_contains "spare"
+	run sessions cleanup --history
+	assert_output_contains "spare trees"
 	test ! -e "$SPARE"
 }
 
@@ -115,6 +117,8 @@ assert_is_checkout_of_head() {
 	make_spare
 	sessions config set spare false
 	sessions new second --no-run
+	test ! -e "$SPARE"
+	sessions __refill 1 --store "$STORE"
 	test ! -e "$SPARE"
 	sessions config set spare true
 	make_spare third
