@@ -105,6 +105,14 @@ char *str_next(char **cursor, char separator)
 	return field;
 }
 
+bool str_is_variable_name(const char *text)
+{
+	for (const char *at = text; *at; at++)
+		if (!isalnum((unsigned char)*at) && *at != '_')
+			return false;
+	return *text && !isdigit((unsigned char)*text);
+}
+
 bool str_to_int(const char *text, int64_t *out)
 {
 	char *end = NULL;

@@ -32,5 +32,7 @@ char *str_trim(char *text);
  * Returns NULL when nothing is left.
  */
 char *str_next(char **cursor, char separator);
+/* ASCII letters, digits and '_', not starting with a digit: a name that a shell can export. */
+bool str_is_variable_name(const char *text);
 /* A whole decimal number with nothing around it. */
 bool str_to_int(const char *text, int64_t *out);

@@ -126,6 +126,15 @@ void strv_set_env(struct strv *env, const char *name, const char *value)
 		strv_add_owned(env, entry);
 }
 
+void strv_set_all_env(struct strv *env, const char *const *settings)
+{
+	for (; settings && *settings; settings++) {
+		auto_free char *name = str_ndup(*settings, strcspn(*settings, "="));
+
+		strv_set_env(env, name, str_after(*settings + strlen(name), "="));
+	}
+}
+
 const char *strv_get_env(const struct strv *env, const char *name)
 {
 	size_t i = env_index(env, name);

@@ -34,6 +34,8 @@ bool strv_search(const struct strv *sorted, const char *text);
 
 /* For lists of NAME=VALUE. A NULL value removes the name. */
 void strv_set_env(struct strv *env, const char *name, const char *value);
+/* The same for each NAME=VALUE or bare NAME of `settings`, which may be NULL. */
+void strv_set_all_env(struct strv *env, const char *const *settings);
 const char *strv_get_env(const struct strv *env, const char *name);
 
 void strv_free(struct strv *list);

@@ -68,6 +68,18 @@ char *url_origin(const char *url)
 	return str_format("%s%s", scheme, authority);
 }
 
+char *url_base(const char *url)
+{
+	auto_free char *origin = url_origin(url);
+	size_t len = strlen(url);
+
+	if (!origin || strpbrk(url, "?# \t\r\n"))
+		return NULL;
+	while (url[len - 1] == '/')
+		len--;
+	return str_ndup(url, len);
+}
+
 char *url_encode(const char *text)
 {
 	auto_buf out = { 0 };

@@ -12,5 +12,7 @@ char *url_join_host(const char *host, int port);
  * NULL for any other URL, and for one with user info or anything else that parsers disagree on.
  */
 char *url_origin(const char *url);
+/* `url` without its final slashes, if it has an origin and a path can be appended; else NULL. */
+char *url_base(const char *url);
 /* `text` as one path segment or query value. */
 char *url_encode(const char *text);

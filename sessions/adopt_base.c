@@ -28,18 +28,6 @@ static int find_default_branch(const char *common_dir, char **ref, struct oid *t
 	return 0;
 }
 
-static int find_merge_base(const struct git *host, const struct oid *a, const struct oid *b,
-			   struct oid *base, struct error *err)
-{
-	auto_free char *line = NULL;
-
-	if (git_line(host, ARGV("merge-base", a->hex, b->hex), &line, err) < 0)
-		return -1;
-	if (line)
-		oid_parse(base, line);
-	return 0;
-}
-
 /* Where the trunk's first parents meet `tip`: at `tip` itself, unless a merge commit brought it. */
 static int find_fork(const struct git *host, const struct oid *trunk, const struct oid *tip,
 		     struct oid *base, struct error *err)
@@ -105,7 +93,7 @@ static bool is_default_branch(const struct git_head *head, const char *trunk)
 static int find_base_commit(const struct git *host, const struct oid *trunk, const struct oid *tip,
 			    struct oid *base, struct error *err)
 {
-	if (find_merge_base(host, trunk, tip, base, err) < 0 ||
+	if (git_find_ancestor(host, trunk, tip, base, err) < 0 ||
 	    (oid_eq(base, tip) && find_fork(host, trunk, tip, base, err) < 0))
 		return -1;
 	return oid_eq(base, tip) ? find_start_in_reflog(host, tip, base, err) : 0;

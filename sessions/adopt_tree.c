@@ -28,8 +28,7 @@ int adopt_tree_owner(struct store *store, const char *tree, int64_t *id, struct 
 	if (db_sessions_find(&store->db, &(struct session_filter){ 0 }, &rows, err) < 0)
 		return -1;
 	VEC_EACH(row, &rows)
-		if (row->state != STATE_REMOVED && row->state != STATE_PURGING &&
-		    str_eq(row->tree, tree))
+		if (session_is_live(row) && str_eq(row->tree, tree))
 			*id = row->id;
 	return 0;
 }

@@ -43,6 +43,14 @@ int lock_try(struct lock *lock, const struct store *store, enum lock_kind kind, 
 	return 0;
 }
 
+bool lock_take_if_free(struct lock *lock, const struct store *store, enum lock_kind kind,
+		       int64_t id)
+{
+	bool taken = false;
+
+	return lock_try(lock, store, kind, id, &taken, NULL) == 0 && taken;
+}
+
 static bool meets_a_lock(const struct store *store, struct flock probe)
 {
 	return fcntl(store->locks_fd, F_GETLK, &probe) < 0 || probe.l_type != F_UNLCK;

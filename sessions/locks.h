@@ -3,6 +3,9 @@
  * one file, so no child inherits them, a process never conflicts with itself, and opening and
  * closing that file a second time would release them all.
  *
+ * So they keep no thread out. A lock that is taken twice goes with the first lock_free, and threads
+ * that can meet at one need a mutex as well.
+ *
  * Take them in the order of this enum.
  */
 #pragma once
@@ -10,7 +13,7 @@
 #include "sessions/store.h"
 
 enum lock_kind {
-	LOCK_CLEANUP,  /* id 0: an unattended cleanup is under way */
+	LOCK_CLEANUP,  /* id 0: a cleanup is under way, or the database is being rebuilt */
 	LOCK_CHANGE,   /* a session is being created, started, pinned, removed or restored */
 	LOCK_LIVE,     /* it has a supervisor */
 	LOCK_RUN,      /* its `run` has not ended */
@@ -39,6 +42,9 @@ int lock_take(struct lock *lock, const struct store *store, enum lock_kind kind,
 /* Does not wait; *taken says whether it was free. */
 int lock_try(struct lock *lock, const struct store *store, enum lock_kind kind, int64_t id,
 	     bool *taken, struct error *err);
+/* The same for a caller to whom a failure is as good as a rival. Returns whether it has it. */
+bool lock_take_if_free(struct lock *lock, const struct store *store, enum lock_kind kind,
+		       int64_t id);
 /* Whether another process holds it. In doubt, yes. */
 bool lock_is_held(const struct store *store, enum lock_kind kind, int64_t id);
 /* The same for all kinds at once, at the cost of one. */

@@ -33,8 +33,8 @@ char *names_from(const char *text)
 static bool is_taken(const struct session_rows *rows, const struct session_row *row)
 {
 	VEC_EACH(other, rows)
-		if (other->id != row->id && other->state != STATE_REMOVED &&
-		    other->state != STATE_PURGING && str_eq(other->name, row->name))
+		if (other->id != row->id && session_is_live(other) &&
+		    str_eq(other->name, row->name))
 			return true;
 	return false;
 }

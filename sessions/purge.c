@@ -34,7 +34,7 @@ static int forget_mirror(struct store *store, const struct session *session, str
 	if (db_sessions_find(&store->db, &filter, &namesakes, err) < 0)
 		return -1;
 	VEC_EACH(row, &namesakes)
-		if (row->state != STATE_REMOVED && row->state != STATE_PURGING)
+		if (session_is_live(row))
 			return 0;
 	git_on_host(&host, space->common_dir);
 	if (refs_list(&host, space->mirror, false, &mirror, err) < 0 ||

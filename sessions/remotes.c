@@ -52,6 +52,14 @@ void forge_access_free(struct forge_access *access)
 	*access = (struct forge_access){ 0 };
 }
 
+const struct forge_remote *remotes_find(const struct forge_context *context, const char *name)
+{
+	VEC_EACH(remote, context->remotes)
+		if (str_eq(remote->name, name))
+			return remote;
+	return NULL;
+}
+
 int remotes_resolve_head(const char *common_dir, const char *checkout, struct pull_request *pull,
 			 struct error *err)
 {

@@ -18,6 +18,9 @@ int forge_access_open(struct forge_access *access, const struct store *store,
 		      struct error *err);
 void forge_access_free(struct forge_access *access);
 
+/* The remote of that name, or NULL. Borrowed. */
+const struct forge_remote *remotes_find(const struct forge_context *context, const char *name);
+
 /*
  * If the forge's word on the head of `pull` is not to be trusted, replace it with what git's remote
  * says. `checkout` is the repository's main checkout.

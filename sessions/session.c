@@ -88,6 +88,11 @@ int session_enter(struct store *store, struct session *session, enum session_sta
 	return -1;
 }
 
+bool session_is_live(const struct session_row *row)
+{
+	return row->state != STATE_REMOVED && row->state != STATE_PURGING;
+}
+
 int session_require_ready(const struct session *session, struct error *err)
 {
 	const struct session_row *row = &session->row;

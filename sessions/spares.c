@@ -29,13 +29,6 @@ static char *spare_dir(const struct store *store, int64_t repo_id)
 	return str_format("%s/spares/%lld", store->root, (long long)repo_id);
 }
 
-static bool try_lock(struct lock *lock, const struct store *store, int64_t repo_id)
-{
-	bool taken = false;
-
-	return lock_try(lock, store, LOCK_SPARE, repo_id, &taken, NULL) == 0 && taken;
-}
-
 int spares_checkout(const struct store *store, const struct session *session, int64_t *bytes,
 		    struct error *err)
 {
@@ -43,7 +36,7 @@ int spares_checkout(const struct store *store, const struct session *session, in
 	AUTO(lock) lock = { 0 };
 	bool taken = false;
 
-	if (try_lock(&lock, store, session->row.repo_id) &&
+	if (lock_take_if_free(&lock, store, LOCK_SPARE, session->row.repo_id) &&
 	    spare_take(dir, &session->space, &taken, bytes, err) < 0)
 		return -1;
 	lock_free(&lock);
@@ -109,7 +102,8 @@ int spares_refill(struct store *store, int64_t id, struct error *err)
 	if (session_load(store, id, &like, err) < 0)
 		return -1;
 	auto_free char *dir = spare_dir(store, like.row.repo_id);
-	if (like.space.direct || !try_lock(&lock, store, like.row.repo_id) || spare_is_ready(dir))
+	if (like.space.direct || !lock_take_if_free(&lock, store, LOCK_SPARE, like.row.repo_id) ||
+	    spare_is_ready(dir))
 		return 0;
 	if (erase(AT_FDCWD, dir, err) < 0)
 		return -1;
@@ -165,7 +159,8 @@ static int drop(const struct store *store, int64_t repo_id, bool useful_too, int
 		auto_free char *ready = path_join(dir, "ready");
 		AUTO(lock) lock = { 0 };
 
-		if (!fs_exists(AT_FDCWD, dir) || !try_lock(&lock, store, *id) ||
+		if (!fs_exists(AT_FDCWD, dir) ||
+		    !lock_take_if_free(&lock, store, LOCK_SPARE, *id) ||
 		    (!useful_too && is_useful(dir)))
 			continue;
 		int64_t bytes = size_unshared(AT_FDCWD, dir);

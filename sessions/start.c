@@ -144,7 +144,7 @@ int start_check_name_free(struct store *store, int64_t repo_id, const char *name
 			     err) < 0)
 		return -1;
 	VEC_EACH(row, &rows)
-		if (row->state != STATE_REMOVED && row->state != STATE_PURGING)
+		if (session_is_live(row))
 			return err_set(err, "there is already a session called '%s'", name);
 	return 0;
 }

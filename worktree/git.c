@@ -130,16 +130,6 @@ static int complain(const struct git_call *call, struct proc_result *result, str
 	return err_set(err, "git %s: %s", subcommand(call->args), text);
 }
 
-static void merge_env(const struct git *git, const char *const *extra, struct strv *env)
-{
-	strv_add_all(env, strv_argv(&git->env));
-	for (; extra && *extra; extra++) {
-		auto_free char *name = str_ndup(*extra, strcspn(*extra, "="));
-
-		strv_set_env(env, name, *extra + strlen(name) + 1);
-	}
-}
-
 /* False if time ran out. A filesystem without such locks has nobody to wait for. */
 static bool flock_patiently(int fd, int kind, int64_t patience_ms)
 {
@@ -189,7 +179,8 @@ int git_call(const struct git *git, const struct git_call *call, struct error *e
 	for (size_t i = 0; i < ARRAY_LEN(own_settings); i++)
 		strv_add_all(&argv, ARGV("-c", own_settings[i]));
 	strv_add_all(&argv, call->args);
-	merge_env(git, call->env, &env);
+	strv_add_all(&env, strv_argv(&git->env));
+	strv_set_all_env(&env, call->env);
 	struct proc_spec spec = {
 		.argv = strv_argv(&argv),
 		.env = strv_argv(&env),
@@ -251,4 +242,16 @@ int git_contains(const struct git *git, const struct oid *tip, const struct oid 
 		return 0;
 	return git_run(git, err, .args = ARGV("merge-base", "--is-ancestor", commit->hex, tip->hex),
 		       .yes = yes);
+}
+
+int git_find_ancestor(const struct git *git, const struct oid *a, const struct oid *b,
+		      struct oid *base, struct error *err)
+{
+	auto_free char *line = NULL;
+
+	if (git_line(git, ARGV("merge-base", a->hex, b->hex), &line, err) < 0)
+		return -1;
+	if (line)
+		oid_parse(base, line);
+	return 0;
 }

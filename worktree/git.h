@@ -60,3 +60,7 @@ int git_resolve(const struct git *git, const char *revision, struct oid *oid, st
 /* Whether `commit` is `tip` or one of its ancestors. */
 int git_contains(const struct git *git, const struct oid *tip, const struct oid *commit, bool *yes,
 		 struct error *err);
+
+/* Their best common ancestor. If they have none, *base stays as it is. */
+int git_find_ancestor(const struct git *git, const struct oid *a, const struct oid *b,
+		      struct oid *base, struct error *err);

@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "base/str.h"
 #include "base/walk.h"
+#include "worktree/hash.h"
 
 enum {
 	BLOCK_BYTES = 512
@@ -21,7 +22,6 @@ struct share {
 struct comparison {
 	struct walker walker;
 	const struct index *index;
-	bool stop_at_suspect;
 	bool *proven; /* for each entry */
 	struct share shares[PARALLEL_MAX_WORKERS];
 };
@@ -78,46 +78,35 @@ static enum walk_step visit(struct walker *self, const struct walk_entry *entry,
 	if (!tracked)
 		return WALK_ON;
 	share->has_hard_links |= entry->stat.stx_nlink > 1;
-	bool unchanged = is_unchanged(index, tracked, &entry->stat);
-	comparison->proven[tracked - index->items] = unchanged;
-	if (!unchanged && comparison->stop_at_suspect)
-		return err_set(err, "'%s' may have changed", entry->path);
+	comparison->proven[tracked - index->items] = is_unchanged(index, tracked, &entry->stat);
 	return WALK_ON;
 }
 
-static int compare(int tree_fd, struct comparison *comparison, struct glance *glance,
-		   struct error *err)
+int glance_take(int tree_fd, const struct index *index, struct glance *glance, struct error *err)
 {
-	const struct index *index = comparison->index;
+	AUTO(comparison)
+	comparison = { .walker = { .visit = visit, .threaded = true }, .index = index };
 	struct stat top;
 
-	comparison->walker = (struct walker){ .visit = visit, .threaded = true };
-	comparison->proven = mem_alloc((index->len + 1) * sizeof(*comparison->proven));
+	comparison.proven = mem_alloc((index->len + 1) * sizeof(*comparison.proven));
 	if (fstat(tree_fd, &top) < 0)
 		return err_sys(err, "cannot examine the tree");
-	if (walk(tree_fd, &comparison->walker, err) < 0)
+	if (walk(tree_fd, &comparison.walker, err) < 0)
 		return -1;
 	glance->bytes = top.st_blocks * BLOCK_BYTES;
-	for (size_t i = 0; i < ARRAY_LEN(comparison->shares); i++) {
-		const struct share *share = &comparison->shares[i];
+	for (size_t i = 0; i < ARRAY_LEN(comparison.shares); i++) {
+		const struct share *share = &comparison.shares[i];
 
 		strv_add_all(&glance->strangers, strv_argv(&share->strangers));
 		glance->bytes += share->bytes;
 		glance->has_hard_links |= share->has_hard_links;
 	}
 	for (size_t i = 0; i < index->len; i++)
-		if (!comparison->proven[i])
+		if (!comparison.proven[i])
 			strv_add(&glance->suspects, index->items[i].path);
 	strv_sort(&glance->strangers);
 	strv_sort(&glance->suspects);
 	return 0;
-}
-
-int glance_take(int tree_fd, const struct index *index, struct glance *glance, struct error *err)
-{
-	AUTO(comparison) comparison = { .index = index };
-
-	return compare(tree_fd, &comparison, glance, err);
 }
 
 void glance_free(struct glance *glance)
@@ -126,20 +115,9 @@ void glance_free(struct glance *glance)
 	strv_free(&glance->strangers);
 }
 
-bool glance_finds_no_suspect(int tree_fd, const struct index *index)
-{
-	AUTO(comparison) comparison = { .index = index, .stop_at_suspect = true };
-	AUTO(glance) glance = { 0 };
-
-	return compare(tree_fd, &comparison, &glance, NULL) == 0 && !glance.suspects.len;
-}
-
 bool glance_index_makes(const struct index *index, const struct oid *tree)
 {
 	const uint8_t *hash = index_tree_hash(index);
-	auto_buf hex = { 0 };
 
-	for (size_t i = 0; hash && i < index->hash_bytes; i++)
-		buf_format(&hex, "%02x", hash[i]);
-	return str_eq(hex.data, tree->hex);
+	return hash && str_eq(hash_to_oid(hash, index->hash_bytes).hex, tree->hex);
 }

@@ -23,8 +23,5 @@ struct glance {
 int glance_take(int tree_fd, const struct index *index, struct glance *glance, struct error *err);
 void glance_free(struct glance *glance);
 
-/* Whether glance_take would succeed and find no suspect. It stops at the first. */
-bool glance_finds_no_suspect(int tree_fd, const struct index *index);
-
 /* Whether the index vouches that its entries make this tree, so that nothing is staged. */
 bool glance_index_makes(const struct index *index, const struct oid *tree);

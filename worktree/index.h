@@ -50,7 +50,7 @@ int index_parse(struct index *index, struct buf *bytes, size_t hash_bytes, struc
 int index_read(struct index *index, int git_dir_fd, size_t hash_bytes, struct error *err);
 void index_free(struct index *index);
 
-/* The first entry whose path is not below `path` in the order; `len` if there is none. */
+/* The first entry whose path does not sort before `path`; `len` if there is none. */
 size_t index_seek(const struct index *index, const char *path);
 /* The entry of stage 0 at `path`, or NULL. */
 const struct index_entry *index_find(const struct index *index, const char *path);

@@ -3,6 +3,7 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "worktree/git.h"
+#include "worktree/peek.h"
 
 enum {
 	REF_FILE_LIMIT = 4096
@@ -34,10 +35,8 @@ static bool is_host_at_base(const struct workspace *space)
 	AUTO(git) host = { 0 };
 	struct oid tip;
 
-	if (is_loose_at_base(space, space->common_dir))
-		return true;
 	git_on_host(&host, space->common_dir);
-	return git_resolve(&host, space->branch, &tip, NULL) == 0 &&
+	return peek_branch(&host, space->branch, &tip, NULL) == 0 &&
 	       str_eq(tip.hex, space->base_commit);
 }
 

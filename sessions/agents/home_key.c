@@ -36,16 +36,12 @@ int agent_key_upstream(const struct agent_preset *preset, char **url, struct err
 {
 	const struct agent_api *api = &preset->api;
 	const char *text = str_or(api->url_from ? getenv(api->url_from) : NULL, api->url);
-	auto_free char *origin = url_origin(text);
-	size_t len = strlen(text);
 
-	if (!origin || strpbrk(text, "?# \t\r\n"))
+	*url = url_base(text);
+	if (!*url)
 		return err_set(err,
 			       "%s must be an https or http URL without a user name or a query",
 			       str_or(api->url_from, "api.url"));
-	while (text[len - 1] == '/')
-		len--;
-	*url = str_ndup(text, len);
 	return 0;
 }
 

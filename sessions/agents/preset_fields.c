@@ -20,11 +20,9 @@ static int refuse(const char *text, const char *wanted, struct error *err)
 /* The error does not repeat the text, which may be the key itself. */
 static int check_variable(const char *text, struct error *err)
 {
-	bool valid = *text && !isdigit((unsigned char)*text);
-
-	for (const char *at = text; *at; at++)
-		valid = valid && (isalnum((unsigned char)*at) || *at == '_');
-	return valid ? 0 : err_set(err, "must be the name of an environment variable");
+	if (!str_is_variable_name(text))
+		return err_set(err, "must be the name of an environment variable");
+	return 0;
 }
 
 static bool is_plain_path(const char *text)
@@ -59,9 +57,9 @@ static int check_header(const char *text, struct error *err)
 
 static int check_url(const char *text, struct error *err)
 {
-	auto_free char *origin = url_origin(text);
+	auto_free char *base = url_base(text);
 
-	if (!origin || strpbrk(text, "?#"))
+	if (!base)
 		return err_set(err, "must be an https or http URL without a user name or a query");
 	return 0;
 }

@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "base/walk.h"
+#include "sessions/agents/home_files.h"
 
 struct search {
 	struct walker walker;
@@ -123,19 +124,11 @@ int transcript_create_in_home(const struct transcript_format *format, const char
 			      const char *path, const struct buf *content, struct error *err)
 {
 	auto_free char *below = path_join(format->state, path);
-	auto_free char *folders = path_dirname(below);
-	char *cursor = folders;
 
 	if (fs_mkdirs(AT_FDCWD, home, 0700, err) < 0)
 		return -1;
-	auto_close int fd = fs_open_dir(AT_FDCWD, home, err);
-	for (const char *name; fd >= 0 && (name = str_next(&cursor, '/'));) {
-		auto_close int parent = fd_steal(&fd);
-
-		if (mkdirat(parent, name, 0700) < 0 && errno != EEXIST)
-			return err_sys(err, "cannot make '%s'", name);
-		fd = fs_open_beneath(parent, name, O_RDONLY | O_DIRECTORY, err);
-	}
+	auto_close int top = fs_open_dir(AT_FDCWD, home, err);
+	auto_close int fd = top < 0 ? -1 : home_open_parent(top, below, err);
 	if (fd < 0)
 		return -1;
 	return fs_replace(fd, path_basename(path), content->data, content->len, 0600, err);

@@ -42,14 +42,6 @@ static void perform(struct crew *crew, struct store *store, struct task *task)
 	task->done = true;
 }
 
-static bool take_if_free(struct lock *lock, const struct store *store, enum lock_kind kind,
-			 const struct task *task)
-{
-	bool taken = false;
-
-	return lock_try(lock, store, kind, task->item->session->row.id, &taken, NULL) == 0 && taken;
-}
-
 /*
  * The kernel seeks deadlocks among processes, not threads. If one worker waited for a session while
  * another held a second, it could find one where there is none, and fail either command.
@@ -58,6 +50,7 @@ static int perform_if_free(struct parallel *self, size_t index, size_t worker, s
 {
 	struct crew *crew = CONTAINER_OF(self, struct crew, parallel);
 	struct task *task = &crew->items[index];
+	int64_t id = task->item->session->row.id;
 	AUTO(lock) change = { 0 };
 	AUTO(lock) sync = { 0 };
 
@@ -65,8 +58,8 @@ static int perform_if_free(struct parallel *self, size_t index, size_t worker, s
 	if (worker >= crew->workers)
 		return 0;
 	struct store *store = &crew->stores[worker];
-	if (take_if_free(&change, store, LOCK_CHANGE, task) &&
-	    take_if_free(&sync, store, LOCK_SYNC, task))
+	if (lock_take_if_free(&change, store, LOCK_CHANGE, id) &&
+	    lock_take_if_free(&sync, store, LOCK_SYNC, id))
 		perform(crew, store, task);
 	return 0;
 }

@@ -18,5 +18,8 @@ struct crew_job {
 	const char *doing;
 };
 
-/* Items are begun in order, but those that another process has locked come last. */
+/*
+ * Items are begun in order, but those that another process has locked come last. No session may be
+ * among them twice.
+ */
 void crew_each(struct store *store, struct assessments *items, struct crew_job *job);

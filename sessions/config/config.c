@@ -158,12 +158,6 @@ int config_apply_as(struct config *config, enum config_author author, const char
 	return 0;
 }
 
-int config_apply(struct config *config, const char *file, const char *bytes, size_t len,
-		 struct error *err)
-{
-	return config_apply_as(config, AUTHOR_USER, file, bytes, len, err);
-}
-
 static int set_defaults(struct config *config, struct error *err)
 {
 	static const struct config_file defaults = { .path = "defaults" };

@@ -65,9 +65,7 @@ struct config {
 char *config_user_path(void);
 /* The defaults and the user's file, if any. A fault in it is an error with its file and line. */
 int config_load(struct config *config, struct error *err);
-/* Lay the content of a user's settings file over `config`. `file` is for messages and sources. */
-int config_apply(struct config *config, const char *file, const char *bytes, size_t len,
-		 struct error *err);
+/* Lay the content of a settings file over `config`. `file` is for messages and sources. */
 int config_apply_as(struct config *config, enum config_author author, const char *file,
 		    const char *bytes, size_t len, struct error *err);
 /* A missing file changes nothing. */

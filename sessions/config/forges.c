@@ -19,24 +19,11 @@ static int set_type(struct forge_setting *forge, const char *text, struct error 
 /* Neither this error nor the next repeats the value: it may hold a token. */
 static int set_api(struct forge_setting *forge, const char *text, struct error *err)
 {
-	auto_free char *origin = url_origin(text);
-	size_t len = strlen(text);
-
-	if (!origin || strpbrk(text, "?#"))
+	forge->api = url_base(text);
+	if (!forge->api)
 		return err_set(err, "must be an https or http URL without a user name or a query, "
 				    "such as \"https://git.example.com/api/v3\"");
-	while (text[len - 1] == '/')
-		len--;
-	forge->api = str_ndup(text, len);
 	return 0;
-}
-
-static bool is_variable_name(const char *text)
-{
-	for (const char *at = text; *at; at++)
-		if (!isalnum((unsigned char)*at) && *at != '_')
-			return false;
-	return !isdigit((unsigned char)*text);
 }
 
 /* These pass for names, and a name gets printed. */
@@ -51,7 +38,7 @@ static bool looks_like_token(const char *text)
 
 static int set_token_env(struct forge_setting *forge, const char *text, struct error *err)
 {
-	if (!is_variable_name(text) || looks_like_token(text))
+	if (!str_is_variable_name(text) || looks_like_token(text))
 		return err_set(err, "must be the name of the environment variable that holds the "
 				    "token, such as \"WORK_TOKEN\"");
 	forge->token_env = str_dup(text);

@@ -82,11 +82,8 @@ static int check_variable(const char *text, struct error *err)
 	/* What follows the name may be a secret, so it is not repeated. */
 	auto_free char *name = str_ndup(text, strcspn(text, "="));
 	auto_free char *shown = text_printable(name);
-	bool valid = *name && !isdigit((unsigned char)*name);
 
-	for (const char *at = name; *at; at++)
-		valid &= isalnum((unsigned char)*at) || *at == '_';
-	if (!valid)
+	if (!str_is_variable_name(name))
 		return err_set(err, "'%s' is not the name of an environment variable", shown);
 	if (strchr(text, '='))
 		return err_set(err,

@@ -17,7 +17,7 @@ void rule_list_add(struct rule_list *list, const char *text, enum config_layer l
 	*VEC_PUSH(list) = rule;
 }
 
-const char *layer_name(enum config_layer layer)
+static const char *layer_name(enum config_layer layer)
 {
 	static const char *const names[] = {
 		[LAYER_DEFAULT] = "default",    [LAYER_USER] = "user",

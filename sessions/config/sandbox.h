@@ -63,8 +63,6 @@ struct sandbox_settings {
 void toggle_set(struct toggle *toggle, bool on, enum config_layer layer, const char *where);
 void rule_list_add(struct rule_list *list, const char *text, enum config_layer layer,
 		   const char *where);
-/* "default", "user", "repository", "flags" or "organisation". */
-const char *layer_name(enum config_layer layer);
 /* "user, FILE: line 3", for messages. The caller frees. */
 char *origin_describe(const struct origin *origin);
 

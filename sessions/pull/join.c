@@ -39,14 +39,13 @@ static struct oid find_fork_point(const struct repo *repo, const char *target,
 				  const struct oid *head)
 {
 	auto_free char *parent = str_format("%s^", head->hex);
-	auto_free char *line = NULL;
 	AUTO(git) host = { 0 };
 	struct oid point = { 0 };
+	struct oid tip;
 
 	git_on_host(&host, repo->common_dir);
-	if (target &&
-	    git_line(&host, ARGV("merge-base", "--", target, head->hex), &line, NULL) == 0 && line)
-		oid_parse(&point, line);
+	if (target && repo_resolve(repo, target, &tip, NULL) == 0 && oid_is_set(&tip))
+		git_find_ancestor(&host, &tip, head, &point, NULL);
 	if (!oid_is_set(&point) || oid_eq(&point, head))
 		repo_resolve(repo, parent, &point, NULL);
 	return oid_is_set(&point) ? point : *head;

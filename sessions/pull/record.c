@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "base/text.h"
+#include "sessions/remotes.h"
 
 enum {
 	RECORD_MAX_BYTES = 1024 * 1024
@@ -126,14 +127,6 @@ int pull_record_adopt(struct store *store, struct session *session, struct pull_
 	return db_session_set_pr(&store->db, session->row.id, row, err);
 }
 
-static bool has_remote(const struct forge_context *context, const char *name)
-{
-	VEC_EACH(remote, context->remotes)
-		if (str_eq(remote->name, name))
-			return true;
-	return false;
-}
-
 static int complete(const struct forge_context *context, const struct session *session,
 		    struct forge_query *query, struct error *err)
 {
@@ -142,7 +135,7 @@ static int complete(const struct forge_context *context, const struct session *s
 
 	if (pull_record_load(session, &record, err) < 0)
 		return -1;
-	if (!record.number || !has_remote(context, record.remote))
+	if (!record.number || !remotes_find(context, record.remote))
 		return 0;
 	VEC_EACH(found, &query->found)
 		if (found->number == record.number && str_eq(found->remote, record.remote))

@@ -1,6 +1,7 @@
 #include "sessions/pull/route.h"
 
 #include "base/str.h"
+#include "sessions/remotes.h"
 #include "worktree/push.h"
 
 enum {
@@ -12,16 +13,8 @@ static struct repo repo_of(const struct session *session)
 	return (struct repo){ .common_dir = session->row.git_dir, .path = session->row.repo_path };
 }
 
-static const struct forge_remote *find_remote(const struct forge_context *context, const char *name)
-{
-	VEC_EACH(remote, context->remotes)
-		if (str_eq(remote->name, name))
-			return remote;
-	return NULL;
-}
-
-static int peek_branch(const struct session *session, const char *place, const char *branch,
-		       struct oid *tip, struct error *err)
+static int peek_remote_branch(const struct session *session, const char *place, const char *branch,
+			      struct oid *tip, struct error *err)
 {
 	auto_free char *ref = str_format("refs/heads/%s", branch);
 	struct repo repo = repo_of(session);
@@ -60,11 +53,11 @@ static int find_fork(const struct forge_context *context, const struct session *
 	VEC_EACH(remote, context->remotes) {
 		struct oid tip = pull_record_pushed(record, remote->name, ref);
 
-		if (str_eq(remote->push_url, find_remote(context, route->open.remote)->url))
+		if (str_eq(remote->push_url, remotes_find(context, route->open.remote)->url))
 			continue;
-		if (oid_is_set(&tip) ||
-		    (peek_branch(session, remote->push_url, route->branch, &tip, NULL) == 0 &&
-		     oid_is_set(&tip) && str_eq(tip.hex, route->open.head))) {
+		if (oid_is_set(&tip) || (peek_remote_branch(session, remote->push_url,
+							    route->branch, &tip, NULL) == 0 &&
+					 oid_is_set(&tip) && str_eq(tip.hex, route->open.head))) {
 			route->remote = remote;
 			return 0;
 		}
@@ -86,7 +79,7 @@ static int follow_open(const struct forge_context *context, const struct session
 	}
 	route->branch = str_dup(str_or(route->open.branch, ""));
 	route->base = str_dup(route->open.base);
-	route->remote = find_remote(context, record->remote);
+	route->remote = remotes_find(context, record->remote);
 	route->base_remote = route->remote->name;
 	return route->open.from_fork ? find_fork(context, session, record, route, err) : 0;
 }
@@ -104,11 +97,11 @@ static int choose_remote(const struct forge_context *context, const struct sessi
 	    (!name &&
 	     git_line(&host, ARGV("config", "--get", "remote.pushDefault"), &name, err) < 0))
 		return -1;
-	route->remote = find_remote(context, str_or(name, "origin"));
+	route->remote = remotes_find(context, str_or(name, "origin"));
 	if (!route->remote && name)
 		return err_set(err, "git is set to push to '%s', which is not a remote", name);
 	if (!route->remote)
-		route->remote = find_remote(context, route->base_remote);
+		route->remote = remotes_find(context, route->base_remote);
 	return 0;
 }
 
@@ -134,7 +127,7 @@ static int choose_base(const struct forge_context *context, const struct session
 	struct oid tip = { 0 };
 
 	if (!str_eq(name, session->row.branch) && !str_eq(name, default_branch) &&
-	    peek_branch(session, route->base_remote, name, &tip, err) < 0)
+	    peek_remote_branch(session, route->base_remote, name, &tip, err) < 0)
 		return -1;
 	route->base = str_dup(oid_is_set(&tip) ? name : default_branch);
 	return 0;
@@ -147,7 +140,7 @@ int route_find(const struct forge_context *context, const struct session *sessio
 	auto_free char *default_branch = NULL;
 
 	if (forge_base_remote(context, &route->base_remote, err) < 0 ||
-	    (record->number && find_remote(context, record->remote) &&
+	    (record->number && remotes_find(context, record->remote) &&
 	     continues(session, review, record) &&
 	     follow_open(context, session, record, route, err) < 0))
 		return -1;
@@ -175,7 +168,7 @@ static void match_open(const struct forge_context *context, const struct session
 {
 	AUTO(route) open = { 0 };
 
-	if (!record->number || !find_remote(context, record->remote) ||
+	if (!record->number || !remotes_find(context, record->remote) ||
 	    follow_open(context, session, record, &open, NULL) < 0 || !open.open.number)
 		return;
 	route->base = STEAL(open.base);

@@ -11,16 +11,10 @@
 static void bare_environment(const struct schedule_job *job, const struct strv *inherited,
 			     struct strv *env)
 {
-	const struct strv *layers[] = { inherited, &job->env };
-
 	strv_set_env(env, "HOME", path_home());
 	strv_set_env(env, "SHELL", "/bin/sh");
-	for (size_t i = 0; i < ARRAY_LEN(layers); i++)
-		VEC_EACH(setting, layers[i]) {
-			auto_free char *name = str_ndup(*setting, strcspn(*setting, "="));
-
-			strv_set_env(env, name, strv_get_env(layers[i], name));
-		}
+	strv_set_all_env(env, strv_argv(inherited));
+	strv_set_all_env(env, strv_argv(&job->env));
 }
 
 static bool is_forges_answer(const char *reason)

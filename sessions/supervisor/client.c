@@ -156,12 +156,7 @@ static int build_env(struct store *store, const struct session *session, const c
 		return -1;
 	settings_note_untrusted(store, &config);
 	confine_env(session, &config.sandbox, env);
-	for (; extra && *extra; extra++) {
-		size_t len = strcspn(*extra, "=");
-		auto_free char *name = str_ndup(*extra, len);
-
-		strv_set_env(env, name, (*extra)[len] ? *extra + len + 1 : NULL);
-	}
+	strv_set_all_env(env, extra);
 	return 0;
 }
 

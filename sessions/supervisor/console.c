@@ -113,17 +113,17 @@ bool console_is_typing(const struct console *console)
 	return console->typed.len > 0;
 }
 
-int console_attach(struct console *console)
-{
-	if (console->viewer.socket >= 0)
-		console_detach(console);
-	return viewer_open(&console->viewer, &console->picture);
-}
-
-void console_detach(struct console *console)
+static void detach(struct console *console)
 {
 	viewer_free(&console->viewer);
 	console->owns_inherited = true;
+}
+
+int console_attach(struct console *console)
+{
+	if (console->viewer.socket >= 0)
+		detach(console);
+	return viewer_open(&console->viewer, &console->picture);
 }
 
 void console_resize(struct console *console, struct winsize size)
@@ -201,7 +201,7 @@ static void read_keys(struct console *console)
 		if (console_type(console, chunk, (size_t)got) && keys_are_typed(chunk, (size_t)got))
 			console->last_input = clock_ms();
 	} else if (got == 0 || (errno != EAGAIN && errno != EINTR)) {
-		console_detach(console);
+		detach(console);
 	}
 }
 

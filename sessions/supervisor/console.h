@@ -37,7 +37,6 @@ bool console_can_attach(const struct console *console);
 
 /* Replace the viewer. Returns its end of the line, or -1 with errno set. */
 int console_attach(struct console *console);
-void console_detach(struct console *console);
 void console_resize(struct console *console, struct winsize size);
 /* Have a full-screen program draw itself anew. */
 void console_redraw(struct console *console);

@@ -56,8 +56,7 @@ static void publish(struct courier *courier, enum status status)
 
 	if (courier->status_lock.store && courier->status_lock.kind == kinds[status])
 		return;
-	lock_try(&fresh, courier->store, kinds[status], courier->session->row.id, &(bool){ false },
-		 NULL);
+	lock_take_if_free(&fresh, courier->store, kinds[status], courier->session->row.id);
 	lock_free(&courier->status_lock);
 	courier->status_lock = fresh;
 }

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -242,21 +243,16 @@ static bool has_work(const struct server *server)
 	return false;
 }
 
-static int64_t earlier(int64_t a, int64_t b)
-{
-	return a < b ? a : b;
-}
-
 static int poll_timeout(const struct server *server)
 {
 	int64_t deadline = syncer_deadline(&server->syncer);
 	int64_t now = clock_ms();
 
-	deadline = earlier(deadline, courier_deadline(&server->courier));
+	deadline = MIN(deadline, courier_deadline(&server->courier));
 	if (server->run.console)
-		deadline = earlier(deadline, console_deadline(server->run.console));
+		deadline = MIN(deadline, console_deadline(server->run.console));
 	VEC_EACH(guest, &server->guests)
-		deadline = earlier(deadline, guest->kill_at);
+		deadline = MIN(deadline, guest->kill_at);
 	if (deadline == NEVER)
 		return -1;
 	return deadline > now ? (int)(deadline - now) : 0;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 enum {
@@ -41,8 +42,7 @@ static void fill(struct stream *stream)
 		if (stream->tap)
 			stream->tap->see(stream->tap, chunk, (size_t)got);
 		buf_add(&stream->pending, chunk, (size_t)got);
-		stream->allowance -=
-			stream->allowance < (size_t)got ? stream->allowance : (size_t)got;
+		stream->allowance -= MIN(stream->allowance, (size_t)got);
 	} else if (got == 0 || (errno != EAGAIN && errno != EINTR)) {
 		stream_free(stream);
 	}

@@ -12,7 +12,7 @@ static void check_edit(const uint8_t *data, size_t size)
 	if (size)
 		buf_add(&text, data, size);
 	REQUIRE(config_edit_set(&text, "sandbox.network.allowNetwork", off, NULL) == 0);
-	REQUIRE(config_apply(&config, "file", text.data, text.len, NULL) == 0);
+	REQUIRE(config_apply_as(&config, AUTHOR_USER, "file", text.data, text.len, NULL) == 0);
 	REQUIRE(!config.sandbox.network.on);
 }
 
@@ -21,7 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO(config) config = { 0 };
 	auto_error err = { 0 };
 
-	if (config_apply(&config, "file", (const char *)data, size, &err) < 0)
+	if (config_apply_as(&config, AUTHOR_USER, "file", (const char *)data, size, &err) < 0)
 		REQUIRE(str_starts(err.message, "file: "));
 	else
 		check_edit(data, size);

@@ -13,7 +13,7 @@ static void apply(struct config *config, const char *file, const char *text)
 {
 	auto_error err = { 0 };
 
-	if (config_apply(config, file, text, strlen(text), &err) < 0)
+	if (config_apply_as(config, AUTHOR_USER, file, text, strlen(text), &err) < 0)
 		fail_msg("%s", err.message);
 }
 
@@ -117,7 +117,9 @@ static void faults_name_the_line_and_the_fix(void **state)
 
 		for (char *quote = text; (quote = strchr(quote, '\''));)
 			*quote = '"';
-		assert_int_equal(config_apply(&config, "file", text, strlen(text), &err), -1);
+		assert_int_equal(
+			config_apply_as(&config, AUTHOR_USER, "file", text, strlen(text), &err),
+			-1);
 		if (!str_starts(err.message, "file: line 2: ") ||
 		    !strstr(err.message, examples[i][1]) || strstr(err.message, "SECRET"))
 			fail_msg("%s gave: %s", examples[i][0], err.message);

@@ -94,7 +94,6 @@ static void a_fresh_tree_is_proven_unchanged_and_measured(void **state)
 	look_at_tree(&look);
 	assert_list(&look.glance.suspects, "");
 	assert_list(&look.glance.strangers, "");
-	assert_true(glance_finds_no_suspect(look.tree, &look.index));
 	auto_free char *bytes = shell_output("du -sB1 --exclude=.git tree");
 	assert_int_equal(look.glance.bytes, strtoll(bytes, NULL, 10));
 	assert_false(look.glance.has_hard_links);
@@ -110,7 +109,6 @@ static void only_what_differs_is_named(void **state)
 	assert_list(&look.glance.suspects, "a/f f");
 	assert_list(&look.glance.strangers, "a/b/x.o new");
 	assert_true(look.glance.has_hard_links);
-	assert_false(glance_finds_no_suspect(look.tree, &look.index));
 }
 
 static void an_unreadable_folder_is_a_failure(void **state)
@@ -126,7 +124,6 @@ static void an_unreadable_folder_is_a_failure(void **state)
 	shell("chmod 0 tree/a/b");
 	assert_int_equal(glance_take(look.tree, &look.index, &again, &err), -1);
 	assert_error_says(&err, "a/b");
-	assert_false(glance_finds_no_suspect(look.tree, &look.index));
 }
 
 static char *describe(const struct tree_status *status)

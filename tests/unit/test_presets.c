@@ -51,7 +51,9 @@ static void a_faulty_preset_is_refused_with_its_cause(void **state)
 		AUTO(config) config = { 0 };
 		auto_error err = { 0 };
 
-		assert_int_equal(config_apply(&config, "file", text, strlen(text), &err), -1);
+		assert_int_equal(
+			config_apply_as(&config, AUTHOR_USER, "file", text, strlen(text), &err),
+			-1);
 		if (!strstr(err.message, cases[i].cause))
 			fail_msg("%s: %s", cases[i].agents, err.message);
 	}
@@ -67,7 +69,8 @@ static void a_repository_cannot_define_an_agent(void **state)
 		config_apply_as(&config, AUTHOR_TRUSTED_REPO, "file", text, strlen(text), NULL),
 		-1);
 	assert_null(config.agents);
-	assert_int_equal(config_apply(&config, "file", text, strlen(text), NULL), 0);
+	assert_int_equal(config_apply_as(&config, AUTHOR_USER, "file", text, strlen(text), NULL),
+			 0);
 	assert_non_null(json_get(config.agents, "a"));
 }
 
