@@ -6,6 +6,7 @@
 #include "base/str.h"
 #include "sessions/measure.h"
 #include "worktree/direct.h"
+#include "worktree/direct_config.h"
 #include "worktree/erase.h"
 #include "worktree/include.h"
 
@@ -53,7 +54,7 @@ int direct_prepare(const struct session *session, struct error *err)
 {
 	const struct workspace *space = &session->space;
 
-	if (direct_check(space, err) < 0 || direct_write_config(space, err) < 0)
+	if (direct_check(space, err) < 0 || direct_config_write(space, err) < 0)
 		return -1;
 	return session->row.state == STATE_CREATING ? include_freeze(space, err) : 0;
 }

@@ -4,6 +4,7 @@
 #include "sessions/sync.h"
 #include "worktree/fetch.h"
 #include "worktree/gitconfig.h"
+#include "worktree/runnable.h"
 #include "worktree/survey.h"
 
 static void flag_runnable(const struct session *session, const struct survey *survey,
@@ -16,13 +17,13 @@ static void flag_runnable(const struct session *session, const struct survey *su
 	git_settings_read(&host, &settings, NULL);
 	const char *hooks = git_settings_get(&settings, "core.hookspath");
 	VEC_EACH(change, &review->changes)
-		if (change->kind != CHANGE_DELETED && changes_host_may_run(change->path, hooks))
+		if (change->kind != CHANGE_DELETED && runnable_on_host(change->path, hooks))
 			strv_add(&review->runnable, change->path);
 	/* The diff shows neither ignored files nor edits that the index is told to overlook. */
 	const struct strv *unlisted[] = { &survey->status.ignored, &survey->status.changed };
 	for (size_t i = 0; i < ARRAY_LEN(unlisted); i++)
 		VEC_EACH(path, unlisted[i])
-			if (changes_host_may_run(*path, hooks))
+			if (runnable_on_host(*path, hooks))
 				strv_add(&review->runnable, *path);
 	strv_sort(&review->runnable);
 }

@@ -1,8 +1,5 @@
 #include "worktree/changes.h"
 
-#include <fnmatch.h>
-
-#include "base/path.h"
 #include "base/str.h"
 
 #define PLAIN_DIFF                                                                                 \
@@ -15,16 +12,15 @@ static int find_merge_base(const struct view *view, const char *base, struct oid
 {
 	auto_free char *line = NULL;
 	struct oid now = { 0 };
-	struct oid first;
+	struct oid head;
 
-	oid_parse(&first, view->space->base_commit);
-	*merge_base = first;
+	oid_parse(merge_base, view->space->base_commit);
 	if (!str_starts(base, "HEAD") &&
 	    !str_eq(base, str_after(view->space->branch, "refs/heads/")))
 		git_resolve(&view->git, base, &now, NULL);
-	if (git_resolve(&view->git, "HEAD", &first, err) < 0)
+	if (git_resolve(&view->git, "HEAD", &head, err) < 0)
 		return -1;
-	if (!oid_is_set(&first))
+	if (!oid_is_set(&head))
 		return 0;
 	if (git_line(&view->git,
 		     ARGV("merge-base", "HEAD", merge_base->hex, oid_is_set(&now) ? now.hex : NULL),
@@ -137,72 +133,4 @@ void changes_free(struct changes *changes)
 	free(changes->items);
 	strv_free(&changes->untracked);
 	*changes = (struct changes){ 0 };
-}
-
-bool changes_host_may_run(const char *path, const char *hooks_path)
-{
-	/* Each is matched against every part of the path. */
-	static const char *const names[] = {
-		/* Git and its hook managers. */
-		".gitattributes",
-		".gitmodules",
-		".lfsconfig",
-		".githooks",
-		".husky",
-		".pre-commit-config.yaml",
-		"lefthook*.yml",
-		/* Shells, editors and agents. */
-		".envrc",
-		".mise.toml",
-		"mise.toml",
-		".vscode",
-		".idea",
-		".devcontainer",
-		".exrc",
-		".nvim.lua",
-		".dir-locals.el",
-		".claude",
-		".codex",
-		".cursor",
-		".gemini",
-		".mcp.json",
-		".sessions.json",
-		".worktreeinclude",
-		/* Builds, package managers and CI. */
-		"Makefile",
-		"makefile",
-		"GNUmakefile",
-		"[Jj]ustfile",
-		"CMakeLists.txt",
-		"configure",
-		"package.json",
-		".npmrc",
-		".yarnrc*",
-		"setup.py",
-		"pyproject.toml",
-		"conftest.py",
-		"build.rs",
-		".cargo",
-		"gradlew",
-		"mvnw",
-		"*.gradle",
-		"*.gradle.kts",
-		"pom.xml",
-		"Rakefile",
-		"Gemfile",
-		"flake.nix",
-		"shell.nix",
-		"workflows",
-		".gitlab-ci.yml",
-	};
-	auto_strv parts = { 0 };
-
-	if (hooks_path && path_within(path, str_or(str_after(hooks_path, "./"), hooks_path)))
-		return true;
-	strv_split(&parts, path, '/');
-	VEC_EACH(part, &parts)
-		for (size_t i = 0; i < ARRAY_LEN(names); i++)
-			if (fnmatch(names[i], *part, 0) == 0)
-				return !str_eq(*part, "workflows") || str_starts(path, ".");
-	return false;
 }

@@ -30,6 +30,3 @@ int changes_patch(const struct view *view, const struct changes *changes, struct
 		  struct error *err);
 const char *change_kind_name(enum change_kind kind);
 void changes_free(struct changes *changes);
-
-/* Whether git, an editor, an agent or a build on the host may run what is in this file. */
-bool changes_host_may_run(const char *path, const char *hooks_path);

@@ -1,17 +1,13 @@
 #include "worktree/direct.h"
 
-#include <fnmatch.h>
 #include <unistd.h>
 
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
 #include "base/walk.h"
-#include "worktree/gitconfig.h"
+#include "worktree/direct_config.h"
 #include "worktree/link.h"
-
-#define SHOWN_CONFIG "gitconfig"
-#define SHOWN_IGNORES "gitignore"
 
 enum {
 	SMALL_FILE_LIMIT = 1024 * 1024
@@ -152,16 +148,6 @@ static void add_alternates(const struct workspace *space, struct strv *guarded)
 	}
 }
 
-static void grant_config(const struct workspace *space, struct sandbox_policy *policy)
-{
-	auto_free char *config = path_join(space->dir, SHOWN_CONFIG);
-	auto_free char *ignores = path_join(space->dir, SHOWN_IGNORES);
-	auto_free char *real = path_join(space->common_dir, "config");
-
-	sandbox_policy_grant(policy, config, real, SANDBOX_READ);
-	sandbox_policy_grant(policy, ignores, ignores, SANDBOX_READ);
-}
-
 void direct_grant(const struct workspace *space, enum sandbox_access tree_access,
 		  struct sandbox_policy *policy)
 {
@@ -192,57 +178,5 @@ void direct_grant(const struct workspace *space, enum sandbox_access tree_access
 	strv_sort(&pinned);
 	VEC_EACH(folder, &pinned)
 		sandbox_policy_grant(policy, *folder, *folder, tree_access);
-	grant_config(space, policy);
-}
-
-/* A private git directory has a form of our choosing. This one has whatever form it has. */
-static bool describes_form(const char *key)
-{
-	static const char *const patterns[] = {
-		"extensions.*",     "core.repositoryformatversion",
-		"core.worktree",    "core.filemode",
-		"core.symlinks",    "core.ignorecase",
-		"submodule.active", "submodule.*.active",
-		"index.sparse",
-	};
-
-	for (size_t i = 0; i < ARRAY_LEN(patterns); i++)
-		if (fnmatch(patterns[i], key, 0) == 0)
-			return true;
-	return false;
-}
-
-static int copy_global_ignores(const struct git *host, const char *copy, struct error *err)
-{
-	auto_free char *source = NULL;
-	auto_buf text = { 0 };
-
-	if (git_line(host, ARGV("config", "--path", "core.excludesFile"), &source, err) < 0)
-		return -1;
-	if (!source)
-		source = path_xdg("XDG_CONFIG_HOME", ".config", "git/ignore");
-	if (source && fs_exists(AT_FDCWD, source) &&
-	    fs_read(AT_FDCWD, source, SMALL_FILE_LIMIT, &text, err) < 0)
-		return -1;
-	return fs_replace(AT_FDCWD, copy, buf_str(&text), text.len, 0600, err);
-}
-
-int direct_write_config(const struct workspace *space, struct error *err)
-{
-	auto_free char *path = path_join(space->dir, SHOWN_CONFIG);
-	auto_free char *ignores = path_join(space->dir, SHOWN_IGNORES);
-	AUTO(git_settings) settings = { 0 };
-	auto_buf config = { 0 };
-	AUTO(git) host = { 0 };
-
-	git_on_host_side(&host, space->common_dir, space->link);
-	if (git_settings_read(&host, &settings, err) < 0 ||
-	    copy_global_ignores(&host, ignores, err) < 0)
-		return -1;
-	gitconfig_for_session(&settings, &config);
-	VEC_EACH(setting, &settings)
-		if (describes_form(setting->key))
-			gitconfig_format(&config, setting->key, setting->value);
-	gitconfig_format(&config, "core.excludesfile", ignores);
-	return fs_replace(AT_FDCWD, path, config.data, config.len, 0600, err);
+	direct_config_grant(space, policy);
 }

@@ -13,9 +13,3 @@ int direct_check(const struct workspace *space, struct error *err);
  */
 void direct_grant(const struct workspace *space, enum sandbox_access tree_access,
 		  struct sandbox_policy *policy);
-
-/*
- * The repository's config may hold tokens, and the user's global settings are absent inside. Write
- * the config that direct_grant shows in its place.
- */
-int direct_write_config(const struct workspace *space, struct error *err);

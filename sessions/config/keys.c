@@ -3,230 +3,21 @@
 #include <string.h>
 
 #include "base/str.h"
-#include "base/text.h"
-#include "base/units.h"
-
-int config_read_text(const struct config_file *file, const char *key, const cJSON *value,
-		     const char **text, struct error *err)
-{
-	*text = cJSON_GetStringValue(value);
-	if (*text && **text)
-		return 0;
-	if (*text)
-		error_set(err, ERROR_FAILURE, "is empty: give it a value, or leave it out");
-	else
-		error_set(err, ERROR_FAILURE, "must be a string in double quotes, not %s",
-			  json_kind(value));
-	return config_fault(file, key, value, err);
-}
-
-int config_check_list(const struct config_file *file, const char *key, const cJSON *value,
-		      struct error *err)
-{
-	if (cJSON_IsArray(value))
-		return 0;
-	error_set(err, ERROR_FAILURE, "must be a list in brackets, not %s", json_kind(value));
-	return config_fault(file, key, value, err);
-}
-
-int config_unknown_key(const struct config_file *file, const char *name, const cJSON *value,
-		       const char *const *known, struct error *err)
-{
-	auto_free char *shown = text_printable(name);
-	const char *nearest = text_nearest(name, known);
-	auto_strv all = { 0 };
-
-	error_set(err, ERROR_FAILURE, "line %u: unknown key '%s'",
-		  json_line(&file->document, value), shown);
-	if (nearest)
-		return err_hint(err, "did you mean '%s'?", nearest);
-	strv_add_all(&all, known);
-	auto_free char *list = strv_join(&all, ", ");
-	return err_hint(err, "the known keys are: %s", list);
-}
-
-/* null stands for "none", so that a later layer can undo an earlier one. */
-static int read_optional_text(const struct config_file *file, const char *key, const cJSON *value,
-			      void *field, struct error *err)
-{
-	const char *text = NULL;
-
-	if (!cJSON_IsNull(value) && config_read_text(file, key, value, &text, err) < 0)
-		return -1;
-	str_set(field, text);
-	return 0;
-}
-
-static int read_amount(const struct config_file *file, const char *key, const cJSON *value,
-		       int (*parse)(const char *, int64_t *, struct error *), int64_t *amount,
-		       struct error *err)
-{
-	/* A bare number goes the same way, and the parser says if it lacks a unit. */
-	auto_free char *number = cJSON_IsNumber(value) ? json_print(value) : NULL;
-	const char *text = number;
-
-	if (!text && config_read_text(file, key, value, &text, err) < 0)
-		return -1;
-	return parse(text, amount, err) < 0 ? config_fault(file, key, value, err) : 0;
-}
-
-static int read_age(const struct config_file *file, const char *key, const cJSON *value,
-		    void *field, struct error *err)
-{
-	return read_amount(file, key, value, units_parse_age, field, err);
-}
-
-static int read_age_limit(const struct config_file *file, const char *key, const cJSON *value,
-			  void *field, struct error *err)
-{
-	*(int64_t *)field = CONFIG_NO_LIMIT;
-	return cJSON_IsNull(value) ? 0 : read_age(file, key, value, field, err);
-}
-
-static int read_size_limit(const struct config_file *file, const char *key, const cJSON *value,
-			   void *field, struct error *err)
-{
-	*(int64_t *)field = CONFIG_NO_LIMIT;
-	return cJSON_IsNull(value) ? 0
-				   : read_amount(file, key, value, units_parse_size, field, err);
-}
-
-static int read_switch(const struct config_file *file, const char *key, const cJSON *value,
-		       void *field, struct error *err)
-{
-	*(bool *)field = cJSON_IsTrue(value);
-	if (cJSON_IsBool(value))
-		return 0;
-	error_set(err, ERROR_FAILURE, "must be true or false, not %s", json_kind(value));
-	return config_fault(file, key, value, err);
-}
-
-/* What such a pattern matches is destroyed, so it has to name something in particular. */
-static int check_cache_pattern(const char *pattern, struct error *err)
-{
-	auto_free char *shown = text_printable(pattern);
-	auto_strv parts = { 0 };
-
-	strv_split(&parts, pattern, '/');
-	if (strchr("~!", *pattern) || strv_has(&parts, "..") || strv_has(&parts, "."))
-		return err_set(err, "'%s' must be a path from the top of the tree, like 'web/out'",
-			       shown);
-	if (!pattern[strspn(pattern, "*?/")])
-		return err_set(err, "'%s' would match ignored files of every kind: name the cache",
-			       shown);
-	return 0;
-}
-
-static int read_cache_patterns(const struct config_file *file, const char *key, const cJSON *value,
-			       void *field, struct error *err)
-{
-	if (config_check_list(file, key, value, err) < 0)
-		return -1;
-	for (const cJSON *item = value->child; item; item = item->next) {
-		const char *pattern = NULL;
-
-		if (config_read_text(file, key, item, &pattern, err) < 0)
-			return -1;
-		if (check_cache_pattern(pattern, err) < 0)
-			return config_fault(file, key, item, err);
-		strv_add_unique(field, pattern);
-	}
-	return 0;
-}
-
-static int read_commands(const struct config_file *file, const char *key, const cJSON *value,
-			 void *field, struct error *err)
-{
-	if (config_check_list(file, key, value, err) < 0)
-		return -1;
-	for (const cJSON *item = value->child; item; item = item->next) {
-		const char *command = NULL;
-
-		if (config_read_text(file, key, item, &command, err) < 0)
-			return -1;
-		strv_add(field, command);
-	}
-	return 0;
-}
-
-static void release_list(void *field)
-{
-	strv_free(field);
-}
-
-static cJSON *show_text(const void *field)
-{
-	const char *text = *(char *const *)field;
-
-	return text ? cJSON_CreateString(text) : cJSON_CreateNull();
-}
-
-/* In the largest unit that loses nothing. Each step is the size of a unit in the one before. */
-static cJSON *show_amount(int64_t amount, const char *units, const int *steps)
-{
-	if (amount == CONFIG_NO_LIMIT)
-		return cJSON_CreateNull();
-	for (; amount && units[1] && amount % *steps == 0; units++)
-		amount /= *steps++;
-	auto_free char *text = str_format("%lld%c", (long long)amount, *units);
-	return cJSON_CreateString(text);
-}
-
-static cJSON *show_age(const void *field)
-{
-	return show_amount(*(const int64_t *)field, "smhd", (const int[]){ 60, 60, 24 });
-}
-
-static cJSON *show_size(const void *field)
-{
-	return show_amount(*(const int64_t *)field, "BKMG", (const int[]){ 1024, 1024, 1024 });
-}
-
-static cJSON *show_switch(const void *field)
-{
-	return cJSON_CreateBool(*(const bool *)field);
-}
-
-static cJSON *show_list(const void *field)
-{
-	cJSON *list = json_array();
-
-	VEC_EACH(text, (const struct strv *)field)
-		json_add_string(list, NULL, *text);
-	return list;
-}
-
-static const struct config_type optional_text = { .read = read_optional_text,
-						  .release = mem_free_at,
-						  .show = show_text };
-static const struct config_type age = { .read = read_age, .show = show_age };
-static const struct config_type age_limit = { .read = read_age_limit, .show = show_age };
-static const struct config_type size_limit = { .read = read_size_limit, .show = show_size };
-static const struct config_type on_or_off = { .read = read_switch,
-					      .show = show_switch,
-					      .form = FORM_SWITCH };
-static const struct config_type cache_patterns = {
-	.read = read_cache_patterns, .release = release_list, .show = show_list, .form = FORM_LIST
-};
-static const struct config_type commands = {
-	.read = read_commands, .release = release_list, .show = show_list, .form = FORM_LIST
-};
 
 #define FIELD(member) offsetof(struct config, member)
 #define SHARED(name, type, member, initial)                                                        \
 	{                                                                                          \
-		name, &(type), FIELD(member), initial, false                                       \
+		name, &config_type_##type, FIELD(member), initial, false                           \
 	}
 #define PERSONAL(name, type, member, initial)                                                      \
 	{                                                                                          \
-		name, &(type), FIELD(member), initial, true                                        \
+		name, &config_type_##type, FIELD(member), initial, true                            \
 	}
-#define SANDBOX(name, type, member, initial)                                                       \
-	SHARED("sandbox." name, config_type_##type, sandbox.member, initial)
+#define SANDBOX(name, type, member, initial) SHARED("sandbox." name, type, sandbox.member, initial)
 
 const struct config_key config_keys[] = {
 	SHARED("agent", optional_text, agent, NULL),
-	PERSONAL("agents", config_type_agents, agents, NULL),
+	PERSONAL("agents", agents, agents, NULL),
 	SHARED("base", optional_text, base, NULL),
 	PERSONAL("cleanup.budget", size_limit, cleanup.budget, "null"),
 	SHARED("cleanup.caches", cache_patterns, cleanup.caches, NULL),
@@ -234,7 +25,7 @@ const struct config_key config_keys[] = {
 	PERSONAL("cleanup.minIdle", age, cleanup.min_idle, "\"1h\""),
 	PERSONAL("cleanup.purgeAfter", age_limit, cleanup.purge_after, "null"),
 	PERSONAL("cleanup.suggestAbove", size_limit, cleanup.suggest_above, "\"20G\""),
-	PERSONAL("forges", config_type_forges, forges, NULL),
+	PERSONAL("forges", forges, forges, NULL),
 	PERSONAL("onStatus", optional_text, on_status, NULL),
 	SANDBOX("allowUnsandboxedCommands", permission, allow_unsandboxed, "true"),
 	SANDBOX("credentials.authenticateGh", permission, gh_credentials, "false"),
@@ -246,8 +37,8 @@ const struct config_key config_keys[] = {
 	SANDBOX("fileSystem.hideSecrets", guard, hide_secrets, "true"),
 	SANDBOX("fileSystem.readonlyPaths", granted_paths, readonly_paths, NULL),
 	SANDBOX("fileSystem.readwritePaths", granted_paths, readwrite_paths, NULL),
-	SHARED("sandbox.lspServers", config_type_always_confined, sandbox, NULL),
-	SHARED("sandbox.mcpServers", config_type_always_confined, sandbox, NULL),
+	SHARED("sandbox.lspServers", always_confined, sandbox, NULL),
+	SHARED("sandbox.mcpServers", always_confined, sandbox, NULL),
 	SANDBOX("network.allowLocalNetwork", permission, local_network, "false"),
 	SANDBOX("network.allowNetwork", permission, network, "true"),
 	SANDBOX("network.allowPackageRegistries", permission, registries, "true"),

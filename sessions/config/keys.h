@@ -41,6 +41,9 @@ struct config_key {
 
 /* Ends with an entry that has no name. */
 extern const struct config_key config_keys[];
+extern const struct config_type config_type_optional_text, config_type_on_or_off;
+extern const struct config_type config_type_age, config_type_age_limit, config_type_size_limit;
+extern const struct config_type config_type_cache_patterns, config_type_commands;
 extern const struct config_type config_type_agents, config_type_forges;
 /* Switches that are tight when on, and when off. */
 extern const struct config_type config_type_guard, config_type_permission;
