@@ -54,8 +54,11 @@ int scope_find(struct store *store, struct scope *scope, struct error *err)
 	if (repo_discover(&scope->repo, &outside) == 0)
 		return db_repo_find(&store->db, scope->repo.common_dir, &scope->repo_id, err);
 	repo_free(&scope->repo);
-	/* Any other failure must not widen a cleanup to every repository. */
-	if (here && !strstr(outside.message, "not a git repository"))
+	/*
+	 * Any other failure must not widen a cleanup to every repository. Git's words for a .git
+	 * file that leads nowhere start the same.
+	 */
+	if (here && !strstr(outside.message, "not a git repository (or any"))
 		return err_set(err, "cannot read the repository here: %s", outside.message);
 	scope->why_none = str_format("'%s' is not in a git repository", str_or(here, "."));
 	return 0;

@@ -335,3 +335,16 @@ setup() {
 	assert_output "$(sessions path a; sessions path b)"
 	assert_equal "$(names)" "a b"
 }
+
+@test "in a worktree whose repository is gone, cleanup does not reach for every other one" {
+	start_landed finished
+	git clone -q . "$TEST_ROOT/other"
+	git -C "$TEST_ROOT/other" worktree add -q "$TEST_ROOT/stranded"
+	rm -rf "$TEST_ROOT/other"
+
+	run --separate-stderr -1 sessions -C "$TEST_ROOT/stranded" cleanup --landed --yes
+	assert_stderr_contains "cannot read the repository here"
+	assert test -d "$TREE"
+	run --separate-stderr -0 sessions -C "$TEST_ROOT" cleanup --landed --yes
+	refute test -d "$TREE"
+}
