@@ -8,10 +8,7 @@
 #include "base/walk.h"
 #include "worktree/direct_config.h"
 #include "worktree/link.h"
-
-enum {
-	SMALL_FILE_LIMIT = 1024 * 1024
-};
+#include "worktree/pool.h"
 
 /* Where the .git in `folder` leads, or NULL. */
 static char *git_dir_of(const char *folder)
@@ -130,32 +127,14 @@ static void add_if_file(const char *folder, const char *name, struct strv *paths
 		strv_add(paths, path);
 }
 
-static void add_alternates(const struct workspace *space, struct strv *guarded)
-{
-	auto_free char *objects = path_join(space->common_dir, "objects");
-	auto_free char *list = path_join(objects, "info/alternates");
-	auto_buf text = { 0 };
-	auto_strv lines = { 0 };
-
-	if (fs_read(AT_FDCWD, list, SMALL_FILE_LIMIT, &text, NULL) == 0)
-		strv_split(&lines, buf_str(&text), '\n');
-	VEC_EACH(line, &lines) {
-		auto_free char *path = **line == '/' ? str_dup(*line) : path_join(objects, *line);
-		char *real = realpath(path, NULL);
-
-		if (real)
-			strv_add_owned(guarded, real);
-	}
-}
-
 void direct_grant(const struct workspace *space, enum sandbox_access tree_access,
 		  struct sandbox_policy *policy)
 {
 	auto_strv guarded = { 0 };
 	auto_strv pinned = { 0 };
 
+	pool_sources(space->common_dir, &guarded);
 	strv_add_all(&guarded, ARGV(space->common_dir, space->link));
-	add_alternates(space, &guarded);
 	if (tree_access == SANDBOX_WRITE) {
 		search_folder(space->tree, space->tree, &guarded);
 		/* They decide what this sandbox and later ones may see. */

@@ -19,8 +19,7 @@ enum {
 	SETTLE_SECONDS = 2,
 };
 
-/* The host's object folder, and those that it borrows from. */
-static void object_dirs(const char *common_dir, struct strv *dirs)
+void pool_sources(const char *common_dir, struct strv *dirs)
 {
 	strv_add_owned(dirs, path_join(common_dir, "objects"));
 	for (size_t i = 0; i < dirs->len; i++) {
@@ -174,7 +173,7 @@ static int add_everything(struct top_up *run, const char *pool, const char *comm
 	auto_free char *host_lfs = path_join(common_dir, "lfs/objects");
 	auto_strv dirs = { 0 };
 
-	object_dirs(common_dir, &dirs);
+	pool_sources(common_dir, &dirs);
 	/* Loose objects first: a gc writes their pack before it deletes them. */
 	VEC_EACH(dir, &dirs)
 		if (add_fanned_out(run, AT_FDCWD, *dir, AT_FDCWD, objects) < 0 ||
@@ -231,7 +230,7 @@ bool pool_is_outgrown(const char *pool, const char *common_dir)
 	/* The host drops objects when it repacks, so there is no need to count again until then. */
 	if (fd < 0 || (markable && is_marked(AT_FDCWD, pool, &host)))
 		return false;
-	object_dirs(common_dir, &census.host_dirs);
+	pool_sources(common_dir, &census.host_dirs);
 	walk(fd, &census.walker, NULL);
 	strv_free(&census.host_dirs);
 	bool outgrown = census.dropped > census.current && census.dropped > NEGLIGIBLE_BYTES;

@@ -169,3 +169,11 @@ attempts() {
 	make_repo "$HOME"
 	new_fails 125 "would make '$HOME' writable" two --direct --no-run
 }
+
+@test "a direct session reads the objects that its checkout borrows at second hand" {
+	git clone -q --shared . "$TEST_ROOT/middle"
+	git clone -q --shared "$TEST_ROOT/middle" "$TEST_ROOT/last"
+	cd "$TEST_ROOT/last"
+	start one --direct
+	assert_equal "$(attempts one 'git show HEAD:README.md' "touch '$REPO/.git/objects/new'")" "yes no"
+}
