@@ -8,7 +8,6 @@
 #include "cmd/output.h"
 #include "sessions/agents/home.h"
 #include "sessions/agents/launch_policy.h"
-#include "sessions/label.h"
 #include "sessions/messages/inbox.h"
 
 const struct option_group task_option_group = {
@@ -142,7 +141,7 @@ int task_assign(struct task *task, struct store *store, struct session *session,
 	if (agent_record_save(session->space.dir, record, err) < 0 ||
 	    db_session_set_agent(&store->db, row, err) < 0)
 		return -1;
-	return label_save(session->space.dir, row, err);
+	return session_relabel(store, row->id, err);
 }
 
 /* Unless its hooks have been heard, the agent has not had its prompt, and has nothing to resume. */

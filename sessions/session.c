@@ -88,6 +88,15 @@ int session_enter(struct store *store, struct session *session, enum session_sta
 	return -1;
 }
 
+int session_relabel(struct store *store, int64_t id, struct error *err)
+{
+	AUTO(session) stored = { 0 };
+
+	if (session_load(store, id, &stored, err) < 0)
+		return -1;
+	return label_save(stored.space.dir, &stored.row, err);
+}
+
 bool session_is_live(const struct session_row *row)
 {
 	return row->state != STATE_REMOVED && row->state != STATE_PURGING;

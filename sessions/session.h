@@ -30,6 +30,8 @@ void session_locate(const struct store *store, struct session *session);
 int session_enter(struct store *store, struct session *session, enum session_state state,
 		  struct error *err);
 
+/* Write its label from the stored row, after a change to a column that the label repeats. */
+int session_relabel(struct store *store, int64_t id, struct error *err);
 /* Whether it holds its name and its tree: it has not been removed, and is not being purged. */
 bool session_is_live(const struct session_row *row);
 /* Fails, with the remedy, unless the session has its tree. */

@@ -58,7 +58,8 @@ static int remember(struct store *store, struct session *session, const struct p
 
 	oid_parse(&record.tip, session->row.base_commit);
 	if (pull_record_adopt(store, session, &record, pull, err) < 0 ||
-	    db_session_set_base(&store->db, session->row.id, fork_point->hex, err) < 0)
+	    db_session_set_base(&store->db, session->row.id, fork_point->hex, err) < 0 ||
+	    session_relabel(store, session->row.id, err) < 0)
 		return err_wrap(err, "session '%s' was made, but not tied to its pull request",
 				session->row.name);
 	if (pull->state != PR_OPEN)

@@ -174,5 +174,7 @@ assert_pull_request_round_trip() {
 	refute test "$status" -eq 0
 	assert_stderr_contains "#3"
 	new_session review --pr 2
+	run --separate-stderr sessions doctor --dry-run --json
+	assert_json '[.findings[].check]' '[]'
 	assert_equal "$(sessions exec review -- git rev-parse HEAD)" "$TIP"
 }
