@@ -1,6 +1,5 @@
 #include "base/copy.h"
 
-#include <limits.h>
 #include <unistd.h>
 
 #include "base/fs.h"
@@ -14,10 +13,9 @@ struct copier {
 
 static int copy_link(const struct walk_entry *entry, int to, struct error *err)
 {
-	auto_free char *target = mem_alloc(PATH_MAX + 1);
+	auto_free char *target = fs_read_link(entry->dir_fd, entry->name);
 
-	if (readlinkat(entry->dir_fd, entry->name, target, PATH_MAX) < 0 ||
-	    symlinkat(target, to, entry->name) < 0)
+	if (!target || symlinkat(target, to, entry->name) < 0)
 		return err_sys(err, "cannot copy the link '%s'", entry->path);
 	return 0;
 }
@@ -37,9 +35,10 @@ static int copy_entry(const struct walk_entry *entry, int root, struct error *er
 
 	if (to < 0)
 		return -1;
+	/* For a folder too: its mode would otherwise go to wherever a link of that name leads. */
+	unlinkat(to, entry->name, 0);
 	if (S_ISDIR(mode))
 		return fs_mkdirs(to, entry->name, (mode & ACCESSPERMS) | S_IRWXU, err);
-	unlinkat(to, entry->name, 0);
 	if (S_ISLNK(mode))
 		return copy_link(entry, to, err);
 	if (S_ISFIFO(mode) && mkfifoat(to, entry->name, 0600) < 0)

@@ -4,7 +4,7 @@
 #include "base/error.h"
 
 /*
- * Copy all that is below `from`, with its modes, into `to`, which is made if need be. Files of the
- * same name are replaced. Sockets and devices hold no data and are passed over.
+ * Copy all that is below `from`, with its modes, into `to`, which is made if need be. Files and
+ * links of the same name are replaced. Sockets and devices hold no data and are passed over.
  */
 int copy_tree(int from_dir, const char *from, int to_dir, const char *to, struct error *err);

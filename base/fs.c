@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <limits.h>
 #include <linux/openat2.h>
 #include <stdio.h>
 #include <string.h>
@@ -76,6 +77,13 @@ int fs_read_beneath(int dir_fd, const char *path, size_t limit, struct buf *out,
 	if (fstat(fd, &st) < 0 || !S_ISREG(st.st_mode))
 		return err_set(err, "'%s' is not a regular file", path);
 	return fs_read_fd(fd, limit, out, err) < 0 ? err_wrap(err, "cannot read '%s'", path) : 0;
+}
+
+char *fs_read_link(int dir_fd, const char *path)
+{
+	auto_free char *target = mem_alloc(PATH_MAX + 1);
+
+	return readlinkat(dir_fd, path, target, PATH_MAX) < 0 ? NULL : str_dup(target);
 }
 
 int fs_write_fd(int fd, const void *bytes, size_t len)

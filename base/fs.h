@@ -21,12 +21,14 @@ int fs_read(int dir_fd, const char *path, size_t limit, struct buf *out, struct 
 int fs_read_beneath(int dir_fd, const char *path, size_t limit, struct buf *out, struct error *err);
 int fs_read_fd(int fd, size_t limit, struct buf *out, struct error *err);
 
+/* What a symbolic link points to, or NULL with errno set. The caller frees. */
+char *fs_read_link(int dir_fd, const char *path);
 /* Write all of `bytes`, or return -1 with errno set. */
 int fs_write_fd(int fd, const void *bytes, size_t len);
 /* Make a file that must not exist yet. */
 int fs_create(int dir_fd, const char *path, const void *bytes, size_t len, mode_t mode,
 	      struct error *err);
-/* Replace a file atomically and durably. */
+/* Replace a file atomically. A power cut leaves the old or the new, until fs_sync_dir. */
 int fs_replace(int dir_fd, const char *path, const void *bytes, size_t len, mode_t mode,
 	       struct error *err);
 /* Copy a regular file with its mode and times, sharing blocks where possible. `to` must be new. */

@@ -1,10 +1,19 @@
 #include "base/path.h"
 
+#include <pthread.h>
 #include <pwd.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/fs.h"
 #include "base/str.h"
+
+/* What the kernel puts after the name of a file that has been unlinked. */
+#define DELETED " (deleted)"
+
+enum {
+	USER_RECORD_LIMIT = 16 * 1024
+};
 
 char *path_join(const char *dir, const char *name)
 {
@@ -64,14 +73,27 @@ bool path_holds_any(const char *dir, const struct strv *sorted)
 	return low < sorted->len && str_starts(sorted->items[low], prefix);
 }
 
+static char *recorded_home;
+
+static void look_up_home(void)
+{
+	auto_free char *storage = mem_alloc(USER_RECORD_LIMIT);
+	struct passwd record;
+	struct passwd *found = NULL;
+
+	if (getpwuid_r(getuid(), &record, storage, USER_RECORD_LIMIT, &found) == 0 && found)
+		recorded_home = str_dup(found->pw_dir);
+}
+
 const char *path_home(void)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	const char *home = getenv("HOME");
 
 	if (home && *home == '/')
 		return home;
-	const struct passwd *user = getpwuid(getuid());
-	return user ? user->pw_dir : NULL;
+	pthread_once(&once, look_up_home);
+	return recorded_home;
 }
 
 char *path_xdg(const char *variable, const char *fallback, const char *name)
@@ -87,5 +109,11 @@ char *path_xdg(const char *variable, const char *fallback, const char *name)
 
 char *path_self(void)
 {
-	return realpath("/proc/self/exe", NULL);
+	auto_free char *name = fs_read_link(AT_FDCWD, "/proc/self/exe");
+
+	if (!name)
+		return NULL;
+	if (str_ends(name, DELETED) && !fs_exists(AT_FDCWD, name))
+		name[strlen(name) - strlen(DELETED)] = '\0';
+	return realpath(name, NULL);
 }

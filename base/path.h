@@ -13,9 +13,9 @@ bool path_within_any(const char *path, const struct strv *sorted);
 /* Whether any of a sorted list of paths lies below `dir`. */
 bool path_holds_any(const char *dir, const struct strv *sorted);
 
-/* The user's home: $HOME, else the password database. NULL if neither knows. */
+/* The user's home: $HOME, else the password database. NULL if neither knows. Borrowed. */
 const char *path_home(void);
 /* `name` below the folder that an XDG variable names, else below `fallback` in the home. */
 char *path_xdg(const char *variable, const char *fallback, const char *name);
-/* This program's own file, or NULL. */
+/* This program's own file, or the one that an upgrade has put in its place. Else NULL. */
 char *path_self(void);

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <dirent.h>
-#include <limits.h>
 #include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -27,10 +26,10 @@ static const char *const helper_etc[] = { "/etc/ld.so.cache", "/etc/alternatives
 
 static void add_link(struct host_entries *entries, const char *path)
 {
-	auto_free char *link = mem_alloc(PATH_MAX + 1);
+	char *link = fs_read_link(AT_FDCWD, path);
 
-	if (readlink(path, link, PATH_MAX) > 0)
-		*VEC_PUSH(entries) = (struct host_entry){ str_dup(path), str_dup(link) };
+	if (link)
+		*VEC_PUSH(entries) = (struct host_entry){ str_dup(path), link };
 }
 
 static void add_whole(struct host_entries *entries, const char *path)

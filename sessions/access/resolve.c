@@ -1,24 +1,17 @@
 #include "sessions/access/resolve.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
 
 enum {
 	MAX_LINKS = 40 /* as in the kernel */
 };
-
-static char *link_text(const char *path)
-{
-	auto_free char *text = mem_alloc(PATH_MAX + 1);
-
-	return readlink(path, text, PATH_MAX) > 0 ? str_dup(text) : NULL;
-}
 
 /* What somebody else's folder keeps from us, it keeps from the sandbox too. */
 static bool is_just_absent(const char *parent)
@@ -47,7 +40,7 @@ static int follow_name(const char *name, struct resolved *resolved, struct error
 		str_take(&resolved->path, STEAL(next));
 		return 0;
 	}
-	auto_free char *text = link_text(next);
+	auto_free char *text = fs_read_link(AT_FDCWD, next);
 	if (!text || resolved->links.len >= MAX_LINKS)
 		return err_set(err, "the symbolic link '%s' cannot be followed to an end", next);
 	strv_add(&resolved->links, next);
@@ -105,7 +98,7 @@ void resolved_show(const struct access *access, const struct resolved *resolved,
 	sandbox_policy_rule(access->policy, resolved->path, effect, S_ISDIR(resolved->type),
 			    origin);
 	VEC_EACH(link, &resolved->links) {
-		char *text = link_text(*link);
+		char *text = fs_read_link(AT_FDCWD, *link);
 
 		if (text)
 			sandbox_policy_rule(access->policy, *link, SANDBOX_LINK, false, origin)

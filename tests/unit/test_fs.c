@@ -1,5 +1,8 @@
 #include <errno.h>
+#include <pwd.h>
+#include <stdio.h>
 
+#include "base/copy.h"
 #include "tests/unit/scratch.h"
 
 static void reading_beneath_follows_no_link_and_waits_for_no_fifo(void **state)
@@ -82,7 +85,48 @@ static void a_long_listing_is_complete(void **state)
 	assert_int_equal(names.len, 3000);
 }
 
-int main(void)
+static void a_copied_folder_replaces_a_link_and_leaves_its_target_alone(void **state)
+{
+	(void)state;
+	shell("mkdir -p from to; mkdir -m 777 from/sub; mkdir -m 700 aside; ln -s ../aside to/sub");
+	assert_int_equal(copy_tree(AT_FDCWD, "from", AT_FDCWD, "to", NULL), 0);
+	auto_free char *modes = shell_output("stat -c %A aside to/sub");
+	assert_string_equal(modes, "drwx------\ndrwxrwxrwx\n");
+}
+
+/* The C library keeps one record for all threads, which the next look-up overwrites. */
+static void the_home_outlasts_another_look_up_of_a_user(void **state)
+{
+	const struct passwd *user = getpwuid(getuid());
+	auto_free char *expected = user ? str_dup(user->pw_dir) : NULL;
+
+	(void)state;
+	unsetenv("HOME");
+	const char *home = path_home();
+	assert_non_null(getpwnam(getuid() ? "root" : "nobody"));
+	assert_true(str_eq(home, expected));
+}
+
+/* What a copy of this program does in the next test. */
+static int replace_self_and_print_path(void)
+{
+	if (rename("upgrade", "program") < 0)
+		return 1;
+	auto_free char *self = path_self();
+	return puts(path_basename(str_or(self, "nowhere"))) < 0;
+}
+
+static void the_program_is_still_found_after_an_upgrade(void **state)
+{
+	auto_free char *self = path_self();
+
+	(void)state;
+	assert_int_equal(fs_copy(AT_FDCWD, self, AT_FDCWD, "program", NULL), 0);
+	auto_free char *found = shell_output("touch upgrade; ./program --replace-self");
+	assert_string_equal(found, "program\n");
+}
+
+int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		scratch_test(reading_beneath_follows_no_link_and_waits_for_no_fifo),
@@ -92,7 +136,12 @@ int main(void)
 		scratch_test(a_copy_has_the_content_mode_and_time),
 		scratch_test(mkdirs_makes_parents_and_stops_at_a_file),
 		scratch_test(a_long_listing_is_complete),
+		scratch_test(a_copied_folder_replaces_a_link_and_leaves_its_target_alone),
+		cmocka_unit_test(the_home_outlasts_another_look_up_of_a_user),
+		scratch_test(the_program_is_still_found_after_an_upgrade),
 	};
 
+	if (argc > 1 && str_eq(argv[1], "--replace-self"))
+		return replace_self_and_print_path();
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
