@@ -1,6 +1,5 @@
 #include "base/json.h"
 
-#include "base/buf.h"
 #include "base/str.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -149,36 +148,10 @@ void json_add_time(cJSON *parent, const char *key, time_t when)
 	json_add_string(parent, key, text);
 }
 
-/* The length of a control that cJSON leaves bare: DEL, C1 or a bidirectional one. Else 0. */
-static size_t bare_control(const unsigned char *at, unsigned *code)
-{
-	*code = at[0];
-	if (at[0] == 0x7f)
-		return 1;
-	*code = at[1];
-	if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] <= 0x9f)
-		return 2;
-	if (at[0] != 0xe2 || !at[1] || !at[2])
-		return 0;
-	*code = 0x2000U | (at[1] & 0x3fU) << 6 | (at[2] & 0x3fU);
-	return (*code >= 0x2028 && *code <= 0x202e) || (*code >= 0x2066 && *code <= 0x2069) ? 3 : 0;
-}
-
 char *json_print(const cJSON *json)
 {
 	auto_free char *printed = allocated(cJSON_PrintUnformatted(json));
-	auto_free char *valid = text_valid_utf8(printed);
-	auto_buf out = { 0 };
 
-	for (const char *at = valid; *at;) {
-		unsigned code = 0;
-		size_t len = bare_control((const unsigned char *)at, &code);
-
-		if (len)
-			buf_format(&out, "\\u%04x", code);
-		else
-			buf_add_char(&out, *at);
-		at += len ? len : 1;
-	}
-	return buf_steal(&out);
+	/* cJSON leaves DEL, C1 and the bidirectional controls bare. */
+	return text_json_safe(printed);
 }

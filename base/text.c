@@ -1,6 +1,5 @@
 #include "base/text.h"
 
-#include <ctype.h>
 #include <locale.h>
 #include <pthread.h>
 #include <string.h>
@@ -73,18 +72,30 @@ char *text_printable_lines(const char *text)
 	return escape_controls(text, "\n\t");
 }
 
-char *text_valid_utf8(const char *text)
+static char *make_valid(const char *text, bool escapes_controls)
 {
 	struct buf out = { 0 };
 
 	for (struct rune rune; *text; text += rune.len) {
 		rune = decode(text);
-		if (rune.valid)
-			buf_add(&out, text, rune.len);
-		else
+		if (!rune.valid)
 			buf_add_str(&out, REPLACEMENT);
+		else if (escapes_controls && is_control(rune.code))
+			buf_format(&out, "\\u%04x", rune.code);
+		else
+			buf_add(&out, text, rune.len);
 	}
 	return buf_steal(&out);
+}
+
+char *text_valid_utf8(const char *text)
+{
+	return make_valid(text, false);
+}
+
+char *text_json_safe(const char *text)
+{
+	return make_valid(text, true);
 }
 
 char *text_shell_word(const char *text)
@@ -113,8 +124,7 @@ static void load_utf8_locale(void)
 	utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
 }
 
-/* The C library knows the widths, but only under a UTF-8 locale, which the user may not have set.
- */
+/* The C library knows the widths only under a UTF-8 locale, which the user may not have set. */
 static size_t rune_width(struct rune rune)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -156,61 +166,4 @@ char *text_truncate(const char *text, size_t width)
 	if (width)
 		buf_add_str(&out, ELLIPSIS);
 	return buf_steal(&out);
-}
-
-static size_t smaller(size_t a, size_t b)
-{
-	return a < b ? a : b;
-}
-
-static bool same_letter(char a, char b)
-{
-	return tolower((unsigned char)a) == tolower((unsigned char)b);
-}
-
-/* The insertions, deletions, substitutions and swaps of neighbours that turn `a` into `b`. */
-static size_t edit_distance(const char *a, const char *b)
-{
-	size_t rows = strlen(a) + 1;
-	size_t columns = strlen(b) + 1;
-	auto_free size_t *costs = mem_alloc(3 * columns * sizeof(*costs));
-
-	for (size_t i = 0; i < rows; i++) {
-		size_t *row = costs + i % 3 * columns;
-		const size_t *above = costs + (i + 2) % 3 * columns;
-		const size_t *two_above = costs + (i + 1) % 3 * columns;
-
-		for (size_t j = 0; j < columns; j++) {
-			if (!i || !j) {
-				row[j] = i + j;
-				continue;
-			}
-			row[j] = smaller(smaller(above[j], row[j - 1]) + 1,
-					 above[j - 1] + !same_letter(a[i - 1], b[j - 1]));
-			if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
-			    same_letter(a[i - 2], b[j - 1]))
-				row[j] = smaller(row[j], two_above[j - 2] + 1);
-		}
-	}
-	return costs[(rows - 1) % 3 * columns + columns - 1];
-}
-
-const char *text_nearest(const char *text, const char *const *candidates)
-{
-	size_t len = strlen(text);
-	size_t best = smaller((len + 1) / 3, 3) + 1;
-	const char *nearest = NULL;
-	const char *completion = NULL;
-
-	for (; len && *candidates; candidates++) {
-		size_t distance = edit_distance(text, *candidates);
-
-		if (distance < best) {
-			best = distance;
-			nearest = *candidates;
-		}
-		if (!completion && str_starts(*candidates, text))
-			completion = *candidates;
-	}
-	return nearest ? nearest : completion;
 }

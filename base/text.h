@@ -9,6 +9,8 @@ char *text_printable(const char *text);
 char *text_printable_lines(const char *text);
 /* Invalid UTF-8 becomes U+FFFD; all else stays. */
 char *text_valid_utf8(const char *text);
+/* The same, and control characters become \uXXXX. */
+char *text_json_safe(const char *text);
 /* One word for a POSIX shell, quoted only if it has to be. */
 char *text_shell_word(const char *text);
 /* The terminal columns that printable text takes. */

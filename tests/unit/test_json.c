@@ -143,11 +143,11 @@ static void output_is_exact_and_safe_on_a_terminal(void **state)
 	json_add_time(list, NULL, 1);
 	json_add_string(list, NULL, NULL);
 	/* NOLINTNEXTLINE(misc-misleading-bidirectional): the override is the input under test */
-	json_add_string(json, "s", "\x1b\x7f\xc2\x9b\xe2\x80\xae é\xff");
+	json_add_string(json, "s", "\x1b\x7f\xc2\x9b\xe2\x80\xae\xe2\x80\x8f\xd8\x9c é\xff");
 	auto_free char *printed = json_print(json);
 	assert_string_equal(printed,
 			    "{\"l\":[9223372036854775807,true,null,\"1970-01-01T00:00:01Z\",null],"
-			    "\"s\":\"\\u001b\\u007f\\u009b\\u202e é\xef\xbf\xbd\"}");
+			    "\"s\":\"\\u001b\\u007f\\u009b\\u202e\\u200f\\u061c é\xef\xbf\xbd\"}");
 }
 
 int main(void)
