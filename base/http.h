@@ -36,9 +36,9 @@ struct http_reply {
 
 /*
  * A GET follows redirects, but never from https to http. A POST follows none, and leaves it to the
- * caller to try again. Any status is success. On failure err->errnum
- * is ECONNRESET if the connection broke, ETIMEDOUT or EHOSTUNREACH if the host gave no answer, and
- * 0 if the fault lies with this one request.
+ * caller to try again. Any status is success. On failure err->errnum is ECONNRESET if the
+ * connection broke, ETIMEDOUT or EHOSTUNREACH if the host gave no answer, and 0 if the fault lies
+ * with this one request.
  */
 int http_send(struct http_client *client, const struct http_request *request,
 	      struct http_reply *reply, struct error *err);

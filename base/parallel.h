@@ -1,6 +1,8 @@
 /*
  * Work on several cores. Threads last only as long as the call that starts them, so a caller may
  * fork again afterwards. Where no thread can be started, the calling one does all the work.
+ *
+ * Threads share the process's POSIX record locks, so those keep no worker from another.
  */
 #pragma once
 

@@ -1,6 +1,6 @@
 /*
  * Runs programs: from an argv and an explicit environment, with a deadline and an output cap.
- * No shell is involved. The calling process must ignore SIGPIPE.
+ * No shell is involved. The calling process must ignore SIGPIPE. Any thread may call.
  */
 #pragma once
 

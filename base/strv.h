@@ -1,5 +1,4 @@
-/* A vector of owned strings. All zero is empty; once filled, `items` ends with NULL, as argv does.
- */
+/* A vector of owned strings. All zero is empty; once filled, `items` ends with NULL, like argv. */
 #pragma once
 
 #include "base/mem.h"

@@ -104,8 +104,7 @@ static bool is_same_folder(int fd, const struct statx *expected)
 	       stat.stx_dev_minor == expected->stx_dev_minor && !is_mount(&stat);
 }
 
-/* Opening before looking saves the second look. Whatever is unusual fails, and goes the long way.
- */
+/* Opening before looking saves the second look. What is unusual fails, and goes the long way. */
 static int open_and_examine(struct walk_entry *entry)
 {
 	struct open_how how = { .flags = FOLDER_FLAGS, .resolve = RESOLVE_NO_XDEV };
