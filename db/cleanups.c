@@ -101,11 +101,6 @@ int db_cleanups_find(struct db *db, bool automatic_only, int64_t limit, struct c
 	return more;
 }
 
-int db_cleanup_stored_bytes(struct db *db, int64_t *bytes, struct error *err)
-{
-	return query_number(db, "SELECT sum(size_bytes) FROM sessions", NULL, bytes, err);
-}
-
 void cleanup_run_free(struct cleanup_run *run)
 {
 	VEC_EACH(entry, &run->entries) {

@@ -50,8 +50,5 @@ int db_cleanups_prune(struct db *db, int64_t count, struct error *err);
 int db_cleanups_find(struct db *db, bool automatic_only, int64_t limit, struct cleanup_runs *runs,
 		     struct error *err);
 
-/* The stored sizes of all sessions, added up. */
-int db_cleanup_stored_bytes(struct db *db, int64_t *bytes, struct error *err);
-
 void cleanup_run_free(struct cleanup_run *run);
 void cleanup_runs_free(struct cleanup_runs *runs);

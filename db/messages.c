@@ -60,10 +60,9 @@ int db_message_insert(struct db *db, int64_t session_id, struct message_row *row
 	return query_number(
 		db,
 		"INSERT INTO messages (session_id, text, state, steer, sender, created_at)"
-		" SELECT id, ?2, 'queued', ?3, ?4, ?5 FROM sessions WHERE id = ?1 AND state = "
-		"'ready'"
-		" AND (SELECT count(*) FROM messages WHERE session_id = ?1 AND state = 'queued') < "
-		"?6"
+		" SELECT id, ?2, 'queued', ?3, ?4, ?5 FROM sessions"
+		" WHERE id = ?1 AND state = 'ready' AND"
+		" (SELECT count(*) FROM messages WHERE session_id = ?1 AND state = 'queued') < ?6"
 		" RETURNING id",
 		VALUES(INT(session_id), TEXT(row->text), INT(row->steer), TEXT(row->sender),
 		       INT(row->created_at), INT(limit)),

@@ -144,6 +144,11 @@ int db_sessions_find(struct db *db, const struct session_filter *filter, struct 
 	return more;
 }
 
+int db_sessions_total_size(struct db *db, int64_t *bytes, struct error *err)
+{
+	return query_number(db, "SELECT sum(size_bytes) FROM sessions", NULL, bytes, err);
+}
+
 int db_session_insert(struct db *db, struct session_row *row, struct error *err)
 {
 	row->state = STATE_CREATING;
@@ -220,6 +225,12 @@ int db_session_set_run(struct db *db, int64_t id, enum run_state run, int exit_c
 			 err);
 }
 
+int db_session_set_base(struct db *db, int64_t id, const char *commit, struct error *err)
+{
+	return query_run(db, "UPDATE sessions SET base_commit = ? WHERE id = ?",
+			 VALUES(TEXT(commit), INT(id)), err);
+}
+
 int db_session_set_agent(struct db *db, const struct session_row *row, struct error *err)
 {
 	return query_run(db, "UPDATE sessions SET agent = ?, prompt = ? WHERE id = ?",
@@ -264,10 +275,4 @@ void session_rows_free(struct session_rows *rows)
 		session_row_free(row);
 	free(rows->items);
 	*rows = (struct session_rows){ 0 };
-}
-
-int db_session_set_base(struct db *db, int64_t id, const char *commit, struct error *err)
-{
-	return query_run(db, "UPDATE sessions SET base_commit = ? WHERE id = ?",
-			 VALUES(TEXT(commit), INT(id)), err);
 }

@@ -71,7 +71,7 @@ struct session_rows {
 	size_t len, cap;
 };
 
-/* Zeroed members match everything. */
+/* Zeroed members match everything. Set at most one of `id`, `unsettled` and `adopted`. */
 struct session_filter {
 	int64_t id;
 	int64_t repo_id;
@@ -84,6 +84,8 @@ struct session_filter {
 int db_sessions_find(struct db *db, const struct session_filter *filter, struct session_rows *rows,
 		     struct error *err);
 
+/* The stored sizes of all sessions, added up. */
+int db_sessions_total_size(struct db *db, int64_t *bytes, struct error *err);
 /* Insert in STATE_CREATING, and set row->id. */
 int db_session_insert(struct db *db, struct session_row *row, struct error *err);
 /* Insert a row that was lost, with its id and state. Its repository and pool must have theirs. */

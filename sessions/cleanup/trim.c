@@ -125,5 +125,5 @@ int trim_measure_total(struct store *store, int64_t *bytes, struct error *err)
 
 int trim_stored_total(struct store *store, int64_t *bytes, struct error *err)
 {
-	return db_cleanup_stored_bytes(&store->db, bytes, err);
+	return db_sessions_total_size(&store->db, bytes, err);
 }
