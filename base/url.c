@@ -9,11 +9,6 @@
 
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
-enum {
-	HTTP_PORT = 80,
-	HTTPS_PORT = 443
-};
-
 /* 0 if `authority` does not start with a host. */
 static size_t host_length(const char *authority)
 {

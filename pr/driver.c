@@ -8,7 +8,6 @@
 #include "pr/server.h"
 
 enum {
-	STATUS_NOT_FOUND = 404,
 	SHA1_DIGITS = 40,
 	SHA256_DIGITS = 64,
 };

@@ -38,8 +38,7 @@ struct pull_request {
 	char *head; /* its last commit, checked to be hex; once merged, the one that was merged */
 	char *head_ref; /* the ref from which git can fetch that commit, such as refs/pull/7/head */
 	char *remote;   /* the name of the git remote that has that ref */
-	bool ask_remote; /* `head` is not to be trusted: `git ls-remote` must say what head_ref
-			    holds */
+	bool ask_remote; /* distrust `head`: `git ls-remote` must say what head_ref holds */
 	char *branch;    /* the head branch, as the forge spells it: check it before use */
 	char *base;      /* the branch that it is to be merged into; may be NULL */
 	bool from_fork;  /* `branch` is not in the repository of `remote` */
@@ -121,8 +120,7 @@ struct pr_proposal {
 	const char *base; /* NULL for the default branch */
 };
 
-/* If the forge declines and the branch has an open pull request, gives that one and sets *existed.
- */
+/* If the forge declines and the branch has an open pull request, gives that and sets *existed. */
 int forge_create(const struct forge_context *context, const struct pr_proposal *proposal,
 		 struct pull_request *pull, bool *existed, struct error *err);
 

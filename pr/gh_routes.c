@@ -4,6 +4,7 @@
 
 #include "base/str.h"
 #include "base/url.h"
+#include "pr/github.h"
 #include "pr/locate.h"
 
 static void add(struct gh_routes *routes, const struct forge_location *forge, const char *login,
@@ -29,8 +30,8 @@ static void add_remote(struct gh_routes *routes, const struct forge_settings *se
 	forge_locate(settings, url, &forge);
 	if (forge.driver != &github_driver || !url_split_host(forge.host, &login, &port))
 		return;
-	size_t root = strlen(forge.api) - (str_ends(forge.api, "/v3") ? strlen("/v3") : 0);
-	auto_free char *graphql = str_format("%.*s/graphql", (int)root, forge.api);
+	auto_free char *graphql = github_graphql_url(forge.api);
+
 	/* gh has one layout for github.com and its tenants, and another for Enterprise Server. */
 	add(routes, &forge, login, "api.", "/graphql", graphql);
 	add(routes, &forge, login, "api.", "", forge.api);

@@ -7,7 +7,6 @@
 #include "pr/server.h"
 
 enum {
-	STATUS_NOT_FOUND = 404,
 	PAGE_SIZE = 50,
 	MAX_PAGES = 400,
 	CREATE_ATTEMPTS = 6,
@@ -57,10 +56,7 @@ static int read_pull(const struct forge_repo *repo, const cJSON *item, struct pu
 	pull->branch = str_dup(json_get_string(head, "label"));
 	if (!json_get_int(item, "number", &pull->number) || pull->number <= 0 ||
 	    !read_state(item, &pull->state) || !pull->url || !pull->branch)
-		return err_set(err,
-			       "%s sent a malformed reply: a pull request lacks a valid number, "
-			       "state or head",
-			       repo->server->origin);
+		return forge_fail_malformed(repo, err);
 	pull->head = forge_is_commit_id(sha) ? str_dup(sha) : NULL;
 	pull->head_ref = str_format("refs/pull/%lld/head", (long long)pull->number);
 	pull->remote = str_dup(repo->remote);

@@ -8,11 +8,6 @@
 #include "base/url.h"
 #include "pr/server.h"
 
-enum {
-	STATUS_EMPTY_REPOSITORY = 409,
-	STATUS_UNPROCESSABLE = 422,
-};
-
 static const char *public_host(const char *host)
 {
 	if (str_in(host, ARGV("github.com", "www.github.com", "ssh.github.com")))
@@ -134,10 +129,10 @@ static int find_by_branch(const struct forge_search *search, const char *owner, 
 	return collect(search, answer.json, err);
 }
 
-/* Whether a refusal only says that the commit is not there. 422 has other meanings too. */
+/* Whether a refusal only says that the commit is not there. 409 is an empty repository. */
 static bool never_pushed(long status, const struct error *refusal)
 {
-	return status == STATUS_EMPTY_REPOSITORY ||
+	return status == STATUS_CONFLICT ||
 	       (status == STATUS_UNPROCESSABLE && strcasestr(refusal->message, "no commit found"));
 }
 

@@ -18,6 +18,8 @@ struct github_pull {
 /* Add it to the search's answer if it is about that work and comes from one of its heads. */
 void github_consider(const struct forge_search *search, const struct github_pull *listed);
 
+/* Beside /api/v3 on an enterprise server, and below the API elsewhere. The caller frees. */
+char *github_graphql_url(const char *api);
 /* The driver's `lookup_batch`, over GraphQL, which takes no request without a token. */
 bool github_lookup_batch(const struct forge_repos *repos, struct forge_query *queries,
 			 size_t count);

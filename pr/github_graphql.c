@@ -12,7 +12,6 @@
 enum {
 	QUERIES_PER_REQUEST = 50,
 	PAGE_SIZE = 20,
-	MAX_QUOTED = 200, /* bytes of GitHub's own message */
 };
 
 static const char fragment[] =
@@ -114,7 +113,7 @@ static int take_error(const struct batch *batch, const cJSON *error, struct erro
 	size_t query = alias_index(error, 1, "q", batch->count);
 
 	error_set(err, ERROR_FAILURE, "%s answered with an error (%.*s)", server->origin,
-		  MAX_QUOTED, message);
+		  SERVER_MAX_QUOTED, message);
 	if (str_starts(type, "RATE_LIMIT")) {
 		error_append(err, "try again when the rate limit has ended");
 		str_set(&server->outage, err->message);
@@ -237,8 +236,7 @@ static int read_reply(const struct batch *batch, const cJSON *reply, struct erro
 	return 0;
 }
 
-/* Beside /api/v3 on an enterprise server, and below the API's own host elsewhere. */
-static char *endpoint(const char *api)
+char *github_graphql_url(const char *api)
 {
 	size_t len = strlen(api) - (str_ends(api, "/api/v3") ? strlen("/v3") : 0);
 
@@ -247,7 +245,7 @@ static char *endpoint(const char *api)
 
 static void ask(const struct batch *batch)
 {
-	auto_free char *url = endpoint(batch->server->api);
+	auto_free char *url = github_graphql_url(batch->server->api);
 	auto_json cJSON *request = write_request(batch);
 	AUTO(server_answer) answer = { 0 };
 	auto_error err = { 0 };

@@ -1,5 +1,4 @@
-/* GitLab, over the REST API. It calls a repository a project, and a pull request a merge request.
- */
+/* GitLab, over the REST API. A repository is a project, and a pull request a merge request. */
 #include <string.h>
 
 #include "base/str.h"
@@ -8,7 +7,6 @@
 #include "pr/server.h"
 
 enum {
-	STATUS_NOT_FOUND = 404,
 	DELETED_PROJECT = 0, /* in place of an id */
 };
 
@@ -118,8 +116,7 @@ static int collect(const struct forge_search *search, const cJSON *list, struct 
 			return forge_fail_malformed(search->repo, err);
 		if (read_request(search->repo, item, &pull, &source, err) < 0)
 			return -1;
-		/* Its number, and so its ref, mean something only in the project that it targets.
-		 */
+		/* Its number, and so its ref, mean something only in its target project. */
 		if (target == search->repo->id && is_ours(search, &pull, source))
 			forge_query_add(search->query, &pull);
 	}
@@ -203,7 +200,7 @@ static char *as_plain_text(const char *description)
 		buf_add(&out, at, 1);
 		line_start = *at == '\n';
 	}
-	return str_dup(buf_str(&out));
+	return buf_steal(&out);
 }
 
 /* The request goes to the project that has the branch, and the result belongs to the other. */

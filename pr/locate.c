@@ -23,7 +23,8 @@ static enum fit fit_of(const struct forge_setting *setting, const struct remote_
 	if (port == url->port)
 		return FIT_EXACT;
 	if (url->transport == REMOTE_WEB)
-		return !url->port && (port == 443 || port == 80) ? FIT_OTHER_PORT : FIT_NONE;
+		return !url->port && (port == HTTPS_PORT || port == HTTP_PORT) ? FIT_OTHER_PORT
+									       : FIT_NONE;
 	return port ? FIT_OTHER_PORT : FIT_NO_PORT;
 }
 

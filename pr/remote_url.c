@@ -18,7 +18,7 @@ static const struct scheme {
 	enum remote_transport transport;
 	int usual_port;
 } schemes[] = {
-	{ "https://", REMOTE_WEB, 443 },        { "http://", REMOTE_WEB, 80 },
+	{ "https://", REMOTE_WEB, HTTPS_PORT }, { "http://", REMOTE_WEB, HTTP_PORT },
 	{ "ssh://", REMOTE_SSH, SSH_PORT },     { "git+ssh://", REMOTE_SSH, SSH_PORT },
 	{ "ssh+git://", REMOTE_SSH, SSH_PORT }, { "git://", REMOTE_GIT, 9418 },
 };

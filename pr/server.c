@@ -16,18 +16,6 @@ enum {
 	MAX_RATE_WAIT = 10,      /* seconds, over all requests */
 	UNSTATED_RATE_WAIT = 60, /* seconds */
 	MAX_PAGES = 20,
-	MAX_QUOTED = 200, /* bytes of a forge's own message */
-};
-
-enum {
-	STATUS_OK = 200,
-	STATUS_CREATED = 201,
-	STATUS_NOT_MODIFIED = 304,
-	STATUS_UNAUTHORIZED = 401,
-	STATUS_FORBIDDEN = 403,
-	STATUS_NOT_FOUND = 404,
-	STATUS_TOO_MANY = 429,
-	STATUS_SERVER_ERROR = 500,
 };
 
 struct call {
@@ -136,7 +124,7 @@ static void describe_status(const struct forge_server *server, const struct http
 	/* Before it is shortened, which could leave half of a token. */
 	auto_free char *message = token_redact(&server->token, str_or(joined, "no reason given"));
 	error_set(err, ERROR_FAILURE, "%s answered %ld (%.*s)", server->origin, reply->status,
-		  MAX_QUOTED, message);
+		  SERVER_MAX_QUOTED, message);
 }
 
 static void hint_token(const struct token *token, struct error *err)

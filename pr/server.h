@@ -5,6 +5,23 @@
 #include "base/json.h"
 #include "pr/driver.h"
 
+enum {
+	STATUS_OK = 200,
+	STATUS_CREATED = 201,
+	STATUS_NOT_MODIFIED = 304,
+	STATUS_UNAUTHORIZED = 401,
+	STATUS_FORBIDDEN = 403,
+	STATUS_NOT_FOUND = 404,
+	STATUS_CONFLICT = 409,
+	STATUS_UNPROCESSABLE = 422,
+	STATUS_TOO_MANY = 429,
+	STATUS_SERVER_ERROR = 500,
+};
+
+enum {
+	SERVER_MAX_QUOTED = 200 /* bytes of a forge's own message, in an error */
+};
+
 struct forge_server {
 	struct forge_server *next;
 	const struct forge_driver *driver;

@@ -57,14 +57,8 @@ static int add_remote(struct forge_survey *survey, const char *name, enum direct
 /* An error may quote the forge, and goes to a terminal. Its lines stay lines. */
 static int fail_printable(struct error *err)
 {
-	auto_strv lines = { 0 };
-
-	if (!err)
-		return -1;
-	strv_split(&lines, err->message, '\n');
-	VEC_EACH(line, &lines)
-		str_take(line, text_printable(*line));
-	str_take(&err->message, strv_join(&lines, "\n"));
+	if (err)
+		str_take(&err->message, text_printable_lines(err->message));
 	return -1;
 }
 

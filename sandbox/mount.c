@@ -21,8 +21,7 @@ struct builder {
 	const struct plan *plan;
 	int host; /* the old root */
 	int root; /* the new one */
-	/* Steps come by depth, so most share their folder with the last, and none has covered it.
-	 */
+	/* Steps come by depth, so most share the last one's folder, which none has covered. */
 	char *folder;
 	int folder_fd;
 	const char *filled;   /* a folder whose PLAN_FILE steps were done early, or NULL */

@@ -1,5 +1,6 @@
 #include "sandbox/policy.h"
 
+#include "base/path.h"
 #include "base/str.h"
 
 void sandbox_policy_grant(struct sandbox_policy *policy, const char *source, const char *target,
@@ -31,6 +32,15 @@ struct sandbox_rule *sandbox_policy_rule(struct sandbox_policy *policy, const ch
 bool sandbox_rule_grants(const struct sandbox_rule *rule)
 {
 	return rule->effect == SANDBOX_READWRITE || rule->effect == SANDBOX_READONLY;
+}
+
+const struct sandbox_rule *sandbox_rule_over(const struct sandbox_policy *policy, const char *path,
+					     enum sandbox_effect effect)
+{
+	VEC_EACH(rule, &policy->rules)
+		if (rule->effect == effect && path_within(path, rule->path))
+			return rule;
+	return NULL;
 }
 
 void sandbox_policy_free(struct sandbox_policy *policy)

@@ -67,14 +67,13 @@ struct sandbox_policy {
 	struct sandbox_rules rules;   /* in any order */
 	struct sandbox_files files;
 	char *git_excludes; /* patterns that git ignores in this sandbox alone, or NULL */
-	struct strv
-		hidden;    /* host folders that stay absent even where a system folder holds them */
-	char *home;        /* the home inside, which a grant provides; NULL for none */
-	char *tmp;         /* the host folder to show as /tmp; NULL for an empty one in memory */
-	char *path;        /* the PATH that a login shell must keep; NULL for the system's */
-	struct strv notes; /* for the user who starts it */
-	bool fixed_etc;    /* an entry that the host adds to /etc later must stay absent */
-	bool helper;       /* for our own short git commands: only the little of /etc they need */
+	struct strv hidden; /* host folders that stay absent, even in a system folder */
+	char *home;         /* the home inside, which a grant provides; NULL for none */
+	char *tmp;          /* the host folder to show as /tmp; NULL for an empty one in memory */
+	char *path;         /* the PATH that a login shell must keep; NULL for the system's */
+	struct strv notes;  /* for the user who starts it */
+	bool fixed_etc;     /* an entry that the host adds to /etc later must stay absent */
+	bool helper;        /* for our own short git commands: only the little of /etc they need */
 };
 
 void sandbox_policy_grant(struct sandbox_policy *policy, const char *source, const char *target,
@@ -86,4 +85,7 @@ struct sandbox_rule *sandbox_policy_rule(struct sandbox_policy *policy, const ch
 					 const char *origin);
 /* Whether the rule is a person's grant of its path. */
 bool sandbox_rule_grants(const struct sandbox_rule *rule);
+/* The first rule with that effect about `path` or a folder above it, or NULL. */
+const struct sandbox_rule *sandbox_rule_over(const struct sandbox_policy *policy, const char *path,
+					     enum sandbox_effect effect);
 void sandbox_policy_free(struct sandbox_policy *policy);

@@ -7,8 +7,7 @@ enum sandbox_message {
 	/* On the control socket, and on a job's channel. */
 	SANDBOX_READY = 1, /* for a job with a terminal, carries the master side */
 	SANDBOX_FAILED,    /* the reason */
-	/* On the control socket: carries a new job's channel. Small, so threads cannot interleave.
-	 */
+	/* On the control socket: carries a new job's channel. Too small to be interleaved. */
 	SANDBOX_OPEN_JOB,
 	/* The same, with an address family: the answer on that channel carries a socket. */
 	SANDBOX_OPEN_SOCKET,

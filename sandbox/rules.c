@@ -22,15 +22,6 @@ static bool in_grant(const struct sandbox_policy *policy, const char *path)
 	return false;
 }
 
-static const struct sandbox_rule *rule_over(const struct sandbox_policy *policy, const char *path,
-					    enum sandbox_effect effect)
-{
-	VEC_EACH(rule, &policy->rules)
-		if (rule->effect == effect && path_within(path, rule->path))
-			return rule;
-	return NULL;
-}
-
 /* Whether the step shows the host's own files under their own names. */
 static bool shows_host(const struct plan_step *step)
 {
@@ -47,11 +38,12 @@ static void show_granted(const struct sandbox_policy *policy, const struct sandb
 			 struct plan *plan)
 {
 	const struct sandbox_rule *limit =
-		rule->effect == SANDBOX_READONLY ? rule
-						 : rule_over(policy, rule->path, SANDBOX_READONLY);
+		rule->effect == SANDBOX_READONLY
+			? rule
+			: sandbox_rule_over(policy, rule->path, SANDBOX_READONLY);
 
 	if (!limit)
-		limit = rule_over(policy, rule->path, SANDBOX_PROTECTED);
+		limit = sandbox_rule_over(policy, rule->path, SANDBOX_PROTECTED);
 	plan_add(plan, PLAN_BIND, rule->path, rule->path, limit ? SANDBOX_READ : SANDBOX_WRITE)
 		->origin = (limit ? limit : rule)->origin;
 }
@@ -71,8 +63,7 @@ static void show_link(const struct sandbox_policy *policy, const struct sandbox_
 	const struct plan_step *below = plan_step_at(plan, rule->path);
 	auto_free char *parent = path_dirname(rule->path);
 
-	/* The private /tmp lasts, so its entries are the agent's. What is deeper gets a scaffold.
-	 */
+	/* The private /tmp lasts, so its entries are the agent's. Deeper ones get a scaffold. */
 	if (shows_host(below) || (below && str_eq(below->target, rule->path)) ||
 	    (policy->tmp && str_eq(parent, "/tmp")))
 		return;
@@ -102,7 +93,8 @@ static struct sandbox_rules in_order(const struct sandbox_policy *policy)
 
 static bool may_show(const struct sandbox_policy *policy, const struct sandbox_rule *rule)
 {
-	return !in_grant(policy, rule->path) && !rule_over(policy, rule->path, SANDBOX_DENIED);
+	return !in_grant(policy, rule->path) &&
+	       !sandbox_rule_over(policy, rule->path, SANDBOX_DENIED);
 }
 
 void rules_show(const struct sandbox_policy *policy, struct plan *plan)

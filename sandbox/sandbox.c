@@ -36,8 +36,7 @@ static int launch_finish(struct proc_launcher *self, struct proc_child *child, b
 	struct job_event event = { .kind = JOB_EXITED, .status = 128 + SIGKILL };
 
 	(void)self;
-	/* Freeing the job kills it, without waiting on a monitor that the job could have stopped.
-	 */
+	/* Freeing the job kills it, with no wait for a monitor that it could have stopped. */
 	if (!kill_first)
 		job_next_event(&job, &event);
 	if (event.kind == JOB_STOPPED)

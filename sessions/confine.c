@@ -134,7 +134,7 @@ static void confined_env(const struct session *session, const struct sandbox_set
 			strv_set_env(env, name->text, getenv(name->text));
 	strv_set_env(env, "HOME", session->space.home);
 	strv_set_env(env, "PATH", path);
-	network_env(settings, env);
+	network_env(env);
 	credentials_env(session, settings, env);
 	if (agent_preset_of(session, &preset, NULL) == 0)
 		agent_key_env(&preset, env);

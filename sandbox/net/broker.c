@@ -10,12 +10,12 @@
 #include "base/json.h"
 #include "base/str.h"
 #include "sandbox/net/broker_text.h"
+#include "sandbox/net/chunk.h"
 #include "sandbox/net/head.h"
 #include "sandbox/net/socket.h"
 
 enum {
 	PATIENCE_MS = 60 * 1000, /* for a client that has stopped sending or reading */
-	MAX_CHUNK_LINE = 256,
 };
 
 enum status {
@@ -73,33 +73,17 @@ static char *format_failure(enum status status, const char *message)
 			  (int)status, strlen(body), body);
 }
 
-static bool read_line(const struct exchange *exchange, struct buf *line)
+static bool end_chunk(const struct exchange *exchange)
 {
-	int64_t deadline = clock_ms() + PATIENCE_MS;
-
-	buf_truncate(line, 0);
-	for (char c = 0; c != '\n'; buf_add_char(line, c))
-		if (line->len == MAX_CHUNK_LINE ||
-		    socket_read(exchange->client, &c, 1, deadline) < 0)
-			return false;
-	return true;
-}
-
-static bool read_empty_line(const struct exchange *exchange)
-{
-	auto_buf line = { 0 };
-
-	return read_line(exchange, &line) && str_eq(line.data, "\r\n");
+	return chunk_read_end(exchange->client, clock_ms() + PATIENCE_MS);
 }
 
 static bool begin_chunk(struct exchange *exchange)
 {
-	auto_buf line = { 0 };
-
-	if (!read_line(exchange, &line) || !broker_parse_chunk_size(line.data, &exchange->left))
+	if (!chunk_read_size(exchange->client, clock_ms() + PATIENCE_MS, &exchange->left))
 		return false;
 	exchange->chunks_ahead = exchange->left > 0;
-	return exchange->chunks_ahead || read_empty_line(exchange);
+	return exchange->chunks_ahead || end_chunk(exchange);
 }
 
 static ssize_t read_body(struct http_stream *self, char *into, size_t size)
@@ -116,7 +100,7 @@ static ssize_t read_body(struct http_stream *self, char *into, size_t size)
 	if (got <= 0)
 		return -1;
 	exchange->left -= got;
-	return exchange->left || !exchange->chunks_ahead || read_empty_line(exchange) ? got : -1;
+	return exchange->left || !exchange->chunks_ahead || end_chunk(exchange) ? got : -1;
 }
 
 static bool begin_reply(struct http_stream *self, const struct http_reply *reply)
@@ -177,7 +161,7 @@ static int read_request(struct exchange *exchange, struct error *err)
 	if (head_read(exchange->client, clock_ms() + HEAD_TIMEOUT_MS, head, err) < 0)
 		return -1;
 	/* The one asks the server to repeat the secret, and the other for a tunnel. */
-	if (strcasecmp(head->method, "TRACE") == 0 || strcasecmp(head->method, "CONNECT") == 0)
+	if (head_asks_for_echo(head) || strcasecmp(head->method, "CONNECT") == 0)
 		return err_set(err, "%s is not passed on", head->method);
 	if (!head_get(head, "Host") || !broker_path_is_plain(head->target))
 		return err_set(err, "a request needs a Host, and a plain path without '..'");

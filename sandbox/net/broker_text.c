@@ -6,10 +6,6 @@
 #include "base/str.h"
 #include "base/strv.h"
 
-enum {
-	MAX_SIZE_DIGITS = 15
-};
-
 /* These concern one connection, or a framing that the broker makes anew. */
 static const char hop_headers[] =
 	"Connection, Keep-Alive, Proxy-Authenticate, Proxy-Authorization, Proxy-Connection, TE, "
@@ -53,8 +49,7 @@ static bool is_listed(const char *name, const char *list)
 
 bool broker_passes_request_header(const char *name, const char *connection)
 {
-	/* The reply must come in a coding that libcurl undoes, or no secret could be found in it.
-	 */
+	/* No secret could be found in a reply whose coding libcurl does not undo. */
 	return !is_listed(name, hop_headers) && !is_listed(name, connection) &&
 	       !is_listed(name, "Host, Authorization, Cookie, Expect, Accept-Encoding");
 }
@@ -64,19 +59,6 @@ bool broker_passes_reply_header(const char *name, const char *connection)
 	/* A cookie given for the secret may be as good as the secret. */
 	return !is_listed(name, hop_headers) && !is_listed(name, connection) &&
 	       !is_listed(name, "Content-Encoding, Set-Cookie");
-}
-
-bool broker_parse_chunk_size(const char *line, int64_t *size)
-{
-	size_t digits = strspn(line, "0123456789abcdefABCDEF");
-	const char *rest = line + digits;
-
-	if (*rest == ';')
-		rest += strcspn(rest, "\r\n");
-	if (!digits || digits > MAX_SIZE_DIGITS || !str_eq(rest, "\r\n"))
-		return false;
-	*size = strtoll(line, NULL, 16);
-	return true;
 }
 
 size_t broker_blot(struct buf *bytes, const char *secret)

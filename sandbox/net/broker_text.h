@@ -12,9 +12,6 @@ bool broker_path_is_plain(const char *target);
 bool broker_passes_request_header(const char *name, const char *connection);
 bool broker_passes_reply_header(const char *name, const char *connection);
 
-/* The line that starts a chunk, with its CRLF. */
-bool broker_parse_chunk_size(const char *line, int64_t *size);
-
 /*
  * Overwrite each whole `secret` in `bytes` with stars. Returns how many bytes may be passed on now:
  * the rest could be the start of one.

@@ -88,6 +88,16 @@ int destination_parse(const char *text, int default_port, struct destination *ou
 	return 0;
 }
 
+int destination_of_url(const char *url, struct destination *out, struct error *err)
+{
+	auto_free char *origin = url_origin(url);
+
+	if (!origin)
+		return err_set(err, "the address is not a plain http or https URL");
+	return destination_parse(strrchr(origin, '/') + 1,
+				 str_starts(origin, "https:") ? HTTPS_PORT : HTTP_PORT, out, err);
+}
+
 char *destination_text(const struct destination *destination)
 {
 	return url_join_host(destination->host, destination->port);

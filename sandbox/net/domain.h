@@ -15,6 +15,8 @@ struct destination {
  */
 int destination_parse(const char *text, int default_port, struct destination *out,
 		      struct error *err);
+/* Where an http or https URL leads. */
+int destination_of_url(const char *url, struct destination *out, struct error *err);
 /* HOST:PORT, which is also the rule for exactly this destination. The caller frees. */
 char *destination_text(const struct destination *destination);
 void destination_free(struct destination *destination);

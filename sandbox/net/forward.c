@@ -9,6 +9,7 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "base/url.h"
+#include "sandbox/net/chunk.h"
 #include "sandbox/net/pipe.h"
 #include "sandbox/net/socket.h"
 
@@ -16,10 +17,7 @@
 #define NO_DEADLINE INT64_MAX
 
 enum {
-	HTTP_PORT = 80,
 	HTTP_PROXY_LOGIN_NEEDED = 407,
-	CHUNK_MAX_DIGITS = 15,
-	CHUNK_MAX_LINE = 4096,
 	DISCARD_SIZE = 16 * 1024,
 };
 
@@ -57,39 +55,17 @@ void forward_head(const struct head *request, const struct destination *to,
 	buf_add_str(out, "Connection: close\r\n\r\n");
 }
 
-bool forward_chunk_size(const char *line, int64_t *size)
-{
-	size_t digits = strspn(line, "0123456789abcdefABCDEF");
-
-	if (!digits || digits > CHUNK_MAX_DIGITS || !str_ends(line, "\r\n") ||
-	    (line[digits] != ';' && !str_eq(line + digits, "\r\n")))
-		return false;
-	*size = strtoll(line, NULL, 16);
-	return true;
-}
-
-static int read_line(int socket, struct buf *line)
-{
-	buf_truncate(line, 0);
-	for (char c = 0; c != '\n'; buf_add_char(line, c))
-		if (line->len == CHUNK_MAX_LINE || socket_read(socket, &c, 1, NO_DEADLINE) < 0)
-			return -1;
-	return 0;
-}
-
 /* The framing is written afresh, so that the server cannot read it otherwise than we did. */
 static int send_chunks(int client, int server)
 {
-	auto_buf line = { 0 };
-
 	for (int64_t size = -1; size != 0;) {
-		if (read_line(client, &line) < 0 || !forward_chunk_size(buf_str(&line), &size))
+		if (!chunk_read_size(client, NO_DEADLINE, &size))
 			return -1;
 		auto_free char *start = str_format("%llx\r\n", (long long)size);
 		if (fs_write_fd(server, start, strlen(start)) < 0 ||
 		    pipe_copy(client, server, size) < 0)
 			return -1;
-		if (size && (read_line(client, &line) < 0 || !str_eq(buf_str(&line), "\r\n")))
+		if (size && !chunk_read_end(client, NO_DEADLINE))
 			return -1;
 		if (fs_write_fd(server, "\r\n", 2) < 0)
 			return -1;

@@ -177,6 +177,11 @@ const char *head_get(const struct head *head, const char *name)
 	return NULL;
 }
 
+bool head_asks_for_echo(const struct head *head)
+{
+	return strcasecmp(head->method, "TRACE") == 0 || strcasecmp(head->method, "TRACK") == 0;
+}
+
 bool head_is_hop_field(const char *name)
 {
 	static const char *const names[] = {

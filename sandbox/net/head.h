@@ -48,6 +48,8 @@ int head_reply_status(const char *reply);
 
 /* The first field of that name, in any letter case, or NULL. */
 const char *head_get(const struct head *head, const char *name);
+/* Whether the server would repeat the request, with any secret that is added on the way. */
+bool head_asks_for_echo(const struct head *head);
 /* Whether a field concerns only this connection, and so is not passed on. */
 bool head_is_hop_field(const char *name);
 

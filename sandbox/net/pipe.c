@@ -14,8 +14,7 @@
 
 enum {
 	BUFFER_SIZE = 256 * 1024,
-	/* Pipes count against a quota for all of the user's programs, so few connections get one.
-	 */
+	/* Pipes count against a quota of the user's, so few connections get one. */
 	BULK_BYTES = 4 * 1024 * 1024,
 	KEEPALIVE_IDLE_SECONDS = 60,
 };

@@ -8,14 +8,11 @@
 #include "base/clock.h"
 #include "base/str.h"
 #include "base/text.h"
+#include "base/url.h"
 #include "sandbox/net/forward.h"
 #include "sandbox/net/pipe.h"
 #include "sandbox/net/socket.h"
 #include "sandbox/net/socks.h"
-
-enum {
-	HTTP_PORT = 80
-};
 
 enum http_failure {
 	HTTP_BAD_REQUEST = 400,
@@ -145,7 +142,7 @@ static int answer_request(struct proxy *proxy, int client, const struct head *re
 	if (!authority)
 		return err_set(err, "this is a proxy: ask for an http:// URL, or use CONNECT");
 	/* The echo would hold the login for the user's own proxy. */
-	if (!strcasecmp(request->method, "TRACE") || !strcasecmp(request->method, "TRACK"))
+	if (head_asks_for_echo(request))
 		return err_set(err, "%s is not passed on", request->method);
 	if (open_route(proxy, authority, route, err) < 0)
 		return -1;

@@ -12,7 +12,8 @@ enum {
 	DISCARD_SIZE = 16 * 1024,
 };
 
-int socket_wait(int socket, short events, int64_t deadline)
+/* Until poll reports one of `events`, or a fault. */
+static int await(int socket, short events, int64_t deadline)
 {
 	struct pollfd watched = { .fd = socket, .events = events };
 
@@ -30,7 +31,7 @@ int socket_wait(int socket, short events, int64_t deadline)
 
 ssize_t socket_receive(int socket, void *bytes, size_t len, int flags, int64_t deadline)
 {
-	while (socket_wait(socket, POLLIN, deadline) == 0) {
+	while (await(socket, POLLIN, deadline) == 0) {
 		ssize_t got = recv(socket, bytes, len, flags | MSG_DONTWAIT);
 
 		if (got >= 0 || (errno != EAGAIN && errno != EINTR))
@@ -62,7 +63,7 @@ int socket_write(int socket, const void *bytes, size_t len, int64_t deadline)
 		if (sent >= 0)
 			done += (size_t)sent;
 		else if ((errno != EAGAIN && errno != EINTR) ||
-			 socket_wait(socket, POLLOUT, deadline) < 0)
+			 await(socket, POLLOUT, deadline) < 0)
 			return -1;
 	}
 	return 0;

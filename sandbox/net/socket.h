@@ -9,8 +9,6 @@ ssize_t socket_receive(int socket, void *bytes, size_t len, int flags, int64_t d
 /* Exactly `len` bytes. An early end is ECONNRESET. */
 int socket_read(int socket, void *bytes, size_t len, int64_t deadline);
 int socket_write(int socket, const void *bytes, size_t len, int64_t deadline);
-/* Until poll reports one of `events`, or a fault. */
-int socket_wait(int socket, short events, int64_t deadline);
 /*
  * After a last reply: stop sending, and discard what still comes for a moment. Closing with unread
  * input resets the connection, and the peer may then never see the reply.

@@ -6,6 +6,5 @@
 
 #include "sessions/access/access.h"
 
-/* After every other denial. First masks those of `secrets`, paths in the tree, that are untracked.
- */
+/* After every other denial. First masks the untracked ones of `secrets`, paths in the tree. */
 int conceal_masks(const struct access *access, const struct strv *secrets, struct error *err);

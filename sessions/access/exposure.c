@@ -4,29 +4,23 @@
 #include "base/str.h"
 #include "sessions/access/resolve.h"
 
-static const struct sandbox_rule *rule_over(const struct access *access, const char *path,
-					    enum sandbox_effect effect)
+static const struct sandbox_rule *grant_to_write(const struct sandbox_policy *policy,
+						 const char *path)
 {
-	VEC_EACH(rule, &access->policy->rules)
-		if (rule->effect == effect && path_within(path, rule->path))
-			return rule;
-	return NULL;
+	if (sandbox_rule_over(policy, path, SANDBOX_DENIED) ||
+	    sandbox_rule_over(policy, path, SANDBOX_READONLY))
+		return NULL;
+	return sandbox_rule_over(policy, path, SANDBOX_READWRITE);
 }
 
-static const struct sandbox_rule *grant_to_write(const struct access *access, const char *path)
+static const struct sandbox_rule *grant_to_read(const struct sandbox_policy *policy,
+						const char *path)
 {
-	if (rule_over(access, path, SANDBOX_DENIED) || rule_over(access, path, SANDBOX_READONLY))
-		return NULL;
-	return rule_over(access, path, SANDBOX_READWRITE);
-}
+	const struct sandbox_rule *writable = sandbox_rule_over(policy, path, SANDBOX_READWRITE);
 
-static const struct sandbox_rule *grant_to_read(const struct access *access, const char *path)
-{
-	const struct sandbox_rule *writable = rule_over(access, path, SANDBOX_READWRITE);
-
-	if (rule_over(access, path, SANDBOX_DENIED))
+	if (sandbox_rule_over(policy, path, SANDBOX_DENIED))
 		return NULL;
-	return writable ? writable : rule_over(access, path, SANDBOX_READONLY);
+	return writable ? writable : sandbox_rule_over(policy, path, SANDBOX_READONLY);
 }
 
 void exposure_note(const struct access *access)
@@ -37,9 +31,9 @@ void exposure_note(const struct access *access)
 	if (!path_home() || resolve(path_home(), &home, NULL) < 0)
 		return;
 	auto_free char *ssh_path = path_join(home.path, ".ssh");
-	const struct sandbox_rule *writes = grant_to_write(access, home.path);
+	const struct sandbox_rule *writes = grant_to_write(access->policy, home.path);
 	const struct sandbox_rule *reads = resolve(ssh_path, &ssh, NULL) == 0 && ssh.type
-						   ? grant_to_read(access, ssh.path)
+						   ? grant_to_read(access->policy, ssh.path)
 						   : NULL;
 
 	if (writes)

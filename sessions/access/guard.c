@@ -98,14 +98,6 @@ static bool is_git_dir(const char *path)
 	       (fs_exists(fd, "commondir") || (fs_is_dir(fd, "objects") && fs_is_dir(fd, "refs")));
 }
 
-static bool is_denied(const struct access *access, const char *path)
-{
-	VEC_EACH(rule, &access->policy->rules)
-		if (rule->effect == SANDBOX_DENIED && path_within(path, rule->path))
-			return true;
-	return false;
-}
-
 static bool search_entry(struct scanner *self, const struct scan_entry *entry)
 {
 	struct searcher *searcher = CONTAINER_OF(self, struct searcher, scanner);
@@ -128,7 +120,7 @@ static bool search_entry(struct scanner *self, const struct scan_entry *entry)
 			strv_add(&searcher->gits, folder);
 	}
 	return entry->type == DT_DIR && !str_eq(entry->path, access->session->space.tree) &&
-	       !is_denied(access, entry->path);
+	       !sandbox_rule_over(access->policy, entry->path, SANDBOX_DENIED);
 }
 
 /* A grant may also start inside a git directory. */
@@ -253,7 +245,8 @@ int guard_add(const struct access *access, struct error *err)
 
 		if (sandbox_rule_grants(&rule) &&
 		    !path_within(rule.path, access->session->space.tree) &&
-		    !is_denied(access, rule.path) && search_grant(access, rule, err) < 0)
+		    !sandbox_rule_over(access->policy, rule.path, SANDBOX_DENIED) &&
+		    search_grant(access, rule, err) < 0)
 			return -1;
 	}
 	return guard_ours(access, err);

@@ -10,7 +10,7 @@
 #include "sessions/agents/home_key.h"
 #include "sessions/agents/login_store.h"
 #include "sessions/confine.h"
-#include "sessions/gateway/network.h"
+#include "sessions/gateway/registries.h"
 
 #define BUILT_IN "built in"
 
@@ -144,7 +144,7 @@ static void add_network(const struct sandbox_settings *settings, struct policy_r
 	add_list(&report->domains, &settings->denied_domains, "denied");
 	add_list(&report->domains, &settings->allowed_domains, allowed);
 	if (settings->registries.on)
-		network_registries_known(&registries);
+		registries_known(&registries);
 	VEC_EACH(host, &registries) {
 		auto_free char *layer = origin_describe(&settings->registries.origin);
 		auto_free char *origin = str_format("%s: allowPackageRegistries", layer);

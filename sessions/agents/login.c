@@ -105,8 +105,8 @@ static int start(struct booth *booth, const struct store *store, const struct ag
 	return 0;
 }
 
-static int run(struct booth *booth, const struct agent_preset *preset,
-	       const struct sandbox_settings *settings, int *status, struct error *err)
+static int run(struct booth *booth, const struct agent_preset *preset, int *status,
+	       struct error *err)
 {
 	const char *home = booth->session.space.home;
 	auto_free char *state = path_join(home, preset->state_dir);
@@ -121,7 +121,7 @@ static int run(struct booth *booth, const struct agent_preset *preset,
 	tools_env(&env);
 	strv_set_env(&env, "HOME", home);
 	strv_set_env(&env, "PATH", getenv("PATH"));
-	network_env(settings, &env);
+	network_env(&env);
 	struct job_spec spec = { .argv = strv_argv(&argv), .env = strv_argv(&env), .cwd = home };
 	return foreground_run(&booth->sandbox, spec, status, err);
 }
@@ -151,8 +151,7 @@ int login_run(const struct store *store, const struct agent_preset *preset, stru
 	}
 	choose_network(preset, &config->sandbox);
 	if (make_folders(&booth, store, preset, err) < 0 ||
-	    start(&booth, store, preset, config, err) < 0 ||
-	    run(&booth, preset, &config->sandbox, status, err) < 0)
+	    start(&booth, store, preset, config, err) < 0 || run(&booth, preset, status, err) < 0)
 		return -1;
 	if (*status == 0)
 		return login_save(store, preset, booth.session.space.home, err);

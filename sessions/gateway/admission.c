@@ -2,7 +2,7 @@
 
 #include "base/str.h"
 
-static const struct rule *first_match(const struct rule_list *list, const struct destination *to)
+const struct rule *admission_rule_for(const struct rule_list *list, const struct destination *to)
 {
 	VEC_EACH(rule, list)
 		if (domain_rule_matches(rule->text, to))
@@ -27,7 +27,7 @@ char *admission_toggle_off(const char *name, const struct toggle *toggle)
 
 static char *forbidding_rule(const struct sandbox_settings *settings, const struct destination *to)
 {
-	const struct rule *denied = first_match(&settings->denied_domains, to);
+	const struct rule *denied = admission_rule_for(&settings->denied_domains, to);
 	const struct rule_list *ceiling = &settings->domain_ceiling;
 
 	if (!settings->network.on)
@@ -38,7 +38,7 @@ static char *forbidding_rule(const struct sandbox_settings *settings, const stru
 		return str_format("sandbox.network.deniedDomains has %s (%s)", denied->text,
 				  origin);
 	}
-	if (ceiling->len && !first_match(ceiling, to))
+	if (ceiling->len && !admission_rule_for(ceiling, to))
 		return str_dup("it is not among the organisation's allowedDomains");
 	return NULL;
 }
@@ -81,7 +81,8 @@ void admission_decide(const struct network_rules *rules, const struct destinatio
 	*admission = (struct admission){ .rule = forbidding_rule(settings, to) };
 	if (admission->rule)
 		return;
-	if (first_match(&settings->allowed_domains, to) || any_matches(rules->approved, to) ||
+	if (admission_rule_for(&settings->allowed_domains, to) ||
+	    any_matches(rules->approved, to) ||
 	    (settings->registries.on && is_registry(rules, to))) {
 		admission->verdict = ADMISSION_ALLOWED;
 		admission->widest = widest_scope(rules, to);

@@ -27,5 +27,7 @@ void admission_decide(const struct network_rules *rules, const struct destinatio
 		      struct admission *admission);
 void admission_free(struct admission *admission);
 
+/* The first domain rule of `list` that matches, or NULL. */
+const struct rule *admission_rule_for(const struct rule_list *list, const struct destination *to);
 /* "NAME is off (user, FILE: line 3)". The caller frees. */
 char *admission_toggle_off(const char *name, const struct toggle *toggle);

@@ -3,10 +3,9 @@
 #include <string.h>
 
 #include "base/str.h"
-#include "base/url.h"
-#include "sandbox/net/broker.h"
 #include "sessions/agents/home_key.h"
 #include "sessions/gateway/admission.h"
+#include "sessions/gateway/brokerage.h"
 #include "sessions/gateway/denials.h"
 #include "sessions/gateway/ports.h"
 #include "sessions/settings.h"
@@ -15,28 +14,21 @@ enum {
 	MAX_CONNECTIONS = 64,
 	/* A shorter key, as a local server takes, is a word that a model may well say. */
 	MIN_BLOTTED_KEY = 16,
-	HTTP_PORT = 80,
-	HTTPS_PORT = 443,
 };
 
 struct agent_api_service {
-	struct listener listener;
-	struct broker broker;
-	const struct gateway *gateway;
+	struct brokerage brokerage;
 	struct agent_preset preset;
 };
 
 /* The upstream needs no rule that allows it, but any rule that forbids it holds. */
 static int check_allowed(const struct gateway *gateway, const char *url, struct error *err)
 {
-	auto_free char *origin = url_origin(url);
-	const char *secure = str_after(origin, "https://");
 	AUTO(admission) admission = { 0 };
 	AUTO(destination) to = { 0 };
 	AUTO(config) now = { 0 };
 
-	if (destination_parse(secure ? secure : str_after(origin, "http://"),
-			      secure ? HTTPS_PORT : HTTP_PORT, &to, err) < 0 ||
+	if (destination_of_url(url, &to, err) < 0 ||
 	    session_settings(gateway->store, gateway->session, &now, err) < 0)
 		return -1;
 	admission_decide(&(struct network_rules){ &now.sandbox, &(struct mirrors){ 0 },
@@ -54,7 +46,7 @@ static int route_request(struct broker *self, const char *host, const char *path
 			 struct broker_route *route, struct error *err)
 {
 	const struct agent_api_service *service =
-		CONTAINER_OF(self, struct agent_api_service, broker);
+		CONTAINER_OF(self, struct agent_api_service, brokerage.broker);
 	const struct agent_preset *preset = &service->preset;
 	const char *variable = agent_key_variable(preset);
 	auto_free char *upstream = NULL;
@@ -65,9 +57,9 @@ static int route_request(struct broker *self, const char *host, const char *path
 				  "this sandbox was started without %s. On the host, run 'sessions "
 				  "stop %s', and start it again with that variable set",
 				  preset->api.key_from.items[0],
-				  service->gateway->session->row.name);
+				  service->brokerage.gateway->session->row.name);
 	if (agent_key_upstream(preset, &upstream, err) < 0 ||
-	    check_allowed(service->gateway, upstream, err) < 0)
+	    check_allowed(service->brokerage.gateway, upstream, err) < 0)
 		return -1;
 	const char *key = str_or(getenv(variable), "");
 	bool blotted = strlen(key) >= MIN_BLOTTED_KEY;
@@ -77,20 +69,10 @@ static int route_request(struct broker *self, const char *host, const char *path
 	return 0;
 }
 
-static void serve(struct gateway *gateway, struct listener *self, int connection)
-{
-	(void)gateway;
-	broker_serve(&CONTAINER_OF(self, struct agent_api_service, listener)->broker, connection);
-}
-
-static void turn_away(struct listener *self, int connection)
-{
-	broker_turn_away(connection, self->max_connections);
-}
-
 static void release(struct listener *self)
 {
-	struct agent_api_service *service = CONTAINER_OF(self, struct agent_api_service, listener);
+	struct agent_api_service *service =
+		CONTAINER_OF(self, struct agent_api_service, brokerage.listener);
 
 	agent_preset_free(&service->preset);
 	free(service);
@@ -109,16 +91,13 @@ int agent_api_open(struct gateway *gateway, struct error *err)
 		return err_wrap(err, "cannot offer %s its API", preset.name);
 	struct agent_api_service *service = mem_alloc(sizeof(*service));
 	*service = (struct agent_api_service){
-		.listener = { .socket = socket,
-			      .max_connections = MAX_CONNECTIONS,
-			      .serve = serve,
-			      .turn_away = turn_away,
-			      .release = release },
-		.broker.route = route_request,
-		.gateway = gateway,
+		.brokerage.listener = { .socket = socket,
+					.max_connections = MAX_CONNECTIONS,
+					.release = release },
+		.brokerage.broker.route = route_request,
 		.preset = preset,
 	};
 	preset = (struct agent_preset){ 0 };
-	gateway_add(gateway, &service->listener);
+	brokerage_add(gateway, &service->brokerage);
 	return 0;
 }

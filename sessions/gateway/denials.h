@@ -10,6 +10,7 @@ enum {
 	DENIAL_MAX_TEXT = 1000, /* bytes of `what` and of `rule` */
 };
 
+/* The numbers are stored: add to the end, and change none. */
 enum denial_kind {
 	DENIAL_CONNECTION, /* that no rule allows, so `sessions allow` can */
 	DENIAL_PUSH,

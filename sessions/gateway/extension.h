@@ -1,5 +1,4 @@
-/* The gateway's ports inside the session's sandbox, such as the proxy's, offered in a second one.
- */
+/* The gateway's ports in the session's sandbox, such as the proxy's, offered in a second one. */
 #pragma once
 
 #include "sessions/gateway/gateway.h"

@@ -49,7 +49,7 @@ struct gateway {
 /* The host's side of GATEWAY_INSIDE. The caller frees. */
 char *gateway_folder(const struct workspace *space);
 
-/* With the first five members set, and the sandbox started. Fails if any service cannot open. */
+/* With the members before `folder` set, and a sandbox. Fails if any service cannot open. */
 int gateway_start(struct gateway *gateway, struct error *err);
 /* For a service that is opening. Takes over the listener, which is on the heap. */
 void gateway_add(struct gateway *gateway, struct listener *listener);

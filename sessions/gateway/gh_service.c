@@ -7,7 +7,7 @@
 #include "base/wire.h"
 #include "pr/gh_routes.h"
 #include "pr/token.h"
-#include "sandbox/net/broker.h"
+#include "sessions/gateway/brokerage.h"
 #include "sessions/gateway/credentials.h"
 #include "sessions/gateway/denials.h"
 #include "sessions/remotes.h"
@@ -25,9 +25,7 @@ static const char gh_config[] =
 	"version: \"1\"\nhttp_unix_socket: " GATEWAY_INSIDE "/" GH_SOCKET "\n";
 
 struct gh_service {
-	struct listener listener;
-	struct broker broker;
-	const struct gateway *gateway;
+	struct brokerage brokerage;
 	struct gh_routes routes;
 };
 
@@ -50,7 +48,7 @@ static int find_route(const struct gh_service *service, const char *host, const 
 	if (!found)
 		return err_refuse(err, "gh reaches only the API of a GitHub that one of the "
 				       "repository's remotes is on");
-	if (check_allowed(service->gateway, err) < 0 ||
+	if (check_allowed(service->brokerage.gateway, err) < 0 ||
 	    token_for_github(found->origin, found->token_env, &token, err) < 0)
 		return -1;
 	if (!token.secret)
@@ -64,30 +62,19 @@ static int find_route(const struct gh_service *service, const char *host, const 
 static int route_request(struct broker *self, const char *host, const char *path,
 			 struct broker_route *route, struct error *err)
 {
-	const struct gh_service *service = CONTAINER_OF(self, struct gh_service, broker);
+	const struct gh_service *service = CONTAINER_OF(self, struct gh_service, brokerage.broker);
 
 	if (find_route(service, host, path, route, err) == 0)
 		return 0;
 	if (err->kind == ERROR_REFUSED)
-		denials_record(&service->gateway->session->space, DENIAL_CONNECTION, host,
-			       err->message);
+		denials_record(&service->brokerage.gateway->session->space,
+			       DENIAL_FORBIDDEN_CONNECTION, host, err->message);
 	return -1;
-}
-
-static void serve(struct gateway *gateway, struct listener *self, int connection)
-{
-	(void)gateway;
-	broker_serve(&CONTAINER_OF(self, struct gh_service, listener)->broker, connection);
-}
-
-static void turn_away(struct listener *self, int connection)
-{
-	broker_turn_away(connection, self->max_connections);
 }
 
 static void release(struct listener *self)
 {
-	struct gh_service *service = CONTAINER_OF(self, struct gh_service, listener);
+	struct gh_service *service = CONTAINER_OF(self, struct gh_service, brokerage.listener);
 
 	gh_routes_free(&service->routes);
 	free(service);
@@ -121,15 +108,12 @@ int gh_service_open(struct gateway *gateway, struct error *err)
 		return -1;
 	struct gh_service *service = mem_alloc(sizeof(*service));
 	*service = (struct gh_service){
-		.listener = { .socket = socket,
-			      .max_connections = MAX_CONNECTIONS,
-			      .serve = serve,
-			      .turn_away = turn_away,
-			      .release = release },
-		.broker.route = route_request,
-		.gateway = gateway,
+		.brokerage.listener = { .socket = socket,
+					.max_connections = MAX_CONNECTIONS,
+					.release = release },
+		.brokerage.broker.route = route_request,
 	};
-	gateway_add(gateway, &service->listener);
+	brokerage_add(gateway, &service->brokerage);
 	gh_routes_find(&access.context, &service->routes);
 	if (!service->routes.len)
 		strv_add(&gateway->notes,

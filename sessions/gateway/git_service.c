@@ -178,8 +178,8 @@ static void refuse(const struct job *job, const char *message)
 					  str_or(request->ref, ""));
 	bool is_push = request->ref || request->type == GIT_LIST_FOR_PUSH;
 
-	denials_record(&job->gateway->session->space, is_push ? DENIAL_PUSH : DENIAL_CONNECTION,
-		       what, why);
+	denials_record(&job->gateway->session->space,
+		       is_push ? DENIAL_PUSH : DENIAL_FORBIDDEN_CONNECTION, what, why);
 	wire_send(job->connection, GIT_REFUSED, ARGV(why), NULL, 0, NULL);
 }
 

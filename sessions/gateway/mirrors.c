@@ -8,11 +8,6 @@
 
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
-enum {
-	HTTP_PORT = 80,
-	HTTPS_PORT = 443,
-};
-
 /* For the managers that cannot be asked for their default, or not without the network. */
 static const char *const *const public_hosts[MANAGER_COUNT] = {
 	[MANAGER_NPM] = (const char *const[]){ NULL },
@@ -30,14 +25,9 @@ static const char *const *const public_hosts[MANAGER_COUNT] = {
 
 static char *url_destination(const char *url)
 {
-	auto_free char *origin = url_origin(url);
 	AUTO(destination) to = { 0 };
 
-	if (!origin ||
-	    destination_parse(strrchr(origin, '/') + 1,
-			      str_starts(origin, "https") ? HTTPS_PORT : HTTP_PORT, &to, NULL) < 0)
-		return NULL;
-	return destination_text(&to);
+	return destination_of_url(url, &to, NULL) < 0 ? NULL : destination_text(&to);
 }
 
 char *mirror_destination(const struct mirror *mirror)

@@ -5,6 +5,7 @@
 #include "base/fs.h"
 #include "base/proc.h"
 #include "base/str.h"
+#include "base/url.h"
 #include "sandbox/net/proxy.h"
 #include "sessions/access/cache.h"
 #include "sessions/gateway/admission.h"
@@ -12,10 +13,6 @@
 #include "sessions/gateway/ports.h"
 #include "sessions/gateway/registries.h"
 #include "sessions/settings.h"
-
-enum {
-	HTTPS_PORT = 443
-};
 
 struct network {
 	struct listener listener;
@@ -337,29 +334,6 @@ int network_open(struct gateway *gateway, struct error *err)
 	return open_ports(gateway, err) < 0 ? -1 : open_registries(network, err);
 }
 
-void network_env(const struct sandbox_settings *settings, struct strv *env)
-{
-	auto_free char *url = str_format("http://127.0.0.1:%d", NETWORK_PROXY_PORT);
-	const char *const *proxies =
-		ARGV("http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY", "all_proxy",
-		     "ALL_PROXY", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY");
-	auto_free char *java = str_format("-Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=%d "
-					  "-Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=%d "
-					  "-Daether.connector.http.useSystemProperties=true%s%s",
-					  NETWORK_PROXY_PORT, NETWORK_PROXY_PORT,
-					  strv_get_env(env, "JAVA_TOOL_OPTIONS") ? " " : "",
-					  str_or(strv_get_env(env, "JAVA_TOOL_OPTIONS"), ""));
-
-	/* Offline too: a refusal with its reason is of more use than a failed lookup. */
-	(void)settings;
-	for (; *proxies; proxies++)
-		strv_set_env(env, *proxies, url);
-	strv_set_env(env, "no_proxy", "localhost,127.0.0.1,::1,0.0.0.0");
-	strv_set_env(env, "NO_PROXY", "localhost,127.0.0.1,::1,0.0.0.0");
-	strv_set_env(env, "NODE_USE_ENV_PROXY", "1");
-	strv_set_env(env, "JAVA_TOOL_OPTIONS", java);
-}
-
 int network_allow_for_now(struct gateway *gateway, const char *domain, struct error *err)
 {
 	struct network *network = network_of(gateway);
@@ -377,13 +351,4 @@ int network_allow_for_now(struct gateway *gateway, const char *domain, struct er
 	strv_add_unique(&network->approved, domain);
 	pthread_mutex_unlock(&network->lock);
 	return 0;
-}
-
-void network_registries_known(struct strv *hosts)
-{
-	AUTO(mirrors) mirrors = { 0 };
-
-	registries_find(&mirrors);
-	registries_ask(&mirrors);
-	mirrors_destinations(&mirrors, hosts);
 }

@@ -10,10 +10,7 @@ enum {
 int network_open(struct gateway *gateway, struct error *err);
 
 /* Add the variables that send programs inside to the proxy. */
-void network_env(const struct sandbox_settings *settings, struct strv *env);
+void network_env(struct strv *env);
 
 /* In the gateway, from any thread: allow a domain until the sandbox ends. Denied still wins. */
 int network_allow_for_now(struct gateway *gateway, const char *domain, struct error *err);
-
-/* Add what allowPackageRegistries allows, as HOST:PORT. May ask npm. */
-void network_registries_known(struct strv *hosts);

@@ -10,6 +10,7 @@ enum {
 /* A socket that listens on 127.0.0.1 inside. */
 int ports_listen_inside(const struct gateway *gateway, int port, struct error *err);
 
+/* Make a port of the host's loopback lead inside, as a [HOST:]INSIDE rule says. Adds a note. */
 int ports_publish(struct gateway *gateway, const char *rule, struct error *err);
 
 /* Asked for each connection, from any thread. */

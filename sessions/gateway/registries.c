@@ -170,3 +170,12 @@ void registries_ask(struct mirrors *list)
 	bool answered = proc_run(&spec, &result, NULL) == 0 && result.status == 0;
 	mirrors_take_npm(list, answered ? str_trim(result.out.data) : "");
 }
+
+void registries_known(struct strv *hosts)
+{
+	AUTO(mirrors) mirrors = { 0 };
+
+	registries_find(&mirrors);
+	registries_ask(&mirrors);
+	mirrors_destinations(&mirrors, hosts);
+}

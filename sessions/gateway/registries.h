@@ -11,6 +11,8 @@
 void registries_find(struct mirrors *list);
 /* Where those name none, ask npm, outside any tree. That is slow, so it is done on first need. */
 void registries_ask(struct mirrors *list);
+/* Add what allowPackageRegistries allows, as HOST:PORT. May ask npm. */
+void registries_known(struct strv *hosts);
 
 /*
  * Write a settings file into a session's home for each package manager that has mirrors, before

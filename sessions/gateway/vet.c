@@ -6,8 +6,8 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "base/text.h"
-#include "sandbox/net/domain.h"
 #include "sessions/confine.h"
+#include "sessions/gateway/admission.h"
 #include "sessions/settings.h"
 
 #define REQUEST_ORIGIN "this request"
@@ -19,14 +19,6 @@ static int forbid(const char *what, const char *why, const struct origin *origin
 	auto_free char *where = origin_describe(origin);
 
 	return err_set(err, "'%s' %s (%s)", what, why, where);
-}
-
-static const struct rule *rule_for(const struct rule_list *rules, const struct destination *to)
-{
-	VEC_EACH(rule, rules)
-		if (domain_rule_matches(rule->text, to))
-			return rule;
-	return NULL;
 }
 
 int vet_domain(const struct sandbox_settings *settings, const char *domain, struct error *err)
@@ -43,10 +35,10 @@ int vet_domain(const struct sandbox_settings *settings, const char *domain, stru
 			      &settings->network.origin, err);
 	if (domain_rule_check(domain, err) < 0 || destination_parse(sample, 0, &to, err) < 0)
 		return -1;
-	const struct rule *denial = rule_for(&settings->denied_domains, &to);
+	const struct rule *denial = admission_rule_for(&settings->denied_domains, &to);
 	if (denial)
 		return forbid(domain, "is denied", &denial->origin, err);
-	if (ceiling->len && !rule_for(ceiling, &to))
+	if (ceiling->len && !admission_rule_for(ceiling, &to))
 		return forbid(domain, "is not within allowedDomains", &ceiling->items->origin, err);
 	return 0;
 }

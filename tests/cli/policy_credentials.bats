@@ -164,6 +164,8 @@ remote_refs() {
 	start offline --offline
 	run ! inside offline 'git fetch'
 	assert_output_contains "the session is offline"
+	run sessions denials offline --json
+	assert_json '[.[] | [.what, .allow]] | tojson' '[["origin",null]]'
 	start review --review
 	run ! inside review 'git push origin HEAD'
 	assert_output_contains "--review has no credentials"
@@ -243,4 +245,9 @@ remote_refs() {
 	assert_success
 	assert_output_contains "gh reaches only the API"
 	forge_requests | refute grep "^$FORGE_OTHER_PORT "
+	run sessions denials fix --json
+	assert_json '[.[].allow] | tojson' '[null]'
+	run inside fix "! $api -X TRACE repos/acme/app; ! $api -X TRACK repos/acme/app"
+	assert_output_contains "TRACE is not passed on"
+	assert_output_contains "TRACK is not passed on"
 }

@@ -10,12 +10,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	auto_free char *text = fuzz_text(data, size);
 	auto_buf unsent = { 0 };
 	auto_buf sent = { 0 };
-	int64_t chunk = 0;
 
 	if (broker_path_is_plain(text))
 		REQUIRE(*text == '/' && !strpbrk(text, " \r\n#"));
-	if (broker_parse_chunk_size(text, &chunk))
-		REQUIRE(chunk >= 0);
 	REQUIRE(!broker_passes_request_header("Authorization", text));
 	for (size_t i = 0; i < size; i++) {
 		buf_add(&unsent, data + i, 1);

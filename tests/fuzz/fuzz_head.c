@@ -1,3 +1,4 @@
+#include "sandbox/net/chunk.h"
 #include "sandbox/net/forward.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -28,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	int64_t chunk = 0;
 
 	REQUIRE(head_reply_status(text) >= 0 && head_reply_status(text) <= 999);
-	REQUIRE(!forward_chunk_size(text, &chunk) || chunk >= 0);
+	REQUIRE(!chunk_parse_size(text, &chunk) || chunk >= 0);
 	if (size && head_parse((const char *)data, size, &head, NULL) == 0)
 		check_forwarded(&head);
 	return 0;

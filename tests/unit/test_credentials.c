@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "pr/gh_routes.h"
 #include "sandbox/net/broker_text.h"
+#include "sandbox/net/chunk.h"
 #include "sessions/gateway/git_request.h"
 #include "sessions/gateway/redact.h"
 #include "tests/unit/unit.h"
@@ -87,12 +88,12 @@ static void chunk_sizes_are_strict(void **state)
 	int64_t size = 0;
 
 	(void)state;
-	assert_true(broker_parse_chunk_size("1F;note=a\r\n", &size));
+	assert_true(chunk_parse_size("1F;note=a\r\n", &size));
 	assert_int_equal(size, 31);
-	for (const char *const *line =
-		     ARGV("\r\n", "1\n", "-1\r\n", "0x1\r\n", "1 \r\n", "ffffffffffffffff\r\n");
+	for (const char *const *line = ARGV("\r\n", "1\n", "-1\r\n", "0x1\r\n", "1 \r\n",
+					    "1;a\rb\r\n", "ffffffffffffffff\r\n");
 	     *line; line++)
-		assert_false(broker_parse_chunk_size(*line, &size));
+		assert_false(chunk_parse_size(*line, &size));
 }
 
 static void a_secret_is_blotted_across_pieces(void **state)
