@@ -344,7 +344,7 @@ setup() {
 
 	run --separate-stderr -1 sessions -C "$TEST_ROOT/stranded" cleanup --landed --yes
 	assert_stderr_contains "cannot read the repository here"
-	assert test -d "$TREE"
+	test -d "$TREE"
 	run --separate-stderr -0 sessions -C "$TEST_ROOT" cleanup --landed --yes
 	refute test -d "$TREE"
 }
