@@ -184,7 +184,7 @@ static int drop_spares(struct sweep *sweep, bool wanted, struct error *err)
 	if (sweep->args->operands.len)
 		return 0;
 	if (sweep->dry)
-		bytes = wanted ? spares_bytes(store, repo_id) : 0;
+		bytes = wanted ? spares_bytes(store, repo_id) : spares_useless_bytes(store);
 	else if ((wanted ? spares_drop(store, repo_id, &bytes, err)
 			 : spares_drop_useless(store, &bytes, err)) < 0)
 		return -1;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/fs.h"
+#include "base/path.h"
 #include "base/str.h"
 #include "worktree/size.h"
 
@@ -70,12 +71,33 @@ void session_usage_beside(const struct session *session, int64_t tree_bytes, str
 	add_up(&session->space, &meter, (struct size){ .total = tree_bytes }, usage);
 }
 
+int64_t session_record_bytes(const struct session *session)
+{
+	const struct workspace *space = &session->space;
+	const char *const *parts = ARGV(space->git_dir, space->home, space->tmp, space->archive);
+	auto_close int dir = fs_open_dir(AT_FDCWD, space->dir, NULL);
+	auto_strv names = { 0 };
+	int64_t total = size_of_entry(space->dir);
+
+	if (dir >= 0)
+		fs_list(dir, &names, NULL);
+	VEC_EACH(name, &names) {
+		auto_free char *path = path_join(space->dir, *name);
+
+		if (path_within(space->tree, path))
+			total += size_of_entry(path);
+		else if (!str_in(path, parts))
+			total += size_unshared(dir, *name);
+	}
+	return total;
+}
+
 int64_t session_own_bytes(const struct session *session)
 {
 	struct usage usage;
 
 	session_usage(session, NULL, &usage);
-	return usage.own;
+	return usage.own + session_record_bytes(session);
 }
 
 int session_store_size(struct store *store, struct session *session, int64_t bytes,

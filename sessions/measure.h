@@ -23,6 +23,8 @@ void session_usage(const struct session *session, const struct strv *caches, str
 bool session_usage_cacheless(const struct session *session, struct usage *usage);
 /* The same for a tree that has just been measured, and has no caches and no hard links. */
 void session_usage_beside(const struct session *session, int64_t tree_bytes, struct usage *usage);
+/* What its folder holds beside those parts: its log, and the small files that describe it. */
+int64_t session_record_bytes(const struct session *session);
 /* Measure now what deleting all of it would free. */
 int64_t session_own_bytes(const struct session *session);
 int session_store_size(struct store *store, struct session *session, int64_t bytes,

@@ -148,6 +148,21 @@ static bool is_useful(const char *dir)
 	return common_dir && fs_is_dir(AT_FDCWD, common_dir);
 }
 
+int64_t spares_useless_bytes(const struct store *store)
+{
+	AUTO(store_ids) ids = { 0 };
+	int64_t total = 0;
+
+	list(store, 0, &ids);
+	VEC_EACH(id, &ids) {
+		auto_free char *dir = spare_dir(store, *id);
+
+		if (!is_useful(dir) && !lock_is_held(store, LOCK_SPARE, *id))
+			total += size_unshared(AT_FDCWD, dir);
+	}
+	return total;
+}
+
 static int drop(const struct store *store, int64_t repo_id, bool useful_too, int64_t *freed,
 		struct error *err)
 {

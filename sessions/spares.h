@@ -21,3 +21,5 @@ int spares_drop(const struct store *store, int64_t repo_id, int64_t *freed, stru
 
 /* Drop those that nothing will take: half-made ones, and those whose repository has gone. */
 int spares_drop_useless(const struct store *store, int64_t *freed, struct error *err);
+/* What that would free. */
+int64_t spares_useless_bytes(const struct store *store);

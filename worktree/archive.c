@@ -266,19 +266,30 @@ int64_t archive_whole_bytes(const struct workspace *space, const char *tree, int
 	return total - meter.linked_elsewhere;
 }
 
-static int64_t size_without(const char *dir, const char *const *dropped)
+/* `dropped` is sorted. */
+static void add_remains(const char *dir, const char *const *dropped, struct archive_size *size)
 {
 	AUTO(size_meter) meter = { 0 };
 	auto_strv list = { 0 };
-	struct size size = { 0 };
 
 	strv_add_all(&list, dropped);
-	size_measure(&meter, AT_FDCWD, dir, &list, &size);
-	return size.total - size.caches;
+	size->total += size_measure_without(&meter, dir, &list);
+	size->shared += meter.linked_elsewhere;
 }
 
-int64_t archive_estimate(const struct workspace *space, const struct survey *survey)
+struct archive_size archive_estimate(const struct workspace *space, const struct survey *survey)
 {
-	return survey->lasting_bytes + size_without(space->home, cache_home_paths) +
-	       size_without(space->git_dir, ARGV("index", "objects", "packed-refs", "refs"));
+	auto_free char *pointer = path_join(space->tree, ".git");
+	/* The archive's folder and the tree's; a list of refs for each side, as small as .git is.
+	 */
+	struct archive_size size = { .total = survey->lasting_bytes + size_of_entry(space->dir) +
+					      size_of_entry(space->tree) +
+					      (1 + space->linked) * size_of_entry(pointer),
+				     .shared = survey->lasting_shared };
+
+	add_remains(space->home, cache_home_paths, &size);
+	add_remains(space->git_dir, ARGV("index", "objects", "packed-refs", "refs"), &size);
+	if (space->linked)
+		add_remains(space->link, ARGV("index"), &size);
+	return size;
 }

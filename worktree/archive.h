@@ -59,5 +59,11 @@ int archive_unlink(const struct workspace *space, struct error *err);
  * survey, and saves another walk unless it is 0.
  */
 int64_t archive_whole_bytes(const struct workspace *space, const char *tree, int64_t tree_bytes);
+
+struct archive_size {
+	int64_t total;
+	int64_t shared; /* the part of it that has a hard link elsewhere */
+};
+
 /* About how many bytes the archive would take. */
-int64_t archive_estimate(const struct workspace *space, const struct survey *survey);
+struct archive_size archive_estimate(const struct workspace *space, const struct survey *survey);

@@ -38,6 +38,7 @@ struct measurement {
 	struct size_meter *meter;
 	pthread_mutex_t meter_lock;
 	const struct strv *caches;
+	const struct strv *left_out;
 	const struct index *index; /* if set, a folder that it lacks ends the measurement */
 };
 
@@ -86,19 +87,32 @@ static uint32_t count_link(struct size_meter *meter, const struct statx *stat)
 	return ++file->links_seen;
 }
 
+static bool has_other_links(const struct statx *stat)
+{
+	return !S_ISDIR(stat->stx_mode) && stat->stx_nlink > 1;
+}
+
 /* A file with several links counts at its first, and is held from elsewhere until its last. */
-static int64_t bytes_to_count(struct measurement *self, const struct statx *stat)
+int64_t size_count(struct size_meter *meter, const struct statx *stat)
 {
 	int64_t bytes = (int64_t)stat->stx_blocks * BLOCK_BYTES;
 
-	if (S_ISDIR(stat->stx_mode) || stat->stx_nlink <= 1)
+	if (!has_other_links(stat))
 		return bytes;
-	pthread_mutex_lock(&self->meter_lock);
-	uint32_t seen = count_link(self->meter, stat);
+	uint32_t seen = count_link(meter, stat);
 	if (seen == 1 || seen == stat->stx_nlink)
-		self->meter->linked_elsewhere += seen == 1 ? bytes : -bytes;
-	pthread_mutex_unlock(&self->meter_lock);
+		meter->linked_elsewhere += seen == 1 ? bytes : -bytes;
 	return seen == 1 ? bytes : 0;
+}
+
+static int64_t bytes_to_count(struct measurement *self, const struct statx *stat)
+{
+	if (!has_other_links(stat))
+		return size_count(self->meter, stat);
+	pthread_mutex_lock(&self->meter_lock);
+	int64_t bytes = size_count(self->meter, stat);
+	pthread_mutex_unlock(&self->meter_lock);
+	return bytes;
 }
 
 static enum walk_step visit(struct walker *walker, const struct walk_entry *entry,
@@ -107,7 +121,7 @@ static enum walk_step visit(struct walker *walker, const struct walk_entry *entr
 	struct measurement *self = CONTAINER_OF(walker, struct measurement, walker);
 	struct size *size = &self->tallies[entry->worker].size;
 
-	if (entry->is_mount)
+	if (entry->is_mount || (self->left_out && strv_search(self->left_out, entry->path)))
 		return WALK_SKIP;
 	if (self->index && S_ISDIR(entry->stat.stx_mode) &&
 	    !index_has_folder(self->index, entry->path))
@@ -151,6 +165,22 @@ bool size_measure_tracked(struct size_meter *meter, const char *tree, const stru
 {
 	return measure(&(struct measurement){ .meter = meter, .index = index }, AT_FDCWD, tree,
 		       size);
+}
+
+int64_t size_measure_without(struct size_meter *meter, const char *dir, const struct strv *left_out)
+{
+	struct size size;
+
+	measure(&(struct measurement){ .meter = meter, .left_out = left_out }, AT_FDCWD, dir,
+		&size);
+	return size.total;
+}
+
+int64_t size_of_entry(const char *path)
+{
+	struct stat st;
+
+	return lstat(path, &st) == 0 ? st.st_blocks * BLOCK_BYTES : 0;
 }
 
 int64_t size_unshared(int dir_fd, const char *name)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/stat.h>
 
 #include "base/strv.h"
 #include "worktree/index.h"
@@ -32,6 +33,14 @@ void size_measure(struct size_meter *meter, int dir_fd, const char *name, const 
  */
 bool size_measure_tracked(struct size_meter *meter, const char *tree, const struct index *index,
 			  struct size *size);
+/* The same for all but the sorted paths `left_out`, which are not read. */
+int64_t size_measure_without(struct size_meter *meter, const char *dir,
+			     const struct strv *left_out);
+
+/* The blocks of one entry: of a folder, without what it holds. 0 if it does not exist. */
+int64_t size_of_entry(const char *path);
+/* The same for an entry that a walk has met; 0 if the meter has met another link to it. */
+int64_t size_count(struct size_meter *meter, const struct statx *stat);
 
 /* The bytes below `name` that deleting it would free: files with no hard link elsewhere. */
 int64_t size_unshared(int dir_fd, const char *name);

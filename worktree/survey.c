@@ -8,6 +8,7 @@
 #include "base/str.h"
 #include "base/walk.h"
 #include "worktree/caches.h"
+#include "worktree/size.h"
 
 enum {
 	BLOCK_BYTES = 512
@@ -20,12 +21,14 @@ struct surveyor {
 	struct index index;
 	struct glance glance;
 	bool glanced;
+	struct size_meter lasting;
 };
 
 static void surveyor_free(struct surveyor *surveyor)
 {
 	index_free(&surveyor->index);
 	glance_free(&surveyor->glance);
+	size_meter_free(&surveyor->lasting);
 }
 
 /* The walk goes depth first, so only the cache that was found last can hold this path. */
@@ -86,7 +89,7 @@ static bool is_plain(const struct surveyor *surveyor, const char *folder)
 	       path_holds_any(folder, &surveyor->survey->status.files);
 }
 
-static void examine(const struct surveyor *surveyor, const struct walk_entry *entry)
+static void examine(struct surveyor *surveyor, const struct walk_entry *entry)
 {
 	struct survey *survey = surveyor->survey;
 	const struct tree_status *status = &survey->status;
@@ -100,11 +103,13 @@ static void examine(const struct surveyor *surveyor, const struct walk_entry *en
 		note_stray(survey, entry);
 	if (!S_ISDIR(entry->stat.stx_mode)) {
 		if (!strv_search(&status->files, path) || strv_search(&status->changed, path))
-			survey->lasting_bytes += (int64_t)entry->stat.stx_blocks * BLOCK_BYTES;
+			survey->lasting_bytes += size_count(&surveyor->lasting, &entry->stat);
 	} else if (tree_status_ignores(status, path) &&
 		   (is_named_cache(surveyor->extra_caches, entry) ||
 		    cache_is_vouched_for(entry->dir_fd, entry->name))) {
 		strv_add(&survey->caches, path);
+	} else if (!path_holds_any(path, &status->files)) {
+		survey->lasting_bytes += size_count(&surveyor->lasting, &entry->stat);
 	}
 }
 
@@ -195,6 +200,7 @@ int survey_tree_quickly(const struct view *view, const struct oid *head, struct 
 		return -1;
 	if (surveyor.glanced && !surveyor.glance.has_hard_links)
 		survey->bytes = surveyor.glance.bytes;
+	survey->lasting_shared = surveyor.lasting.linked_elsewhere;
 	strv_sort(&survey->repositories);
 	spare_other_repositories(survey);
 	strv_sort(&survey->caches);

@@ -10,6 +10,7 @@ struct survey {
 	struct strv repositories; /* the top folders of those inside the tree, sorted */
 	char *stray;              /* a file in a submodule's folder that has no repository */
 	int64_t lasting_bytes;    /* in files that neither git nor a tool could make again */
+	int64_t lasting_shared;   /* the part of that which has a hard link elsewhere */
 	int64_t bytes; /* of the whole tree; 0 if unknown, as when a file has several links */
 	struct oid head, head_tree; /* from survey_tree_quickly, if the index matches them */
 };

@@ -52,11 +52,10 @@ void cleanup_preview(struct assessment *assessment, struct outcomes *outcomes)
 		return;
 	}
 	int64_t whole = archive_whole_bytes(space, space->tree, assessment->tree_bytes);
-	int64_t archived = assessment->archive_bytes;
 	outcomes_add(outcomes, (struct outcome){ .assessment = assessment,
 						 .action = ACTION_WOULD_REMOVE,
-						 .bytes = whole > archived ? whole - archived : 0,
-						 .archived_bytes = archived });
+						 .bytes = assessment_would_free(assessment, whole),
+						 .archived_bytes = assessment->archive.total });
 }
 
 static void act(struct store *store, struct assessment *assessment, bool force,

@@ -9,7 +9,6 @@
 #include "sessions/locks.h"
 #include "sessions/settings.h"
 #include "sessions/sync.h"
-#include "worktree/archive.h"
 #include "worktree/fetch.h"
 #include "worktree/link.h"
 #include "worktree/peek.h"
@@ -29,6 +28,13 @@ void assessment_explain(struct assessment *assessment, enum verdict verdict, con
 const char *assessment_detail(const struct assessment *assessment)
 {
 	return str_or(assessment->details[assessment->verdict], "");
+}
+
+int64_t assessment_would_free(const struct assessment *assessment, int64_t own_bytes)
+{
+	int64_t staying = assessment->archive.total - assessment->archive.shared;
+
+	return own_bytes > staying ? own_bytes - staying : 0;
 }
 
 static void assess_protection(const struct store *store, const struct tree_users *users,
@@ -135,7 +141,7 @@ static int assess_tree(const struct store *store, const struct assess_request *r
 	assessment_explain(result, KEEP_UNCOMMITTED, "%s", str_or(unsaved, ""));
 	note_caches(&survey, result);
 	result->tree_bytes = survey.bytes;
-	result->archive_bytes = archive_estimate(&session->space, &survey);
+	result->archive = archive_estimate(&session->space, &survey);
 	if (!unsynced.message) {
 		assess_fetch(store, &snapshot, request->fetch, result);
 		return 0;
@@ -232,8 +238,12 @@ static void assess_landing(struct assessment *result)
 		return;
 	}
 	result->facts.landed = answer_of(proof);
-	if (!proof)
+	if (!proof) {
+		assessment_explain(result, result->verdict,
+				   "%s; git finds no proof that it has landed",
+				   assessment_detail(result));
 		return;
+	}
 	assessment_explain(result, REMOVE_LANDED, "%s", proof);
 	note_branch_at_tip(result);
 }

@@ -3,6 +3,7 @@
 
 #include "sessions/cleanup/decide.h"
 #include "sessions/config/config.h"
+#include "worktree/archive.h"
 #include "worktree/oid.h"
 
 /* What to do about commits that the host lacks. */
@@ -35,9 +36,9 @@ struct assessment {
 	struct strv branches;     /* the names that its work may have been pushed under */
 	struct oid merged_branch; /* the session's branch, if all of it is merged */
 	struct strv caches;
-	struct strv dropped;   /* the caches that would go: see dropped_name */
-	int64_t tree_bytes;    /* 0 if unknown */
-	int64_t archive_bytes; /* an estimate */
+	struct strv dropped;         /* the caches that would go: see dropped_name */
+	int64_t tree_bytes;          /* 0 if unknown */
+	struct archive_size archive; /* an estimate */
 };
 
 struct assessments {
@@ -51,6 +52,9 @@ void assess(struct store *store, struct sessions *list, const struct assess_requ
 
 /* Whether it is direct, pinned, in use or used within `min_idle` seconds, by a fresh look. */
 bool assess_is_protected(const struct store *store, struct session *session, int64_t min_idle);
+
+/* About what removal would free of the `own_bytes` that deleting all of the session would. */
+int64_t assessment_would_free(const struct assessment *assessment, int64_t own_bytes);
 
 /* The particulars of its verdict. Never NULL. */
 const char *assessment_detail(const struct assessment *assessment);

@@ -110,12 +110,12 @@ static void take_answer(struct store *store, const struct forge_query *query,
 	result->facts.pr_open = answer_of(open);
 	result->facts.pr_merged = answer_of(merged);
 	result->facts.pr_closed = answer_of(closed);
-	if (query->outcome == FORGE_NONE)
+	if (!has_commits)
+		assessment_explain(result, KEEP_NO_PR, "it has no commits of its own");
+	else if (query->outcome == FORGE_NONE)
 		assessment_explain(result, KEEP_NO_PR, "%s", str_or(query->detail, "no forge"));
 	else
-		assessment_explain(result, KEEP_NO_PR, "%s",
-				   has_commits ? "it has no pull request"
-					       : "it has no commits of its own");
+		assessment_explain(result, KEEP_NO_PR, "it has no pull request");
 	explain_pr(result, KEEP_PR_OPEN, open, "is open");
 	explain_pr(result, KEEP_PR_CLOSED, closed, "was closed without merging");
 	explain_pr(result, KEEP_NEW_COMMITS, merged,

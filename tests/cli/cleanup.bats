@@ -324,6 +324,26 @@ setup() {
 	assert_json "[.freed_bytes] | $mib" '[0]'
 }
 
+@test "a dry run and du foretell the freed bytes, also with hard links in the archive" {
+	settings '"cleanup.landed": true'
+	head -c 4M /dev/urandom >"$TEST_ROOT/stored"
+	for mode in "" --clone; do
+		start "task$mode" $mode
+		commit_inside "task$mode" "task$mode.txt"
+		sessions fetch "task$mode"
+		git merge -q --no-edit "sandboxes/task$mode/sessions/task$mode"
+		mkdir -p "$TREE/node_modules" "$TREE/out/deep"
+		head -c 1M /dev/urandom | tee "$TREE/node_modules/blob" >"$TREE/out/deep/own"
+		ln "$TREE/out/deep/own" "$TREE/out/again"
+		ln "$TEST_ROOT/stored" "$TREE/.env"
+		measured=$(sessions du --json | jq .reclaimable_bytes)
+		foretold=$(sessions cleanup --dry-run --json | jq .freed_bytes)
+		freed=$(sessions cleanup --json | jq .freed_bytes)
+		((freed > 1048576))
+		assert_equal "$measured $foretold" "$freed $freed"
+	done
+}
+
 @test "restore takes several names, and goes on past one that it cannot restore" {
 	start a
 	start b

@@ -176,10 +176,22 @@ disk_usage() {
 	assert_success
 	assert_json '.sessions[0] | [.tree_bytes, .cache_bytes, .home_bytes, .temp_bytes, .archive_bytes] | map(. / 1048576 | floor)' "[0,1,2,3,0]"
 	assert_json '.sessions[0].total_bytes' "$(disk_usage)"
-	assert_json '[.total_bytes - .pool_bytes - .package_cache_bytes, .reclaimable_bytes]' "[$(disk_usage),0]"
+	assert_json '[.total_bytes - .record_bytes - .pool_bytes - .package_cache_bytes, .reclaimable_bytes]' "[$(disk_usage),0]"
 	sessions rm task
 	run --separate-stderr sessions du --json
 	assert_json '.sessions[0] | [.removed, (.total_bytes, .archive_bytes | . / 1048576 | floor)]' "[true,2,2]"
 	run sessions du
 	assert_output_contains "would free nothing"
+	refute_output_contains " 0 B"
+}
+
+@test "du NAME counts all of that session's folder, its log too, and nothing that is shared" {
+	start task
+	sessions run task -- sh -c 'head -c 1M /dev/zero | tee /run/sessions/cache/package' >/dev/null
+	sessions stop task
+	run --separate-stderr -0 sessions du task --json
+	assert_json .total_bytes "$(du -sB1 "$STORE/s/$ID" | cut -f1)"
+	assert_json '.record_bytes / 1048576 | floor' 1
+	run --separate-stderr -0 sessions du --json
+	assert_json '.package_cache_bytes / 1048576 | floor' 1
 }

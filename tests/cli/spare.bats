@@ -126,6 +126,9 @@ assert_is_checkout_of_head() {
 	test -e "$SPARE/ready"
 	cd "$TEST_ROOT"
 	mv work/repo moved
+	bytes=$(du -sB1 "$SPARE" | cut -f 1)
+	assert_equal "$(sessions du --all --json | jq .reclaimable_bytes)" "$bytes"
+	assert_equal "$(sessions cleanup --dry-run --json | jq .spare_bytes)" "$bytes"
 	run sessions cleanup --auto
 	test ! -e "$SPARE"
 }
