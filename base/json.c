@@ -124,6 +124,14 @@ void json_add_string(cJSON *parent, const char *key, const char *text)
 	json_add(parent, key, valid ? cJSON_CreateString(valid) : cJSON_CreateNull());
 }
 
+void json_add_strings(cJSON *parent, const char *key, const struct strv *texts)
+{
+	cJSON *array = json_add_array(parent, key);
+
+	VEC_EACH(text, texts)
+		json_add_string(array, NULL, *text);
+}
+
 void json_add_int(cJSON *parent, const char *key, int64_t value)
 {
 	auto_free char *digits = str_format("%lld", (long long)value);

@@ -9,6 +9,7 @@
 #include <time.h>
 
 #include "base/error.h"
+#include "base/strv.h"
 
 enum {
 	JSON_MAX_DEPTH = 64
@@ -45,6 +46,7 @@ cJSON *json_add_object(cJSON *parent, const char *key); /* returns the new child
 cJSON *json_add_array(cJSON *parent, const char *key);
 /* NULL gives null. Invalid UTF-8 becomes U+FFFD. */
 void json_add_string(cJSON *parent, const char *key, const char *text);
+void json_add_strings(cJSON *parent, const char *key, const struct strv *texts);
 void json_add_int(cJSON *parent, const char *key, int64_t value);
 void json_add_bool(cJSON *parent, const char *key, bool value);
 void json_add_null(cJSON *parent, const char *key);

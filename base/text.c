@@ -167,3 +167,24 @@ char *text_truncate(const char *text, size_t width)
 		buf_add_str(&out, ELLIPSIS);
 	return buf_steal(&out);
 }
+
+void text_wrap(const char *text, size_t width, struct strv *lines)
+{
+	while (*text) {
+		const char *end = text;
+		const char *space = NULL;
+
+		for (size_t used = 0; *end;) {
+			struct rune rune = decode(end);
+
+			if (*end == ' ')
+				space = end;
+			used += rune_width(rune);
+			if (used > width && space)
+				break;
+			end += rune.len;
+		}
+		strv_add_owned(lines, str_ndup(text, (size_t)((*end ? space : end) - text)));
+		text = *end ? space + strspn(space, " ") : end;
+	}
+}

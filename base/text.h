@@ -1,7 +1,7 @@
 /* Untrusted text on its way to a terminal, a shell or JSON. The caller owns the results. */
 #pragma once
 
-#include <stddef.h>
+#include "base/strv.h"
 
 /* Control characters (C0, C1, bidirectional overrides) and invalid UTF-8 become visible escapes. */
 char *text_printable(const char *text);
@@ -17,5 +17,7 @@ char *text_shell_word(const char *text);
 size_t text_width(const char *text);
 /* Printable text cut to `width` columns at most, ending with an ellipsis if it was longer. */
 char *text_truncate(const char *text, size_t width);
+/* Break printable text at spaces into lines of `width` columns. A longer word stays whole. */
+void text_wrap(const char *text, size_t width, struct strv *lines);
 /* The entry of a NULL-terminated list that `text` is most likely a slip for, or NULL. Borrowed. */
 const char *text_nearest(const char *text, const char *const *candidates);

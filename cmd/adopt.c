@@ -4,6 +4,7 @@
 #include "cmd/commands.h"
 #include "cmd/context.h"
 #include "cmd/describe.h"
+#include "cmd/progress.h"
 
 static const struct {
 	const char *key, *words;
@@ -16,8 +17,6 @@ static const struct {
 static void report(const struct store *store, const struct session *session, enum adoption outcome,
 		   cJSON *array)
 {
-	AUTO(tree_users) users = { 0 };
-
 	if (!array) {
 		output_line("%s '%s' at %s%s", outcomes[outcome].words, session->row.name,
 			    session->row.tree,
@@ -25,8 +24,7 @@ static void report(const struct store *store, const struct session *session, enu
 		return;
 	}
 	cJSON *object = json_add_object(array, NULL);
-	status_scan(store, &users);
-	describe_json(object, session, session_status(store, session, &users, NULL));
+	describe_json_now(object, store, session);
 	json_add_string(object, "action", outcomes[outcome].key);
 }
 
@@ -58,6 +56,7 @@ static int adopt_run(const struct args *args, struct error *err)
 		AUTO(session) session = { 0 };
 		auto_error failure = { 0 };
 
+		progress_show("Adopting", *path, (size_t)(path - paths.items), paths.len);
 		if (adopt_path(&context.store, *path, !args_has(args, "no-sandbox"), &session,
 			       &outcome, &failure) == 0) {
 			report(&context.store, &session, outcome, array);

@@ -112,6 +112,7 @@ static int allow_run(const struct args *args, struct error *err)
 		       : change(&context.store, &session, &given, args_has(args, "reset"), &flags,
 				err)) < 0)
 		return -1;
+	policy_flags_warn_of_unmatched(args, &session);
 	auto_json cJSON *json = policy_flags_to_json(&flags);
 	if (args_has(args, "json"))
 		output_json(json);

@@ -6,6 +6,7 @@
 #include "cmd/screen.h"
 
 #define KEYS "Space: tick  a: all  n: none  Enter: go ahead  q: cancel"
+#define FEW_KEYS "Space: tick  Enter: go  q: cancel"
 
 enum {
 	MARGIN = 6,      /* the pointer and the box */
@@ -89,7 +90,9 @@ static void draw(struct viewer *viewer)
 		strv_format(&lines, "%c %s %s", i == viewer->cursor ? '>' : ' ',
 			    box(&list->rows[i]), rows.items[i + 1]);
 	add_tally(viewer, &lines);
-	add_text(viewer, &lines, str_or(viewer->refusal, KEYS));
+	add_text(
+		viewer, &lines,
+		str_or(viewer->refusal, text_width(KEYS) > viewer->screen.width ? FEW_KEYS : KEYS));
 	screen_draw(&viewer->screen, &lines);
 }
 

@@ -1,4 +1,5 @@
 #include "base/units.h"
+#include "cmd/advice.h"
 #include "cmd/args.h"
 #include "cmd/commands.h"
 #include "cmd/context.h"
@@ -234,9 +235,9 @@ static int report(const struct sweep *sweep)
 		outcomes_print_faults(outcomes);
 	} else if (outcomes->len) {
 		outcomes_print_table(outcomes, sweep->with_repo, sweep->dry);
-		outcomes_print_advice(outcomes, sweep->with_repo, sweep->dry);
+		advice_print(outcomes, sweep->with_repo, sweep->dry);
 	} else if (outcomes->spare_bytes) {
-		outcomes_print_advice(outcomes, sweep->with_repo, sweep->dry);
+		advice_print(outcomes, sweep->with_repo, sweep->dry);
 	} else {
 		output_note("There are no sessions to clean up.");
 	}
@@ -331,8 +332,7 @@ const struct command cmd_cleanup = {
 		  .help = "Choose from a checklist" },
 		{ .name = "auto",
 		  .help = "For cron: every repository, no questions, leave recent sessions, and "
-			  "say "
-			  "only what needs a person" },
+			  "say only what needs a person" },
 		{ .name = "history",
 		  .excludes = ARGV("dry-run", "idle", "landed", "unmerged", "trim", "pick", "auto"),
 		  .help = "Show what past runs did, in every repository" },

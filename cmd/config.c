@@ -26,9 +26,11 @@ static void print_plain(const cJSON *value)
 
 static void print_table(const struct config *config, const cJSON *values)
 {
-	static const struct table_column columns[] = { { .title = "KEY" },
-						       { .title = "VALUE", .flexible = true },
-						       { .title = "FROM", .flexible = true } };
+	static const struct table_column columns[] = {
+		{ .title = "KEY" },
+		{ .title = "VALUE", .flexible = true, .wraps = true },
+		{ .title = "FROM", .flexible = true, .optional = 1 }
+	};
 	AUTO(table) table = TABLE(columns);
 
 	for (const cJSON *value = values->child; value; value = value->next) {

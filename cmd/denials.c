@@ -12,10 +12,10 @@
 
 static const struct table_column columns[] = {
 	{ .title = "LAST", .right = true },
-	{ .title = "TIMES", .right = true },
-	{ .title = "KIND" },
+	{ .title = "TIMES", .right = true, .optional = 1 },
+	{ "KIND", .optional = 2 },
 	{ .title = "WHAT", .flexible = true },
-	{ .title = "BLOCKED BECAUSE" },
+	{ .title = "BLOCKED BECAUSE", .wraps = true },
 };
 
 static const char *kind_name(const struct denial *denial)

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "sessions/cleanup/act.h"
+#include "sessions/sync.h"
 
 enum {
 	MAX_NAMED_PATHS = 5
@@ -75,13 +76,19 @@ void describe_json(cJSON *object, const struct session *session, enum status sta
 	json_add_string(pr, "url", row->pr.url);
 }
 
-void describe_print_json(const struct store *store, const struct session *session)
+void describe_json_now(cJSON *object, const struct store *store, const struct session *session)
 {
-	auto_json cJSON *object = json_object();
 	AUTO(tree_users) users = { 0 };
 
 	status_scan(store, &users);
 	describe_json(object, session, session_status(store, session, &users, NULL));
+}
+
+void describe_print_json(const struct store *store, const struct session *session)
+{
+	auto_json cJSON *object = json_object();
+
+	describe_json_now(object, store, session);
 	output_json(object);
 }
 
@@ -163,49 +170,17 @@ void describe_warn_of_risks(const struct review *review)
 		&review->repositories);
 }
 
-static void add_paths(cJSON *object, const char *key, const struct strv *paths)
-{
-	cJSON *array = json_add_array(object, key);
-
-	VEC_EACH(path, paths)
-		json_add_string(array, NULL, *path);
-}
-
 void describe_add_risks(cJSON *object, const struct review *review)
 {
-	add_paths(object, "host_may_run", &review->runnable);
-	add_paths(object, "nested_repositories", &review->repositories);
+	json_add_strings(object, "host_may_run", &review->runnable);
+	json_add_strings(object, "nested_repositories", &review->repositories);
 }
 
-char *describe_remedy(enum verdict verdict, const char *name)
+void describe_warn_of_hold(const struct session *session)
 {
-	switch (verdict) {
-	case KEEP_DIRECT:
-		return str_format("to forget the session and keep the checkout: sessions rm %s",
-				  name);
-	case KEEP_PINNED:
-		return str_format("sessions unpin %s", name);
-	case KEEP_RUNNING:
-	case KEEP_NEEDS_INPUT:
-		return str_format("sessions stop %s", name);
-	case KEEP_ACTIVE:
-		return str_format("leave its folder, or: sessions stop %s", name);
-	case KEEP_RECENT:
-		return str_format("sessions cleanup %s", name);
-	case KEEP_UNREADABLE:
-		return str_format("mend what is named, then: sessions show %s", name);
-	case KEEP_UNCOMMITTED:
-		return str_format("commit it, or archive it: sessions rm --force %s", name);
-	case KEEP_UNFETCHED:
-		return str_format("sessions fetch %s", name);
-	case KEEP_FORGE_UNKNOWN:
-		return str_format("mend what is named, then: sessions cleanup %s", name);
-	case KEEP_PR_OPEN:
-	case KEEP_NO_PR:
-	case KEEP_PR_CLOSED:
-	case KEEP_NEW_COMMITS:
-		return str_format("to remove it unmerged: sessions rm %s", name);
-	default:
-		return NULL;
-	}
+	auto_free char *hold = session_sync_hold(session);
+
+	if (hold)
+		output_warning("the commits of '%s' are saved, but the branch waits: %s",
+			       session->row.name, hold);
 }

@@ -7,7 +7,8 @@
 
 /* Add the fields of `list --json` to an object. */
 void describe_json(cJSON *object, const struct session *session, enum status status);
-/* Print one such object, with the status as it is now. */
+/* The same with the status as it is now, and that as an object on standard output. */
+void describe_json_now(cJSON *object, const struct store *store, const struct session *session);
 void describe_print_json(const struct store *store, const struct session *session);
 
 enum style describe_status_style(enum status status);
@@ -32,7 +33,7 @@ void describe_add_bound(cJSON *object, bool upper_bound);
 void describe_warn_of_risks(const struct review *review);
 void describe_add_risks(cJSON *object, const struct review *review);
 
-/* The command that gets the session `name` past a reason to keep it, or NULL. The caller frees. */
-char *describe_remedy(enum verdict verdict, const char *name);
+/* If its branch on the host cannot follow its commits, say why on standard error. */
+void describe_warn_of_hold(const struct session *session);
 
 const char *plural(size_t count);

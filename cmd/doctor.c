@@ -18,9 +18,7 @@ static void print_json(const struct findings *findings, bool healthy)
 	auto_json cJSON *report = json_object();
 
 	json_add_bool(report, "healthy", healthy);
-	cJSON *working = json_add_array(report, "working");
-	VEC_EACH(name, &findings->working)
-		json_add_string(working, NULL, *name);
+	json_add_strings(report, "working", &findings->working);
 	cJSON *array = json_add_array(report, "findings");
 	VEC_EACH(finding, findings) {
 		cJSON *object = json_add_object(array, NULL);
@@ -82,10 +80,9 @@ const struct command cmd_doctor = {
 	.description = "Tries each kernel feature that the sandbox needs, and names the fix for "
 		       "one that fails.\n"
 		       "Looks for faulty settings, a damaged database, interrupted steps, folders "
-		       "without a record, "
-		       "trees that were deleted by hand, broken .git files and remotes, and "
-		       "repositories that are gone. If a repository has moved, run this in its new "
-		       "place. No work is ever deleted.\n"
+		       "without a record, trees that were deleted by hand, broken .git files and "
+		       "remotes, and repositories that are gone. If a repository has moved, run "
+		       "this in its new place. No work is ever deleted.\n"
 		       "The status is 1 if anything is still wrong afterwards.",
 	.examples = ARGV("sessions doctor --dry-run"),
 	.options =

@@ -64,14 +64,14 @@ static void print_table(const struct inventory *inventory, bool with_repo)
 {
 	static const struct table_column columns[] = {
 		{ "NAME", .flexible = true },
-		{ "TREE", .right = true },
-		{ "CACHES", .right = true },
-		{ "GIT", .right = true },
-		{ "HOME", .right = true },
-		{ "TEMP", .right = true },
-		{ "ARCHIVE", .right = true },
+		{ "TREE", .right = true, .optional = 1 },
+		{ "CACHES", .right = true, .optional = 2 },
+		{ "GIT", .right = true, .optional = 6 },
+		{ "HOME", .right = true, .optional = 5 },
+		{ "TEMP", .right = true, .optional = 7 },
+		{ "ARCHIVE", .right = true, .optional = 4 },
 		{ "TOTAL", .right = true },
-		{ .title = "" },
+		{ "", .optional = 3 },
 	};
 	AUTO(table) table = TABLE(columns);
 
@@ -105,7 +105,7 @@ static void print_totals(const struct inventory *inventory, bool upper_bound)
 
 	output_line("In all: %s, including", total);
 	print_share("logs and records", inventory->records);
-	print_share("objects that git dropped", inventory->pools);
+	print_share("shared git objects", inventory->pools);
 	print_share("shared package caches", inventory->packages);
 	print_share("spare trees, which 'sessions cleanup --trim' frees", inventory->spares);
 }
@@ -121,7 +121,7 @@ static void print_reclaimable(const struct args *args, const struct inventory *i
 	VEC_EACH(item, inventory)
 		drawn = drawn || item->reclaimable;
 	output_line("'sessions cleanup%s%s' would free %s%s.", *scope ? " " : "", scope,
-		    inventory->reclaimable ? size : "nothing now",
+		    inventory->reclaimable ? size : "nothing",
 		    drawn ? ", drawn as '-' in the bars" : "");
 }
 

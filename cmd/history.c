@@ -14,7 +14,25 @@ static const char *ending(const struct cleanup_run *run)
 	return run->faults ? "; it needs attention" : "";
 }
 
-void history_print_run(const struct cleanup_run *run, bool upper_bound)
+static void print_entry(const struct cleanup_entry *entry)
+{
+	auto_free char *size = units_size(entry->freed_bytes);
+
+	if (journal_is_spares(entry))
+		output_line("  dropped spare trees (%s)", size);
+	else
+		output_line("  %s %s/%s (%s%s%s): %s", entry->action, path_basename(entry->repo),
+			    entry->name, entry->reason, entry->freed_bytes ? ", " : "",
+			    entry->freed_bytes ? size : "", entry->detail);
+}
+
+void history_print_entries(const struct cleanup_run *run)
+{
+	VEC_EACH(entry, &run->entries)
+		print_entry(entry);
+}
+
+static void print_run(const struct cleanup_run *run, bool upper_bound)
 {
 	auto_free char *when = units_time(run->started_at);
 	auto_free char *freed = describe_size(run->freed_bytes, upper_bound);
@@ -22,13 +40,15 @@ void history_print_run(const struct cleanup_run *run, bool upper_bound)
 	output_line("%s  %s: freed %s, kept %lld%s%s", when,
 		    run->automatic ? "automatic" : "by hand", freed, (long long)run->kept,
 		    ending(run), str_or(run->error, ""));
-	VEC_EACH(entry, &run->entries) {
-		auto_free char *size = units_size(entry->freed_bytes);
+	history_print_entries(run);
+}
 
-		output_line("  %s %s/%s (%s%s%s): %s", entry->action, path_basename(entry->repo),
-			    entry->name, entry->reason, entry->freed_bytes ? ", " : "",
-			    entry->freed_bytes ? size : "", entry->detail);
-	}
+static int64_t spare_bytes(const struct cleanup_run *run)
+{
+	VEC_EACH(entry, &run->entries)
+		if (journal_is_spares(entry))
+			return entry->freed_bytes;
+	return 0;
 }
 
 void history_add_json(cJSON *object, const struct cleanup_run *run, bool upper_bound)
@@ -40,11 +60,13 @@ void history_add_json(cJSON *object, const struct cleanup_run *run, bool upper_b
 	json_add_string(object, "error", run->error);
 	json_add_int(object, "freed_bytes", run->freed_bytes);
 	describe_add_bound(object, upper_bound);
+	json_add_int(object, "spare_bytes", spare_bytes(run));
 	json_add_int(object, "kept", run->kept);
 	cJSON *array = json_add_array(object, "sessions");
 	VEC_EACH(entry, &run->entries) {
+		if (journal_is_spares(entry))
+			continue;
 		cJSON *item = json_add_object(array, NULL);
-
 		json_add_int(item, "id", entry->session_id);
 		json_add_string(item, "name", entry->name);
 		json_add_string(item, "repo", entry->repo);
@@ -70,7 +92,7 @@ int history_print(struct store *store, bool json, struct error *err)
 		return 0;
 	}
 	for (size_t i = runs.len; i > 0; i--)
-		history_print_run(&runs.items[i - 1], store->shares_blocks);
+		print_run(&runs.items[i - 1], store->shares_blocks);
 	if (!runs.len)
 		output_note("No cleanup has run yet.");
 	return 0;

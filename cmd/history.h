@@ -4,9 +4,9 @@
 #include "cmd/output.h"
 #include "sessions/cleanup/journal.h"
 
-/* One line: when, who, and how it ended. Then one for each session that went or needs a person. */
-void history_print_run(const struct cleanup_run *run, bool upper_bound);
-/* Add the same as members of an object. */
+/* An indented line for each session that went or needs a person. */
+void history_print_entries(const struct cleanup_run *run);
+/* Add the whole run as members of an object. */
 void history_add_json(cJSON *object, const struct cleanup_run *run, bool upper_bound);
 
 /* Every run on record: as text with the newest last, or as an array with the newest first. */

@@ -27,8 +27,7 @@ static int login_command(const struct args *args, struct error *err)
 	output_line("Signed in to %s. Its sessions share this login, and can read it.",
 		    preset.name);
 	if (agent_key_variable(&preset))
-		store_note(&context.store, "While %s is set, they use that instead.",
-			   agent_key_variable(&preset));
+		output_note("While %s is set, they use that instead.", agent_key_variable(&preset));
 	return STATUS_OK;
 }
 

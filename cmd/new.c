@@ -4,6 +4,7 @@
 #include "cmd/context.h"
 #include "cmd/describe.h"
 #include "cmd/policy_flags.h"
+#include "cmd/progress.h"
 #include "cmd/suggest.h"
 #include "cmd/summary.h"
 #include "cmd/task.h"
@@ -86,10 +87,12 @@ static int create(struct context *context, const struct args *args, struct task 
 		.flags = &flags,
 	};
 	int64_t pull = args_number(args, "pr", 0);
+	progress_show("Creating", str_or(request.name, "a session"), 0, 0);
 	if ((pull ? pull_join(&context->store, &context->scope, &config, pull, &request, session,
 			      err)
 		  : session_create(&context->store, &context->scope, &request, session, err)) < 0)
 		return -1;
+	progress_clear();
 	suggest_cleanup(&context->store);
 	if (!config.spare)
 		spares_drop(&context->store, session->row.repo_id, &(int64_t){ 0 }, NULL);
@@ -213,6 +216,7 @@ static int new_run(const struct args *args, struct error *err)
 	}
 	if (setup_run(&context.store, &session, err) < 0)
 		return -1;
+	policy_flags_warn_of_unmatched(args, &session);
 	if (!args_has(args, "no-run"))
 		return run_first(&context.store, &session, &task, err);
 	if (args_has(args, "json"))
@@ -228,7 +232,9 @@ const struct command cmd_new = {
 	.description =
 		"The session gets a tree of its own, on the branch sessions/NAME, from the "
 		"current HEAD. By default that is a linked worktree, whose commits reach your "
-		"repository by themselves. The exit status is the command's own, or 125 if it "
+		"repository by themselves; what is only staged does not cross. In a clone's tree, "
+		"git on the host sees no repository. The exit status is the command's own, or 125 "
+		"if it "
 		"could not be started.",
 	.examples =
 		ARGV("sessions new fix-login --agent codex --prompt 'Fix the login page'",

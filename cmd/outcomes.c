@@ -1,9 +1,15 @@
 #include "cmd/outcomes.h"
 
+#include <string.h>
+
 #include "base/str.h"
 #include "base/units.h"
 #include "cmd/describe.h"
 #include "cmd/table.h"
+
+enum {
+	LONGEST_REPEATED = 60
+};
 
 static const struct strv *dropped_by(const struct outcome *outcome)
 {
@@ -45,9 +51,7 @@ void outcomes_print_json(const struct outcomes *outcomes)
 		json_add_int(entry, "bytes", outcome->bytes);
 		json_add_int(entry, "archived_bytes", outcome->archived_bytes);
 		json_add_int(entry, "trimmed_bytes", outcome->trimmed_bytes);
-		cJSON *caches = json_add_array(entry, "dropped_caches");
-		VEC_EACH(path, dropped_by(outcome))
-			json_add_string(caches, NULL, *path);
+		json_add_strings(entry, "dropped_caches", dropped_by(outcome));
 	}
 	output_json(object);
 }
@@ -72,11 +76,30 @@ static void print_dropped(const struct outcomes *outcomes, bool with_repo)
 	}
 }
 
+/* A forge's trouble is the same for every session of a repository, and long. */
+static char *detail_once(const struct outcomes *outcomes, const struct outcome *outcome,
+			 bool with_repo)
+{
+	const char *detail = assessment_detail(outcome->assessment);
+
+	for (const struct outcome *earlier = outcomes->items;
+	     earlier < outcome && strlen(detail) > LONGEST_REPEATED; earlier++) {
+		if (!str_eq(detail, assessment_detail(earlier->assessment)))
+			continue;
+		auto_free char *name = describe_name(earlier->assessment->session, with_repo);
+		return str_format("as for %s", name);
+	}
+	return str_dup(detail);
+}
+
 void outcomes_print_table(const struct outcomes *outcomes, bool with_repo, bool dry)
 {
 	static const struct table_column columns[] = {
-		{ .title = "NAME" },   { .title = "ACTION" }, { "SIZE", .right = true },
-		{ .title = "REASON" }, { .title = "DETAIL" },
+		{ "NAME", .flexible = true },
+		{ .title = "ACTION" },
+		{ "SIZE", .right = true, .optional = 1 },
+		{ .title = "REASON" },
+		{ "DETAIL", .wraps = true },
 	};
 	AUTO(table) table = TABLE(columns);
 
@@ -92,68 +115,12 @@ void outcomes_print_table(const struct outcomes *outcomes, bool with_repo, bool 
 		table_add_owned(&table, units_size(trimmed ? trimmed : outcome->bytes));
 		table_add_styled(&table, describe_verdict_style(assessment->verdict),
 				 verdict_name(assessment->verdict));
-		table_add(&table, assessment_detail(assessment));
+		table_add_owned(&table, detail_once(outcomes, outcome, with_repo));
 	}
 	table_print(&table);
 	describe_note_bound(are_upper_bounds(outcomes));
 	if (dry)
 		print_dropped(outcomes, with_repo);
-}
-
-static void print_remedy(const struct outcomes *outcomes, enum verdict verdict, bool with_repo)
-{
-	const struct session_row *row = NULL;
-	size_t count = 0;
-
-	VEC_EACH(outcome, outcomes) {
-		if (outcome->action == ACTION_KEPT && outcome->assessment->verdict == verdict) {
-			row = &outcome->assessment->session->row;
-			count++;
-		}
-	}
-	if (!row)
-		return;
-	auto_free char *name =
-		with_repo ? str_format("%lld", (long long)row->id) : str_dup(row->name);
-	auto_free char *remedy = describe_remedy(verdict, count > 1 ? "NAME" : name);
-	if (remedy)
-		output_note("  %-14s %s", verdict_name(verdict), remedy);
-}
-
-static void print_totals(const struct outcomes *outcomes, bool dry)
-{
-	size_t removed = outcomes_count(outcomes, dry ? ACTION_WOULD_REMOVE : ACTION_REMOVED);
-	size_t purged = outcomes_count(outcomes, dry ? ACTION_WOULD_PURGE : ACTION_PURGED);
-	size_t trimmed = outcomes_count_trimmed(outcomes);
-	auto_free char *freed = outcomes_freed(outcomes);
-	auto_buf more = { 0 };
-
-	if (purged)
-		buf_format(&more, ", %s %zu", dry ? "purge" : "purged", purged);
-	if (trimmed)
-		buf_format(&more, ", %s %zu", dry ? "trim" : "trimmed", trimmed);
-	if (outcomes->spare_bytes)
-		buf_format(&more, ", %s spare trees", dry ? "drop" : "dropped");
-	if (!removed && !more.len)
-		return;
-	if (dry)
-		output_note("Would remove %zu session%s%s and free %s.", removed, plural(removed),
-			    buf_str(&more), freed);
-	else
-		output_note("Removed %zu session%s%s and freed %s.%s", removed, plural(removed),
-			    buf_str(&more), freed,
-			    removed ? " To undo: sessions restore NAME" : "");
-}
-
-void outcomes_print_advice(const struct outcomes *outcomes, bool with_repo, bool dry)
-{
-	size_t kept = outcomes_count(outcomes, ACTION_KEPT);
-
-	print_totals(outcomes, dry);
-	if (kept)
-		output_note("Kept %zu session%s:", kept, plural(kept));
-	for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
-		print_remedy(outcomes, verdict, with_repo);
 }
 
 void outcomes_print_faults(const struct outcomes *outcomes)

@@ -9,8 +9,5 @@ char *outcomes_freed(const struct outcomes *outcomes);
 void outcomes_print_json(const struct outcomes *outcomes);
 /* `dry`: nothing has happened yet, so also name the caches that would be lost. */
 void outcomes_print_table(const struct outcomes *outcomes, bool with_repo, bool dry);
-
-/* The total, and the command for each kind of session that was kept. */
-void outcomes_print_advice(const struct outcomes *outcomes, bool with_repo, bool dry);
 /* Only what needs a person, as warnings. */
 void outcomes_print_faults(const struct outcomes *outcomes);

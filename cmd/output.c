@@ -10,7 +10,8 @@
 #include "cmd/progress.h"
 
 enum {
-	FALLBACK_WIDTH = 80
+	USUAL_WIDTH = 80,
+	USUAL_HEIGHT = 24,
 };
 
 static bool wants_colour(int fd)
@@ -34,13 +35,21 @@ const char *output_style(enum style style)
 	return style_for(STDOUT_FILENO, style);
 }
 
-size_t output_width(void)
+bool output_terminal_size(int fd, size_t *width, size_t *height)
 {
 	struct winsize size = { 0 };
+	bool is_terminal = ioctl(fd, TIOCGWINSZ, &size) == 0;
 
-	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) < 0)
-		return 0;
-	return size.ws_col ? size.ws_col : FALLBACK_WIDTH;
+	*width = size.ws_col ? size.ws_col : USUAL_WIDTH;
+	*height = size.ws_row ? size.ws_row : USUAL_HEIGHT;
+	return is_terminal;
+}
+
+size_t output_width(void)
+{
+	size_t width = 0;
+
+	return output_terminal_size(STDOUT_FILENO, &width, &(size_t){ 0 }) ? width : 0;
 }
 
 PRINTF_LIKE(1, 0) static char *format_printable(const char *format, va_list args)
@@ -69,6 +78,7 @@ void output_line(const char *format, ...)
 	va_start(args, format);
 	auto_free char *text = format_printable(format, args);
 	va_end(args);
+	progress_clear();
 	puts(text);
 }
 
@@ -103,6 +113,7 @@ void output_json(const cJSON *value)
 {
 	auto_free char *text = json_print(value);
 
+	progress_clear();
 	puts(text);
 }
 
@@ -140,6 +151,7 @@ int output_finish(struct error *err)
 
 void output_path(const char *path)
 {
+	progress_clear();
 	if (isatty(STDOUT_FILENO))
 		output_line("%s", path);
 	else

@@ -37,6 +37,9 @@ bool output_confirm(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* The sequence that switches standard output to `style`; empty without colour. */
 const char *output_style(enum style style);
+/* Of the terminal on `fd`, with the usual size for one that has none. False if it is no terminal.
+ */
+bool output_terminal_size(int fd, size_t *width, size_t *height);
 /* The columns of standard output, or 0 if it is no terminal. */
 size_t output_width(void);
 

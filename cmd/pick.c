@@ -90,9 +90,11 @@ int pick_sessions(struct assessments *results, bool with_repo, enum checklist_en
 		  struct error *err)
 {
 	static const struct table_column columns[] = {
-		{ "NAME", .flexible = true },   { "SIZE", .right = true },
-		{ "IDLE", .right = true },      { .title = "VERDICT" },
-		{ "DETAIL", .flexible = true },
+		{ "NAME", .flexible = true },
+		{ "SIZE", .right = true },
+		{ "IDLE", .right = true, .optional = 1 },
+		{ .title = "VERDICT" },
+		{ "DETAIL", .flexible = true, .optional = 2 },
 	};
 	AUTO(table) table = TABLE(columns);
 	AUTO(choices) choices = { 0 };

@@ -35,14 +35,6 @@ static const struct report_rows *rows_of(const struct policy_report *report,
 	return (const void *)((const char *)report + section->offset);
 }
 
-static void add_texts(cJSON *object, const char *key, const struct strv *texts)
-{
-	cJSON *array = json_add_array(object, key);
-
-	VEC_EACH(text, texts)
-		json_add_string(array, NULL, *text);
-}
-
 static void print_json(const char *name, const struct policy_report *report)
 {
 	auto_json cJSON *object = json_object();
@@ -50,7 +42,7 @@ static void print_json(const char *name, const struct policy_report *report)
 	json_add_string(object, "name", name);
 	json_add_string(object, "host", report->host);
 	json_add_bool(object, "sandboxed", report->sandboxed);
-	add_texts(object, "mechanisms", &report->mechanisms);
+	json_add_strings(object, "mechanisms", &report->mechanisms);
 	for (const struct section *section = sections; section < sections + ARRAY_LEN(sections);
 	     section++) {
 		cJSON *array = json_add_array(object, section->key);
@@ -63,8 +55,8 @@ static void print_json(const char *name, const struct policy_report *report)
 			json_add_string(entry, "origin", row->origin);
 		}
 	}
-	add_texts(object, "notes", &report->notes);
-	add_texts(object, "not_enforced", &report->not_enforced);
+	json_add_strings(object, "notes", &report->notes);
+	json_add_strings(object, "not_enforced", &report->not_enforced);
 	output_json(object);
 }
 
@@ -72,7 +64,7 @@ static void print_section(const struct policy_report *report, const struct secti
 {
 	const struct table_column columns[] = { { .title = "EFFECT" },
 						{ .title = section->title },
-						{ .title = "FROM" } };
+						{ "FROM", .wraps = true } };
 	const struct report_rows *rows = rows_of(report, section);
 	const char *rest = report->sandboxed ? section->rest : NULL;
 	AUTO(table) table = TABLE(columns);

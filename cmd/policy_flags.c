@@ -2,6 +2,9 @@
 
 #include <unistd.h>
 
+#include "cmd/output.h"
+#include "sessions/access/paths.h"
+
 #define REPEATED(option, kind, shown, text)                                                        \
 	{                                                                                          \
 		.name = (option), .value = (kind), .value_name = (shown), .repeats = true,         \
@@ -24,6 +27,31 @@ const struct option_group policy_flag_group = {
 		REPEATED("peer", VALUE_TEXT, "NAME", "Let its agent send messages to this session"),
 		{ .name = "no-sandbox", .help = "Never confine this session's commands" }),
 };
+
+/* A relative one becomes two rules, for the tree and for the current folder. Either will do. */
+static bool hides_something(const char *glob, const char *cwd, const struct session *session)
+{
+	AUTO(policy_flags) flags = { 0 };
+
+	policy_flags_add(&flags, FLAG_DENY_PATH, glob, cwd, NULL);
+	VEC_EACH(rule, &flags.lists[FLAG_DENY_PATH])
+		if (paths_may_match(*rule, session->space.tree))
+			return true;
+	return false;
+}
+
+void policy_flags_warn_of_unmatched(const struct args *args, const struct session *session)
+{
+	auto_free char *cwd = getcwd(NULL, 0);
+	auto_strv globs = { 0 };
+
+	args_list(args, flag_list_name(FLAG_DENY_PATH), &globs);
+	VEC_EACH(glob, &globs)
+		if (cwd && !hides_something(*glob, cwd, session))
+			output_warning("--deny-path '%s' matches nothing. What appears there later "
+				       "is hidden only from the next start",
+				       *glob);
+}
 
 int policy_flags_from_args(const struct args *args, struct policy_flags *flags, struct error *err)
 {

@@ -2,6 +2,7 @@
 #include "cmd/commands.h"
 #include "cmd/context.h"
 #include "cmd/describe.h"
+#include "cmd/progress.h"
 #include "sessions/pull/submit.h"
 
 static void print_json(const struct session *session, const struct submission *done)
@@ -42,8 +43,10 @@ static int pr_run(const struct args *args, struct error *err)
 	AUTO(submission) done = { 0 };
 
 	if (config_load(&config, err) < 0 ||
-	    context_open_session(&context, args_operand(args), &session, err) < 0 ||
-	    pull_submit(&context.store, &config, &session, &request, &done, err) < 0)
+	    context_open_session(&context, args_operand(args), &session, err) < 0)
+		return -1;
+	progress_show("Pushing", session.row.name, 0, 0);
+	if (pull_submit(&context.store, &config, &session, &request, &done, err) < 0)
 		return -1;
 	if (done.uncommitted)
 		output_warning("the pull request lacks %zu uncommitted change%s of '%s'",

@@ -25,8 +25,8 @@ static void print_json(const struct probe_results *results)
 
 static void print_table(const struct probe_results *results)
 {
-	static const struct table_column columns[] = { { .title = "CHECK" },
-						       { .title = "EXPECTED" },
+	static const struct table_column columns[] = { { "CHECK", .flexible = true },
+						       { "EXPECTED", .optional = 1 },
 						       { .title = "ACTUAL" },
 						       { .title = "" } };
 	AUTO(table) table = TABLE(columns);

@@ -6,5 +6,5 @@
 /* Replaces the line before it. `done` of `total` steps are finished; a total of 0 shows no count.
  */
 void progress_show(const char *doing, const char *name, size_t done, size_t total);
-/* Take the line away before printing a result. Notes, warnings and errors do so themselves. */
+/* Take the line away before anything else writes there. Those of output.h do so themselves. */
 void progress_clear(void);

@@ -27,8 +27,11 @@ static void print_json(const struct message_rows *messages)
 static void print_table(const struct message_rows *messages)
 {
 	static const struct table_column columns[] = {
-		{ "ID", .right = true }, { .title = "STATE" },         { "AGE", .right = true },
-		{ .title = "FROM" },     { "TEXT", .flexible = true },
+		{ "ID", .right = true },
+		{ .title = "STATE" },
+		{ "AGE", .right = true, .optional = 2 },
+		{ "FROM", .optional = 1 },
+		{ "TEXT", .flexible = true },
 	};
 	AUTO(table) table = TABLE(columns);
 

@@ -8,13 +8,11 @@ static const char *warning_for(const struct ask *ask)
 {
 	if (ask->outside)
 		return "Files in the tree are the agent's, and it can still change them. Any "
-		       "script, "
-		       "Makefile, hook or setting that the command uses there runs with all your "
-		       "rights.";
+		       "script, Makefile, hook or setting that the command uses there runs with "
+		       "all your rights.";
 	if (ask->command.len)
 		return "The command shares the agent's tree and home, so the agent can steer it, "
-		       "and "
-		       "keep what it reads.";
+		       "and keep what it reads.";
 	return NULL;
 }
 
@@ -62,14 +60,6 @@ char *request_view_text(const struct session *session, const struct request *req
 	return buf_steal(&text);
 }
 
-static void add_list(cJSON *object, const char *key, const struct strv *texts)
-{
-	cJSON *array = json_add_array(object, key);
-
-	VEC_EACH(text, texts)
-		json_add_string(array, NULL, *text);
-}
-
 void request_view_json(const struct session *session, const struct request *request, cJSON *object)
 {
 	const struct ask *ask = &request->ask;
@@ -81,11 +71,11 @@ void request_view_json(const struct session *session, const struct request *requ
 	json_add_string(object, "repo", session->row.repo_path);
 	json_add_time(object, "asked_at", request->asked_at);
 	json_add_string(object, "domain", ask->domain);
-	add_list(object, "read", &ask->read);
-	add_list(object, "write", &ask->write);
+	json_add_strings(object, "read", &ask->read);
+	json_add_strings(object, "write", &ask->write);
 	json_add_bool(object, "outside", ask->outside);
 	json_add_string(object, "folder", ask->folder);
-	add_list(object, "command", &ask->command);
+	json_add_strings(object, "command", &ask->command);
 	json_add_string(object, "command_line", command);
 	json_add_string(object, "claimed_reason", ask->reason);
 	json_add_string(object, "warning", warning_for(ask));

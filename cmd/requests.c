@@ -50,6 +50,7 @@ const struct command cmd_requests = {
 		       "agent's own claim.",
 	.operand = OPERAND_SESSION,
 	.operand_count = OPERANDS_ANY,
-	.options = OPTIONS({ .name = "all", .help = "Cover every repository" }, OPTION_JSON),
+	.options = OPTIONS({ .name = "all", .letter = 'a', .help = "Cover every repository" },
+			   OPTION_JSON),
 	.run = requests_run,
 };

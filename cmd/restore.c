@@ -3,20 +3,20 @@
 #include "cmd/commands.h"
 #include "cmd/context.h"
 #include "cmd/describe.h"
+#include "cmd/progress.h"
 #include "sessions/setup.h"
 #include "sessions/start.h"
-#include "sessions/sync.h"
 
 static int restore_one(struct context *context, const char *wanted, const char *new_name,
 		       struct session *session, struct error *err)
 {
+	progress_show("Restoring", wanted, 0, 0);
 	if (scope_resolve(&context->store, &context->scope, wanted, PREFER_REMOVED, session, err) <
 		    0 ||
 	    session_restore(&context->store, session, new_name, err) < 0)
 		return -1;
-	auto_free char *hold = session_sync_hold(session);
-	if (hold)
-		output_warning("its branch waits: %s", hold);
+	progress_clear();
+	describe_warn_of_hold(session);
 	return setup_run(&context->store, session, err);
 }
 

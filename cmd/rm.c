@@ -1,15 +1,17 @@
 #include "base/units.h"
+#include "cmd/advice.h"
 #include "cmd/args.h"
 #include "cmd/commands.h"
 #include "cmd/context.h"
 #include "cmd/describe.h"
 #include "cmd/outcomes.h"
+#include "cmd/progress.h"
 #include "sessions/cleanup/expire.h"
 
 static int refuse(const struct assessment *result, struct error *err)
 {
 	const char *name = result->session->row.name;
-	auto_free char *remedy = describe_remedy(result->verdict, name);
+	auto_free char *remedy = advice_remedy(result->verdict, name);
 
 	error_set(err, ERROR_REFUSED, "session '%s' stays: %s", name, assessment_detail(result));
 	if (remedy)
@@ -30,11 +32,14 @@ static void remove_all(struct store *store, const struct args *args, struct asse
 		    (result->verdict == KEEP_UNCOMMITTED || result->verdict == KEEP_UNFETCHED))
 			result->verdict = REMOVE_UNMERGED;
 	if (!args_has(args, "purge")) {
-		cleanup_act(store, results, force, NULL, outcomes);
+		cleanup_act(store, results, force, progress_show, outcomes);
 		return;
 	}
-	VEC_EACH(result, results)
+	VEC_EACH(result, results) {
+		progress_show("Purging", result->session->row.name,
+			      (size_t)(result - results->items), results->len);
 		cleanup_purge(store, result, force, outcomes);
+	}
 }
 
 static int report(const struct args *args, const struct outcomes *outcomes)
@@ -128,6 +133,7 @@ static int rm_run(const struct args *args, struct error *err)
 					  .fetch =
 						  args_has(args, "force") ? FETCH_NOW : FETCH_NEVER,
 					  .config = &config,
+					  .progress = progress_show,
 					  .no_forge = true };
 
 	if (check_usage(args, err) < 0 || config_load(&config, err) < 0 ||
@@ -147,8 +153,12 @@ static int rm_run(const struct args *args, struct error *err)
 		return STATUS_OK;
 	}
 	remove_all(&context.store, args, &live, &outcomes);
-	VEC_EACH(due, &removed)
+	VEC_EACH(due, &removed) {
+		progress_show("Purging", due->session->row.name, (size_t)(due - removed.items),
+			      removed.len);
 		expire_act(&context.store, due, &outcomes);
+	}
+	progress_clear();
 	return report(args, &outcomes);
 }
 
@@ -169,8 +179,7 @@ const struct command cmd_rm = {
 		  .help = "Fetch, and archive uncommitted work, rather than refuse" },
 		{ .name = "purge",
 		  .help = "Delete the record, saved commits and archive too, for good; with "
-			  "--force, "
-			  "also a session that cannot be read" },
+			  "--force, also a session that cannot be read" },
 		{ .name = "idle",
 		  .value = VALUE_AGE,
 		  .help = "With --purge and no NAME: all that were removed this long ago" },

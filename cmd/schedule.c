@@ -69,9 +69,7 @@ static void print_installed(const struct scheduler *scheduler, const struct sche
 	json_add_bool(object, "installed", true);
 	json_add_string(object, "scheduler", scheduler->name);
 	json_add_int(object, "every_seconds", job->every);
-	cJSON *problems = json_add_array(object, "problems");
-	VEC_EACH(problem, &trial->problems)
-		json_add_string(problems, NULL, *problem);
+	json_add_strings(object, "problems", &trial->problems);
 	output_json(object);
 }
 

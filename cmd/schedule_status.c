@@ -14,9 +14,7 @@ static void print_run(const struct cleanup_run *run, bool upper_bound)
 		    (long long)run->kept);
 	if (run->error)
 		output_line("  %s", run->error);
-	VEC_EACH(entry, &run->entries)
-		output_line("  %s %s of %s (%s): %s", entry->action, entry->name, entry->repo,
-			    entry->reason, entry->detail);
+	history_print_entries(run);
 }
 
 void schedule_status_print(const char *scheduler, const struct schedule_entry *entry,

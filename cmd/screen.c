@@ -3,20 +3,18 @@
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "base/fs.h"
 #include "base/str.h"
+#include "cmd/output.h"
 
 /* The alternate screen, with no cursor and no wrapping of long lines. */
 #define ENTER "\033[?1049h\033[?25l\033[?7l"
 #define LEAVE "\033[?7h\033[?25h\033[?1049l"
 
 enum {
-	FALLBACK_WIDTH = 80,
-	FALLBACK_HEIGHT = 24,
 	SEQUENCE_WAIT_MS = 100, /* an Escape that nothing follows this soon is the key itself */
 	LONGEST_SEQUENCE = 16,
 };
@@ -28,11 +26,7 @@ static void put(const char *text)
 
 static void measure(struct screen *screen)
 {
-	struct winsize size = { 0 };
-
-	ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-	screen->width = size.ws_col ? size.ws_col : FALLBACK_WIDTH;
-	screen->height = size.ws_row ? size.ws_row : FALLBACK_HEIGHT;
+	output_terminal_size(STDERR_FILENO, &screen->width, &screen->height);
 }
 
 int screen_open(struct screen *screen, struct error *err)

@@ -1,9 +1,11 @@
 #include "base/str.h"
 #include "base/units.h"
+#include "cmd/advice.h"
 #include "cmd/args.h"
 #include "cmd/commands.h"
 #include "cmd/context.h"
 #include "cmd/describe.h"
+#include "cmd/progress.h"
 #include "cmd/table.h"
 #include "sessions/cleanup/assess.h"
 #include "sessions/sync.h"
@@ -50,6 +52,14 @@ static void add_row(struct table *table, const char *label, char *owned)
 	table_add_owned(table, owned);
 }
 
+static char *describe_time(time_t when)
+{
+	auto_free char *date = units_time(when);
+	auto_free char *age = units_age(time(NULL) - when);
+
+	return str_format("%s ago, at %s", age, date);
+}
+
 static char *describe_status(const struct details *details)
 {
 	const struct session_row *row = &details->session->row;
@@ -82,7 +92,7 @@ static void add_git_rows(struct table *table, const struct details *details)
 				  : str_dup(row->base));
 	add_row(table, "Changes", review ? describe_changes(review) : NULL);
 	add_row(table, "Unfetched",
-		review && review->unfetched ? describe_remedy(KEEP_UNFETCHED, row->name) : NULL);
+		review && review->unfetched ? advice_remedy(KEEP_UNFETCHED, row->name) : NULL);
 	add_row(table, "Waiting", str_dup(details->hold));
 	add_row(table, "Pull request",
 		pr ? str_format("%s, %s", pr, str_or(row->pr.url, "")) : NULL);
@@ -90,7 +100,7 @@ static void add_git_rows(struct table *table, const struct details *details)
 
 static void print_text(const struct details *details)
 {
-	static const struct table_column columns[] = { { 0 }, { 0 } };
+	static const struct table_column columns[] = { { 0 }, { .wraps = true } };
 	const struct session_row *row = &details->session->row;
 	const struct assessment *assessment = details->assessment;
 	AUTO(table) table = TABLE(columns);
@@ -104,8 +114,8 @@ static void print_text(const struct details *details)
 	add_row(&table, "Path", str_dup(row->tree));
 	add_git_rows(&table, details);
 	add_row(&table, "Size", describe_size(row->size_bytes, details->session->shares_blocks));
-	add_row(&table, "Created", units_time(row->created_at));
-	add_row(&table, "Last used", units_time(row->last_active_at));
+	add_row(&table, "Created", describe_time(row->created_at));
+	add_row(&table, "Last used", describe_time(row->last_active_at));
 	if (assessment)
 		add_row(&table, "Cleanup",
 			str_format("would %s it (%s): %s",
@@ -133,8 +143,10 @@ static int show_run(const struct args *args, struct error *err)
 	assess(&context.store, &(struct sessions){ .items = &session, .len = 1 },
 	       &(struct assess_request){ .rules.landed = config.cleanup.landed,
 					 .fetch = FETCH_PRETEND,
-					 .config = &config },
+					 .config = &config,
+					 .progress = progress_show },
 	       &results);
+	progress_clear();
 	if (results.len && !results.items->gone) {
 		details.assessment = results.items;
 		details.status = results.items->facts.status;

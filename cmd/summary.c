@@ -2,7 +2,6 @@
 
 #include "base/str.h"
 #include "cmd/describe.h"
-#include "sessions/sync.h"
 
 static void print_next_steps(const struct session *session, const struct review *review)
 {
@@ -18,18 +17,18 @@ static void print_next_steps(const struct session *session, const struct review 
 	if (review->untouched || session->space.direct)
 		output_note("  Remove it:     sessions rm %s", name);
 	else if (review->changes.commits)
-		output_note("  Once merged:   sessions cleanup");
+		output_note("  Propose them:  sessions pr %s\n"
+			    "  Once merged:   sessions cleanup",
+			    name);
 }
 
 void summary_print_review(const struct session *session, const struct review *review)
 {
 	auto_free char *changes = describe_changes(review);
-	auto_free char *hold = session_sync_hold(session);
 
 	output_note("Session %s: %s, %s%s.", session->row.name, changes,
 		    review->branch ? "on " : "with HEAD detached", str_or(review->branch, ""));
-	if (hold)
-		output_warning("its commits are saved, but the branch waits: %s", hold);
+	describe_warn_of_hold(session);
 	describe_warn_of_risks(review);
 	print_next_steps(session, review);
 }

@@ -1,4 +1,7 @@
-/* Aligned columns on standard output. Cells may hold any text: it is made printable. */
+/*
+ * Aligned columns on standard output. Cells may hold any text: it is made printable. A table gives
+ * way to a narrow terminal as its columns allow; in a pipe it is always whole, a line to a row.
+ */
 #pragma once
 
 #include "cmd/output.h"
@@ -6,7 +9,9 @@
 struct table_column {
 	const char *title; /* if the first column has none, there is no heading line */
 	bool right;        /* aligned to the right, as numbers are */
-	bool flexible;     /* may be cut short to fit a terminal, but never in a pipe */
+	bool flexible;     /* may be cut short */
+	unsigned optional; /* if not 0, may be left out: those with the highest number first */
+	bool wraps;        /* as the last one shown, goes on in further lines; never optional */
 };
 
 struct table_cell {

@@ -69,6 +69,17 @@ int paths_match(const struct pattern *pattern, struct strv *matches, struct strv
 	return err_hint(err, "Start the glob in a deeper folder.");
 }
 
+bool paths_may_match(const char *rule, const char *tree)
+{
+	AUTO(pattern) pattern = { 0 };
+	auto_strv unreadable = { 0 };
+	auto_strv matches = { 0 };
+
+	return pattern_parse(rule, path_home(), tree, &pattern, NULL) < 0 ||
+	       paths_match(&pattern, &matches, &unreadable, NULL) < 0 || matches.len ||
+	       unreadable.len;
+}
+
 static void note(const struct job *job, const char *path, const char *text)
 {
 	strv_format(&job->access->policy->notes, "'%s' %s (%s).", path, text, job->origin);

@@ -10,5 +10,7 @@ int paths_add(const struct access *access, struct error *err);
 /* Add what the pattern matches; for a folder, nothing below it. Links are left to the caller. */
 int paths_match(const struct pattern *pattern, struct strv *matches, struct strv *unreadable,
 		struct error *err);
+/* False only if a rule, as it is written, is known to match nothing now. */
+bool paths_may_match(const char *rule, const char *tree);
 /* The folders and files that the rules so far make writable. */
 void paths_writable(const struct access *access, struct strv *writable);

@@ -63,7 +63,7 @@ static void add_trimmed(const struct journal *journal, const struct outcome *out
 
 static void add_spares(const struct journal *journal, int64_t bytes)
 {
-	write_entry(journal, &(struct cleanup_entry){ .name = (char *)"(spare trees)",
+	write_entry(journal, &(struct cleanup_entry){ .name = (char *)"",
 						      .repo = (char *)"",
 						      .action = (char *)"trimmed",
 						      .reason = (char *)"spare",
@@ -112,6 +112,11 @@ int journal_last(struct store *store, bool automatic_only, struct cleanup_run *r
 int journal_read(struct store *store, struct cleanup_runs *runs, struct error *err)
 {
 	return db_cleanups_find(&store->db, false, -1, runs, err);
+}
+
+bool journal_is_spares(const struct cleanup_entry *entry)
+{
+	return !entry->session_id;
 }
 
 const char *journal_result(const struct cleanup_run *run)

@@ -35,5 +35,7 @@ int journal_last(struct store *store, bool automatic_only, struct cleanup_run *r
 /* Every run on record, newest first. */
 int journal_read(struct store *store, struct cleanup_runs *runs, struct error *err);
 
+/* Whether it stands for the spare trees that a run dropped, and has nothing but freed_bytes. */
+bool journal_is_spares(const struct cleanup_entry *entry);
 /* "ok", "needs_attention", "failed" or "unfinished". */
 const char *journal_result(const struct cleanup_run *run);

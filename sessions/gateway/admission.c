@@ -86,6 +86,8 @@ void admission_decide(const struct network_rules *rules, const struct destinatio
 	    (settings->registries.on && is_registry(rules, to))) {
 		admission->verdict = ADMISSION_ALLOWED;
 		admission->widest = widest_scope(rules, to);
+	} else if (settings->review) {
+		admission->rule = str_dup("a --review session gets no network");
 	} else {
 		admission->verdict = ADMISSION_UNLISTED;
 		admission->rule = str_dup("it is not in sandbox.network.allowedDomains");

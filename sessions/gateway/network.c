@@ -106,8 +106,10 @@ static int forbid(const struct network *network, const struct destination *to, c
 	auto_free char *what = destination_text(to);
 
 	denials_record(&network->gateway->session->space, DENIAL_FORBIDDEN_CONNECTION, what, rule);
-	return err_set(refusal, "%s is blocked: %s. Only a change of the settings can lift that.",
-		       what, rule);
+	return err_set(refusal, "%s is blocked: %s. %s", what, rule,
+		       network->gateway->config->sandbox.review
+			       ? "Nothing can lift that for this session."
+			       : "Only a change of the settings can lift that.");
 }
 
 static bool is_loopback(const char *host)

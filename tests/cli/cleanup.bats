@@ -344,6 +344,25 @@ setup() {
 	done
 }
 
+@test "cleanup gives a long detail once, says what --landed found, and names the next command" {
+	start empty
+	for name in first second; do
+		start "$name"
+		commit_inside "$name" "$name.txt"
+	done
+	run -0 sessions cleanup
+	[[ ${lines[1]} == empty*"it has no commits of its own" ]] || fail "$output"
+	[[ ${lines[2]} == first*"no remote is on a forge"* && ${lines[3]} == second*"as for first" ]] ||
+		fail "$output"
+	assert_output_contains "add --landed"
+	git merge -q sessions/first
+	run -0 sessions cleanup --landed
+	[[ ${lines[3]} == second*"git finds no proof that it has landed" ]] || fail "$output"
+	assert_output_contains "To undo: sessions restore first"
+	assert_output_contains "sessions pr second"
+	refute_output_contains "add --landed"
+}
+
 @test "restore takes several names, and goes on past one that it cannot restore" {
 	start a
 	start b

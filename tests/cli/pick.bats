@@ -105,7 +105,7 @@ assert_terminal_restored() {
 	term send-keys PageUp
 	await '^> \[ \] s3 '
 	term resize-window -x 100 -y 20
-	await '\] s1 .*it has no commits of its own|\] s1 .*no remote'
+	await '\] s1 .*it has no commits of its own'
 	shows '\] s5 '
 }
 
@@ -141,7 +141,25 @@ assert_terminal_restored() {
 	enter 'sessions du; sessions list --refresh; sessions cleanup --unmerged -y; echo "end $?"'
 	await '^end 0'
 	wait_until grep -qF '[1/1] Removing task' "$TEST_ROOT/raw"
-	assert_equal "$(grep -oF '[1/1] Checking task' "$TEST_ROOT/raw" | wc -l)" 3
+	assert_equal "$(grep -oF '[1/1] Checking task' "$TEST_ROOT/raw" | wc -l)" 2
 	assert_equal "$(grep -oF '[1/1] Measuring task' "$TEST_ROOT/raw" | wc -l)" 2
-	refute shows '\[1/1\]|Asking'
+	enter 'sessions restore task; sessions new other --no-run; sessions rm other; echo "again $?"'
+	await '^again 0'
+	wait_until grep -qF '[1/1] Removing other' "$TEST_ROOT/raw"
+	grep -qF 'Restoring task...' "$TEST_ROOT/raw"
+	grep -qF 'Creating other...' "$TEST_ROOT/raw"
+	refute shows '\[1/1\]|Asking|Restoring|Creating'
+}
+
+@test "tables fit a narrow terminal, and lose no word of a detail" {
+	start a-session-with-a-rather-long-name
+	touch "$TREE/日本語の文書🎉.txt"
+	for width in 40 60 80; do
+		term resize-window -x "$width" -y 40
+		enter "clear; { sessions du; sessions cleanup -n; } 2>/dev/null; echo end $width"
+		await "^end $width"
+		shows '日本語の文書🎉.txt'
+		# With -J, tmux joins the lines that overflowed.
+		assert_equal "$(term capture-pane -pJ | sed 's/ *$//')" "$(term capture-pane -p)"
+	done
 }

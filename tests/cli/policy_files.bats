@@ -178,6 +178,17 @@ signal.pause()' ~/run 3>&- &
 	refute_output_contains "shows ~/.ssh"
 }
 
+@test "a --deny-path that matches nothing is warned of, wherever it could have matched" {
+	make_repo
+	files ~/data/key only-here
+	run --separate-stderr -0 sessions new task --no-run --deny-path '~/data/k*' \
+		--deny-path only-here --deny-path '**/*.md' --deny-path secrtes
+	assert_stderr_contains "--deny-path 'secrtes' matches nothing"
+	assert_equal "$(grep -c 'matches nothing' <<<"$stderr")" 1
+	run --separate-stderr -0 sessions allow task --deny-path '~/data/*.pem'
+	assert_stderr_contains "--deny-path '~/data/*.pem' matches nothing"
+}
+
 @test "a grant of / shows the machine, but not its /tmp or its processes" {
 	make_session --allow-read /
 	expect ro /var/lib none "$REPO/README.md" rw /tmp rw README.md none "/proc/$$/cmdline"

@@ -274,3 +274,16 @@ assert_untouched() {
 	[[ ! -e $HOME/.npm ]]
 	assert_output_contains "$(cd / && npm config get registry --update-notifier=false | cut -d/ -f3)"
 }
+
+@test "a --review session is not told of flags or requests that it would be refused" {
+	local unlisted
+	serve web unlisted
+	make_repo
+	sessions new stranger --review --no-run
+	run -0 sessions exec stranger -- curl -sS --noproxy "" "http://127.0.0.1:$unlisted/"
+	assert_output_contains "a --review session gets no network"
+	refute_output_contains "sessions request"
+	run --separate-stderr -0 sessions denials stranger --json
+	assert_json 'map([.what, .allow])' "[[\"127.0.0.1:$unlisted\",null]]"
+	assert_untouched unlisted
+}

@@ -109,7 +109,9 @@ assert_is_checkout_of_head() {
 	run sessions cleanup --trim
 	assert_output_contains "spare"
 	run sessions cleanup --history
-	assert_output_contains "spare trees"
+	assert_output_contains "  dropped spare trees ("
+	run -0 sessions cleanup --history --json
+	assert_json '.[0] | [.freed_bytes, .spare_bytes, .sessions]' "[$bytes,$bytes,[]]"
 	test ! -e "$SPARE"
 }
 
@@ -126,6 +128,7 @@ assert_is_checkout_of_head() {
 	test -e "$SPARE/ready"
 	cd "$TEST_ROOT"
 	mv work/repo moved
+	rm held-*
 	bytes=$(du -sB1 "$SPARE" | cut -f 1)
 	assert_equal "$(sessions du --all --json | jq .reclaimable_bytes)" "$bytes"
 	assert_equal "$(sessions cleanup --dry-run --json | jq .spare_bytes)" "$bytes"

@@ -1,0 +1,9 @@
+/* What to do next about the sessions that cleanup has judged. */
+#pragma once
+
+#include "sessions/cleanup/act.h"
+
+/* The command that gets the session `name` past a reason to keep it, or NULL. The caller frees. */
+char *advice_remedy(enum verdict verdict, const char *name);
+/* The total, how to undo it, and the commands for each kind of session that was kept. */
+void advice_print(const struct outcomes *outcomes, bool with_repo, bool dry);
