@@ -84,6 +84,17 @@ static int child_start(struct proc_launcher *self, const struct proc_spec *spec,
 	return -1;
 }
 
+int proc_start(const struct proc_spec *spec, const int stdio[3], struct proc_child *child,
+	       struct error *err)
+{
+	return child_start(NULL, spec, stdio, child, err);
+}
+
+int proc_finish(struct proc_child *child, bool kill_first, int *status, struct error *err)
+{
+	return child_finish(NULL, child, kill_first, status, err);
+}
+
 static int open_streams(const struct proc_spec *spec, struct streams *ours, struct streams *theirs,
 			struct error *err)
 {

@@ -60,6 +60,12 @@ struct proc_launcher {
 int proc_run(const struct proc_spec *spec, struct proc_result *result, struct error *err);
 void proc_result_free(struct proc_result *result);
 
+/* For a caller that serves the child's streams itself. It ends with this process. */
+int proc_start(const struct proc_spec *spec, const int stdio[3], struct proc_child *child,
+	       struct error *err);
+/* Wait for its end, after killing it if asked, and release `child`. */
+int proc_finish(struct proc_child *child, bool kill_first, int *status, struct error *err);
+
 /* Start a program that outlives this process, in a session of its own. */
 int proc_start_daemon(const struct proc_spec *spec, const int stdio[3], struct error *err);
 

@@ -37,21 +37,21 @@ static int check_copy(const char *path, const char *name, struct error *err)
 		       : err_set(err, "its content does not match its name");
 }
 
-static int save_object(const struct workspace *space, const struct walk_entry *entry,
-		       struct error *err)
+char *lfs_object_path(const char *common_dir, const char *name)
 {
-	const char *name = entry->name;
-	auto_free char *folder =
-		str_format("%s/" OBJECTS "/%.2s/%.2s", space->common_dir, name, name + 2);
-	auto_free char *path = path_join(folder, name);
-	auto_free char *partial = str_format("%s-%s.tmp", path, path_basename(space->dir));
+	return str_format("%s/" OBJECTS "/%.2s/%.2s/%s", common_dir, name, name + 2, name);
+}
 
-	if (fs_exists(AT_FDCWD, path))
-		return 0;
-	auto_close int source = fs_open_beneath(entry->dir_fd, name, O_RDONLY, err);
+int lfs_take(const char *common_dir, const char *name, int source, const char *writer,
+	     struct error *err)
+{
+	auto_free char *path = lfs_object_path(common_dir, name);
+	auto_free char *folder = path_dirname(path);
+	auto_free char *partial = str_format("%s-%s.tmp", path, writer);
 	auto_free char *opened = str_format("/proc/self/fd/%d", source);
+
 	unlink(partial);
-	if (source < 0 || fs_mkdirs(AT_FDCWD, folder, 0777, err) < 0 ||
+	if (fs_mkdirs(AT_FDCWD, folder, 0777, err) < 0 ||
 	    fs_copy(AT_FDCWD, opened, AT_FDCWD, partial, err) < 0)
 		return -1;
 	int outcome = check_copy(partial, name, err);
@@ -59,6 +59,19 @@ static int save_object(const struct workspace *space, const struct walk_entry *e
 		outcome = err_sys(err, "cannot write '%s'", path);
 	unlink(partial);
 	return outcome;
+}
+
+static int save_object(const struct workspace *space, const struct walk_entry *entry,
+		       struct error *err)
+{
+	auto_free char *path = lfs_object_path(space->common_dir, entry->name);
+
+	if (fs_exists(AT_FDCWD, path))
+		return 0;
+	auto_close int source = fs_open_beneath(entry->dir_fd, entry->name, O_RDONLY, err);
+	if (source < 0)
+		return -1;
+	return lfs_take(space->common_dir, entry->name, source, path_basename(space->dir), err);
 }
 
 static enum walk_step visit(struct walker *self, const struct walk_entry *entry, struct error *err)

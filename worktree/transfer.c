@@ -17,8 +17,8 @@ struct pack_header {
 	uint32_t objects;
 };
 
-static int host_has_all(const struct git *host, const struct oids *wants,
-			const struct oids *on_host, struct error *err)
+int transfer_check(const struct git *host, const struct oids *wants, const struct oids *on_host,
+		   struct error *err)
 {
 	auto_buf revisions = { 0 };
 
@@ -42,7 +42,7 @@ static int open_spool(const struct workspace *space, struct error *err)
 	return fd;
 }
 
-static int take_pack(const struct git *host, int pack, struct error *err)
+int transfer_take_pack(const struct git *host, int pack, struct error *err)
 {
 	struct pack_header header;
 
@@ -67,7 +67,7 @@ static int send_pack(const struct view *view, const struct git *host, const stru
 				 "--delta-base-offset", with_pool ? "--no-local" : "--local"),
 		    .input = revisions, .output_fd = &pack) < 0)
 		return -1;
-	return take_pack(host, pack, err);
+	return transfer_take_pack(host, pack, err);
 }
 
 int transfer_objects(const struct view *view, const struct oids *wants, const struct oids *on_host,
@@ -77,15 +77,15 @@ int transfer_objects(const struct view *view, const struct oids *wants, const st
 	AUTO(git) host = { 0 };
 
 	git_on_host(&host, view->space->common_dir);
-	if (host_has_all(&host, wants, on_host, NULL) == 0)
+	if (transfer_check(&host, wants, on_host, NULL) == 0)
 		return 0;
 	oids_format(wants, "", &revisions);
 	oids_format(shared, "^", &revisions);
 	if (send_pack(view, &host, &revisions, false, NULL) == 0 &&
-	    host_has_all(&host, wants, on_host, NULL) == 0)
+	    transfer_check(&host, wants, on_host, NULL) == 0)
 		return 0;
 	/* The session may build on what the host has since dropped, and only the pool still has. */
 	if (send_pack(view, &host, &revisions, true, err) < 0)
 		return -1;
-	return host_has_all(&host, wants, on_host, err);
+	return transfer_check(&host, wants, on_host, err);
 }

@@ -9,3 +9,9 @@
  */
 int transfer_objects(const struct view *view, const struct oids *wants, const struct oids *on_host,
 		     const struct oids *shared, struct error *err);
+
+/* Store the objects of the pack in the file `pack`, checking each. */
+int transfer_take_pack(const struct git *host, int pack, struct error *err);
+/* Fails unless the host has all that `wants` reach. */
+int transfer_check(const struct git *host, const struct oids *wants, const struct oids *on_host,
+		   struct error *err);
