@@ -3,7 +3,7 @@ project(sessions VERSION 0.1.0 LANGUAGES C
   DESCRIPTION "Sandboxed working trees for coding agents, cleaned up when their work has merged")
 
 include(GNUInstallDirs)
-include(cmake/Presets.cmake)
+include(cmake/Embed.cmake)
 include(cmake/Soname.cmake)
 
 option(SESSIONS_WERROR "Treat compiler warnings as errors" OFF)
@@ -50,7 +50,8 @@ endif()
 
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS
   base/*.c db/*.c pr/*.c sandbox/*.c worktree/*.c sessions/*.c)
-embed_presets(${PROJECT_BINARY_DIR}/builtin_presets.c)
+embed_files(${PROJECT_BINARY_DIR}/builtin_presets.c sessions/agents/preset_builtin.h
+  "builtin_preset builtin_presets" agents/*.json NAME_WE)
 add_library(core STATIC ${CORE_SOURCES} ${PROJECT_BINARY_DIR}/builtin_presets.c)
 target_include_directories(core PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(core SYSTEM PUBLIC ${GIT2_INCLUDE_DIRS} ${CURL_INCLUDE_DIRS}
@@ -63,15 +64,20 @@ target_link_libraries(core PUBLIC PkgConfig::LINKED Threads::Threads ${CMAKE_DL_
 
 file(GLOB COMMAND_SOURCES CONFIGURE_DEPENDS cmd/*.c)
 list(FILTER COMMAND_SOURCES EXCLUDE REGEX "/main\\.c$")
-add_library(commands STATIC ${COMMAND_SOURCES})
+embed_files(${PROJECT_BINARY_DIR}/completion_scripts.c cmd/completion_scripts.h
+  "completion_script completion_scripts" completions/*.*sh NAME)
+add_library(commands STATIC ${COMMAND_SOURCES} ${PROJECT_BINARY_DIR}/completion_scripts.c)
 target_link_libraries(commands PUBLIC core)
 
 add_executable(sessions cmd/main.c)
 target_link_libraries(sessions PRIVATE commands)
-install(TARGETS sessions)
-configure_file(packaging/apparmor.in apparmor/sessions @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/apparmor/sessions
-  DESTINATION ${CMAKE_INSTALL_DATADIR}/sessions/apparmor)
+
+add_custom_command(OUTPUT sessions.1 DEPENDS sessions docs/sessions.1.in VERBATIM
+  COMMAND sessions __manual ${PROJECT_SOURCE_DIR}/docs/sessions.1.in > sessions.1)
+add_custom_target(manual ALL DEPENDS sessions.1)
+
+include(cmake/Install.cmake)
+include(cmake/Package.cmake)
 
 if(SESSIONS_TESTS)
   enable_testing()

@@ -6,6 +6,7 @@
 #include "base/str.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cmd/commands.h"
 
 static const struct arg *find_given(const struct args *args, const struct option *option)
 {
@@ -27,21 +28,9 @@ static const struct option *declared(const struct args *args, const char *name)
 	return option;
 }
 
-/* `written` is "--name" or "-x". */
-static const struct option *find_option(const struct command *command, const char *written)
-{
-	const struct option *option = NULL;
-
-	if (str_starts(written, "--"))
-		return command_option_named(command, written + 2);
-	for (size_t i = 0; (option = command_option_at(command, i)); i++)
-		if (option->letter == written[1] && !written[2])
-			break;
-	return option;
-}
-
 static int unknown_option(const struct command *command, const char *written, struct error *err)
 {
+	const struct option *global = command_option_written(&commands_root, written);
 	const struct option *option = NULL;
 	auto_strv names = { 0 };
 
@@ -50,8 +39,11 @@ static int unknown_option(const struct command *command, const char *written, st
 	strv_add(&names, "help");
 	const char *nearest = text_nearest(written + strspn(written, "-"), strv_argv(&names));
 	error_set(err, ERROR_USAGE, "unknown option '%s'", written);
-	if (str_eq(written, "-C"))
-		return err_hint(err, "It goes first: sessions -C DIR %s", command->name);
+	if (global && global->value != VALUE_NONE) {
+		auto_free char *term = command_option_term(global);
+
+		return err_hint(err, "It goes first: sessions %s %s", term, command->name);
+	}
 	if (nearest)
 		return err_hint(err, "Did you mean '--%s'?", nearest);
 	if (command->program != PROGRAM_NONE)
@@ -59,18 +51,27 @@ static int unknown_option(const struct command *command, const char *written, st
 	return -1;
 }
 
+static int not_a_choice(const char *taker, const char *const *choices, const char *text,
+			struct error *err)
+{
+	const char *nearest = text_nearest(text, choices);
+	auto_strv list = { 0 };
+
+	strv_add_all(&list, choices);
+	auto_free char *allowed = strv_join(&list, ", ");
+	error_set(err, ERROR_USAGE, "%s takes one of %s, not '%s'", taker, allowed, text);
+	return nearest ? err_hint(err, "Did you mean '%s'?", nearest) : -1;
+}
+
 static int parse_choice(struct arg *arg, struct error *err)
 {
 	const char *const *choices = arg->option->choices;
-	auto_strv list = { 0 };
+	auto_free char *word = command_option_word(arg->option);
 
 	for (arg->number = 0; choices[arg->number]; arg->number++)
 		if (str_eq(choices[arg->number], arg->text))
 			return 0;
-	strv_add_all(&list, choices);
-	auto_free char *allowed = strv_join(&list, ", ");
-	return err_usage(err, "--%s takes one of %s, not '%s'", arg->option->name, allowed,
-			 arg->text);
+	return not_a_choice(word, choices, arg->text, err);
 }
 
 static int parse_value(struct arg *arg, struct error *err)
@@ -99,7 +100,7 @@ static int parse_option(struct args *args, const char *const *words, size_t *at,
 {
 	const char *equals = strchrnul(words[*at], '=');
 	auto_free char *written = str_ndup(words[*at], (size_t)(equals - words[*at]));
-	const struct option *option = find_option(args->command, written);
+	const struct option *option = command_option_written(args->command, written);
 	struct arg arg = { .option = option, .text = *equals ? equals + 1 : NULL };
 
 	if (!option)
@@ -137,13 +138,17 @@ static int check_operands(const struct args *args, struct error *err)
 	enum operand_count count = command->operand_count;
 	size_t least = count == OPERANDS_ONE || count == OPERANDS_ONE_OR_MORE ? 1 : 0;
 	size_t most = count == OPERANDS_ONE || count == OPERANDS_OPTIONAL ? 1 : SIZE_MAX;
+	auto_strv choices = { 0 };
 
+	command_choices(command, &choices);
 	if (command->operand == OPERAND_NONE)
 		least = most = 0;
 	if (command->second_operand)
 		most = 2;
 	if (args->operands.len < least)
 		return err_usage(err, "%s is missing", command_operand_name(command));
+	if (choices.len && args->operands.len && !strv_has(&choices, args_operand(args)))
+		return not_a_choice(command->name, strv_argv(&choices), args_operand(args), err);
 	if (args->operands.len > most) {
 		error_set(err, ERROR_USAGE, "unexpected argument '%s'", args->operands.items[most]);
 		if (command->program != PROGRAM_NONE)

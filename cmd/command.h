@@ -1,10 +1,11 @@
 /*
- * A command is described once. The parser and the help walk this description, and so can anything
- * else that lists commands and options.
+ * A command is described once. The parser, the help, the manual and completion all walk this
+ * description.
  */
 #pragma once
 
 #include "base/error.h"
+#include "base/strv.h"
 
 enum exit_status {
 	STATUS_OK = 0,
@@ -14,19 +15,29 @@ enum exit_status {
 	STATUS_NOT_STARTED = 125,
 };
 
-/* What follows an option. The parser checks numbers, ages and choices; the rest is text. */
+/*
+ * What follows an option. The parser checks numbers, ages and choices. The rest is text to it, and
+ * tells completion what to offer.
+ */
 enum value_kind {
 	VALUE_NONE, /* a flag */
 	VALUE_TEXT,
 	VALUE_PATH,
+	VALUE_FOLDER,
 	VALUE_REF, /* a branch, tag or commit */
+	VALUE_BRANCH,
+	VALUE_SESSION,
+	VALUE_AGENT,
+	VALUE_CONVERSATION, /* an agent, a colon and an id */
+	VALUE_VARIABLE,     /* the name of one in the environment */
+	VALUE_HOST,         /* a destination for ssh */
 	VALUE_NUMBER,
 	VALUE_AGE,
 	VALUE_CHOICE,
 };
 
 struct option {
-	const char *name; /* without the dashes */
+	const char *name; /* without the dashes; just the letter if it has no long form */
 	char letter;      /* its short form, if it has one */
 	enum value_kind value;
 	const char *value_name; /* for the help; the kind has a default */
@@ -66,8 +77,23 @@ enum operand_kind {
 	OPERAND_COMMAND, /* the name of one of these commands */
 	OPERAND_REQUEST, /* the id of one that waits */
 	OPERAND_STATUS,  /* one that an agent can report */
+	OPERAND_AGENT,
+	OPERAND_SHELL,
+	OPERAND_SETTING,    /* a key */
+	OPERAND_ASSIGNMENT, /* a key, and then its values */
+	OPERAND_ACTION,     /* one of the command's, and then that action's own operands */
 	OPERAND_TEXT,
 };
+
+/* The `get` of `config get`. The parser checks its name, and leaves its operands to the command. */
+struct command_action {
+	const char *name;
+	const char *operands; /* for the usage line, if it takes any */
+	enum operand_kind operand;
+	const char *help;
+};
+
+#define ACTIONS(...) ((const struct command_action[]){ __VA_ARGS__, { 0 } })
 
 enum operand_count {
 	OPERANDS_ONE,
@@ -93,6 +119,8 @@ struct command {
 	enum operand_kind operand;
 	enum operand_count operand_count;
 	const char *second_operand; /* the name of an optional one that follows OPERANDS_ONE */
+	const char *const *choices; /* optional; all that the first operand may be */
+	const struct command_action *actions; /* for OPERAND_ACTION */
 	enum program_use program;
 	const struct option *options;
 	const struct option_group *const *groups;
@@ -107,7 +135,17 @@ struct command {
 const struct option *command_option_at(const struct command *command, size_t index);
 const struct option *command_option_named(const struct command *command, const char *name);
 
-/* As the help writes them: "NAME", "REF", and "sessions run [OPTIONS] NAME [-- CMD...]". */
-const char *command_operand_name(const struct command *command);
-char *command_value_name(const struct option *option); /* NULL for a flag; the caller frees */
-char *command_synopsis(const struct command *command); /* the caller frees */
+/* The option that is written "--name" or "-x", or NULL. */
+const struct option *command_option_written(const struct command *command, const char *written);
+/* Add the words that the first operand is limited to: its choices, or the actions. */
+void command_choices(const struct command *command, struct strv *words);
+
+/* As the help writes them. The caller frees what is not const. */
+const char *command_operand_name(const struct command *command); /* "NAME" */
+char *command_option_word(const struct option *option);          /* "--idle", or "-C" */
+char *command_option_term(const struct option *option);          /* "-n, --lines N" */
+char *command_option_meaning(const struct option *option);
+/* "sessions run [OPTIONS] NAME [-- CMD...]" */
+char *command_synopsis(const struct command *command);
+/* Add that line or, if the command has actions, one for each. */
+void command_usages(const struct command *command, struct strv *lines);

@@ -20,6 +20,7 @@
 	X(cmd_list)                                                                                \
 	X(cmd_show)                                                                                \
 	X(cmd_path)                                                                                \
+	X(cmd_cd)                                                                                  \
 	X(cmd_diff)                                                                                \
 	X(cmd_du)                                                                                  \
 	X(cmd_pin)                                                                                 \
@@ -42,7 +43,11 @@
 	X(cmd_config)                                                                              \
 	X(cmd_trust)                                                                               \
 	X(cmd_doctor)                                                                              \
+	X(cmd_completion)                                                                          \
+	X(cmd_shell_init)                                                                          \
 	X(cmd_help)                                                                                \
+	X(cmd_complete)                                                                            \
+	X(cmd_manual)                                                                              \
 	X(cmd_probe_inside)                                                                        \
 	X(cmd_git_remote)                                                                          \
 	X(cmd_refill)                                                                              \
@@ -55,5 +60,10 @@ COMMANDS(COMMAND_DECLARATION)
 /* All of them, hidden ones too, ending with NULL. */
 extern const struct command *const commands[];
 
+/* The program itself, with the options that stand before a command's name. It cannot be run. */
+extern const struct command commands_root;
+
 /* An unknown name is a usage error that suggests the nearest. */
 int commands_find(const char *name, const struct command **found, struct error *err);
+/* The usage error for a word with a dash that stands where the command's name should. */
+int commands_unknown_option(const char *written, struct error *err);

@@ -247,8 +247,6 @@ static int config_run(const struct args *args, struct error *err)
 	const char *const *words = strv_argv(&args->operands);
 	AUTO(context) context = { 0 };
 
-	if (!str_in(*words, ARGV("get", "set", "import")))
-		return err_usage(err, "'%s' is not one of: get, set, import", *words);
 	if (context_open(&context, err) < 0)
 		return -1;
 	if (str_eq(*words, "get"))
@@ -259,17 +257,20 @@ static int config_run(const struct args *args, struct error *err)
 const struct command cmd_config = {
 	.name = "config",
 	.summary = "Read or change settings, or import them from VS Code",
-	.description = "`get [KEY]` shows what holds here, with every layer applied.\n"
-		       "`set KEY VALUE...` changes your settings file and keeps its comments. A "
-		       "list takes several values, or JSON, and is replaced.\n"
-		       "`import FILE` adds the sandbox settings of a VS Code settings.json, and "
-		       "lists those that it cannot carry over.",
+	.description = "`set` and `import` change your own settings file, and keep its comments. A "
+		       "list takes several values, or JSON, and `set` replaces it. `import` lists "
+		       "what it cannot carry over.",
 	.examples = ARGV(
 		"sessions config get sandbox.network",
 		"sessions config set sandbox.network.allowedDomains example.com '*.example.com'",
 		"sessions config set --repo setup 'npm ci'",
 		"sessions config import ~/.config/Code/User/settings.json"),
-	.operand = OPERAND_TEXT,
+	.actions = ACTIONS({ "get", "[KEY]", OPERAND_SETTING,
+			     "Show what holds here, with every layer applied" },
+			   { "set", "KEY VALUE...", OPERAND_ASSIGNMENT, "Change one setting" },
+			   { "import", "FILE", OPERAND_PATH,
+			     "Add the sandbox settings of a VS Code settings.json" }),
+	.operand = OPERAND_ACTION,
 	.operand_count = OPERANDS_ONE_OR_MORE,
 	.options =
 		OPTIONS({ .name = "repo", .help = "Write to the repository's " REPO_SETTINGS_NAME },

@@ -11,7 +11,7 @@
 
 enum {
 	PAGE_WIDTH = 80,
-	COMMAND_COLUMN = 14,
+	COMMAND_COLUMN = 15,
 	OPTION_COLUMN = 26,
 	ENTRY_GAP = 2,
 };
@@ -57,38 +57,39 @@ static void print_entry(const char *term, const char *meaning, int column)
 	print_wrapped(meaning, column);
 }
 
-static void print_options(const struct option *option)
+static void print_options(const struct option *option, int column)
 {
 	for (; option && option->name; option++) {
-		auto_free char *value = command_value_name(option);
-		auto_free char *meaning = str_format("%s%s", str_or(option->help, ""),
-						     option->repeats ? " (repeatable)" : "");
-		auto_buf term = { 0 };
+		auto_free char *term = command_option_term(option);
+		auto_free char *meaning = command_option_meaning(option);
 
-		if (option->letter)
-			buf_format(&term, "-%c, ", option->letter);
-		buf_format(&term, "--%s", option->name);
-		if (value)
-			buf_format(&term, " %s", value);
-		print_entry(term.data, meaning, OPTION_COLUMN);
+		print_entry(term, meaning, column);
 	}
 }
 
 void help_command(const struct command *command)
 {
-	auto_free char *synopsis = command_synopsis(command);
+	auto_strv usages = { 0 };
 
-	printf("%s\n\nUsage: %s\n", command->summary, synopsis);
+	command_usages(command, &usages);
+	printf("%s\n\n", command->summary);
+	for (size_t i = 0; i < usages.len; i++)
+		printf("%6s %s\n", i ? "or:" : "Usage:", usages.items[i]);
 	if (command->description) {
 		putchar('\n');
 		print_wrapped(command->description, 0);
 	}
+	if (command->actions)
+		print_heading("Actions");
+	for (const struct command_action *action = command->actions; action && action->name;
+	     action++)
+		print_entry(action->name, action->help, COMMAND_COLUMN);
 	print_heading("Options");
-	print_options(command->options);
+	print_options(command->options, OPTION_COLUMN);
 	print_entry("-h, --help", "Show this help", OPTION_COLUMN);
 	for (size_t i = 0; command->groups && command->groups[i]; i++) {
 		print_heading(command->groups[i]->title);
-		print_options(command->groups[i]->options);
+		print_options(command->groups[i]->options, OPTION_COLUMN);
 	}
 	if (command->examples)
 		print_heading("Examples");
@@ -98,22 +99,19 @@ void help_command(const struct command *command)
 
 void help_overview(void)
 {
-	puts("Sandboxed working trees for coding agents, cleaned up when their work has merged\n\n"
-	     "Usage: sessions [-C DIR] COMMAND [ARGUMENTS]");
+	printf("%s\n\nUsage: sessions [OPTIONS] COMMAND [ARGUMENTS]\n", commands_root.summary);
 	print_heading("Commands");
 	for (size_t i = 0; commands[i]; i++)
 		if (!commands[i]->hidden)
 			print_entry(commands[i]->name, commands[i]->summary, COMMAND_COLUMN);
 	print_heading("Options");
-	print_entry("-C DIR", "Change to this folder first", COMMAND_COLUMN);
-	print_entry("-h, --help", "Show this help", COMMAND_COLUMN);
-	print_entry("--version", "Show the version", COMMAND_COLUMN);
+	print_options(commands_root.options, COMMAND_COLUMN);
 	print_heading("Exit status");
 	print_entry("0, 1, 2", "Success, failure, wrong usage", COMMAND_COLUMN);
 	print_entry("3", "Refused in order to protect work", COMMAND_COLUMN);
 	print_entry("125", "A command to run could not be started; if it ran, its own status",
 		    COMMAND_COLUMN);
-	puts("\n'sessions help COMMAND' describes one command.");
+	puts("\n'sessions help COMMAND' describes one command, and 'man sessions' all of them.");
 }
 
 static int help_run(const struct args *args, struct error *err)

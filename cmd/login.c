@@ -38,7 +38,7 @@ const struct command cmd_login = {
 		       "that the agent has on the host. Unlike an API key, a login can be read "
 		       "inside the sessions that use it.",
 	.examples = ARGV("sessions login claude"),
-	.operand = OPERAND_TEXT,
+	.operand = OPERAND_AGENT,
 	.options = OPTIONS({ .name = "allow-domain",
 			     .value = VALUE_TEXT,
 			     .value_name = "DOMAIN",

@@ -50,10 +50,8 @@ static int parse_invocation(const char *const *words, struct invocation *call, s
 		call->command = &cmd_help;
 		return 0;
 	}
-	if (**words == '-') {
-		error_set(err, ERROR_USAGE, "unknown option '%s'", *words);
-		return err_hint(err, "A command's options follow its name: see 'sessions help'.");
-	}
+	if (**words == '-')
+		return commands_unknown_option(*words, err);
 	return commands_find(*words, &call->command, err);
 }
 

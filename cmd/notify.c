@@ -63,6 +63,7 @@ const struct command cmd_notify = {
 		"input, names a conversation, that is the one which 'sessions run' resumes.",
 	.examples = ARGV("sessions notify needs_input"),
 	.operand = OPERAND_STATUS,
+	.choices = ARGV("running", "needs_input", "active"),
 	.second_operand = "JSON",
 	.run = notify_run,
 };

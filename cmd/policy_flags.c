@@ -23,8 +23,9 @@ const struct option_group policy_flag_group = {
 		{ .name = "offline", .help = "Block every domain" },
 		REPEATED("port", VALUE_TEXT, "[HOST:]INSIDE", "Let the host reach a port inside"),
 		REPEATED("host-port", VALUE_TEXT, "N", "Let the session reach a port of the host"),
-		REPEATED("env", VALUE_TEXT, "NAME", "Pass this environment variable in"),
-		REPEATED("peer", VALUE_TEXT, "NAME", "Let its agent send messages to this session"),
+		REPEATED("env", VALUE_VARIABLE, "NAME", "Pass this environment variable in"),
+		REPEATED("peer", VALUE_SESSION, "NAME",
+			 "Let its agent send messages to this session"),
 		{ .name = "no-sandbox", .help = "Never confine this session's commands" }),
 };
 

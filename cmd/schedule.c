@@ -154,8 +154,6 @@ static int schedule_run(const struct args *args, struct error *err)
 
 	if (str_eq(action, "install"))
 		return install(args, err);
-	if (!action || !str_in(action, ARGV("status", "remove")))
-		return err_usage(err, "say what to do: install, status or remove");
 	if (args_has(args, "every"))
 		return err_usage(err, "--every goes with `sessions schedule install`");
 	return str_eq(action, "status") ? show_status(args, err) : uninstall(args, err);
@@ -170,8 +168,10 @@ const struct command cmd_schedule = {
 		"would fail. No token is written. `status` shows the last unattended run.",
 	.examples = ARGV("sessions schedule install --every 6h",
 			 "sessions schedule install --systemd", "sessions schedule status"),
-	.operand = OPERAND_TEXT,
-	.operand_count = OPERANDS_OPTIONAL,
+	.actions = ACTIONS({ .name = "install", .help = "Schedule the cleanup, and try it once" },
+			   { .name = "status", .help = "Show the schedule and its last result" },
+			   { .name = "remove", .help = "Stop running it" }),
+	.operand = OPERAND_ACTION,
 	.options =
 		OPTIONS({ .name = "every", .value = VALUE_AGE, .help = "How often (default: 1h)" },
 			{ .name = "systemd", .help = "Use a systemd user timer instead of cron" },

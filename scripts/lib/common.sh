@@ -11,9 +11,10 @@ JOBS=${JOBS:-$(nproc)}
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build 'pkg-config|pkgconf' git ca-certificates
 	libgit2-dev libsqlite3-dev libcjson-dev libseccomp-dev nettle-dev
 	'libcurl4-openssl-dev|libcurl4-gnutls-dev')
+DEB_PACKAGES=(dpkg-dev file)
 TEST_PACKAGES=(libcmocka-dev bats jq python3 sqlite3 tmux procps util-linux bsdutils
 	iproute2 git-lfs gh gdb clangd python3-venv openssh-server openssh-client curl 'cron|cronie' systemd
-	bubblewrap time
+	bubblewrap time zsh fish bash-completion mandoc "${DEB_PACKAGES[@]}"
 	xfsprogs btrfs-progs)
 LINT_PACKAGES=(libcmocka-dev clang-format clang-tidy shellcheck)
 
@@ -66,4 +67,13 @@ build() {
 	echo "Building in $1"
 	configure "$@"
 	log=$(cmake --build "$1" --parallel "$JOBS" 2>&1) || die "the build failed:"$'\n'"$log"
+}
+
+# make_deb BUILD_DIR DIR: leaves only the package in DIR, and prints its path.
+make_deb() {
+	local log
+	rm -f "$2"/sessions_*.deb
+	log=$(cpack --config "$1/CPackConfig.cmake" -B "$2" 2>&1) || die "cannot package:"$'\n'"$log"
+	rm -rf "$2/_CPack_Packages"
+	echo "$2"/sessions_*.deb
 }

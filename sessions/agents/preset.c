@@ -134,6 +134,9 @@ int agent_preset_find(const cJSON *own, const char *name, struct agent_preset *p
 	auto_free char *shown = text_printable(name);
 	auto_free char *list = strv_join(&names, ", ");
 	error_set(err, ERROR_USAGE, "there is no agent called '%s'", shown);
+	const char *nearest = text_nearest(name, strv_argv(&names));
+	if (nearest)
+		error_append(err, "Did you mean '%s'?", nearest);
 	return err_hint(err, "Choose one of %s, or describe it in the setting `agents`.", list);
 }
 

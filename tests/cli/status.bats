@@ -30,7 +30,7 @@ last_watched_is() {
 	assert_equal "$(uniq -d "$TEST_ROOT/watched")" ""
 
 	run -2 sessions exec a -- sessions notify "done" </dev/null
-	assert_output_contains "use running, needs_input or active"
+	assert_output_contains "takes one of running, needs_input, active"
 	run -1 sessions notify active
 	assert_output_contains "only inside a session"
 }

@@ -1,0 +1,13 @@
+/*
+ * What zsh and fish do themselves. Bash hands over the line as it was typed, and puts what it gets
+ * back into that line as it is, so both the unquoting and the quoting are ours.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+/*
+ * Print the kind of offer, and then the entries of COMPREPLY. `line` ends at the cursor, and `tail`
+ * is the end of it that readline replaces. When it is `only_listing`, the meanings are added.
+ */
+void completion_answer_bash(const char *line, const char *tail, bool only_listing);
