@@ -31,6 +31,27 @@ static void an_origin_is_read_one_way_or_not_at_all(void **state)
 	}
 }
 
+static void a_base_url_can_take_a_path(void **state)
+{
+	static const char *const examples[][2] = {
+		{ "https://example.com", "https://example.com" },
+		{ "https://example.com/api/v3//", "https://example.com/api/v3" },
+		{ "https://example.com/api?key=1", NULL },
+		{ "https://example.com/api#", NULL },
+		{ "https://example.com/a b", NULL },
+		{ "https://user@example.com/", NULL },
+		{ "", NULL },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_LEN(examples); i++) {
+		auto_free char *base = url_base(examples[i][0]);
+
+		if (!str_eq(base, examples[i][1]))
+			fail_msg("%s gave %s", examples[i][0], str_or(base, "nothing"));
+	}
+}
+
 static void encoded_text_cannot_end_its_part_of_a_url(void **state)
 {
 	auto_free char *encoded = url_encode("a/b&c#d+é%_");
@@ -77,6 +98,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_origin_is_read_one_way_or_not_at_all),
+		cmocka_unit_test(a_base_url_can_take_a_path),
 		cmocka_unit_test(encoded_text_cannot_end_its_part_of_a_url),
 		cmocka_unit_test(the_next_page_is_found_among_other_links),
 		cmocka_unit_test(a_broken_link_header_is_not_the_last_page),
