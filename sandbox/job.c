@@ -22,24 +22,12 @@ static int limit_waiting(int channel, time_t seconds, struct error *err)
 	return 0;
 }
 
-static int open_channel(const struct sandbox *sandbox, struct error *err)
-{
-	int ends[2];
-
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-		return err_sys(err, "cannot create a socket");
-	auto_close int ours = ends[0];
-	auto_close int theirs = ends[1];
-	if (wire_send(sandbox->control, SANDBOX_OPEN_JOB, NULL, &theirs, 1, err) < 0)
-		return -1;
-	return fd_steal(&ours);
-}
-
 int job_start(struct sandbox *sandbox, const struct job_spec *spec, struct job *job,
 	      struct error *err)
 {
 	AUTO(wire_message) reply = { 0 };
-	auto_close int channel = open_channel(sandbox, err);
+	auto_close int channel =
+		protocol_open_channel(sandbox->control, SANDBOX_OPEN_JOB, NULL, err);
 
 	*job = (struct job){ .channel = -1, .terminal = -1 };
 	if (channel < 0 || limit_waiting(channel, ANSWER_SECONDS, err) < 0 ||

@@ -21,6 +21,9 @@ enum sandbox_message {
 	SANDBOX_EMPTY, /* no process is left but pid 1 */
 };
 
+/* Send a message that carries one end of a new channel, and return the other. */
+int protocol_open_channel(int control, enum sandbox_message type, const char *const *fields,
+			  struct error *err);
 /* Report `err` to the other side, and end this forked process. */
 _Noreturn void protocol_fail(int socket, const struct error *err);
 /* Receive SANDBOX_READY, or turn what came instead into an error. */

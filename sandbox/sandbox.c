@@ -118,15 +118,11 @@ int sandbox_start_unconfined(struct sandbox *sandbox, struct error *err)
 int sandbox_socket(const struct sandbox *sandbox, int family, struct error *err)
 {
 	auto_free char *number = str_format("%d", family);
+	auto_close int channel =
+		protocol_open_channel(sandbox->control, SANDBOX_OPEN_SOCKET, ARGV(number), err);
 	AUTO(wire_message) reply = { 0 };
-	int ends[2];
 
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-		return err_sys(err, "cannot create a socket");
-	auto_close int ours = ends[0];
-	int sent = wire_send(sandbox->control, SANDBOX_OPEN_SOCKET, ARGV(number), &ends[1], 1, err);
-	close(ends[1]);
-	if (sent < 0 || protocol_await_ready(ours, &reply, err) < 0)
+	if (channel < 0 || protocol_await_ready(channel, &reply, err) < 0)
 		return err_wrap(err, "cannot create a socket in the sandbox");
 	return reply.fd_count ? fd_steal(&reply.fds[0])
 			      : err_set(err, "the sandbox sent no socket");
