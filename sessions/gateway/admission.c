@@ -25,7 +25,8 @@ char *admission_toggle_off(const char *name, const struct toggle *toggle)
 	return str_format("sandbox.network.%s is off (%s)", name, origin);
 }
 
-static char *forbidding_rule(const struct sandbox_settings *settings, const struct destination *to)
+char *admission_forbidding_rule(const struct sandbox_settings *settings,
+				const struct destination *to)
 {
 	const struct rule *denied = admission_rule_for(&settings->denied_domains, to);
 	const struct rule_list *ceiling = &settings->domain_ceiling;
@@ -78,7 +79,7 @@ void admission_decide(const struct network_rules *rules, const struct destinatio
 {
 	const struct sandbox_settings *settings = rules->settings;
 
-	*admission = (struct admission){ .rule = forbidding_rule(settings, to) };
+	*admission = (struct admission){ .rule = admission_forbidding_rule(settings, to) };
 	if (admission->rule)
 		return;
 	if (admission_rule_for(&settings->allowed_domains, to) ||

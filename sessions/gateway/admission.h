@@ -27,6 +27,9 @@ void admission_decide(const struct network_rules *rules, const struct destinatio
 		      struct admission *admission);
 void admission_free(struct admission *admission);
 
+/* What forbids it even where a rule or a preset allows it, or NULL. The caller frees. */
+char *admission_forbidding_rule(const struct sandbox_settings *settings,
+				const struct destination *to);
 /* The first domain rule of `list` that matches, or NULL. */
 const struct rule *admission_rule_for(const struct rule_list *list, const struct destination *to);
 /* "NAME is off (user, FILE: line 3)". The caller frees. */

@@ -24,21 +24,18 @@ struct agent_api_service {
 /* The upstream needs no rule that allows it, but any rule that forbids it holds. */
 static int check_allowed(const struct gateway *gateway, const char *url, struct error *err)
 {
-	AUTO(admission) admission = { 0 };
 	AUTO(destination) to = { 0 };
 	AUTO(config) now = { 0 };
 
 	if (destination_of_url(url, &to, err) < 0 ||
 	    session_settings(gateway->store, gateway->session, &now, err) < 0)
 		return -1;
-	admission_decide(&(struct network_rules){ &now.sandbox, &(struct mirrors){ 0 },
-						  &(struct strv){ 0 } },
-			 &to, &admission);
-	if (admission.verdict != ADMISSION_FORBIDDEN)
+	auto_free char *rule = admission_forbidding_rule(&now.sandbox, &to);
+	if (!rule)
 		return 0;
 	auto_free char *what = destination_text(&to);
-	denials_record(&gateway->session->space, DENIAL_FORBIDDEN_CONNECTION, what, admission.rule);
-	return err_refuse(err, "%s is blocked: %s", what, admission.rule);
+	denials_record(&gateway->session->space, DENIAL_FORBIDDEN_CONNECTION, what, rule);
+	return err_refuse(err, "%s is blocked: %s", what, rule);
 }
 
 /* Whatever host the client names, the key goes to the upstream alone. */
