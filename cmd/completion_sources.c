@@ -9,7 +9,6 @@
 #include "sessions/agents/preset.h"
 #include "sessions/config/values.h"
 #include "sessions/gateway/approvals.h"
-#include "worktree/git.h"
 
 /* Without a store there is no session's tree that git would have to be kept out of. */
 static bool look_around(struct context *context)
@@ -71,20 +70,10 @@ void completion_add_refs(struct offer *offer, bool branches_only)
 	AUTO(context) context = { 0 };
 	auto_error ignored = { 0 };
 	auto_strv names = { 0 };
-	auto_buf listed = { 0 };
-	AUTO(git) git = { 0 };
-	const char *const *all = ARGV("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads",
-				      "refs/tags", "refs/remotes");
-	const char *const *branches = ARGV(all[0], all[1], all[2]);
 
-	if (!look_around(&context) || !context.scope.repo.common_dir)
-		return;
-	git_on_host(&git, context.scope.repo.common_dir);
-	if (git_run(&git, &ignored, .args = branches_only ? branches : all, .out = &listed) < 0)
-		return;
-	strv_split(&names, buf_str(&listed), '\n');
-	strv_sort(&names);
-	offer_add_all(offer, strv_argv(&names));
+	if (look_around(&context) &&
+	    scope_ref_names(&context.scope, branches_only, &names, &ignored) == 0)
+		offer_add_all(offer, strv_argv(&names));
 }
 
 void completion_add_agents(struct offer *offer, const char *suffix)

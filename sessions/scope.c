@@ -7,6 +7,7 @@
 #include "base/str.h"
 #include "base/text.h"
 #include "db/repos.h"
+#include "worktree/git.h"
 
 int scope_session_at(struct store *store, const char *path, int64_t *id, struct error *err)
 {
@@ -85,6 +86,25 @@ static int load_in_scope(struct store *store, const struct scope *scope, const c
 	return sessions_load(store,
 			     &(struct session_filter){ .repo_id = scope->repo_id, .name = name },
 			     list, err);
+}
+
+int scope_ref_names(const struct scope *scope, bool branches_only, struct strv *names,
+		    struct error *err)
+{
+	const char *const *all = ARGV("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads",
+				      "refs/tags", "refs/remotes");
+	const char *const *branches = ARGV(all[0], all[1], all[2]);
+	auto_buf listed = { 0 };
+	AUTO(git) git = { 0 };
+
+	if (!scope->repo.common_dir)
+		return 0;
+	git_on_host(&git, scope->repo.common_dir);
+	if (git_run(&git, err, .args = branches_only ? branches : all, .out = &listed) < 0)
+		return -1;
+	strv_split(names, buf_str(&listed), '\n');
+	strv_sort(names);
+	return 0;
 }
 
 int scope_sessions(struct store *store, const struct scope *scope, bool all, struct sessions *list,

@@ -24,6 +24,10 @@ int scope_session_at(struct store *store, const char *path, int64_t *id, struct 
 int scope_sessions(struct store *store, const struct scope *scope, bool all, struct sessions *list,
 		   struct error *err);
 
+/* The short names of the repository's branches, or of all its refs, sorted. None outside one. */
+int scope_ref_names(const struct scope *scope, bool branches_only, struct strv *names,
+		    struct error *err);
+
 enum name_preference {
 	PREFER_LIVE,    /* else the one removed last */
 	PREFER_REMOVED, /* the one removed last, else the live one */
