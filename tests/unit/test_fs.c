@@ -5,6 +5,10 @@
 #include "base/copy.h"
 #include "tests/unit/scratch.h"
 
+enum {
+	NOBODY = 65534
+};
+
 static void reading_beneath_follows_no_link_and_waits_for_no_fifo(void **state)
 {
 	auto_buf content = { 0 };
@@ -103,7 +107,7 @@ static void the_home_outlasts_another_look_up_of_a_user(void **state)
 	(void)state;
 	unsetenv("HOME");
 	const char *home = path_home();
-	assert_non_null(getpwnam(getuid() ? "root" : "nobody"));
+	assert_non_null(getpwuid(getuid() ? 0 : NOBODY));
 	assert_true(str_eq(home, expected));
 }
 
