@@ -57,9 +57,12 @@ target_include_directories(core PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(core SYSTEM PUBLIC ${GIT2_INCLUDE_DIRS} ${CURL_INCLUDE_DIRS}
   ${NETTLE_INCLUDE_DIRS})
 target_compile_definitions(core PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64
-  SESSIONS_APPARMOR_PROFILE="${CMAKE_INSTALL_FULL_DATADIR}/sessions/apparmor/sessions"
   SESSIONS_VERSION="${PROJECT_VERSION}" GIT2_SONAME="${GIT2_SONAME}" CURL_SONAME="${CURL_SONAME}"
   NETTLE_SONAME="${NETTLE_SONAME}")
+# Relative, so that the program finds its AppArmor profile below any prefix.
+file(RELATIVE_PATH DATA_FROM_BIN ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
+set_property(SOURCE sessions/doctor/machine.c PROPERTY COMPILE_DEFINITIONS
+  DATA_FROM_BIN="${DATA_FROM_BIN}")
 target_link_libraries(core PUBLIC PkgConfig::LINKED Threads::Threads ${CMAKE_DL_LIBS})
 
 file(GLOB COMMAND_SOURCES CONFIGURE_DEPENDS cmd/*.c)
@@ -71,6 +74,10 @@ target_link_libraries(commands PUBLIC core)
 
 add_executable(sessions cmd/main.c)
 target_link_libraries(sessions PRIVATE commands)
+# The profile for the program as it lies in the build folder. Installing writes another.
+get_filename_component(program ${PROJECT_BINARY_DIR} REALPATH)
+string(APPEND program /sessions)
+configure_file(packaging/apparmor.in apparmor/sessions @ONLY)
 
 add_custom_command(OUTPUT sessions.1 DEPENDS sessions docs/sessions.1.in VERBATIM
   COMMAND sessions __manual ${PROJECT_SOURCE_DIR}/docs/sessions.1.in > sessions.1)

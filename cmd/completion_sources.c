@@ -3,7 +3,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/path.h"
 #include "base/str.h"
 #include "cmd/context.h"
 #include "sessions/agents/preset.h"
@@ -13,7 +12,7 @@
 /* Without a store there is no session's tree that git would have to be kept out of. */
 static bool look_around(struct context *context)
 {
-	auto_free char *root = path_xdg("XDG_DATA_HOME", ".local/share", "sessions");
+	auto_free char *root = store_usual_root();
 	auto_error ignored = { 0 };
 
 	if (!root || !store_exists(root))

@@ -14,6 +14,10 @@ _sessions_program() {
 
 _sessions() {
 	local answer
+	if [[ $3 == [\<\>] || $3 == '>>' ]]; then
+		compopt -o default
+		return
+	fi
 	mapfile -t answer < <(command sessions __complete --bash -- \
 		"${COMP_LINE:0:COMP_POINT}" "$2" "$COMP_TYPE" 2>/dev/null)
 	COMPREPLY=("${answer[@]:1}")

@@ -12,6 +12,7 @@
 
 #include "base/fs.h"
 #include "base/str.h"
+#include "base/text.h"
 #include "sandbox/filter.h"
 #include "sandbox/namespace.h"
 
@@ -137,7 +138,8 @@ void surroundings_read(struct surroundings *found)
 	};
 }
 
-const char *feature_remedy(const struct surroundings *found, int errnum)
+/* For what no AppArmor profile would mend, or NULL. */
+static const char *kernel_remedy(const struct surroundings *found, int errnum)
 {
 	if (found->wsl1)
 		return "WSL 1 has no Linux kernel. In Windows, run: wsl --set-version DISTRIBUTION "
@@ -153,11 +155,26 @@ const char *feature_remedy(const struct surroundings *found, int errnum)
 		return "User namespaces are off or used up. Run: sudo sysctl "
 		       "user.max_user_namespaces=15000 "
 		       "(on older Debian also kernel.unprivileged_userns_clone=1)";
-	if (found->apparmor_restricts)
-		return "AppArmor restricts user namespaces, as on Ubuntu 24.04. Allow them for "
-		       "this program: "
-		       "sudo cp " SESSIONS_APPARMOR_PROFILE " /etc/apparmor.d/ && "
-		       "sudo apparmor_parser -r /etc/apparmor.d/sessions";
-	return "A security policy, a container or an outer sandbox forbids it. Run sessions "
-	       "outside that.";
+	return NULL;
+}
+
+static char *apparmor_remedy(const char *profile)
+{
+	auto_free char *word =
+		text_shell_word(str_or(profile, "PREFIX/share/sessions/apparmor/sessions"));
+
+	return str_format("AppArmor restricts user namespaces, as on Ubuntu 24.04. Allow them for "
+			  "this program: sudo cp %s /etc/apparmor.d/ && "
+			  "sudo apparmor_parser -r /etc/apparmor.d/sessions",
+			  word);
+}
+
+char *feature_remedy(const struct surroundings *found, int errnum, const char *profile)
+{
+	const char *remedy = kernel_remedy(found, errnum);
+
+	if (!remedy && found->apparmor_restricts)
+		return apparmor_remedy(profile);
+	return str_dup(str_or(remedy, "A security policy, a container or an outer sandbox forbids "
+				      "it. Run sessions outside that."));
 }

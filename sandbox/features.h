@@ -23,5 +23,8 @@ struct surroundings {
 };
 
 void surroundings_read(struct surroundings *found);
-/* What to do about a feature that failed with `errnum`. Pure. */
-const char *feature_remedy(const struct surroundings *found, int errnum);
+/*
+ * What to do about a feature that failed with `errnum`. `profile` is the file of our AppArmor
+ * profile, or NULL. Pure. The caller frees.
+ */
+char *feature_remedy(const struct surroundings *found, int errnum, const char *profile);

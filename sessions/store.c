@@ -49,9 +49,14 @@ static bool inside_sandbox(void)
 	       fs_exists(AT_FDCWD, SANDBOX_BIN_DIR);
 }
 
+char *store_usual_root(void)
+{
+	return path_xdg("XDG_DATA_HOME", ".local/share", "sessions");
+}
+
 int store_open(struct store *store, const char *root, struct error *err)
 {
-	auto_free char *usual = path_xdg("XDG_DATA_HOME", ".local/share", "sessions");
+	auto_free char *usual = store_usual_root();
 
 	store->locks_fd = -1;
 	if (!root && inside_sandbox())

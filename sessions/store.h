@@ -21,6 +21,8 @@ struct store {
 int store_open(struct store *store, const char *root, struct error *err);
 void store_free(struct store *store);
 bool store_exists(const char *root);
+/* $XDG_DATA_HOME/sessions, or NULL without a home. The caller frees. */
+char *store_usual_root(void);
 
 /*
  * Rename the database, which store_open may have failed on, and start an empty one. The caller

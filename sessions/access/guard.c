@@ -214,7 +214,7 @@ static int guard_ours(const struct access *access, struct error *err)
 {
 	const struct session_row *row = &access->session->row;
 	auto_free char *settings = config_user_path();
-	auto_free char *store = path_xdg("XDG_DATA_HOME", ".local/share", "sessions");
+	auto_free char *store = store_usual_root();
 	auto_free char *repo_settings = path_join(row->repo_path, ".sessions.json");
 	auto_free char *dot_git = path_join(row->repo_path, ".git");
 	auto_free char *program = path_self();

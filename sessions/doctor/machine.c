@@ -1,3 +1,5 @@
+#include "base/fs.h"
+#include "base/path.h"
 #include "base/str.h"
 #include "sandbox/features.h"
 #include "sandbox/sandbox.h"
@@ -26,6 +28,18 @@ static int check_git(struct checkup *checkup, struct error *err)
 	return 0;
 }
 
+/* Below the prefix of an installed program, or beside it in a build folder. NULL if it is missing.
+ */
+static char *find_apparmor_profile(void)
+{
+	auto_free char *self = path_self();
+	auto_free char *folder = path_dirname(str_or(self, "/"));
+	auto_free char *built = path_join(folder, "apparmor/sessions");
+	auto_free char *installed = path_join(folder, DATA_FROM_BIN "/sessions/apparmor/sessions");
+
+	return realpath(fs_exists(AT_FDCWD, built) ? built : installed, NULL);
+}
+
 static bool passes(struct checkup *checkup, const struct feature *feature)
 {
 	struct surroundings surroundings;
@@ -36,8 +50,9 @@ static bool passes(struct checkup *checkup, const struct feature *feature)
 		return true;
 	}
 	surroundings_read(&surroundings);
-	finding_advise(checkup_found(checkup, "%s", failure.message),
-		       feature_remedy(&surroundings, failure.errnum), NULL);
+	auto_free char *profile = find_apparmor_profile();
+	auto_free char *remedy = feature_remedy(&surroundings, failure.errnum, profile);
+	finding_advise(checkup_found(checkup, "%s", failure.message), remedy, NULL);
 	return false;
 }
 

@@ -11,7 +11,7 @@ static void each_kind_of_machine_gets_its_own_fix(void **state)
 		int errnum;
 		const char *part;
 	} cases[] = {
-		{ { .apparmor_restricts = true }, EPERM, "apparmor_parser -r" },
+		{ { .apparmor_restricts = true }, EPERM, "sudo cp '/a b' /etc/apparmor.d/" },
 		{ { .apparmor_restricts = true, .in_container = true }, EPERM, "--security-opt" },
 		{ { .in_container = true }, ENOSYS, "--security-opt" },
 		{ { .wsl1 = true }, ENOSYS, "wsl --set-version" },
@@ -22,9 +22,11 @@ static void each_kind_of_machine_gets_its_own_fix(void **state)
 	};
 
 	(void)state;
-	for (size_t i = 0; i < ARRAY_LEN(cases); i++)
-		assert_non_null(
-			strstr(feature_remedy(&cases[i].found, cases[i].errnum), cases[i].part));
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		auto_free char *remedy = feature_remedy(&cases[i].found, cases[i].errnum, "/a b");
+
+		assert_non_null(strstr(remedy, cases[i].part));
+	}
 }
 
 int main(void)
