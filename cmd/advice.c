@@ -6,37 +6,35 @@
 #include "cmd/describe.h"
 #include "cmd/outcomes.h"
 
+/* A session's name follows the command. */
+static const struct remedy {
+	const char *lead, *command;
+} remedies[VERDICT_COUNT] = {
+	[KEEP_DIRECT] = { "to forget the session only", "sessions rm" },
+	[KEEP_PINNED] = { "to let it go", "sessions unpin" },
+	[KEEP_RUNNING] = { "to end it", "sessions stop" },
+	[KEEP_NEEDS_INPUT] = { "to end it", "sessions stop" },
+	[KEEP_ACTIVE] = { "leave its folder, or", "sessions stop" },
+	[KEEP_RECENT] = { "not to wait", "sessions cleanup" },
+	[KEEP_UNREADABLE] = { "mend what is named, then", "sessions show" },
+	[KEEP_UNCOMMITTED] = { "commit it, or archive it", "sessions rm --force" },
+	[KEEP_UNFETCHED] = { "to get its commits", "sessions fetch" },
+	[KEEP_FORGE_UNKNOWN] = { "mend what is named, then", "sessions cleanup" },
+	[KEEP_PR_OPEN] = { "to remove it unmerged", "sessions rm" },
+	[KEEP_NO_PR] = { "to remove it unmerged", "sessions rm" },
+	[KEEP_PR_CLOSED] = { "to remove it unmerged", "sessions rm" },
+	[KEEP_NEW_COMMITS] = { "to remove it unmerged", "sessions rm" },
+};
+
+static const struct remedy open_pr = { "to open one", "sessions pr" };
+static const struct remedy seek_proof = { "if you merged it yourself",
+					  "sessions cleanup --landed" };
+
 char *advice_remedy(enum verdict verdict, const char *name)
 {
-	switch (verdict) {
-	case KEEP_DIRECT:
-		return str_format("to forget the session and keep the checkout: sessions rm %s",
-				  name);
-	case KEEP_PINNED:
-		return str_format("sessions unpin %s", name);
-	case KEEP_RUNNING:
-	case KEEP_NEEDS_INPUT:
-		return str_format("sessions stop %s", name);
-	case KEEP_ACTIVE:
-		return str_format("leave its folder, or: sessions stop %s", name);
-	case KEEP_RECENT:
-		return str_format("sessions cleanup %s", name);
-	case KEEP_UNREADABLE:
-		return str_format("mend what is named, then: sessions show %s", name);
-	case KEEP_UNCOMMITTED:
-		return str_format("commit it, or archive it: sessions rm --force %s", name);
-	case KEEP_UNFETCHED:
-		return str_format("sessions fetch %s", name);
-	case KEEP_FORGE_UNKNOWN:
-		return str_format("mend what is named, then: sessions cleanup %s", name);
-	case KEEP_PR_OPEN:
-	case KEEP_NO_PR:
-	case KEEP_PR_CLOSED:
-	case KEEP_NEW_COMMITS:
-		return str_format("to remove it unmerged: sessions rm %s", name);
-	default:
-		return NULL;
-	}
+	const struct remedy *remedy = &remedies[verdict];
+
+	return remedy->lead ? str_format("%s: %s %s", remedy->lead, remedy->command, name) : NULL;
 }
 
 /* What to type for some sessions, gathered one at a time. */
@@ -60,18 +58,21 @@ static char *operand_for(const struct addressee *to, bool with_repo)
 			 : str_dup(to->session->row.name);
 }
 
-static void print_hint(enum verdict verdict, char *owned)
+static void print_remedy(enum verdict verdict, const struct remedy *remedy,
+			 const struct addressee *to, bool with_repo)
 {
-	if (owned)
-		output_note("  %-14s %s", verdict_name(verdict), owned);
-	free(owned);
+	if (!to->count || !remedy->lead)
+		return;
+	auto_free char *lead = str_format("  %s, %s:", verdict_name(verdict), remedy->lead);
+	auto_free char *operand = operand_for(to, with_repo);
+	output_hint(lead, "%s %s", remedy->command, operand);
 }
 
 static void print_remedies(const struct outcomes *outcomes, enum verdict verdict, bool with_repo)
 {
 	struct addressee all = { 0 };
-	struct addressee with_commits = { 0 };
-	bool unsearched = false;
+	struct addressee unproposed = { 0 };
+	struct addressee unsearched = { 0 };
 
 	VEC_EACH(outcome, outcomes) {
 		const struct facts *facts = &outcome->assessment->facts;
@@ -79,21 +80,18 @@ static void print_remedies(const struct outcomes *outcomes, enum verdict verdict
 		if (outcome->action != ACTION_KEPT || outcome->assessment->verdict != verdict)
 			continue;
 		address(&all, outcome);
-		if (facts->has_commits == ANSWER_YES)
-			address(&with_commits, outcome);
-		unsearched |= facts->has_commits == ANSWER_YES && !facts->landed;
+		if (verdict != KEEP_NO_PR || facts->has_commits != ANSWER_YES)
+			continue;
+		address(&unproposed, outcome);
+		if (facts->landed == ANSWER_UNKNOWN)
+			address(&unsearched, outcome);
 	}
-	auto_free char *operand = operand_for(&all, with_repo);
-	auto_free char *proposed = operand_for(&with_commits, with_repo);
-	if (verdict == KEEP_NO_PR && with_commits.count)
-		print_hint(verdict, str_format("to open one: sessions pr %s", proposed));
-	if (verdict == KEEP_NO_PR && unsearched)
-		print_hint(verdict, str_dup("if you merged it yourself: add --landed"));
-	if (all.count)
-		print_hint(verdict, advice_remedy(verdict, operand));
+	print_remedy(verdict, &open_pr, &unproposed, with_repo);
+	print_remedy(verdict, &seek_proof, &unsearched, with_repo);
+	print_remedy(verdict, &remedies[verdict], &all, with_repo);
 }
 
-static char *undo_hint(const struct outcomes *outcomes, bool with_repo)
+void advice_print_undo(const struct outcomes *outcomes, bool with_repo)
 {
 	struct addressee removed = { 0 };
 
@@ -101,7 +99,8 @@ static char *undo_hint(const struct outcomes *outcomes, bool with_repo)
 		if (outcome->action == ACTION_REMOVED)
 			address(&removed, outcome);
 	auto_free char *operand = operand_for(&removed, with_repo);
-	return removed.count ? str_format(" To undo: sessions restore %s", operand) : str_dup("");
+	if (removed.count)
+		output_hint("To undo:", "sessions restore %s", operand);
 }
 
 static void add_deed(struct strv *deeds, const char *verb, size_t count)
@@ -110,9 +109,8 @@ static void add_deed(struct strv *deeds, const char *verb, size_t count)
 		strv_format(deeds, "%s %zu session%s", verb, count, plural(count));
 }
 
-static void print_totals(const struct outcomes *outcomes, bool with_repo, bool dry)
+static void print_totals(const struct outcomes *outcomes, bool dry)
 {
-	auto_free char *undo = undo_hint(outcomes, with_repo);
 	auto_free char *freed = outcomes_freed(outcomes);
 	auto_strv deeds = { 0 };
 
@@ -129,14 +127,15 @@ static void print_totals(const struct outcomes *outcomes, bool with_repo, bool d
 	if (dry)
 		output_note("Would %s and free %s.", text, freed);
 	else
-		output_note("%c%s and freed %s.%s", toupper(*text), text + 1, freed, undo);
+		output_note("%c%s and freed %s.", toupper(*text), text + 1, freed);
 }
 
 void advice_print(const struct outcomes *outcomes, bool with_repo, bool dry)
 {
 	size_t kept = outcomes_count(outcomes, ACTION_KEPT);
 
-	print_totals(outcomes, with_repo, dry);
+	print_totals(outcomes, dry);
+	advice_print_undo(outcomes, with_repo);
 	if (kept)
 		output_note("%s %zu session%s.", dry ? "Would keep" : "Kept", kept, plural(kept));
 	for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)

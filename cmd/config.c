@@ -5,6 +5,7 @@
 #include "cmd/commands.h"
 #include "cmd/context.h"
 #include "cmd/table.h"
+#include "sessions/agents/preset.h"
 #include "sessions/config/draft.h"
 #include "sessions/config/edit.h"
 #include "sessions/config/import.h"
@@ -26,11 +27,11 @@ static void print_plain(const cJSON *value)
 
 static void print_table(const struct config *config, const cJSON *values)
 {
-	static const struct table_column columns[] = {
-		{ .title = "KEY" },
-		{ .title = "VALUE", .flexible = true, .wraps = true },
-		{ .title = "FROM", .flexible = true, .optional = 1 }
-	};
+	static const struct table_column columns[] = { { .title = "KEY" },
+						       { .title = "VALUE", .flexible = true },
+						       { .title = "FROM", .wraps = true } };
+	/* On a terminal each origin may take a line, so only those of note are given. */
+	const char *unset = output_width() ? NULL : "default";
 	AUTO(table) table = TABLE(columns);
 
 	for (const cJSON *value = values->child; value; value = value->next) {
@@ -39,7 +40,7 @@ static void print_table(const struct config *config, const cJSON *values)
 		config_value_places(config, value->string, &places);
 		table_add(&table, value->string);
 		table_add_owned(&table, json_print(value));
-		table_add_owned(&table, places.len ? strv_join(&places, ", ") : str_dup("default"));
+		table_add_owned(&table, places.len ? strv_join(&places, ", ") : str_dup(unset));
 	}
 	table_print(&table);
 }
@@ -85,17 +86,23 @@ static int open_draft(const struct args *args, const struct context *context, st
 	return draft_open(draft, path, shared ? AUTHOR_TRUSTED_REPO : AUTHOR_USER, err);
 }
 
-/* Also brings up the note that a repository's file lacks trust. */
-static void warn_if_overruled(const struct context *context, const cJSON *settings,
-			      const struct draft *draft)
+/* Of what is overruled, or names no agent. Also brings up the note that a repository's file lacks
+ * trust. */
+static void warn_if_useless(const struct context *context, const cJSON *settings,
+			    const struct draft *draft)
 {
 	AUTO(config) config = { 0 };
+	AUTO(agent_preset) preset = { 0 };
 	auto_error fault = { 0 };
 
 	if (settings_load(&context->store, context->scope.repo.path, NULL, &config, &fault) < 0) {
 		output_warning("%s", fault.message);
 		return;
 	}
+	if (json_get_string(settings, "agent") &&
+	    agent_preset_find(config.agents, json_get_string(settings, "agent"), &preset, &fault) <
+		    0)
+		output_warning("%s", fault.message);
 	for (const cJSON *value = settings->child; value; value = value->next) {
 		const struct config_source *source = config_source(&config, value->string);
 		auto_free char *file = source ? realpath(source->file, NULL) : NULL;
@@ -168,7 +175,7 @@ static int set(const struct args *args, struct context *context, const char *con
 		output_json(report);
 	else
 		print_changes(settings, &draft);
-	warn_if_overruled(context, settings, &draft);
+	warn_if_useless(context, settings, &draft);
 	return STATUS_OK;
 }
 
@@ -238,7 +245,7 @@ static int import_file(const struct args *args, struct context *context, const c
 		return -1;
 	report_import(args, &import, &draft);
 	warn_if_wide(&import);
-	warn_if_overruled(context, import.settings, &draft);
+	warn_if_useless(context, import.settings, &draft);
 	return STATUS_OK;
 }
 

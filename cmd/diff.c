@@ -81,6 +81,8 @@ static int diff_run(const struct args *args, struct error *err)
 		print_json(&review);
 		return STATUS_OK;
 	}
+	if (!review.changes.len && output_width())
+		output_note("Session %s has changed no file.", session.row.name);
 	if (names_only)
 		print_names(&review);
 	else

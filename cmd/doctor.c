@@ -38,7 +38,7 @@ static void print_text(const struct findings *findings)
 	auto_free char *working = strv_join(&findings->working, "; ");
 
 	if (*working)
-		output_line("Works on this machine: %s.", working);
+		output_prose(0, "Works on this machine: %s.", working);
 	if (!findings->len)
 		output_line("The store is in order.");
 	VEC_EACH(finding, findings) {

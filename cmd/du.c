@@ -60,9 +60,17 @@ static char *bar(const struct inventory_item *item, int64_t largest)
 	return buf_steal(&text);
 }
 
+static bool frees_sessions(const struct inventory *inventory)
+{
+	VEC_EACH(item, inventory)
+		if (item->reclaimable)
+			return true;
+	return false;
+}
+
 static void print_table(const struct inventory *inventory, bool with_repo)
 {
-	static const struct table_column columns[] = {
+	const struct table_column columns[] = {
 		{ "NAME", .flexible = true },
 		{ "TREE", .right = true, .optional = 1 },
 		{ "CACHES", .right = true, .optional = 2 },
@@ -71,7 +79,7 @@ static void print_table(const struct inventory *inventory, bool with_repo)
 		{ "TEMP", .right = true, .optional = 7 },
 		{ "ARCHIVE", .right = true, .optional = 4 },
 		{ "TOTAL", .right = true },
-		{ "", .optional = 3 },
+		{ frees_sessions(inventory) ? "- IS RECLAIMABLE" : "", .optional = 3 },
 	};
 	AUTO(table) table = TABLE(columns);
 
@@ -79,11 +87,11 @@ static void print_table(const struct inventory *inventory, bool with_repo)
 		const struct usage *usage = &item->usage;
 		const int64_t parts[] = { usage->tree, usage->caches,  usage->git,  usage->home,
 					  usage->temp, usage->archive, usage->total };
+		bool removed = item->session->row.state == STATE_REMOVED;
 		auto_free char *name = describe_name(item->session, with_repo);
+		auto_free char *label = str_format("%s%s", name, removed ? " (removed)" : "");
 
-		table_add_styled(
-			&table, item->session->row.state == STATE_REMOVED ? STYLE_DIM : STYLE_PLAIN,
-			name);
+		table_add_styled(&table, removed ? STYLE_DIM : STYLE_PLAIN, label);
 		for (size_t i = 0; i < ARRAY_LEN(parts); i++)
 			table_add_owned(&table, parts[i] ? units_size(parts[i]) : str_dup("-"));
 		table_add_owned(&table, bar(item, inventory->items[0].usage.total));
@@ -107,7 +115,7 @@ static void print_totals(const struct inventory *inventory, bool upper_bound)
 	print_share("logs and records", inventory->records);
 	print_share("shared git objects", inventory->pools);
 	print_share("shared package caches", inventory->packages);
-	print_share("spare trees, which 'sessions cleanup --trim' frees", inventory->spares);
+	print_share("spare trees (cleanup --trim)", inventory->spares);
 }
 
 static void print_reclaimable(const struct args *args, const struct inventory *inventory,
@@ -116,13 +124,9 @@ static void print_reclaimable(const struct args *args, const struct inventory *i
 	auto_free char *size = describe_size(inventory->reclaimable, upper_bound);
 	auto_free char *names = strv_join(&args->operands, " ");
 	const char *scope = str_or(names, args_has(args, "all") ? "--all" : "");
-	bool drawn = false;
 
-	VEC_EACH(item, inventory)
-		drawn = drawn || item->reclaimable;
-	output_line("'sessions cleanup%s%s' would free %s%s.", *scope ? " " : "", scope,
-		    inventory->reclaimable ? size : "nothing",
-		    drawn ? ", drawn as '-' in the bars" : "");
+	output_line("'sessions cleanup%s%s' would free %s.", *scope ? " " : "", scope,
+		    inventory->reclaimable ? size : "nothing");
 }
 
 static int du_run(const struct args *args, struct error *err)

@@ -11,12 +11,11 @@
 #include "sessions/agents/handoff.h"
 #include "sessions/create.h"
 #include "sessions/pull/join.h"
-#include "sessions/purge.h"
-#include "sessions/remove.h"
 #include "sessions/settings.h"
 #include "sessions/setup.h"
 #include "sessions/spares.h"
 #include "sessions/supervisor/client.h"
+#include "sessions/unused.h"
 
 enum {
 	NOT_FOUND = 127
@@ -104,21 +103,6 @@ static int create(struct context *context, const struct args *args, struct task 
 	return 0;
 }
 
-static int remove_quietly(struct store *store, struct session *session, struct error *err)
-{
-	struct sessions list = { .items = session, .len = 1 };
-	struct removal removal = { .reason = "unchanged" };
-	AUTO(assessments) results = { 0 };
-
-	assess(store, &list,
-	       &(struct assess_request){ .rules = { .unmerged = true, .retire = true } }, &results);
-	if (!results.len || results.items->gone)
-		return 0;
-	if (!verdict_removes(results.items->verdict))
-		return err_refuse(err, "%s", assessment_detail(results.items));
-	return session_remove(store, results.items, &removal, err);
-}
-
 static void remove_if_untouched(struct store *store, struct session *session)
 {
 	AUTO(review) review = { 0 };
@@ -126,7 +110,7 @@ static void remove_if_untouched(struct store *store, struct session *session)
 
 	if (session_review(store, session, false, &review, &failure) == 0 && !review.untouched)
 		summary_print_review(session, &review);
-	else if (failure.message || remove_quietly(store, session, &failure) < 0)
+	else if (failure.message || unused_remove(store, session, &failure) < 0)
 		output_warning("session '%s' stays: %s", session->row.name, failure.message);
 	else
 		output_note("Nothing changed, so session %s was removed.", session->row.name);
@@ -135,11 +119,7 @@ static void remove_if_untouched(struct store *store, struct session *session)
 /* A command that never started should leave nothing behind, not even a taken name. */
 static void discard(struct store *store, struct session *session)
 {
-	AUTO(review) review = { 0 };
-
-	if (session_review(store, session, false, &review, NULL) == 0 && review.untouched &&
-	    (session->space.direct || !review.has_ignored) &&
-	    remove_quietly(store, session, NULL) == 0 && session_purge(store, session, NULL) == 0)
+	if (unused_purge(store, session))
 		output_note("Nothing ran, so session %s was not kept.", session->row.name);
 }
 

@@ -102,6 +102,36 @@ void output_warning(const char *format, ...)
 	say(STYLE_YELLOW, "sessions: warning:", text, "\n");
 }
 
+void output_prose(size_t indent, const char *format, ...)
+{
+	size_t width = output_width();
+	auto_strv paragraphs = { 0 };
+	auto_strv lines = { 0 };
+	va_list args;
+
+	va_start(args, format);
+	auto_free char *text = format_printable(format, args);
+	va_end(args);
+	strv_split(&paragraphs, text, '\n');
+	VEC_EACH(paragraph, &paragraphs)
+		text_wrap(*paragraph, width > indent ? width - indent : SIZE_MAX, &lines);
+	VEC_EACH(line, &lines)
+		output_line("%*s%s", (int)indent, "", *line);
+}
+
+void output_hint(const char *lead, const char *format, ...)
+{
+	size_t width = 0;
+	va_list args;
+
+	va_start(args, format);
+	auto_free char *command = format_printable(format, args);
+	va_end(args);
+	bool overflows = output_terminal_size(STDERR_FILENO, &width, &(size_t){ 0 }) &&
+			 text_width(lead) + 1 + text_width(command) > width;
+	output_note("%s%s%s", lead, overflows ? "\n    " : " ", command);
+}
+
 void output_error(const struct error *err)
 {
 	auto_free char *text = text_printable_lines(str_or(err->message, "failed"));

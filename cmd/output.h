@@ -21,6 +21,11 @@ enum style {
 void output_line(const char *format, ...) PRINTF_LIKE(1, 2);    /* a result */
 void output_note(const char *format, ...) PRINTF_LIKE(1, 2);    /* progress or advice, as it is */
 void output_warning(const char *format, ...) PRINTF_LIKE(1, 2); /* after "sessions: warning: " */
+/* A result in prose, indented. On a terminal it is broken between words, so it is not for commands.
+ */
+void output_prose(size_t indent, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Advice that ends in a command, which gets a line of its own if a terminal would break it. */
+void output_hint(const char *lead, const char *format, ...) PRINTF_LIKE(2, 3);
 /* For `main`, and for a command that goes on after one of several items has failed. */
 void output_error(const struct error *err);
 

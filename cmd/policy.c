@@ -1,14 +1,11 @@
-#include "base/path.h"
 #include "base/str.h"
 #include "cmd/args.h"
 #include "cmd/commands.h"
 #include "cmd/context.h"
 #include "cmd/table.h"
 #include "sessions/access/report.h"
+#include "sessions/imagine.h"
 #include "sessions/settings.h"
-
-/* Stands for the id of a session that does not exist yet. */
-#define NEW_ID "NEW"
 
 static const struct section {
 	size_t offset;
@@ -79,7 +76,7 @@ static void print_section(const struct policy_report *report, const struct secti
 	if (rows->len)
 		table_print(&table);
 	if (rest)
-		output_line("%s", rest);
+		output_prose(0, "%s", rest);
 }
 
 static void print_texts(const char *title, const struct strv *texts)
@@ -89,7 +86,7 @@ static void print_texts(const char *title, const struct strv *texts)
 		output_line("%s:", title);
 	}
 	VEC_EACH(text, texts)
-		output_line("  %s", *text);
+		output_prose(2, "%s", *text);
 }
 
 static void print_text(const char *name, const struct policy_report *report)
@@ -97,8 +94,8 @@ static void print_text(const char *name, const struct policy_report *report)
 	auto_free char *subject =
 		name ? str_format("Session '%s'", name) : str_dup("A new session");
 
-	output_line("%s runs on this machine, %s, and is %s.", subject, report->host,
-		    report->sandboxed ? "sandboxed" : "open: it has no sandbox");
+	output_prose(0, "%s runs on this machine, %s, and is %s.", subject, report->host,
+		     report->sandboxed ? "sandboxed" : "open: it has no sandbox");
 	print_texts("Mechanisms", &report->mechanisms);
 	for (size_t i = 0; i < ARRAY_LEN(sections); i++)
 		print_section(report, &sections[i]);
@@ -106,12 +103,10 @@ static void print_text(const char *name, const struct policy_report *report)
 	print_texts("Not enforced", &report->not_enforced);
 }
 
-/* A worktree session with no files, in a folder that no real one can have. */
 static int imagine_session(struct context *context, struct session *session, struct config *config,
 			   struct error *err)
 {
 	const struct repo *repo = &context->scope.repo;
-	struct workspace *space = &session->space;
 
 	if (context_open(context, err) < 0)
 		return -1;
@@ -119,17 +114,7 @@ static int imagine_session(struct context *context, struct session *session, str
 		return err_set(err, "this is not a git repository: go to one, or name a session");
 	if (settings_load(&context->store, repo->path, NULL, config, err) < 0)
 		return -1;
-	auto_free char *dir = path_join(context->store.root, "s/" NEW_ID);
-	session->row = (struct session_row){ .repo_id = context->scope.repo_id,
-					     .repo_path = str_dup(repo->path),
-					     .git_dir = str_dup(repo->common_dir),
-					     .sandboxed = config->sandbox.enabled.on };
-	workspace_name(space, dir, 0, NEW_ID);
-	space->common_dir = str_dup(repo->common_dir);
-	space->checkout = str_dup(repo->path);
-	space->tree = path_join(dir, "tree");
-	space->link = path_join(repo->common_dir, "worktrees/" NEW_ID);
-	space->pool = path_join(context->store.root, "pools/" NEW_ID);
+	session_imagine(&context->store, &context->scope, config->sandbox.enabled.on, session);
 	return 0;
 }
 

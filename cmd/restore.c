@@ -26,7 +26,8 @@ static void report(const struct store *store, const struct session *session, boo
 		describe_print_json(store, session);
 		return;
 	}
-	output_note("Restored %s. To go on: sessions run %s", session->row.name, session->row.name);
+	output_note("Restored %s.", session->row.name);
+	output_hint("To go on:", "sessions run %s", session->row.name);
 	output_path(session->row.tree);
 }
 

@@ -42,7 +42,7 @@ static void remove_all(struct store *store, const struct args *args, struct asse
 	}
 }
 
-static int report(const struct args *args, const struct outcomes *outcomes)
+static int report(const struct args *args, const struct outcomes *outcomes, bool with_repo)
 {
 	bool json = args_has(args, "json");
 
@@ -57,15 +57,14 @@ static int report(const struct args *args, const struct outcomes *outcomes)
 		else if (outcome->action == ACTION_PURGED && !json)
 			output_line("Purged %s and freed %s.", name, freed);
 		else if (outcome->assessment->session->space.direct && !json)
-			output_line("Removed %s; your checkout is as it was. To undo: sessions "
-				    "restore %s",
-				    name, name);
+			output_line("Removed %s; your checkout is as it was.", name);
 		else if (!json)
-			output_line("Removed %s and freed %s. To undo: sessions restore %s", name,
-				    freed, name);
+			output_line("Removed %s and freed %s.", name, freed);
 	}
 	if (json)
 		outcomes_print_json(outcomes);
+	else
+		advice_print_undo(outcomes, with_repo);
 	return outcomes_count(outcomes, ACTION_KEPT) ? STATUS_REFUSED : STATUS_OK;
 }
 
@@ -159,7 +158,7 @@ static int rm_run(const struct args *args, struct error *err)
 		expire_act(&context.store, due, &outcomes);
 	}
 	progress_clear();
-	return report(args, &outcomes);
+	return report(args, &outcomes, context_spans_repos(&context, false));
 }
 
 const struct command cmd_rm = {

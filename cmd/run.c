@@ -4,6 +4,7 @@
 #include "cmd/task.h"
 #include "sessions/locks.h"
 #include "sessions/settings.h"
+#include "sessions/supervisor/message.h"
 
 /* The supervisor has the last word, but by then the running agent's record would be replaced. */
 static int check_not_running(const struct store *store, const struct session *session,
@@ -13,9 +14,8 @@ static int check_not_running(const struct store *store, const struct session *se
 
 	if (!lock_is_held(store, LOCK_RUN, session->row.id))
 		return 0;
-	error_set(err, ERROR_FAILURE, "session '%s' is already running", name);
-	return err_hint(err, "Join it with `sessions attach %s`, or use `sessions send %s`.", name,
-			name);
+	error_set(err, ERROR_FAILURE, MESSAGE_RUNNING, name, name, name, name);
+	return err_hint(err, "To tell its agent more: sessions send %s TEXT", name);
 }
 
 static int prepare(struct store *store, struct session *session, const struct args *args,

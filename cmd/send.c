@@ -56,6 +56,26 @@ static int send_from_inside(const struct args *args, struct message_row *message
 	return post_send(args_operand(args), message->text, message->steer, &message->id, err);
 }
 
+static void say_if_it_waits(const struct store *store, const struct session *session,
+			    const struct message_row *message)
+{
+	if (!session->row.agent && !lock_is_held(store, LOCK_RUN, session->row.id))
+		output_hint("The session has no agent. The message waits for:",
+			    "sessions run %s --agent AGENT", session->row.name);
+	else if (!lock_is_held(store, LOCK_RUN, session->row.id))
+		output_note("No agent is running. The message waits for: sessions run %s",
+			    session->row.name);
+	else if (lock_is_held(store, LOCK_QUESTION, session->row.id))
+		output_note("The message waits until the agent's question is answered: sessions "
+			    "attach %s",
+			    session->row.name);
+	else if (!message->steer && !lock_is_held(store, LOCK_PROMPT, session->row.id) &&
+		 !lock_is_held(store, LOCK_WORKING, session->row.id))
+		output_note("The agent has reported no status yet, so the message waits until it "
+			    "ends a turn.\nIf it sits at its prompt, cancel this one and send it "
+			    "with --steer.");
+}
+
 static int send_from_host(const struct args *args, struct message_row *message, struct error *err)
 {
 	AUTO(context) context = { 0 };
@@ -71,18 +91,7 @@ static int send_from_host(const struct args *args, struct message_row *message, 
 	if (inbox_add(&context.store, &session, message, err) < 0)
 		return -1;
 	bell_ring(session.space.dir);
-	if (!lock_is_held(&context.store, LOCK_RUN, session.row.id))
-		output_note("No agent is running. The message waits for: sessions run %s",
-			    session.row.name);
-	else if (lock_is_held(&context.store, LOCK_QUESTION, session.row.id))
-		output_note("The message waits until the agent's question is answered: sessions "
-			    "attach %s",
-			    session.row.name);
-	else if (!message->steer && !lock_is_held(&context.store, LOCK_PROMPT, session.row.id) &&
-		 !lock_is_held(&context.store, LOCK_WORKING, session.row.id))
-		output_note("The agent has reported no status yet, so the message waits until it "
-			    "ends a turn. "
-			    "If it sits at its prompt, cancel this one and send it with --steer.");
+	say_if_it_waits(&context.store, &session, message);
 	return 0;
 }
 

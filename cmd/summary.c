@@ -6,20 +6,21 @@
 static void print_next_steps(const struct session *session, const struct review *review)
 {
 	const char *name = session->row.name;
+	bool is_spent = review->untouched || session->space.direct;
 
 	if (review->changes.len)
-		output_note("  See them:      sessions diff %s", name);
+		output_hint("  See them:     ", "sessions diff %s", name);
 	if (session->space.direct && review->uncommitted)
-		output_note("  Keep them:     git add and git commit, in your checkout");
+		output_hint("  Keep them:    ", "git add and git commit, in your checkout");
 	if (review->unfetched)
-		output_note("  Get them:      sessions fetch %s", name);
-	output_note("  Go on:         sessions run %s", name);
-	if (review->untouched || session->space.direct)
-		output_note("  Remove it:     sessions rm %s", name);
+		output_hint("  Get them:     ", "sessions fetch %s", name);
+	if (!is_spent && review->changes.commits)
+		output_hint("  Propose them: ", "sessions pr %s", name);
+	output_hint("  Go on:        ", "sessions run %s", name);
+	if (is_spent)
+		output_hint("  Remove it:    ", "sessions rm %s", name);
 	else if (review->changes.commits)
-		output_note("  Propose them:  sessions pr %s\n"
-			    "  Once merged:   sessions cleanup",
-			    name);
+		output_hint("  Once merged:  ", "sessions cleanup");
 }
 
 void summary_print_review(const struct session *session, const struct review *review)

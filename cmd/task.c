@@ -192,6 +192,9 @@ int task_start(struct task *task, struct store *store, const struct session *ses
 	AUTO(delivery) delivery = { 0 };
 	auto_error lost = { 0 };
 
+	if (!task->agent.record.agent && !*plain.argv && !plain.detach && output_can_ask())
+		output_note("Starting a shell in session %s: 'exit' ends it, Ctrl-\\ detaches.",
+			    session->row.name);
 	if (!task->agent.record.agent)
 		return client_start(store, session, &plain, result, err);
 	if (!task->prompt && launch_takes_prompt(&task->agent) &&

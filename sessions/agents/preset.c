@@ -29,8 +29,8 @@ static int read_field(const char *name, const cJSON *value, struct agent_preset 
 	const char *nearest = text_nearest(name, strv_argv(&known));
 	auto_free char *all = strv_join(&known, ", ");
 	error_set(err, ERROR_FAILURE, "unknown key '%s'", shown);
-	return nearest ? err_hint(err, "did you mean '%s'?", nearest)
-		       : err_hint(err, "the known keys are: %s", all);
+	return nearest ? err_hint(err, "Did you mean '%s'?", nearest)
+		       : err_hint(err, "The known keys are: %s", all);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): groups hold no groups */

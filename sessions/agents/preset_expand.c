@@ -84,7 +84,7 @@ int agent_check_placeholders(const char *text, struct error *err)
 		if (!len || at[len + 2] != '}' || placeholder_at(at))
 			continue;
 		error_set(err, ERROR_FAILURE, "'%.*s' is not a placeholder", (int)len + 3, at);
-		return err_hint(err, "they are ${prompt}, ${conversation}, ${tree}, ${home}, "
+		return err_hint(err, "They are ${prompt}, ${conversation}, ${tree}, ${home}, "
 				     "${state} and ${api}");
 	}
 	return 0;

@@ -120,7 +120,7 @@ static int unenforceable(const char *rule, const struct origin *origin,
 {
 	error_set(err, ERROR_FAILURE, "%s (%s) cannot be enforced without a sandbox (%s)", rule,
 		  origin->where, settings->enabled.origin.where);
-	return err_hint(err, "use a session with a sandbox, or drop that rule");
+	return err_hint(err, "Use a session with a sandbox, or drop that rule.");
 }
 
 /* Or leaving the sandbox would be a way to loosen the floor. */

@@ -46,7 +46,7 @@ int draft_save(const struct draft *draft, struct error *err)
 		return err_set(err, "%s would grow past %d KiB", draft->path,
 			       CONFIG_MAX_BYTES / 1024);
 	if (config_apply_as(&scratch, draft->author, draft->path, text->data, text->len, err) < 0)
-		return err_hint(err, "nothing was changed");
+		return err_hint(err, "Nothing was changed.");
 	return fs_replace(AT_FDCWD, draft->path, text->data, text->len, draft->mode, err);
 }
 

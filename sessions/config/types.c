@@ -40,10 +40,10 @@ int config_unknown_key(const struct config_file *file, const char *name, const c
 	error_set(err, ERROR_FAILURE, "line %u: unknown key '%s'",
 		  json_line(&file->document, value), shown);
 	if (nearest)
-		return err_hint(err, "did you mean '%s'?", nearest);
+		return err_hint(err, "Did you mean '%s'?", nearest);
 	strv_add_all(&all, known);
 	auto_free char *list = strv_join(&all, ", ");
-	return err_hint(err, "the known keys are: %s", list);
+	return err_hint(err, "The known keys are: %s", list);
 }
 
 /* null stands for "none", so that a later layer can undo an earlier one. */

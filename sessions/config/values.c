@@ -22,8 +22,8 @@ static int unknown(const char *name, bool may_be_group, struct error *err)
 	config_key_names(may_be_group, &known);
 	const char *nearest = text_nearest(name, strv_argv(&known));
 	error_set(err, ERROR_USAGE, "unknown key '%s'", name);
-	return nearest ? err_hint(err, "did you mean '%s'?", nearest)
-		       : err_hint(err, "to see them all: sessions config get");
+	return nearest ? err_hint(err, "Did you mean '%s'?", nearest)
+		       : err_hint(err, "To see them all: sessions config get");
 }
 
 int config_select(const char *name, struct strv *keys, struct error *err)

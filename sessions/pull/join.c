@@ -80,7 +80,7 @@ int pull_join(struct store *store, const struct scope *scope, const struct confi
 	struct oid head;
 
 	if (!repo->common_dir)
-		return err_set(err, "%s\nRun this in a repository, or name one with -C.",
+		return err_set(err, "%s\n  Run this in a repository, or name one with -C.",
 			       scope->why_none);
 	if (forge_access_open(&access, store, &config->forges, repo->common_dir, err) < 0 ||
 	    forge_read(&access.context, NULL, number, &pull, err) < 0 ||

@@ -8,8 +8,16 @@
 
 /* Either side may find this. Takes the session's name three times. */
 #define MESSAGE_NO_RUN                                                                             \
-	"session '%s' has no run to attach to\nStart one with 'sessions run %s', or read the "     \
-	"last with 'sessions logs %s'."
+	"session '%s' has no run to attach to\n"                                                   \
+	"  To start one: sessions run %s\n"                                                        \
+	"  To read the last: sessions logs %s"
+
+/* So may this. Takes the session's name four times. */
+#define MESSAGE_RUNNING                                                                            \
+	"session '%s' is already running\n"                                                        \
+	"  To see it: sessions attach %s\n"                                                        \
+	"  To run something beside it: sessions exec %s -- CMD\n"                                  \
+	"  To end it: sessions stop %s"
 
 /* A supervisor may be older than its client: add to the end, and change no number. */
 enum message_type {

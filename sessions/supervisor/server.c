@@ -73,13 +73,8 @@ static int start_run(struct server *server, struct guest *guest, const struct wi
 {
 	const struct session_row *row = &server->session->row;
 
-	if (server->run_lock.store) {
-		error_set(err, ERROR_FAILURE, "session '%s' is already running", row->name);
-		return err_hint(err,
-				"See it with 'sessions attach %s', run something beside it with "
-				"'sessions exec %s -- CMD', or end it with 'sessions stop %s'.",
-				row->name, row->name, row->name);
-	}
+	if (server->run_lock.store)
+		return err_set(err, MESSAGE_RUNNING, row->name, row->name, row->name, row->name);
 	if (lock_take(&server->run_lock, server->store, LOCK_RUN, row->id, err) < 0)
 		return -1;
 	/* Recorded first: whoever sees the command at work must find the session running. */

@@ -354,13 +354,13 @@ setup() {
 	[[ ${lines[1]} == empty*"it has no commits of its own" ]] || fail "$output"
 	[[ ${lines[2]} == first*"no remote is on a forge"* && ${lines[3]} == second*"as for first" ]] ||
 		fail "$output"
-	assert_output_contains "add --landed"
+	assert_output_contains "sessions cleanup --landed NAME"
 	git merge -q sessions/first
 	run -0 sessions cleanup --landed
 	[[ ${lines[3]} == second*"git finds no proof that it has landed" ]] || fail "$output"
 	assert_output_contains "To undo: sessions restore first"
 	assert_output_contains "sessions pr second"
-	refute_output_contains "add --landed"
+	refute_output_contains "cleanup --landed"
 }
 
 @test "restore takes several names, and goes on past one that it cannot restore" {

@@ -163,3 +163,14 @@ assert_terminal_restored() {
 		assert_equal "$(term capture-pane -pJ | sed 's/ *$//')" "$(term capture-pane -p)"
 	done
 }
+
+@test "a shell says how to leave it, and a hint's command is never broken" {
+	term resize-window -x 44
+	enter 'clear; sessions new some-longer-task-name; echo "end $?"'
+	await '^Starting a shell in session'
+	enter exit
+	await '^end 0'
+	shows '^    sessions run some-longer-task-name$'
+	run -0 sessions send some-longer-task-name hello
+	assert_output_contains "sessions run some-longer-task-name --agent AGENT"
+}

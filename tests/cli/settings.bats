@@ -67,7 +67,7 @@ assert_refused() {
 
 @test "an unknown key is an error with its line and the nearest key" {
 	printf '{\n"cleanup": {\n"minidle": "1h"}}' >"$SETTINGS"
-	assert_refused "line 3" "did you mean 'cleanup.minIdle'?"
+	assert_refused "line 3" "Did you mean 'cleanup.minIdle'?"
 }
 
 @test "a repeated key is an error with both lines" {
@@ -138,9 +138,9 @@ assert_refused() {
 	assert_status 2
 	run sessions config set sandbox.enabeld true
 	assert_status 2
-	assert_output_contains "did you mean 'sandbox.enabled'?"
+	assert_output_contains "Did you mean 'sandbox.enabled'?"
 	run sessions config get sandbox.filesystem
-	assert_output_contains "did you mean 'sandbox.fileSystem'?"
+	assert_output_contains "Did you mean 'sandbox.fileSystem'?"
 	run sessions config set sandbox.enabled true
 	assert_status 1
 	assert_output_contains "line 1: unknown key 'bsae'"
@@ -178,4 +178,11 @@ assert_refused() {
 	assert_json '."sandbox.fileSystem.readonlyPaths" + ."sandbox.fileSystem.readwritePaths"' '["~/notes","/data"]'
 	assert_json '[."sandbox.credentials.authenticateGit", ."sandbox.credentials.authenticateGh"]' '[false,true]'
 	assert_json '."sandbox.network.allowedDomains"' '["*"]'
+}
+
+@test "setting an agent that does not exist is warned of" {
+	run --separate-stderr -0 sessions config set agent cluade
+	assert_stderr_contains "there is no agent called 'cluade'"
+	run --separate-stderr -0 sessions config set agent claude
+	assert_equal "$stderr" ""
 }
