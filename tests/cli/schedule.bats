@@ -85,7 +85,7 @@ use_awkward_folder() {
 	assert_json '.last_run | [.result, .freed_bytes > 0, .sessions[].name]' '["ok",true,"task"]'
 	run sessions schedule status
 	assert_output_contains "every 1d"
-	assert_output_contains "removed task"
+	assert_output_contains "removed repo/task (merged, "
 }
 
 @test "install says when the job would lack the token, and never writes it" {
