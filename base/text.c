@@ -168,23 +168,29 @@ char *text_truncate(const char *text, size_t width)
 	return buf_steal(&out);
 }
 
+/* At a space, a line feed or the end of the text. */
+static const char *line_end(const char *text, size_t width)
+{
+	const char *space = NULL;
+	size_t used = 0;
+
+	for (struct rune rune; *text && *text != '\n'; text += rune.len) {
+		rune = decode(text);
+		used += rune_width(rune);
+		if (*text == ' ')
+			space = text;
+		if (used > width && space)
+			return space;
+	}
+	return text;
+}
+
 void text_wrap(const char *text, size_t width, struct strv *lines)
 {
 	while (*text) {
-		const char *end = text;
-		const char *space = NULL;
+		const char *end = line_end(text, width);
 
-		for (size_t used = 0; *end;) {
-			struct rune rune = decode(end);
-
-			if (*end == ' ')
-				space = end;
-			used += rune_width(rune);
-			if (used > width && space)
-				break;
-			end += rune.len;
-		}
-		strv_add_owned(lines, str_ndup(text, (size_t)((*end ? space : end) - text)));
-		text = *end ? space + strspn(space, " ") : end;
+		strv_add_owned(lines, str_ndup(text, (size_t)(end - text)));
+		text = end + (*end == '\n' ? 1 : strspn(end, " "));
 	}
 }

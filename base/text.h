@@ -17,7 +17,7 @@ char *text_shell_word(const char *text);
 size_t text_width(const char *text);
 /* Printable text cut to `width` columns at most, ending with an ellipsis if it was longer. */
 char *text_truncate(const char *text, size_t width);
-/* Break printable text at spaces into lines of `width` columns. A longer word stays whole. */
+/* Break text into lines of `width` columns, at spaces and line feeds. A longer word stays whole. */
 void text_wrap(const char *text, size_t width, struct strv *lines);
 /* The entry of a NULL-terminated list that `text` is most likely a slip for, or NULL. Borrowed. */
 const char *text_nearest(const char *text, const char *const *candidates);

@@ -1,10 +1,10 @@
 #include "cmd/help.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #include "base/buf.h"
 #include "base/str.h"
+#include "base/text.h"
 #include "cmd/args.h"
 #include "cmd/commands.h"
 #include "cmd/output.h"
@@ -14,30 +14,26 @@ enum {
 	COMMAND_COLUMN = 15,
 	OPTION_COLUMN = 26,
 	ENTRY_GAP = 2,
+	NARROWEST_MEANING = 30, /* with less room beside its term, it goes below */
+	NARROW_COLUMN = 6,
 };
+
+static size_t page_width(void)
+{
+	size_t width = output_width();
+
+	return width && width < PAGE_WIDTH ? width : PAGE_WIDTH;
+}
 
 /* Fill lines that start at column `indent`, where the cursor already is. */
 static void print_wrapped(const char *text, int indent)
 {
-	int column = indent;
+	size_t width = page_width();
+	auto_strv lines = { 0 };
 
-	while (*text) {
-		int len = (int)strcspn(text, " \n");
-
-		if (column > indent && column + 1 + len > PAGE_WIDTH) {
-			printf("\n%*s", indent, "");
-			column = indent;
-		}
-		column += printf("%s%.*s", column > indent ? " " : "", len, text);
-		text += len;
-		if (*text == '\n') {
-			printf("\n%*s", indent, "");
-			column = indent;
-		}
-		if (*text)
-			text++;
-	}
-	putchar('\n');
+	text_wrap(text, width > (size_t)indent ? width - (size_t)indent : 1, &lines);
+	VEC_EACH(line, &lines)
+		printf("%*s%s\n", line == lines.items ? 0 : indent, "", *line);
 }
 
 static void print_heading(const char *title)
@@ -49,6 +45,8 @@ static void print_entry(const char *term, const char *meaning, int column)
 {
 	int used = printf("  %s", term);
 
+	if (page_width() < (size_t)column + NARROWEST_MEANING)
+		column = NARROW_COLUMN;
 	if (used + ENTRY_GAP > column) {
 		putchar('\n');
 		used = 0;
@@ -72,7 +70,8 @@ void help_command(const struct command *command)
 	auto_strv usages = { 0 };
 
 	command_usages(command, &usages);
-	printf("%s\n\n", command->summary);
+	print_wrapped(command->summary, 0);
+	putchar('\n');
 	for (size_t i = 0; i < usages.len; i++)
 		printf("%6s %s\n", i ? "or:" : "Usage:", usages.items[i]);
 	if (command->description) {
@@ -99,7 +98,8 @@ void help_command(const struct command *command)
 
 void help_overview(void)
 {
-	printf("%s\n\nUsage: sessions [OPTIONS] COMMAND [ARGUMENTS]\n", commands_root.summary);
+	print_wrapped(commands_root.summary, 0);
+	puts("\nUsage: sessions [OPTIONS] COMMAND [ARGUMENTS]");
 	print_heading("Commands");
 	for (size_t i = 0; commands[i]; i++)
 		if (!commands[i]->hidden)
@@ -111,7 +111,9 @@ void help_overview(void)
 	print_entry("3", "Refused in order to protect work", COMMAND_COLUMN);
 	print_entry("125", "A command to run could not be started; if it ran, its own status",
 		    COMMAND_COLUMN);
-	puts("\n'sessions help COMMAND' describes one command, and 'man sessions' all of them.");
+	print_wrapped(
+		"\n'sessions help COMMAND' describes one command, and 'man sessions' all of them.",
+		0);
 }
 
 static int help_run(const struct args *args, struct error *err)

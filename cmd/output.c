@@ -105,16 +105,13 @@ void output_warning(const char *format, ...)
 void output_prose(size_t indent, const char *format, ...)
 {
 	size_t width = output_width();
-	auto_strv paragraphs = { 0 };
 	auto_strv lines = { 0 };
 	va_list args;
 
 	va_start(args, format);
 	auto_free char *text = format_printable(format, args);
 	va_end(args);
-	strv_split(&paragraphs, text, '\n');
-	VEC_EACH(paragraph, &paragraphs)
-		text_wrap(*paragraph, width > indent ? width - indent : SIZE_MAX, &lines);
+	text_wrap(text, width > indent ? width - indent : SIZE_MAX, &lines);
 	VEC_EACH(line, &lines)
 		output_line("%*s%s", (int)indent, "", *line);
 }

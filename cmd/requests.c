@@ -8,7 +8,7 @@ static void print_request(const struct session *session, const struct request *r
 {
 	auto_free char *text = request_view_text(session, request);
 
-	output_line("%s\n  Answer:  sessions approve %s, or sessions reject %s\n", text,
+	output_line("%s\n  Answer:  sessions approve %s\n       or  sessions reject %s\n", text,
 		    request->id, request->id);
 }
 

@@ -156,7 +156,7 @@ assert_terminal_restored() {
 	touch "$TREE/日本語の文書🎉.txt"
 	for width in 40 60 80; do
 		term resize-window -x "$width" -y 40
-		enter "clear; { sessions du; sessions cleanup -n; } 2>/dev/null; echo end $width"
+		enter "clear; { sessions du; sessions cleanup -n; sessions help pin; } 2>/dev/null; echo end $width"
 		await "^end $width"
 		shows '日本語の文書🎉.txt'
 		# With -J, tmux joins the lines that overflowed.
