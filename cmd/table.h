@@ -10,8 +10,8 @@ struct table_column {
 	const char *title; /* if the first column has none, there is no heading line */
 	bool right;        /* aligned to the right, as numbers are */
 	bool flexible;     /* may be cut short */
-	unsigned optional; /* if not 0, may be left out: those with the highest number first */
 	bool wraps;        /* as the last one shown, goes on in further lines; never optional */
+	unsigned optional; /* if not 0, may be left out: those with the highest number first */
 };
 
 struct table_cell {

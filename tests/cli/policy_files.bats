@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154 # bats' `run` sets stderr
 # bats file_tags=root
 # shellcheck disable=SC2016,SC2088 # `$` and `~` in quotes are for the sandbox and for rules
 # shellcheck disable=SC2030,SC2031 # each test sets its own PATH and TREE

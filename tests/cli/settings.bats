@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154 # bats' `run` sets stderr
 # The settings file, as the program reads it.
 
 load helpers
