@@ -8,7 +8,6 @@
 #include "base/str.h"
 #include "db/repos.h"
 #include "sessions/adopt_base.h"
-#include "sessions/adopt_sparse.h"
 #include "sessions/locks.h"
 #include "sessions/measure.h"
 #include "sessions/names.h"
@@ -19,6 +18,7 @@
 #include "worktree/link.h"
 #include "worktree/operation.h"
 #include "worktree/seed.h"
+#include "worktree/sparse.h"
 
 int adopt_tree_owner(struct store *store, const char *tree, int64_t *id, struct error *err)
 {
@@ -128,7 +128,7 @@ static int seed_at_head(const struct workspace *space, struct git_head *head, st
 		agreed.branch = head->oid;
 	at_head.base_commit = head->oid.hex;
 	if (fs_mkdirs(AT_FDCWD, space->dir, 0700, err) < 0 || fetch_begin(space, false, err) < 0 ||
-	    seed_source_read(&source, space->common_dir, err) < 0 ||
+	    seed_source_read(&source, space->common_dir, space->link, err) < 0 ||
 	    seed_git_dir(&at_head, &source, err) < 0 ||
 	    (!head->ref && detach(space, &head->oid, err) < 0))
 		return -1;
@@ -144,7 +144,7 @@ static int make_index(const struct workspace *space, struct error *err)
 
 	if (view_open(&view, space, NULL, SANDBOX_READ, err) < 0 ||
 	    git_run(&view.git, err, .args = ARGV("read-tree", "HEAD")) < 0 ||
-	    adopt_follow_sparse(&view, err) < 0 ||
+	    sparse_follow_host(&view, NULL, err) < 0 ||
 	    git_run(&view.git, err, .args = ARGV("update-index", "-q", "--refresh"),
 		    .status = &status, .timeout_ms = PROC_NO_TIMEOUT) < 0 ||
 	    snapshot_take(&view, &snapshot, err) < 0)

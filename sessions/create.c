@@ -15,13 +15,16 @@
 #include "worktree/edits.h"
 #include "worktree/fetch.h"
 #include "worktree/include.h"
+#include "worktree/lfs.h"
 #include "worktree/link.h"
+#include "worktree/partial.h"
 #include "worktree/seed.h"
 #include "worktree/size.h"
 
 struct creation {
 	struct store *store;
 	const struct start_request *request;
+	const struct repo *repo;
 	struct session *session;
 	struct lock change;
 	struct seed_source source;
@@ -86,14 +89,15 @@ static int register_with_host(struct creation *creation, struct error *err)
 	AUTO(lock) repo = { 0 };
 
 	if (lock_take(&repo, creation->store, LOCK_REPO, row->repo_id, err) < 0 ||
-	    seed_source_read(&creation->source, row->git_dir, err) < 0 ||
+	    seed_source_read(&creation->source, row->git_dir, creation->repo->git_dir, err) < 0 ||
 	    start_claim_names(creation->store, creation->request, &creation->source.refs, row,
 			      err) < 0 ||
 	    record_intent(creation, err) < 0 || fs_mkdirs(AT_FDCWD, space->dir, 0700, err) < 0)
 		return -1;
 	if (space->direct)
 		return 0;
-	if (fetch_begin(space, row->owns_branch, err) < 0 || link_create(space, NULL, err) < 0)
+	if (fetch_begin(space, row->owns_branch, err) < 0 ||
+	    link_create(space, NULL, creation->repo->git_dir, err) < 0)
 		return -1;
 	str_set(&row->link, space->link);
 	return 0;
@@ -125,6 +129,20 @@ static int add_included(const struct creation *creation, int64_t *tree_bytes, st
 	return 0;
 }
 
+/* A checkout has no network. So with --fetch, the host first gets what it will need. */
+static int provide_objects(const struct creation *creation, struct error *err)
+{
+	const struct workspace *space = &creation->session->space;
+	const struct repo *online = creation->request->fetch ? creation->repo : NULL;
+
+	if (partial_is_set_up(&creation->source.settings) &&
+	    partial_provide(space, online, err) < 0)
+		return -1;
+	if (!online || !git_settings_get(&creation->source.settings, "filter.lfs.smudge"))
+		return 0;
+	return lfs_provide(space, online, err);
+}
+
 /* *tree_bytes is negative if the tree has to be measured. */
 static int fill_tree(const struct creation *creation, int64_t *tree_bytes, struct error *err)
 {
@@ -134,12 +152,12 @@ static int fill_tree(const struct creation *creation, int64_t *tree_bytes, struc
 	/* The host's hooks are the user's own, and no stranger's to read or to set off. */
 	if ((space->linked && agree_on_base(space, err) < 0) ||
 	    seed_git_dir(space, &creation->source, err) < 0 ||
-	    (review && seed_drop_hooks(space, err) < 0))
+	    (review && seed_drop_hooks(space, err) < 0) || provide_objects(creation, err) < 0)
 		return -1;
 	if ((creation->request->spare
 		     ? spares_checkout(creation->store, creation->session, tree_bytes, err)
 		     : checkout_new(space, tree_bytes, err)) < 0)
-		return -1;
+		return creation->request->fetch ? -1 : lfs_explain(err);
 	return review ? 0 : add_included(creation, tree_bytes, err);
 }
 
@@ -173,7 +191,8 @@ int session_create(struct store *store, const struct scope *scope,
 	struct session_row *row = &session->row;
 	auto_error leftover = { 0 };
 	AUTO(edits) edits = { 0 };
-	AUTO(creation) creation = { .store = store, .request = request, .session = session };
+	AUTO(creation)
+	creation = { .store = store, .request = request, .repo = &scope->repo, .session = session };
 
 	if (!scope->repo.common_dir) {
 		error_set(err, ERROR_FAILURE, "%s", scope->why_none);

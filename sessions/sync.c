@@ -3,7 +3,6 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/walk.h"
-#include "sessions/adopt_sparse.h"
 #include "sessions/direct.h"
 #include "sessions/locks.h"
 #include "worktree/agreement.h"
@@ -12,6 +11,7 @@
 #include "worktree/lfs.h"
 #include "worktree/publish.h"
 #include "worktree/remote.h"
+#include "worktree/sparse.h"
 #include "worktree/stamp.h"
 
 enum {
@@ -46,7 +46,7 @@ int session_snapshot(const struct store *store, const struct session *session,
 	if (lock_take(&lock, store, LOCK_SYNC, session->row.id, err) < 0 ||
 	    exchange(view, snapshot, err) < 0)
 		return -1;
-	return session->row.adopted ? adopt_follow_sparse(view, err) : 0;
+	return session->row.adopted ? sparse_follow_host(view, NULL, err) : 0;
 }
 
 static int sync_if_moved(const struct workspace *space, struct error *err)
@@ -133,7 +133,9 @@ void session_sync_paths(const struct session *session, struct strv *urgent, stru
 		add_folders(space->link, ARGV("reftable"), urgent);
 		add_folders(space->git_dir, ARGV("refs/heads", "refs/tags"), urgent);
 	}
-	add_folders(space->common_dir, ARGV("reftable", "refs/heads", "refs/tags", "refs/remotes"),
+	add_folders(space->common_dir,
+		    ARGV("reftable", "refs/heads", "refs/tags", "refs/remotes", "objects/pack",
+			 "lfs/tmp", "lfs/incomplete"),
 		    relaxed);
 }
 

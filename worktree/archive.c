@@ -165,7 +165,7 @@ int archive_prepare(const struct view *view, const struct archive_request *reque
 	    (space->linked && prepare_host_side(space, request, plain, dir, &from_host, err) < 0) ||
 	    operation_objects(&view->git, view->place.git_dir, false, &snapshot->reflog, &others,
 			      err) < 0 ||
-	    fetch_save(view, snapshot, &from_host, err) < 0 || lfs_save(view, err) < 0 ||
+	    fetch_save(view, snapshot, &from_host, err) < 0 || lfs_save_for_good(view, err) < 0 ||
 	    (outside && fs_create(dir, KEEP_TMP, "", 0, 0600, err) < 0))
 		return -1;
 	if (plain ? fs_create(dir, PLAIN_INDEX, "", 0, 0600, err) < 0
@@ -212,6 +212,8 @@ static int move_git_dir(const struct workspace *space, int dir, struct error *er
 	    (strip_paths(space->archive, ARGV(ARCHIVE_GIT "/index", ARCHIVE_HOST_GIT "/index"),
 			 err) < 0 ||
 	     erase(dir, PLAIN_INDEX, err) < 0))
+		return -1;
+	if (strip_paths(archived, ARGV(LFS_OBJECTS), err) < 0)
 		return -1;
 	copies_forget(space);
 	return seed_drop_objects_and_refs(archived, err);
@@ -288,7 +290,8 @@ struct archive_size archive_estimate(const struct workspace *space, const struct
 				     .shared = survey->lasting_shared };
 
 	add_remains(space->home, cache_home_paths, &size);
-	add_remains(space->git_dir, ARGV("index", "objects", "packed-refs", "refs"), &size);
+	add_remains(space->git_dir, ARGV("index", LFS_OBJECTS, "objects", "packed-refs", "refs"),
+		    &size);
 	if (space->linked)
 		add_remains(space->link, ARGV("index"), &size);
 	return size;

@@ -14,9 +14,11 @@
 #include "worktree/erase.h"
 #include "worktree/hash.h"
 
-/* Git's parallel workers can garble a working-tree-encoding, write the bare blob, and exit with 0.
+/*
+ * Git's parallel workers can garble a working-tree-encoding, write the bare blob, and exit with 0.
+ * A split index could not be copied to the host side alone.
  */
-#define ONE_WORKER "checkout.workers=1"
+#define SETTINGS "-c", "checkout.workers=1", "-c", "core.splitIndex=false"
 
 struct checkout {
 	const struct workspace *space;
@@ -50,8 +52,6 @@ static int examine(struct checkout *checkout, struct error *err)
 	bool mentioned = false;
 
 	git_on_host(&checkout->host, checkout->space->common_dir);
-	/* What a partial clone fetched now would not be in the pool. */
-	strv_set_env(&checkout->host.env, "GIT_NO_LAZY_FETCH", "1");
 	sideline_start(&checkout->setup);
 	bool known = hash_load(err) == 0 &&
 		     listing_read(&checkout->host, checkout->space->base_commit, &checkout->index,
@@ -134,8 +134,7 @@ int checkout_update(const struct workspace *space, struct error *err)
 	AUTO(view) view = { 0 };
 
 	if (view_open(&view, space, NULL, SANDBOX_WRITE, err) < 0 ||
-	    git_run(&view.git, err,
-		    .args = ARGV("-c", ONE_WORKER, "read-tree", "--reset", "-u", "HEAD"),
+	    git_run(&view.git, err, .args = ARGV(SETTINGS, "read-tree", "--reset", "-u", "HEAD"),
 		    .timeout_ms = PROC_NO_TIMEOUT) < 0)
 		return -1;
 	view_free(&view);
@@ -163,8 +162,7 @@ int checkout_new(const struct workspace *space, int64_t *bytes, struct error *er
 
 int checkout_paths(const struct view *view, const struct buf *paths, struct error *err)
 {
-	return git_run(
-		&view->git, err,
-		.args = ARGV("-c", ONE_WORKER, "checkout-index", "--force", "-u", "-z", "--stdin"),
-		.input = paths, .timeout_ms = PROC_NO_TIMEOUT);
+	return git_run(&view->git, err,
+		       .args = ARGV(SETTINGS, "checkout-index", "--force", "-u", "-z", "--stdin"),
+		       .input = paths, .timeout_ms = PROC_NO_TIMEOUT);
 }

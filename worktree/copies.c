@@ -6,6 +6,7 @@
 #include "base/str.h"
 #include "worktree/operation.h"
 #include "worktree/pool.h"
+#include "worktree/shallow.h"
 
 static bool is_copied(const struct workspace *space, const char *name)
 {
@@ -122,18 +123,27 @@ static void plan(struct advance *advance)
 			refs_plan(&advance->deletions, ref->name, &ref->oid, &(struct oid){ 0 });
 }
 
+int copies_bring_objects(const struct workspace *space, struct error *err)
+{
+	AUTO(oids) ends = { 0 };
+
+	if (shallow_on_host(space, &ends, err) < 0 ||
+	    pool_top_up(space->pool, space->common_dir, err) < 0)
+		return -1;
+	return shallow_follow(space, &ends, err);
+}
+
 int copies_advance(const struct view *view, const struct snapshot *snapshot, struct error *err)
 {
 	const struct workspace *space = view->space;
 	AUTO(advance)
 	advance = { .inside = snapshot, .operating = operation_in_progress(view->place.git_dir) };
 
+	/* Even if no ref moves: the host may have got older, promised or LFS objects. */
 	if (copies_load(space, &advance.before, err) < 0 ||
-	    copies_on_host(space, &advance.host, err) < 0)
+	    copies_on_host(space, &advance.host, err) < 0 || copies_bring_objects(space, err) < 0)
 		return -1;
 	plan(&advance);
-	if (advance.updates.len && pool_top_up(space->pool, space->common_dir, err) < 0)
-		return -1;
 	if (refs_commit_unlogged(&view->git, &advance.deletions, err) < 0 ||
 	    refs_commit_unlogged(&view->git, &advance.updates, err) < 0)
 		return -1;

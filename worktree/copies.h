@@ -15,5 +15,8 @@ int copies_load(const struct workspace *space, struct refs *record, struct error
 int copies_save(const struct workspace *space, const struct refs *record, struct error *err);
 void copies_forget(const struct workspace *space);
 
+/* Let the session see all the objects that the host has now, and where their history ends. */
+int copies_bring_objects(const struct workspace *space, struct error *err);
+
 /* Make each copy that the agent has not moved, and is not on, follow the host. */
 int copies_advance(const struct view *view, const struct snapshot *snapshot, struct error *err);

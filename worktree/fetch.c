@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "base/walk.h"
+#include "worktree/lfs.h"
 #include "worktree/transfer.h"
 
 static void name_base(const struct workspace *space, struct refs *named)
@@ -222,6 +223,17 @@ static bool reached_from(const struct git *host, const char *prefix, const struc
 	       !out.len;
 }
 
+/*
+ * A `git fetch` inside is made by the host, which gets the objects but moves no ref. What the
+ * remote-tracking branches reach is the remote's work, if indeed the host has it.
+ */
+static void leave_out_fetched(const struct snapshot *snapshot, struct buf *revisions)
+{
+	VEC_EACH(ref, &snapshot->own)
+		if (str_starts(ref->name, "refs/remotes/"))
+			buf_format(revisions, "^%s\n", ref->oid.hex);
+}
+
 bool fetch_is_due(const struct workspace *space, const struct snapshot *snapshot)
 {
 	auto_buf revisions = { 0 };
@@ -234,6 +246,7 @@ bool fetch_is_due(const struct workspace *space, const struct snapshot *snapshot
 	oids_add_all(&wants, &snapshot->stash);
 	oids_add_all(&wants, &snapshot->reflog);
 	oids_format(&wants, "", &revisions);
+	leave_out_fetched(snapshot, &revisions);
 	return !reached_from(&host, space->durable, &revisions) &&
 	       !reached_from(&host, "refs/", &revisions);
 }
@@ -266,5 +279,7 @@ int fetch_forget(const struct workspace *space, struct error *err)
 	AUTO(git) host = { 0 };
 
 	git_on_host(&host, space->common_dir);
-	return replace_durable(&host, space, &(struct refs){ 0 }, err);
+	if (replace_durable(&host, space, &(struct refs){ 0 }, err) < 0)
+		return -1;
+	return lfs_unpin(space, err);
 }

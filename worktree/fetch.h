@@ -31,5 +31,5 @@ int fetch_saved_tip(const struct workspace *space, struct oid *tip, struct error
 
 /* Record the base commit at creation and, if asked, make the session's branch there too. */
 int fetch_begin(const struct workspace *space, bool with_branch, struct error *err);
-/* Delete all of refs/sessions/ID/. */
+/* Delete all of refs/sessions/ID/, and the pins of its LFS objects. */
 int fetch_forget(const struct workspace *space, struct error *err);

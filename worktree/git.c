@@ -69,6 +69,7 @@ void git_own_env(struct strv *env)
 	strv_set_env(env, "GIT_NO_REPLACE_OBJECTS", "1");
 	strv_set_env(env, "GIT_GRAFT_FILE", "/dev/null/none");
 	strv_set_env(env, "GIT_REF_PARANOIA", "1");
+	strv_set_env(env, "GIT_NO_LAZY_FETCH", "1");
 }
 
 void git_in_working_folder(struct git *git)

@@ -1,6 +1,6 @@
 /*
  * Runs the git program. Hooks, fsmonitor, replacement objects and recursion into submodules are
- * always off, and nothing optional is locked or written.
+ * always off, nothing optional is locked or written, and a partial clone downloads nothing unasked.
  *
  * Host git never looks at a session's tree or private git directory: that takes a view (view.h).
  */

@@ -121,7 +121,7 @@ bool gitconfig_may_name(const char *git_dir, const char *word)
 	return false;
 }
 
-static void add_quoted(struct buf *file, const char *text, size_t len)
+void gitconfig_quote(struct buf *file, const char *text, size_t len)
 {
 	buf_add_char(file, '"');
 	for (size_t i = 0; i < len; i++) {
@@ -142,10 +142,10 @@ void gitconfig_format(struct buf *file, const char *key, const char *value)
 	buf_format(file, "[%.*s", (int)(first - key), key);
 	if (last > first) {
 		buf_add_char(file, ' ');
-		add_quoted(file, first + 1, (size_t)(last - first - 1));
+		gitconfig_quote(file, first + 1, (size_t)(last - first - 1));
 	}
 	buf_format(file, "]\n\t%s = ", last + 1);
-	add_quoted(file, value, strlen(value));
+	gitconfig_quote(file, value, strlen(value));
 	buf_add_char(file, '\n');
 }
 

@@ -26,6 +26,8 @@ void git_settings_free(struct git_settings *settings);
  */
 bool gitconfig_may_name(const char *git_dir, const char *word);
 
+/* Append text in double quotes, as git reads it in a config file and in a list of alternates. */
+void gitconfig_quote(struct buf *file, const char *text, size_t len);
 /* Append one setting as it is written in a config file. */
 void gitconfig_format(struct buf *file, const char *key, const char *value);
 

@@ -5,7 +5,7 @@
 #include "base/str.h"
 #include "worktree/libgit2.h"
 #include "worktree/repo.h"
-#include "worktree/view.h"
+#include "worktree/transfer.h"
 
 enum {
 	FETCH_TIMEOUT_MS = 120 * 1000
@@ -79,7 +79,7 @@ static int fetch_and_check(const struct repo *repo, const char *scratch,
 	if (quarantine_open(&quarantine, repo->common_dir, scratch, err) < 0)
 		return -1;
 	strv_set_env(&host->env, "GIT_TERMINAL_PROMPT", "0");
-	str_set(&host->cwd, repo->path);
+	repo_reach_remotes(repo, host);
 	if (git_run(host, err,
 		    .args = ARGV("-c", "fetch.writeCommitGraph=false", "fetch", "--quiet",
 				 "--no-tags", "--no-prune", "--no-write-fetch-head",
@@ -116,6 +116,8 @@ int history_borrow(const struct workspace *space, const struct oid *commit,
 		   const struct quarantine *quarantine, struct error *err)
 {
 	auto_buf revisions = { 0 };
+	AUTO(oids) wants = { 0 };
+	AUTO(oids) base = { 0 };
 	AUTO(view) view = { 0 };
 	auto_buf pack = { 0 };
 	bool here = false;
@@ -124,11 +126,19 @@ int history_borrow(const struct workspace *space, const struct oid *commit,
 		return -1;
 	if (here)
 		return 0;
-	buf_format(&revisions, "%s\n^%s\n", commit->hex, space->base_commit);
+	oids_add(&wants, commit);
+	oids_parse(&base, space->base_commit);
+	oids_format(&wants, "", &revisions);
+	oids_format(&base, "^", &revisions);
 	if (view_open(&view, space, NULL, SANDBOX_READ, err) < 0 ||
-	    git_run(&view.git, err, .args = ARGV("pack-objects", "--revs", "--quiet", "--stdout"),
+	    git_run(&view.git, err,
+		    .args = ARGV("pack-objects", "--revs", "--quiet", "--stdout",
+				 "--exclude-promisor-objects"),
 		    .input = &revisions, .out = &pack) < 0)
 		return -1;
-	return git_run(&quarantine->git, err, .args = ARGV("index-pack", "--strict", "--stdin"),
-		       .input = &pack);
+	/* Not --strict, which would demand the promised objects that a tree names. */
+	if (git_run(&quarantine->git, err, .args = ARGV("index-pack", "--fsck-objects", "--stdin"),
+		    .input = &pack) < 0)
+		return -1;
+	return transfer_check(&quarantine->git, &wants, &base, err);
 }

@@ -1,6 +1,7 @@
 #include "worktree/lfs.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -8,57 +9,132 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "base/walk.h"
-#include "worktree/oid.h"
+#include "worktree/erase.h"
+#include "worktree/hash.h"
+#include "worktree/pool.h"
 
-#define OBJECTS "lfs/objects"
+enum {
+	CHUNK_BYTES = 128 * 1024
+};
+
+/* What a pointer says of a file. */
+struct content {
+	struct oid oid;
+	uint64_t size;
+};
 
 struct saver {
 	struct walker walker;
 	const struct workspace *space;
+	bool for_good;
 };
 
-/* The copy is checked, since the original is the agent's to change at any moment. */
-static int check_copy(const char *path, const char *name, struct error *err)
+static bool is_object_name(const char *name)
 {
-	auto_close int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct proc_spec spec = { .argv = ARGV("sha256sum"),
-				  .env = proc_environ(),
-				  .input_fd = &fd };
-	AUTO(proc_result) result = { 0 };
-
-	if (fd < 0 || fchmod(fd, 0644) < 0 || fsync(fd) < 0)
-		return err_sys(err, "cannot write '%s'", path);
-	if (proc_run(&spec, &result, err) < 0)
-		return -1;
-	if (result.status != 0)
-		return err_set(err, "sha256sum failed: %s", str_trim(result.diagnostics.data));
-	return str_starts(result.out.data, name)
-		       ? 0
-		       : err_set(err, "its content does not match its name");
+	return strlen(name) == OID_SHA256_HEX && !name[strspn(name, "0123456789abcdef")];
 }
 
 char *lfs_object_path(const char *common_dir, const char *name)
 {
-	return str_format("%s/" OBJECTS "/%.2s/%.2s/%s", common_dir, name, name + 2, name);
+	return str_format("%s/" LFS_OBJECTS "/%.2s/%.2s/%s", common_dir, name, name + 2, name);
+}
+
+static char *pins_path(const struct workspace *space)
+{
+	return str_format("%s/lfs/sessions/%s", space->common_dir, path_basename(space->dir));
+}
+
+static int read_content(int fd, struct content *content, struct error *err)
+{
+	auto_free char *chunk = mem_resize(NULL, CHUNK_BYTES, 1);
+	uint8_t sum[SHA256_DIGEST_SIZE];
+	struct hash hash;
+	ssize_t got = 0;
+
+	if (hash_load(err) < 0)
+		return -1;
+	hash_start(&hash, sizeof(sum));
+	for (content->size = 0; (got = read(fd, chunk, CHUNK_BYTES)) > 0;
+	     content->size += (size_t)got)
+		hash_add(&hash, chunk, (size_t)got);
+	if (got < 0)
+		return err_sys(err, "cannot read it");
+	hash_finish(&hash, sum);
+	content->oid = hash_to_oid(sum, sizeof(sum));
+	return 0;
+}
+
+static int check_object(const char *path, const char *name, struct error *err)
+{
+	auto_close int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct content content;
+
+	if (fd < 0 || fsync(fd) < 0)
+		return err_sys(err, "cannot read '%s'", path);
+	if (read_content(fd, &content, err) < 0)
+		return -1;
+	return str_eq(content.oid.hex, name) ? 0
+					     : err_set(err, "its content does not match its name");
+}
+
+/* The copy is checked, since the original may change at any moment. */
+static int copy_object(const char *from, const char *to, const char *writer, struct error *err)
+{
+	auto_free char *partial = str_format("%s-%s.tmp", to, writer);
+	auto_free char *folder = path_dirname(to);
+
+	unlink(partial);
+	if (fs_mkdirs(AT_FDCWD, folder, 0777, err) < 0 ||
+	    fs_copy(AT_FDCWD, from, AT_FDCWD, partial, err) < 0)
+		return -1;
+	int outcome = chmod(partial, 0644) < 0 ? err_sys(err, "cannot write '%s'", to)
+					       : check_object(partial, path_basename(to), err);
+	if (outcome == 0 && rename(partial, to) < 0)
+		outcome = err_sys(err, "cannot write '%s'", to);
+	unlink(partial);
+	return outcome;
 }
 
 int lfs_take(const char *common_dir, const char *name, int source, const char *writer,
 	     struct error *err)
 {
-	auto_free char *path = lfs_object_path(common_dir, name);
-	auto_free char *folder = path_dirname(path);
-	auto_free char *partial = str_format("%s-%s.tmp", path, writer);
 	auto_free char *opened = str_format("/proc/self/fd/%d", source);
+	auto_free char *path = lfs_object_path(common_dir, name);
 
-	unlink(partial);
-	if (fs_mkdirs(AT_FDCWD, folder, 0777, err) < 0 ||
-	    fs_copy(AT_FDCWD, opened, AT_FDCWD, partial, err) < 0)
+	return copy_object(opened, path, writer, err);
+}
+
+/* Between two places on the host. A copy, where the object is another user's or too far away. */
+static int link_object(const struct workspace *space, const char *from, const char *to,
+		       struct error *err)
+{
+	auto_free char *folder = path_dirname(to);
+
+	if (fs_mkdirs(AT_FDCWD, folder, 0777, err) < 0)
 		return -1;
-	int outcome = check_copy(partial, name, err);
-	if (outcome == 0 && link(partial, path) < 0 && errno != EEXIST)
-		outcome = err_sys(err, "cannot write '%s'", path);
-	unlink(partial);
-	return outcome;
+	return link(from, to) == 0 || errno == EEXIST
+		       ? 0
+		       : copy_object(from, to, path_basename(space->dir), err);
+}
+
+static int pin(const struct workspace *space, const char *name, struct error *err)
+{
+	auto_free char *object = lfs_object_path(space->common_dir, name);
+	auto_free char *pins = pins_path(space);
+	auto_free char *pinned = path_join(pins, name);
+
+	if (fs_exists(AT_FDCWD, pinned))
+		return 0;
+	if (check_object(object, name, err) < 0)
+		return err_wrap(err, "cannot rely on '%s'", object);
+	return link_object(space, object, pinned, err);
+}
+
+static int sync_pins(const struct workspace *space, struct error *err)
+{
+	auto_free char *pins = pins_path(space);
+
+	return fs_exists(AT_FDCWD, pins) ? fs_sync_dir(AT_FDCWD, pins, err) : 0;
 }
 
 static int save_object(const struct workspace *space, const struct walk_entry *entry,
@@ -76,25 +152,149 @@ static int save_object(const struct workspace *space, const struct walk_entry *e
 
 static enum walk_step visit(struct walker *self, const struct walk_entry *entry, struct error *err)
 {
-	struct oid oid;
+	const struct saver *saver = CONTAINER_OF(self, struct saver, walker);
 
-	if (!S_ISREG(entry->stat.stx_mode) || !oid_parse(&oid, entry->name) ||
-	    strlen(entry->name) != OID_SHA256_HEX || !str_eq(oid.hex, entry->name))
+	if (!S_ISREG(entry->stat.stx_mode) || !is_object_name(entry->name))
 		return WALK_ON;
-	if (save_object(CONTAINER_OF(self, struct saver, walker)->space, entry, err) < 0)
+	if (save_object(saver->space, entry, err) < 0 ||
+	    (saver->for_good && pin(saver->space, entry->name, err) < 0))
 		return err_wrap(err, "cannot save the LFS object %s", entry->name);
 	return WALK_ON;
 }
 
-int lfs_save(const struct view *view, struct error *err)
+static int save_all(const struct view *view, bool for_good, struct error *err)
 {
 	auto_close int git_dir = fs_open_dir(AT_FDCWD, view->place.git_dir, err);
-	struct saver saver = { .walker.visit = visit, .space = view->space };
+	struct saver saver = { .walker.visit = visit, .space = view->space, .for_good = for_good };
 
 	if (git_dir < 0)
 		return -1;
-	auto_close int objects = fs_open_beneath(git_dir, OBJECTS, O_DIRECTORY, NULL);
+	auto_close int objects = fs_open_beneath(git_dir, LFS_OBJECTS, O_DIRECTORY, NULL);
 	if (objects < 0)
 		return errno == ENOENT ? 0 : err_sys(err, "cannot read the session's LFS objects");
 	return walk(objects, &saver.walker, err);
+}
+
+int lfs_save(const struct view *view, struct error *err)
+{
+	return save_all(view, false, err);
+}
+
+int lfs_save_for_good(const struct view *view, struct error *err)
+{
+	return save_all(view, true, err) < 0 ? -1 : sync_pins(view->space, err);
+}
+
+/* The filter is the agent's to define, so its word is not taken. */
+static bool is_pointer_to(const struct oid *blob, const struct content *content)
+{
+	auto_free char *pointer =
+		str_format("version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %llu\n",
+			   content->oid.hex, (unsigned long long)content->size);
+	auto_buf raw = { 0 };
+	struct hash hash;
+
+	hash_from_oid(blob, &raw);
+	hash_start_object(&hash, raw.len, "blob", strlen(pointer));
+	hash_add(&hash, pointer, strlen(pointer));
+	return hash_is(&hash, (const uint8_t *)raw.data);
+}
+
+static bool pin_file(const struct workspace *space, int tree, const char *path,
+		     const struct oid *blob)
+{
+	auto_close int fd = fs_open_beneath(tree, path, O_RDONLY, NULL);
+	struct content content;
+
+	return fd >= 0 && read_content(fd, &content, NULL) == 0 && is_pointer_to(blob, &content) &&
+	       pin(space, content.oid.hex, NULL) == 0;
+}
+
+int lfs_pin_files(const struct view *view, const struct strv *files, struct strv *held,
+		  struct error *err)
+{
+	auto_close int tree = fs_open_dir(AT_FDCWD, view->place.tree, err);
+	auto_buf out = { 0 };
+	size_t offset = 0;
+
+	if (!files->len)
+		return 0;
+	if (tree < 0 ||
+	    git_run(&view->git, err,
+		    .args = ARGV("ls-files", "--stage", "-z", "--", ":(attr:filter=lfs)"),
+		    .out = &out) < 0)
+		return -1;
+	/* "MODE BLOB STAGE\tPATH" */
+	for (const char *line; (line = buf_next_record(&out, &offset));) {
+		const char *gap = strchr(line, ' ');
+		struct oid blob;
+		const char *rest = gap ? oid_parse(&blob, gap + 1) : NULL;
+		const char *path = rest ? str_after(rest, " 0\t") : NULL;
+
+		if (path && strv_search(files, path) && pin_file(view->space, tree, path, &blob))
+			strv_add(held, path);
+	}
+	return sync_pins(view->space, err);
+}
+
+int lfs_revive(const struct workspace *space, struct error *err)
+{
+	auto_free char *pins = pins_path(space);
+	auto_close int dir = fs_open_dir(AT_FDCWD, pins, NULL);
+	auto_strv names = { 0 };
+
+	if (dir >= 0 && fs_list(dir, &names, err) < 0)
+		return -1;
+	VEC_EACH(name, &names) {
+		if (!is_object_name(*name))
+			continue;
+		auto_free char *pinned = path_join(pins, *name);
+		auto_free char *object = lfs_object_path(space->common_dir, *name);
+		if (link_object(space, pinned, object, err) < 0)
+			return err_wrap(err, "cannot put the LFS object %s back", *name);
+	}
+	return 0;
+}
+
+int lfs_unpin(const struct workspace *space, struct error *err)
+{
+	auto_free char *pins = pins_path(space);
+	auto_free char *all = path_dirname(pins);
+
+	if (!fs_exists(AT_FDCWD, pins))
+		return 0;
+	auto_close int dir = fs_open_dir(AT_FDCWD, all, err);
+	return dir < 0 ? -1 : erase(dir, path_basename(pins), err);
+}
+
+int lfs_provide(const struct workspace *space, const struct repo *repo, struct error *err)
+{
+	auto_strv remotes = { 0 };
+	AUTO(git) git = { 0 };
+	bool used = false;
+
+	repo_git_for_remotes(repo, &git);
+	/* The filter is often set up for all repositories. */
+	if (git_run(&git, err,
+		    .args = ARGV("grep", "--quiet", "-F", "filter=lfs", space->base_commit, "--",
+				 ":(top,glob)**/.gitattributes"),
+		    .yes = &used) < 0 ||
+	    repo_remote_names(repo->common_dir, &remotes, err) < 0)
+		return -1;
+	if (!used)
+		return 0;
+	const char *remote =
+		remotes.len && !strv_has(&remotes, "origin") ? *remotes.items : "origin";
+	if (git_run(&git, err, .args = ARGV("lfs", "fetch", "--", remote, space->base_commit),
+		    .timeout_ms = PROC_NO_TIMEOUT) < 0)
+		return -1;
+	return pool_top_up(space->pool, space->common_dir, err);
+}
+
+int lfs_explain(struct error *err)
+{
+	if (!strstr(str_or(err->message, ""), "Error downloading object"))
+		return -1;
+	error_set(err, ERROR_FAILURE, "the repository lacks some of the LFS objects of the base");
+	return err_hint(err, "Add --fetch to download them.");
 }

@@ -1,13 +1,39 @@
-/* Git LFS keeps large files beside git's objects, so fetching commits does not bring them. */
+/*
+ * Git LFS keeps large files beside git's objects, so fetching commits does not bring them.
+ *
+ * `git lfs prune` does not know what refs/sessions/ID/ needs. So the objects of a removed session
+ * are pinned by hard links in the host's git directory, as lfs/sessions/ID/OID.
+ */
 #pragma once
 
+#include "worktree/repo.h"
 #include "worktree/view.h"
 
-/* Copy the LFS objects that only the private git directory has to the host, checking each. */
-int lfs_save(const struct view *view, struct error *err);
+#define LFS_OBJECTS "lfs/objects"
 
 /* Where a repository keeps the object with this SHA-256. The caller frees. */
 char *lfs_object_path(const char *common_dir, const char *name);
 /* Store a copy of the file `source` there, if it matches. Writers that may overlap must differ. */
 int lfs_take(const char *common_dir, const char *name, int source, const char *writer,
 	     struct error *err);
+
+/* Copy the LFS objects that only the private git directory has to the host, checking each. */
+int lfs_save(const struct view *view, struct error *err);
+/* The same, and prove and pin the host's copy of each. The private ones may then be deleted. */
+int lfs_save_for_good(const struct view *view, struct error *err);
+
+/*
+ * Add to `held` each of the sorted `files` whose bytes are those of the pointer in the index, and
+ * whose object on the host is proven and pinned.
+ */
+int lfs_pin_files(const struct view *view, const struct strv *files, struct strv *held,
+		  struct error *err);
+
+/* Give the host back the pinned objects that it has pruned. */
+int lfs_revive(const struct workspace *space, struct error *err);
+int lfs_unpin(const struct workspace *space, struct error *err);
+
+/* Download the base's objects from `origin`, or else the first remote, and share them. */
+int lfs_provide(const struct workspace *space, const struct repo *repo, struct error *err);
+/* Add the remedy to the error of a checkout that failed for want of an object. Returns -1. */
+int lfs_explain(struct error *err);

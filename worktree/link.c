@@ -9,6 +9,8 @@
 #include "worktree/erase.h"
 #include "worktree/peek.h"
 #include "worktree/remote.h"
+#include "worktree/sparse.h"
+#include "worktree/strip.h"
 
 enum {
 	SMALL_FILE_LIMIT = 16 * 1024
@@ -115,12 +117,14 @@ int link_lock(const struct workspace *space, struct error *err)
 	return fs_replace(AT_FDCWD, path, reason, strlen(reason), 0666, err);
 }
 
-static int add_worktree(struct workspace *space, const struct oid *commit, struct error *err)
+static int add_worktree(struct workspace *space, const struct oid *commit, const char *like,
+			struct error *err)
 {
 	auto_free char *reason = lock_reason(space);
 	AUTO(git) host = { 0 };
 
 	git_on_host(&host, space->common_dir);
+	strv_set_env(&host.env, "GIT_DIR", str_or(like, space->common_dir));
 	/* Git attaches HEAD only if it is given the branch's short name. */
 	const char *start = commit ? commit->hex : str_after(space->branch, "refs/heads/");
 	/* Locked, so that no `git worktree prune` takes it while the tree is aside. */
@@ -134,7 +138,7 @@ static int add_worktree(struct workspace *space, const struct oid *commit, struc
 	if (!target || *target != '/')
 		return err_set(err, "git made no worktree at '%s'", space->tree);
 	str_set(&space->link, target);
-	return 0;
+	return like ? 0 : strip_paths(target, ARGV("config.worktree", SPARSE_PATTERNS), err);
 }
 
 static int add_clone(struct workspace *space, struct error *err)
@@ -149,9 +153,10 @@ static int add_clone(struct workspace *space, struct error *err)
 	return remote_add(space, err);
 }
 
-int link_create(struct workspace *space, const struct oid *commit, struct error *err)
+int link_create(struct workspace *space, const struct oid *commit, const char *like,
+		struct error *err)
 {
-	return space->linked ? add_worktree(space, commit, err) : add_clone(space, err);
+	return space->linked ? add_worktree(space, commit, like, err) : add_clone(space, err);
 }
 
 /* Git writes the lock first and the path later, so a half-made worktree has only the lock. */

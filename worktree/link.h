@@ -10,8 +10,10 @@
 /*
  * Make the tree's folder with nothing in it but its .git file, and set space->link. A worktree's
  * HEAD is detached at `commit` or, if that is NULL, on the session's branch, which must exist.
+ * It gets the own settings and sparse patterns of the git directory `like`, unless that is NULL.
  */
-int link_create(struct workspace *space, const struct oid *commit, struct error *err);
+int link_create(struct workspace *space, const struct oid *commit, const char *like,
+		struct error *err);
 
 /* Undo that, but for the tree's folder. Touches only what is proven to be this session's. */
 int link_remove(const struct workspace *space, struct error *err);

@@ -12,6 +12,13 @@ enum {
 	STATE_FILE_LIMIT = 256 * 1024 * 1024
 };
 
+static bool has_file(const char *git_dir, const char *name)
+{
+	auto_free char *path = path_join(git_dir, name);
+
+	return fs_exists(AT_FDCWD, path);
+}
+
 const char *operation_in_progress(const char *git_dir)
 {
 	static const struct {
@@ -28,13 +35,14 @@ const char *operation_in_progress(const char *git_dir)
 		{ "NOTES_MERGE_PARTIAL", "a merge of notes" },
 	};
 
-	for (size_t i = 0; i < ARRAY_LEN(operations); i++) {
-		auto_free char *path = path_join(git_dir, operations[i].marker);
-
-		if (fs_exists(AT_FDCWD, path))
+	for (size_t i = 0; i < ARRAY_LEN(operations); i++)
+		if (has_file(git_dir, operations[i].marker))
 			return operations[i].name;
-	}
-	return NULL;
+	/* Reftable holds CHERRY_PICK_HEAD and REVERT_HEAD as refs. Their message is still a file.
+	 */
+	return has_file(git_dir, "reftable") && has_file(git_dir, "MERGE_MSG")
+		       ? "a cherry-pick or revert"
+		       : NULL;
 }
 
 struct scan {
@@ -85,6 +93,29 @@ static enum walk_step visit(struct walker *self, const struct walk_entry *entry,
 	return WALK_ON;
 }
 
+/* With reftable, most of that state is in no file of its own. */
+static int ask_reftable(const struct git *git, struct scan *scan, struct error *err)
+{
+	auto_buf out = { 0 };
+
+	strv_add_all(&scan->words, ARGV("ORIG_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD",
+					"REBASE_HEAD", "AUTO_MERGE", "MERGE_AUTOSTASH"));
+	if (git_run(git, err,
+		    .args = ARGV("for-each-ref", "--format=%(objectname)", "refs/bisect",
+				 "refs/rewritten", "refs/worktree"),
+		    .out = &out) < 0)
+		return -1;
+	add_hex_words(&scan->words, &out);
+	if (!scan->with_reflog)
+		return 0;
+	if (git_run(git, err,
+		    .args = ARGV("rev-list", "--ignore-missing", "--walk-reflogs", "HEAD", "--"),
+		    .out = &out) < 0)
+		return -1;
+	add_hex_words(&scan->words, &out);
+	return 0;
+}
+
 static int resolve(const struct git *git, const struct strv *words, struct oids *commits,
 		   struct oids *others, struct error *err)
 {
@@ -118,6 +149,8 @@ int operation_objects(const struct git *git, const char *git_dir, bool with_refl
 	auto_close int dir = fs_open_dir(AT_FDCWD, git_dir, err);
 	int outcome = dir < 0 ? -1 : walk(dir, &scan.walker, err);
 
+	if (outcome == 0 && has_file(git_dir, "reftable"))
+		outcome = ask_reftable(git, &scan, err);
 	strv_sort(&scan.words);
 	if (outcome == 0)
 		outcome = resolve(git, &scan.words, commits, others, err);

@@ -10,6 +10,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "base/walk.h"
+#include "worktree/lfs.h"
 
 enum {
 	MAX_OBJECT_DIRS = 16,
@@ -169,8 +170,8 @@ static int add_everything(struct top_up *run, const char *pool, const char *comm
 {
 	auto_free char *objects = path_join(pool, "objects");
 	/* git-lfs looks for this beside each alternate. */
-	auto_free char *lfs = path_join(pool, "lfs/objects");
-	auto_free char *host_lfs = path_join(common_dir, "lfs/objects");
+	auto_free char *lfs = path_join(pool, LFS_OBJECTS);
+	auto_free char *host_lfs = path_join(common_dir, LFS_OBJECTS);
 	auto_strv dirs = { 0 };
 
 	pool_sources(common_dir, &dirs);

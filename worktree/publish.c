@@ -4,10 +4,11 @@
 
 #include "base/str.h"
 #include "worktree/agreement.h"
+#include "worktree/copies.h"
 #include "worktree/link.h"
 #include "worktree/operation.h"
 #include "worktree/peek.h"
-#include "worktree/pool.h"
+#include "worktree/sparse.h"
 
 #define PUBLISHING "sessions: publish"
 #define TAKING_IN "sessions: take in from the host"
@@ -38,10 +39,12 @@ static const char *short_branch(const struct exchange *x)
 }
 
 /* A two-way merge: it keeps what is staged, and refuses to overwrite any of it. */
-static int move_index(const struct git *git, const struct oid *from, const struct oid *to,
-		      struct error *err)
+static int move_index(const struct exchange *x, const struct git *git, const struct oid *from,
+		      const struct oid *to, struct error *err)
 {
-	return git_run(git, err, .args = ARGV("read-tree", "-m", "-i", from->hex, to->hex));
+	if (git_run(git, err, .args = ARGV("read-tree", "-m", "-i", from->hex, to->hex)) == 0)
+		return 0;
+	return sparse_is_used(x->space) ? sparse_move_index(git, from, to) : -1;
 }
 
 static int agree(struct exchange *x, const struct oid *commit, const char *ref,
@@ -125,11 +128,11 @@ static int send_out(struct exchange *x, struct error *err)
 		return move_host_refs(x, err);
 	/* After a crash the index may be at the commit that was pending, and HEAD not yet. */
 	if (oid_is_set(&half_done) && !oid_eq(&half_done, &x->head.oid))
-		move_index(&x->host, &half_done, &x->head.oid, NULL);
+		move_index(x, &x->host, &half_done, &x->head.oid, NULL);
 	x->agreed.pending = *tip;
 	if (agreement_save(x->space, &x->agreed, err) < 0)
 		return -1;
-	if (move_index(&x->host, &x->head.oid, tip, &blocked) == 0)
+	if (move_index(x, &x->host, &x->head.oid, tip, &blocked) == 0)
 		return move_host_refs(x, err);
 	x->hold = str_format("the host-side index is locked, or has other changes staged (%s)",
 			     blocked.message);
@@ -161,9 +164,9 @@ static int take_in(struct exchange *x, bool switched, bool *took_in, struct erro
 	const struct oid *tip = &x->agent->head.oid;
 	auto_error blocked = { 0 };
 
-	if (pool_top_up(x->space->pool, x->space->common_dir, err) < 0)
+	if (copies_bring_objects(x->space, err) < 0)
 		return -1;
-	if (operation || move_index(x->inside, tip, &x->head.oid, &blocked) < 0) {
+	if (operation || move_index(x, x->inside, tip, &x->head.oid, &blocked) < 0) {
 		x->exposed = x->head.oid;
 		x->hold = operation ? str_format("the host's commit waits for %s inside", operation)
 				    : str_format("the host's commit cannot be taken in (%s)",
@@ -171,7 +174,7 @@ static int take_in(struct exchange *x, bool switched, bool *took_in, struct erro
 		return 0;
 	}
 	if (move_private_refs(x, switched, err) < 0) {
-		move_index(x->inside, &x->head.oid, tip, NULL);
+		move_index(x, x->inside, &x->head.oid, tip, NULL);
 		return -1;
 	}
 	*took_in = true;
@@ -212,7 +215,7 @@ static int expose(struct exchange *x, struct error *err)
 	auto_buf transaction = { 0 };
 
 	refs_plan(&transaction, name, refs_value(&x->agent->refs, name), &x->exposed);
-	if (transaction.len && pool_top_up(x->space->pool, x->space->common_dir, err) < 0)
+	if (transaction.len && copies_bring_objects(x->space, err) < 0)
 		return -1;
 	return refs_commit_unlogged(x->inside, &transaction, err);
 }
@@ -230,6 +233,10 @@ int publish(const struct view *view, const struct snapshot *snapshot, bool *took
 	    peek_head(&x.host, x.space->link, &x.head, err) < 0 ||
 	    peek_branch(&x.host, x.space->branch, &x.branch, err) < 0 ||
 	    reconcile(&x, took_in, err) < 0 || expose(&x, err) < 0)
+		return -1;
+	if (sparse_is_used(x.space) && !x.hold &&
+	    (*took_in ? sparse_follow_commit(view, &snapshot->head.oid, &x.head.oid, err)
+		      : sparse_follow_session(view, err)) < 0)
 		return -1;
 	return agreement_set_hold(x.space, x.hold, err);
 }

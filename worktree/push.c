@@ -3,30 +3,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
-
-static void forbid_prompts(struct strv *env)
-{
-	strv_set_env(env, "GIT_TERMINAL_PROMPT", "0");
-	/* Empty, it hides core.askPass and SSH_ASKPASS from git too. */
-	strv_set_env(env, "GIT_ASKPASS", "");
-	strv_set_env(env, "SSH_ASKPASS_REQUIRE", "never");
-	strv_set_env(env, "GCM_INTERACTIVE", "never");
-	/* These would put requests, with their headers, in the text of an error. */
-	for (const char *const *name =
-		     ARGV("GIT_TRACE", "GIT_TRACE2", "GIT_TRACE2_EVENT", "GIT_TRACE2_PERF",
-			  "GIT_TRACE_CURL", "GIT_CURL_VERBOSE");
-	     *name; name++)
-		strv_set_env(env, *name, NULL);
-}
-
-static void git_for_remotes(struct git *git, const struct repo *repo)
-{
-	git_on_host(git, repo->common_dir);
-	/* A remote may be a path relative to the checkout. */
-	str_set(&git->cwd, repo->path);
-	if (repo->unattended)
-		forbid_prompts(&git->env);
-}
+#include "worktree/lfs.h"
 
 int push_list(const struct repo *repo, const char *place, const char *pattern, struct refs *refs,
 	      struct error *err)
@@ -35,7 +12,7 @@ int push_list(const struct repo *repo, const char *place, const char *pattern, s
 	auto_buf out = { 0 };
 	const char *target = NULL;
 
-	git_for_remotes(&git, repo);
+	repo_git_for_remotes(repo, &git);
 	if (git_run(&git, err, .args = ARGV("ls-remote", "--symref", "--", place, pattern),
 		    .out = &out) < 0)
 		return -1;
@@ -77,7 +54,7 @@ int push_fetch_objects(const struct repo *repo, const char *remote, const struct
 	/* Given nothing, git would fetch what the config names, and move refs. */
 	if (!wanted->len)
 		return 0;
-	git_for_remotes(&git, repo);
+	repo_git_for_remotes(repo, &git);
 	oids_format(wanted, "", &lines);
 	return git_run(&git, err,
 		       .args = ARGV("fetch", "--quiet", "--no-tags", "--no-prune",
@@ -90,7 +67,7 @@ int push_fetch_ref(const struct repo *repo, const char *remote, const char *ref,
 {
 	AUTO(git) git = { 0 };
 
-	git_for_remotes(&git, repo);
+	repo_git_for_remotes(repo, &git);
 	return git_run(&git, err,
 		       .args = ARGV("fetch", "--quiet", "--no-tags", "--no-prune",
 				    "--no-write-fetch-head", "--no-recurse-submodules", "--",
@@ -101,7 +78,7 @@ int push_fetch_ref(const struct repo *repo, const char *remote, const char *ref,
 static int send_large_files(const struct git *git, const struct repo *repo, const struct push *push,
 			    struct error *err)
 {
-	auto_free char *objects = path_join(repo->common_dir, "lfs/objects");
+	auto_free char *objects = path_join(repo->common_dir, LFS_OBJECTS);
 
 	if (!fs_is_dir(AT_FDCWD, objects))
 		return 0;
@@ -115,7 +92,7 @@ int push_send(const struct repo *repo, const struct push *push, struct error *er
 	AUTO(git) git = { 0 };
 	auto_strv args = { 0 };
 
-	git_for_remotes(&git, repo);
+	repo_git_for_remotes(repo, &git);
 	if (send_large_files(&git, repo, push, err) < 0)
 		return -1;
 	strv_add_all(&args, ARGV("push", "--quiet", "--no-verify", "--no-follow-tags",

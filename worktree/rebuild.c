@@ -107,7 +107,7 @@ int rebuild_link(struct workspace *space, struct error *err)
 	commit = *refs_value(&record, ARCHIVE_HOST_HEAD);
 	if (!oid_is_set(&commit))
 		oid_parse(&commit, space->base_commit);
-	if (link_create(space, &commit, err) < 0 ||
+	if (link_create(space, &commit, NULL, err) < 0 ||
 	    (space->linked && restore_host_side(space, &record, dir, err) < 0))
 		return -1;
 	if (fs_read(AT_FDCWD, dot_git, LIST_LIMIT, &link, err) < 0 ||

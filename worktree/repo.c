@@ -154,13 +154,42 @@ int repo_head(const struct repo *repo, struct oid *commit, char **branch, struct
 	return 0;
 }
 
+static void forbid_prompts(struct strv *env)
+{
+	strv_set_env(env, "GIT_TERMINAL_PROMPT", "0");
+	/* Empty, it hides core.askPass and SSH_ASKPASS from git too. */
+	strv_set_env(env, "GIT_ASKPASS", "");
+	strv_set_env(env, "SSH_ASKPASS_REQUIRE", "never");
+	strv_set_env(env, "GCM_INTERACTIVE", "never");
+	/* These would put requests, with their headers, in the text of an error. */
+	for (const char *const *name =
+		     ARGV("GIT_TRACE", "GIT_TRACE2", "GIT_TRACE2_EVENT", "GIT_TRACE2_PERF",
+			  "GIT_TRACE_CURL", "GIT_CURL_VERBOSE");
+	     *name; name++)
+		strv_set_env(env, *name, NULL);
+}
+
+void repo_reach_remotes(const struct repo *repo, struct git *git)
+{
+	/* A remote may be a path relative to the checkout. */
+	str_set(&git->cwd, repo->path);
+	/* A transfer may need promised objects, as the bases of deltas. */
+	strv_set_env(&git->env, "GIT_NO_LAZY_FETCH", getenv("GIT_NO_LAZY_FETCH"));
+	if (repo->unattended)
+		forbid_prompts(&git->env);
+}
+
+void repo_git_for_remotes(const struct repo *repo, struct git *git)
+{
+	git_on_host(git, repo->common_dir);
+	repo_reach_remotes(repo, git);
+}
+
 int repo_fetch(const struct repo *repo, const char *remote, struct error *err)
 {
 	AUTO(git) git = { 0 };
 
-	git_on_host(&git, repo->common_dir);
-	/* A remote may be a path relative to the checkout. */
-	str_set(&git.cwd, repo->path);
+	repo_git_for_remotes(repo, &git);
 	return git_run(&git, err,
 		       .args = ARGV("fetch", "--quiet", "--no-write-fetch-head",
 				    "--no-recurse-submodules", "--", remote));

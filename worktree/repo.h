@@ -28,6 +28,10 @@ int repo_resolve(const struct repo *repo, const char *revision, struct oid *comm
  */
 int repo_head(const struct repo *repo, struct oid *commit, char **branch, struct error *err);
 
+/* Git on the host that may use the network; and the same for one that is set up already. */
+void repo_git_for_remotes(const struct repo *repo, struct git *git);
+void repo_reach_remotes(const struct repo *repo, struct git *git);
+
 /* Update the remote-tracking branches of `remote`, with the user's own credentials. */
 int repo_fetch(const struct repo *repo, const char *remote, struct error *err);
 int repo_remote_names(const char *common_dir, struct strv *names, struct error *err);

@@ -1,5 +1,6 @@
 #include "worktree/seed.h"
 
+#include <string.h>
 #include <sys/stat.h>
 
 #include "base/copy.h"
@@ -10,7 +11,10 @@
 #include "worktree/copies.h"
 #include "worktree/erase.h"
 #include "worktree/gitconfig.h"
+#include "worktree/lfs.h"
 #include "worktree/pool.h"
+#include "worktree/shallow.h"
+#include "worktree/sparse.h"
 
 enum {
 	SEED_FILE_LIMIT = 64 * 1024 * 1024
@@ -54,11 +58,11 @@ static char *expand_home(const char *path)
 }
 
 /* The repository's own file comes after the user's global one, so that it still wins. */
-static int put_merged(const struct workspace *space, int dir, const char *name, const char *setting,
+static int put_merged(const char *from, int dir, const char *name, const char *setting,
 		      const char *xdg_name, struct error *err)
 {
 	auto_free char *global = setting ? expand_home(setting) : NULL;
-	auto_free char *local = path_join(space->common_dir, name);
+	auto_free char *local = path_join(from, name);
 	auto_buf content = { 0 };
 
 	if (!global && xdg_name)
@@ -127,12 +131,15 @@ static int read_half(struct parallel *job, size_t index, size_t worker, struct e
 		     : refs_list(reading->host, NULL, false, &reading->source->refs, err);
 }
 
-int seed_source_read(struct seed_source *source, const char *common_dir, struct error *err)
+int seed_source_read(struct seed_source *source, const char *common_dir, const char *git_dir,
+		     struct error *err)
 {
 	AUTO(git) host = { 0 };
 	struct reading reading = { .job.run = read_half, .host = &host, .source = source };
 
+	source->git_dir = git_dir;
 	git_on_host(&host, common_dir);
+	strv_set_env(&host.env, "GIT_DIR", git_dir);
 	if (parallel_each(&reading.job, 2, err) < 0)
 		return -1;
 	add_identity_from_env(&source->settings);
@@ -145,18 +152,18 @@ void seed_source_free(struct seed_source *source)
 	git_settings_free(&source->settings);
 }
 
-static int put_settings(const struct workspace *space, const struct git_settings *settings, int dir,
+static int put_settings(const struct workspace *space, const struct seed_source *source, int dir,
 			struct error *err)
 {
+	const struct git_settings *settings = &source->settings;
 	auto_buf config = { 0 };
 
 	gitconfig_for_session(settings, &config);
 	if (put(dir, "config", &config, err) < 0 || fs_mkdirs(dir, "info", 0777, err) < 0 ||
-	    put_merged(space, dir, "info/exclude", git_settings_get(settings, "core.excludesfile"),
-		       "git/ignore", err) < 0 ||
-	    put_merged(space, dir, "info/attributes", NULL, NULL, err) < 0 ||
-	    put_merged(space, dir, "info/sparse-checkout", NULL, NULL, err) < 0 ||
-	    put_merged(space, dir, "shallow", NULL, NULL, err) < 0)
+	    put_merged(space->common_dir, dir, "info/exclude",
+		       git_settings_get(settings, "core.excludesfile"), "git/ignore", err) < 0 ||
+	    put_merged(space->common_dir, dir, "info/attributes", NULL, NULL, err) < 0 ||
+	    put_merged(source->git_dir, dir, SPARSE_PATTERNS, NULL, NULL, err) < 0)
 		return -1;
 	return put_hooks(space, dir, git_settings_get(settings, "core.hookspath"), err);
 }
@@ -201,13 +208,26 @@ int seed_drop_objects_and_refs(const char *git_dir, struct error *err)
 	return erase(dir, "packed-refs", err);
 }
 
+static int put_alternates(const struct workspace *space, int dir, struct error *err)
+{
+	auto_free char *borrowed = path_join(space->pool, "objects");
+	auto_buf line = { 0 };
+
+	if (strchr(borrowed, '\n'))
+		gitconfig_quote(&line, borrowed, strlen(borrowed));
+	else
+		buf_add_str(&line, borrowed);
+	return put_line(dir, "objects/info/alternates", "", line.data, err);
+}
+
 static int put_objects_and_refs(const struct workspace *space, int dir, const struct refs *copies,
 				const struct refs *own, struct error *err)
 {
-	auto_free char *borrowed = path_join(space->pool, "objects");
+	AUTO(oids) ends = { 0 };
 
-	if (pool_top_up(space->pool, space->common_dir, err) < 0 ||
-	    put_line(dir, "objects/info/alternates", "", borrowed, err) < 0 ||
+	if (shallow_on_host(space, &ends, err) < 0 ||
+	    pool_top_up(space->pool, space->common_dir, err) < 0 ||
+	    shallow_write(dir, &ends, err) < 0 || put_alternates(space, dir, err) < 0 ||
 	    fs_mkdirs(dir, "objects/pack", 0777, err) < 0 ||
 	    fs_mkdirs(dir, "refs/heads", 0777, err) < 0 ||
 	    fs_mkdirs(dir, "refs/tags", 0777, err) < 0 || put_refs(dir, copies, own, err) < 0)
@@ -222,7 +242,7 @@ int seed_objects_and_refs(const struct workspace *space, const char *git_dir,
 	AUTO(refs) copies = { 0 };
 
 	/* Deleting first also means that nothing below is a link that an agent left. */
-	if (dir < 0 || seed_drop_objects_and_refs(git_dir, err) < 0 ||
+	if (dir < 0 || seed_drop_objects_and_refs(git_dir, err) < 0 || lfs_revive(space, err) < 0 ||
 	    copies_on_host(space, &copies, err) < 0)
 		return -1;
 	return put_objects_and_refs(space, dir, &copies, own, err);
@@ -243,5 +263,5 @@ int seed_git_dir(const struct workspace *space, const struct seed_source *source
 	if (dir < 0 || put_line(dir, "HEAD", "ref: ", space->branch, err) < 0 ||
 	    put_objects_and_refs(space, dir, &copies, &own, err) < 0)
 		return -1;
-	return put_settings(space, &source->settings, dir, err);
+	return put_settings(space, source, dir, err);
 }

@@ -9,9 +9,12 @@
 struct seed_source {
 	struct refs refs;
 	struct git_settings settings;
+	const char *git_dir; /* borrowed */
 };
 
-int seed_source_read(struct seed_source *source, const char *common_dir, struct error *err);
+/* `git_dir` is that of the worktree whose own settings and sparse patterns count. */
+int seed_source_read(struct seed_source *source, const char *common_dir, const char *git_dir,
+		     struct error *err);
 void seed_source_free(struct seed_source *source);
 
 /* A whole new one, on the session's branch at its base commit, with no index yet. */

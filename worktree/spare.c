@@ -119,7 +119,7 @@ int spare_seed(const struct workspace *spare, struct error *err)
 	if (erase(AT_FDCWD, spare->dir, err) < 0 ||
 	    fs_mkdirs(AT_FDCWD, spare->dir, 0700, err) < 0 ||
 	    fs_mkdirs(AT_FDCWD, spare->tree, 0777, err) < 0 || link_point_tree(spare, err) < 0 ||
-	    seed_source_read(&source, spare->common_dir, err) < 0)
+	    seed_source_read(&source, spare->common_dir, spare->common_dir, err) < 0)
 		return -1;
 	return seed_git_dir(spare, &source, err);
 }
@@ -159,7 +159,7 @@ static bool can_move_forward(const struct workspace *space, const struct oid *fr
 	if (git_run(&host, NULL,
 		    .args = ARGV("diff-tree", "-r", "-z", "--name-only", "--no-renames",
 				 "--ignore-submodules=none", from->hex, space->base_commit),
-		    .env = ARGV("GIT_NO_LAZY_FETCH=1"), .out = &paths) < 0)
+		    .out = &paths) < 0)
 		return false;
 	for (const char *path; (path = buf_next_record(&paths, &offset));)
 		if (++count > MAX_CHANGED_FILES ||

@@ -10,6 +10,7 @@
 #include "base/str.h"
 #include "base/walk.h"
 #include "worktree/agreement.h"
+#include "worktree/lfs.h"
 
 enum {
 	STAMP_LIMIT = 64 * 1024 * 1024,
@@ -90,11 +91,8 @@ static bool is_on_branch(const struct workspace *space)
 static bool add_published(struct stamper *stamper, const struct workspace *space)
 {
 	auto_free char *durable = path_join(space->common_dir, space->durable);
-	auto_free char *own_lfs = path_join(space->git_dir, "lfs");
-	auto_free char *host_lfs = path_join(space->common_dir, "lfs/objects");
 
 	return add(stamper, space->link, NULL, unread) && add(stamper, durable, NULL, NULL) &&
-	       (!fs_exists(AT_FDCWD, own_lfs) || add(stamper, host_lfs, NULL, NULL)) &&
 	       (is_on_branch(space) || add(stamper, space->common_dir, ARGV("worktrees"), NULL));
 }
 
@@ -103,6 +101,8 @@ void stamp_take(const struct workspace *space, struct buf *stamp)
 	struct stamper stamper = { .walker.visit = visit, .stamp = stamp };
 	/* With this file, git looks for the refs in another folder. */
 	auto_free char *redirection = path_join(space->git_dir, "commondir");
+	auto_free char *packs = path_join(space->common_dir, "objects/pack");
+	auto_free char *lfs = path_join(space->common_dir, LFS_OBJECTS);
 
 	clock_gettime(CLOCK_REALTIME_COARSE, &stamper.began);
 	if (fs_exists(AT_FDCWD, redirection) || !add(&stamper, space->git_dir, NULL, unread) ||
@@ -110,6 +110,7 @@ void stamp_take(const struct workspace *space, struct buf *stamp)
 	    !add(&stamper, space->common_dir,
 		 ARGV("HEAD", "config", "shallow", "packed-refs", "refs", "reftable"),
 		 never_copied) ||
+	    !add(&stamper, packs, NULL, NULL) || !add(&stamper, lfs, NULL, NULL) ||
 	    (space->linked && !add_published(&stamper, space)))
 		buf_free(stamp);
 }

@@ -9,6 +9,7 @@
 #include "base/str.h"
 #include "base/walk.h"
 #include "worktree/erase.h"
+#include "worktree/lfs.h"
 
 enum {
 	PLAN_LIMIT = 1024 * 1024 * 1024
@@ -52,24 +53,31 @@ int strip_plan_make(const struct view *view, const struct survey *survey, struct
 {
 	const struct tree_status *status = &survey->status;
 	auto_strv filtered = { 0 };
+	auto_strv doubtful = { 0 };
 
 	if (list_filtered(view, &filtered, err) < 0)
 		return -1;
 	plan->surveyed = surveyed;
 	VEC_EACH(path, &status->files)
-		if (!strv_search(&status->changed, *path) &&
-		    !strv_search(&status->flagged, *path) && !strv_search(&filtered, *path))
-			strv_add(&plan->files, *path);
-	/* A forced removal may meet a repository with unsaved work inside a cache. */
+		if (!strv_search(&status->changed, *path) && !strv_search(&status->flagged, *path))
+			strv_add(strv_search(&filtered, *path) ? &doubtful : &plan->files, *path);
+	if (lfs_pin_files(view, &doubtful, &plan->files, err) < 0)
+		return -1;
+	strv_sort(&plan->files);
+	strip_find_caches(survey, &plan->caches);
+	return 0;
+}
+
+void strip_find_caches(const struct survey *survey, struct strv *caches)
+{
 	VEC_EACH(cache, &survey->caches) {
 		bool holds_repository = false;
 
 		VEC_EACH(repository, &survey->repositories)
 			holds_repository = holds_repository || path_within(*repository, *cache);
 		if (!holds_repository)
-			strv_add(&plan->caches, *cache);
+			strv_add(caches, *cache);
 	}
-	return 0;
 }
 
 static void add_records(struct buf *file, enum record kind, const struct strv *paths)

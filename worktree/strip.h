@@ -17,6 +17,10 @@ struct strip_plan {
 /* The time to put in a plan: take it before the survey. */
 struct timespec strip_now(void);
 
+/* The survey's caches, but for those with a repository inside, which may hold unsaved work. */
+void strip_find_caches(const struct survey *survey, struct strv *caches);
+
+/* Pins the LFS objects of the files that it names. */
 int strip_plan_make(const struct view *view, const struct survey *survey, struct timespec surveyed,
 		    struct strip_plan *plan, struct error *err);
 int strip_plan_save(const struct strip_plan *plan, int dir_fd, const char *name, struct error *err);

@@ -5,6 +5,8 @@
 
 #include "base/fs.h"
 #include "base/str.h"
+#include "worktree/partial.h"
+#include "worktree/quarantine.h"
 
 /* Below this, objects are stored loose, as git does: a pack for every commit would slow it. */
 enum {
@@ -17,6 +19,7 @@ struct pack_header {
 	uint32_t objects;
 };
 
+/* Git's own check after a fetch. With --missing, a current git would accept an absent tip. */
 int transfer_check(const struct git *host, const struct oids *wants, const struct oids *on_host,
 		   struct error *err)
 {
@@ -25,8 +28,8 @@ int transfer_check(const struct git *host, const struct oids *wants, const struc
 	oids_format(wants, "", &revisions);
 	oids_format(on_host, "^", &revisions);
 	return git_run(host, err,
-		       .args = ARGV("rev-list", "--objects", "--missing=allow-promisor", "--quiet",
-				    "--stdin"),
+		       .args = ARGV("rev-list", "--objects", "--exclude-promisor-objects",
+				    "--quiet", "--stdin"),
 		       .input = &revisions);
 }
 
@@ -42,32 +45,77 @@ static int open_spool(const struct workspace *space, struct error *err)
 	return fd;
 }
 
-int transfer_take_pack(const struct git *host, int pack, struct error *err)
+static int take_pack(const struct git *host, int pack, bool strict, struct error *err)
 {
+	const char *checking = strict ? "--strict" : NULL;
 	struct pack_header header;
 
 	if (pread(pack, &header, sizeof(header), 0) != sizeof(header) || lseek(pack, 0, SEEK_SET))
 		return err_set(err, "git made no pack");
 	if (be32toh(header.objects) >= PACK_WORTH_KEEPING)
-		return git_run(host, err, .args = ARGV("index-pack", "--strict", "--stdin"),
+		return git_run(host, err, .args = ARGV("index-pack", "--stdin", checking),
 			       .input_fd = &pack);
 	return git_run(host, err,
-		       .args = ARGV("-c", "core.fsync=objects", "unpack-objects", "--strict", "-q"),
+		       .args = ARGV("-c", "core.fsync=objects", "unpack-objects", "-q", checking),
 		       .input_fd = &pack);
 }
 
-static int send_pack(const struct view *view, const struct git *host, const struct buf *revisions,
-		     bool with_pool, struct error *err)
+int transfer_take_pack(const struct git *host, int pack, struct error *err)
 {
+	return take_pack(host, pack, true, err);
+}
+
+static bool host_is_partial(const struct git *host)
+{
+	AUTO(git_settings) settings = { 0 };
+
+	return git_settings_read(host, &settings, NULL) == 0 && partial_is_set_up(&settings);
+}
+
+/*
+ * --strict demands every object that a new one names, even a promised one. Its two checks, of each
+ * object and of their links, can be made apart, before the pack gets into the repository.
+ */
+static int try_with_promises(const struct git *host, int pack, const struct oids *wants,
+			     const struct oids *on_host, struct error *err)
+{
+	AUTO(quarantine) trial = { 0 };
+
+	error_free(err);
+	if (lseek(pack, 0, SEEK_SET) < 0)
+		return err_sys(err, "cannot read the pack");
+	if (quarantine_open(&trial, host->common_dir, host->common_dir, err) < 0 ||
+	    git_run(&trial.git, err, .args = ARGV("index-pack", "--fsck-objects", "--stdin"),
+		    .input_fd = &pack) < 0)
+		return -1;
+	return transfer_check(&trial.git, wants, on_host, err);
+}
+
+int transfer_receive(const struct git *host, int pack, const struct oids *wants,
+		     const struct oids *on_host, struct error *err)
+{
+	if (transfer_take_pack(host, pack, err) < 0 &&
+	    (!host_is_partial(host) || try_with_promises(host, pack, wants, on_host, err) < 0 ||
+	     take_pack(host, pack, false, err) < 0))
+		return -1;
+	return transfer_check(host, wants, on_host, err);
+}
+
+/* Returns the file that holds it. */
+static int make_pack(const struct view *view, const struct buf *revisions, bool with_pool,
+		     struct error *err)
+{
+	const char *promised =
+		with_pool ? "--missing=allow-promisor" : "--exclude-promisor-objects";
 	auto_close int pack = open_spool(view->space, err);
 
 	if (pack < 0 ||
 	    git_run(&view->git, err,
-		    .args = ARGV("pack-objects", "--revs", "--quiet", "--stdout",
+		    .args = ARGV("pack-objects", "--revs", "--quiet", "--stdout", promised,
 				 "--delta-base-offset", with_pool ? "--no-local" : "--local"),
 		    .input = revisions, .output_fd = &pack) < 0)
 		return -1;
-	return transfer_take_pack(host, pack, err);
+	return fd_steal(&pack);
 }
 
 int transfer_objects(const struct view *view, const struct oids *wants, const struct oids *on_host,
@@ -81,11 +129,11 @@ int transfer_objects(const struct view *view, const struct oids *wants, const st
 		return 0;
 	oids_format(wants, "", &revisions);
 	oids_format(shared, "^", &revisions);
-	if (send_pack(view, &host, &revisions, false, NULL) == 0 &&
-	    transfer_check(&host, wants, on_host, NULL) == 0)
+	auto_close int own = make_pack(view, &revisions, false, NULL);
+	if (own >= 0 && transfer_receive(&host, own, wants, on_host, NULL) == 0)
 		return 0;
+	fd_close(&own);
 	/* The session may build on what the host has since dropped, and only the pool still has. */
-	if (send_pack(view, &host, &revisions, true, err) < 0)
-		return -1;
-	return transfer_check(&host, wants, on_host, err);
+	auto_close int whole = make_pack(view, &revisions, true, err);
+	return whole < 0 ? -1 : transfer_receive(&host, whole, wants, on_host, err);
 }

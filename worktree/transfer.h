@@ -12,6 +12,9 @@ int transfer_objects(const struct view *view, const struct oids *wants, const st
 
 /* Store the objects of the pack in the file `pack`, checking each. */
 int transfer_take_pack(const struct git *host, int pack, struct error *err);
-/* Fails unless the host has all that `wants` reach. */
+/* The same, and then transfer_check. In a partial clone, they may name promised objects. */
+int transfer_receive(const struct git *host, int pack, const struct oids *wants,
+		     const struct oids *on_host, struct error *err);
+/* Fails unless the host has, or has been promised, all that `wants` reach. */
 int transfer_check(const struct git *host, const struct oids *wants, const struct oids *on_host,
 		   struct error *err);

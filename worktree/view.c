@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "base/str.h"
+#include "worktree/installation.h"
 
 static int open_confined(struct view *view, enum sandbox_access tree_access, struct error *err)
 {
@@ -12,8 +13,8 @@ static int open_confined(struct view *view, enum sandbox_access tree_access, str
 	AUTO(sandbox_policy) policy = { .helper = true };
 
 	workspace_grant(space, &view->place, tree_access, &policy);
-	strv_format(&view->git.env, "PATH=%s:/usr/local/bin:/usr/bin:/bin",
-		    str_or(getenv("PATH"), "/usr/bin"));
+	auto_free char *path = installation_grant(&policy);
+	strv_set_env(&view->git.env, "PATH", path);
 	strv_add(&view->git.env, "HOME=/tmp");
 	strv_set_env(&view->git.env, "GIT_DIR", space->link);
 	view->git.cwd = str_dup(space->tree);
@@ -48,7 +49,6 @@ int view_open(struct view *view, const struct workspace *space, const struct wor
 		return -1;
 	git_own_env(&view->git.env);
 	strv_set_env(&view->git.env, "GIT_WORK_TREE", view->git.cwd);
-	strv_set_env(&view->git.env, "GIT_NO_LAZY_FETCH", "1");
 	return 0;
 }
 

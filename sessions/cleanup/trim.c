@@ -17,14 +17,14 @@ static bool is_left_alone(struct store *store, struct session *session, int64_t 
 
 static int plan_caches(const struct workspace *space, struct strip_plan *plan, struct error *err)
 {
-	struct timespec surveyed = strip_now();
 	AUTO(survey) survey = { 0 };
 	AUTO(view) view = { 0 };
 
 	if (view_open(&view, space, NULL, SANDBOX_READ, err) < 0 ||
 	    survey_tree(&view, &survey, err) < 0)
 		return -1;
-	return strip_plan_make(&view, &survey, surveyed, plan, err);
+	strip_find_caches(&survey, &plan->caches);
+	return 0;
 }
 
 static int drop_caches(const struct workspace *space, const struct strv *caches, struct error *err)

@@ -75,7 +75,8 @@ static int record_again(struct store *store, struct session *session, struct err
 	stand_in.link = NULL;
 	if (lock_take(&repo, store, LOCK_REPO, session->row.repo_id, err) < 0 ||
 	    agreement_load(&session->space, &agreed, err) < 0 || link_remove(&stand_in, err) < 0 ||
-	    erase(AT_FDCWD, scratch, err) < 0 || link_create(&stand_in, &agreed.host.oid, err) < 0)
+	    erase(AT_FDCWD, scratch, err) < 0 ||
+	    link_create(&stand_in, &agreed.host.oid, NULL, err) < 0)
 		return -1;
 	str_take(&session->row.link, stand_in.link);
 	if (session_enter(store, session, STATE_READY, err) < 0 ||

@@ -80,8 +80,11 @@ static bool system_may_convert(void)
 	return false;
 }
 
-/* Without a sandbox, git also obeys the user's environment, includes and global attributes. */
-static enum convert_need need_unconfined(const struct workspace *space)
+/*
+ * Where the main checkout's settings may not be the session's: it may have those of another
+ * worktree, and without a sandbox git also obeys the user's environment and global files.
+ */
+static enum convert_need need_in_view(const struct workspace *space)
 {
 	AUTO(git_settings) settings = { 0 };
 	AUTO(view) view = { 0 };
@@ -98,9 +101,11 @@ enum convert_need convert_need_of_setup(const struct workspace *space, const str
 	AUTO(git_settings) settings = { 0 };
 
 	if (!space->confined)
-		return need_unconfined(space);
+		return need_in_view(space);
 	if (git_settings_read(host, &settings, NULL) < 0)
 		return CONVERT_ALL;
+	if (git_settings_get(&settings, "extensions.worktreeconfig"))
+		return need_in_view(space);
 	enum convert_need need = need_of_settings(&settings);
 	if (need == CONVERT_NONE &&
 	    (file_may_convert(space->git_dir, "info/attributes") || system_may_convert()))
