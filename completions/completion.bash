@@ -6,6 +6,7 @@ _sessions_program() {
 	if declare -F _command_offset >/dev/null; then
 		_command_offset $((at + 1))
 	elif ((at + 1 == COMP_CWORD)) && [[ $1 != */* ]]; then
+		compopt -o filenames
 		mapfile -t COMPREPLY < <(compgen -c -- "$1")
 	else
 		compopt -o default

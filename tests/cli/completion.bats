@@ -56,6 +56,8 @@ completes_everything() {
 		sessions -C su⇥. new --prompt-file t⇥ => -C|sub dir/.|new|--prompt-file|task file
 		sessions -C ~/other\\ repo show ⇥ => -C|$HOME/other repo|show|far
 		sessions cd f⇥ => cd|fix-login
+		sessions send fix-login ⇥hello => send|fix-login|hello
+		sessions new --prompt 'né à --agent' --agent gem⇥ => new|--prompt|né à --agent|--agent|gemini
 		sessions send fix-login < RE⇥ => send|fix-login
 		sessions new --he⇥⇥ => shows: Ask nothing
 	EOF
