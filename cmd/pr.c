@@ -51,6 +51,10 @@ static int pr_run(const struct args *args, struct error *err)
 	if (done.uncommitted)
 		output_warning("the pull request lacks %zu uncommitted change%s of '%s'",
 			       done.uncommitted, plural(done.uncommitted), session.row.name);
+	VEC_EACH(path, &done.unpushed)
+		output_warning("the pull request needs a commit of the submodule '%s' that none of "
+			       "its remotes has: push that too",
+			       *path);
 	if (!done.created && (request.title || request.body || request.draft))
 		output_warning("--title, --body and --draft do not change an open pull request");
 	if (args_has(args, "json"))

@@ -20,6 +20,7 @@
 #include "worktree/partial.h"
 #include "worktree/seed.h"
 #include "worktree/size.h"
+#include "worktree/submodule/populate.h"
 
 struct creation {
 	struct store *store;
@@ -103,13 +104,28 @@ static int register_with_host(struct creation *creation, struct error *err)
 	return 0;
 }
 
-static int agree_on_base(const struct workspace *space, struct error *err)
+static int add_submodules(const struct creation *creation, int64_t *tree_bytes, struct error *err)
 {
-	struct agreement agreed = { .host.ref = space->branch };
+	enum {
+		MAX_NOTES = 5
+	};
+	AUTO(population) population = { .without_hooks = creation->request->flags->review };
+	const struct strv *empty = &population.left_empty;
 
-	oid_parse(&agreed.branch, space->base_commit);
-	agreed.host.oid = agreed.branch;
-	return agreement_save(space, &agreed, err);
+	if (populate_submodules(&creation->session->space, &population, err) < 0)
+		return -1;
+	if (population.filled)
+		*tree_bytes = -1;
+	for (size_t i = 0; i < empty->len && i < MAX_NOTES; i++)
+		store_note(creation->store, "Submodule left empty: %s.", empty->items[i]);
+	if (empty->len > MAX_NOTES)
+		store_note(creation->store, "So were %zu more.", empty->len - MAX_NOTES);
+	if (empty->len)
+		store_note(
+			creation->store,
+			"To download what is missing, run `git submodule update --init "
+			"--recursive` in your checkout before `sessions new`, or in the session.");
+	return 0;
 }
 
 static int add_included(const struct creation *creation, int64_t *tree_bytes, struct error *err)
@@ -150,7 +166,7 @@ static int fill_tree(const struct creation *creation, int64_t *tree_bytes, struc
 	bool review = creation->request->flags->review;
 
 	/* The host's hooks are the user's own, and no stranger's to read or to set off. */
-	if ((space->linked && agree_on_base(space, err) < 0) ||
+	if ((space->linked && agreement_begin(space, err) < 0) ||
 	    seed_git_dir(space, &creation->source, err) < 0 ||
 	    (review && seed_drop_hooks(space, err) < 0) || provide_objects(creation, err) < 0)
 		return -1;
@@ -158,6 +174,8 @@ static int fill_tree(const struct creation *creation, int64_t *tree_bytes, struc
 		     ? spares_checkout(creation->store, creation->session, tree_bytes, err)
 		     : checkout_new(space, tree_bytes, err)) < 0)
 		return creation->request->fetch ? -1 : lfs_explain(err);
+	if (add_submodules(creation, tree_bytes, err) < 0)
+		return -1;
 	return review ? 0 : add_included(creation, tree_bytes, err);
 }
 

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "worktree/size.h"
+#include "worktree/submodule/submodule.h"
 
 static int64_t bytes_of(struct size_meter *meter, const char *path)
 {
@@ -23,8 +24,10 @@ static bool has_tree(const struct session *session)
 static void add_up(const struct workspace *space, struct size_meter *meter, struct size tree,
 		   struct usage *usage)
 {
+	auto_free char *submodules = path_join(space->dir, SUBMODULES);
+
 	*usage = (struct usage){ .tree = tree.total - tree.caches, .caches = tree.caches };
-	usage->git = bytes_of(meter, space->git_dir);
+	usage->git = bytes_of(meter, space->git_dir) + bytes_of(meter, submodules);
 	usage->home = bytes_of(meter, space->home);
 	usage->temp = bytes_of(meter, space->tmp);
 	usage->archive = bytes_of(meter, space->archive);
@@ -86,7 +89,7 @@ int64_t session_record_bytes(const struct session *session)
 
 		if (path_within(space->tree, path))
 			total += size_of_entry(path);
-		else if (!str_in(path, parts))
+		else if (!str_in(path, parts) && !str_eq(*name, SUBMODULES))
 			total += size_unshared(dir, *name);
 	}
 	return total;

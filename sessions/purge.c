@@ -9,6 +9,7 @@
 #include "worktree/erase.h"
 #include "worktree/fetch.h"
 #include "worktree/link.h"
+#include "worktree/submodule/submodule.h"
 
 static bool is_own_commit(const struct workspace *space, const struct refs *durable,
 			  const struct oid *commit)
@@ -20,11 +21,11 @@ static bool is_own_commit(const struct workspace *space, const struct refs *dura
 }
 
 /* The mirror goes by name. A live namesake owns it, and a removed one may have refs in it. */
-static int forget_mirror(struct store *store, const struct session *session, struct error *err)
+static int forget_mirror(struct store *store, const struct session *session,
+			 const struct workspace *space, struct error *err)
 {
 	struct session_filter filter = { .repo_id = session->row.repo_id,
 					 .name = session->row.name };
-	const struct workspace *space = &session->space;
 	AUTO(session_rows) namesakes = { 0 };
 	auto_buf transaction = { 0 };
 	AUTO(refs) durable = { 0 };
@@ -66,9 +67,38 @@ static int forget_on_host(struct store *store, const struct session *session, st
 	if (session->space.direct || !fs_is_dir(AT_FDCWD, session->space.common_dir))
 		return 0;
 	if (session->row.state == STATE_PURGING &&
-	    (unlink_discarded(session, err) < 0 || forget_mirror(store, session, err) < 0))
+	    (unlink_discarded(session, err) < 0 ||
+	     forget_mirror(store, session, &session->space, err) < 0))
 		return -1;
 	return fetch_forget(&session->space, err);
+}
+
+/* Before the folder goes, since only the records in it say where these refs are. */
+static int forget_in_submodules(struct store *store, const struct session *session,
+				struct error *err)
+{
+	AUTO(submodules) submodules = { 0 };
+	AUTO(lock) repo = { 0 };
+
+	/* A damaged record must not make a session impossible to purge. */
+	submodules_load(&session->space, &submodules, NULL);
+	if (!submodules.len)
+		return 0;
+	if (erase(AT_FDCWD, session->space.archive, err) < 0 ||
+	    lock_take(&repo, store, LOCK_REPO, session->row.repo_id, err) < 0)
+		return -1;
+	VEC_EACH(submodule, &submodules) {
+		const struct workspace *space = submodule->sides;
+
+		if (submodule_require_copy(submodule, NULL) < 0)
+			continue;
+		if (git_await_writers(space->common_dir, err) < 0 ||
+		    (session->row.state == STATE_PURGING &&
+		     forget_mirror(store, session, space, err) < 0) ||
+		    fetch_forget(space, err) < 0)
+			return err_wrap(err, "in the submodule '%s'", submodule->path);
+	}
+	return 0;
 }
 
 int session_erase(struct store *store, const struct session *session, struct error *err)
@@ -76,7 +106,8 @@ int session_erase(struct store *store, const struct session *session, struct err
 	AUTO(lock) repo = { 0 };
 
 	/* The folder first: on a full disk, that is what makes room for the rest. */
-	if (erase(AT_FDCWD, session->space.dir, err) < 0 ||
+	if (forget_in_submodules(store, session, err) < 0 ||
+	    erase(AT_FDCWD, session->space.dir, err) < 0 ||
 	    lock_take(&repo, store, LOCK_REPO, session->row.repo_id, err) < 0 ||
 	    forget_on_host(store, session, err) < 0 ||
 	    db_session_delete(&store->db, session->row.id, err) < 0)

@@ -2,7 +2,6 @@
 
 #include "base/str.h"
 #include "sessions/sync.h"
-#include "worktree/fetch.h"
 #include "worktree/gitconfig.h"
 #include "worktree/runnable.h"
 #include "worktree/survey.h"
@@ -70,7 +69,7 @@ int session_review(const struct store *store, const struct session *session, boo
 	review->branch = str_dup(str_after(str_or(snapshot.head.ref, ""), "refs/heads/"));
 	review->tip = snapshot.head.oid;
 	review->uncommitted = survey.status.changed.len;
-	review->unfetched = !session->space.direct && fetch_is_due(&session->space, &snapshot);
+	review->unfetched = !session->space.direct && session_fetch_is_due(session, &snapshot);
 	review->untouched = !review->uncommitted && never_committed(session, &snapshot);
 	review->has_ignored = survey.status.ignored.len;
 	strv_add_all(&review->repositories, strv_argv(&survey.repositories));

@@ -13,6 +13,7 @@
 #include "worktree/remote.h"
 #include "worktree/sparse.h"
 #include "worktree/stamp.h"
+#include "worktree/submodule/exchange.h"
 
 enum {
 	MAX_WATCHED_FOLDERS = 256
@@ -44,7 +45,8 @@ int session_snapshot(const struct store *store, const struct session *session,
 	AUTO(lock) lock = { 0 };
 
 	if (lock_take(&lock, store, LOCK_SYNC, session->row.id, err) < 0 ||
-	    exchange(view, snapshot, err) < 0)
+	    exchange(view, snapshot, err) < 0 ||
+	    exchange_submodules(&session->space, EXCHANGE_SYNC, err) < 0)
 		return -1;
 	return session->row.adopted ? sparse_follow_host(view, NULL, err) : 0;
 }
@@ -68,6 +70,17 @@ static int sync_if_moved(const struct workspace *space, struct error *err)
 	return 0;
 }
 
+/* Submodules first, so that the host has what a published commit points to. */
+static int sync_all(const struct workspace *space, struct error *err)
+{
+	auto_error failure = { 0 };
+
+	exchange_submodules(space, EXCHANGE_SYNC, &failure);
+	if (sync_if_moved(space, err) < 0)
+		return -1;
+	return failure.message ? err_set(err, "%s", failure.message) : 0;
+}
+
 int session_sync(const struct store *store, const struct session *session, struct error *err)
 {
 	AUTO(lock) lock = { 0 };
@@ -75,7 +88,7 @@ int session_sync(const struct store *store, const struct session *session, struc
 	if (session->space.direct)
 		return 0;
 	if (lock_take(&lock, store, LOCK_SYNC, session->row.id, err) < 0 ||
-	    sync_if_moved(&session->space, err) < 0)
+	    sync_all(&session->space, err) < 0)
 		return err_wrap(err, "cannot exchange commits with session '%s'",
 				session->row.name);
 	return 0;
@@ -83,7 +96,15 @@ int session_sync(const struct store *store, const struct session *session, struc
 
 char *session_sync_hold(const struct session *session)
 {
-	return agreement_hold(&session->space);
+	char *hold = agreement_hold(&session->space);
+
+	return hold ? hold : exchange_submodule_hold(&session->space);
+}
+
+bool session_fetch_is_due(const struct session *session, const struct snapshot *snapshot)
+{
+	return fetch_is_due(&session->space, snapshot) ||
+	       exchange_submodule_is_due(&session->space);
 }
 
 struct folder_list {
@@ -123,13 +144,10 @@ static void add_folders(const char *git_dir, const char *const *names, struct st
 	}
 }
 
-void session_sync_paths(const struct session *session, struct strv *urgent, struct strv *relaxed)
+static void add_sync_paths(const struct workspace *space, bool published, struct strv *urgent,
+			   struct strv *relaxed)
 {
-	const struct workspace *space = &session->space;
-
-	if (space->direct)
-		return;
-	if (space->linked) {
+	if (published) {
 		add_folders(space->link, ARGV("reftable"), urgent);
 		add_folders(space->git_dir, ARGV("refs/heads", "refs/tags"), urgent);
 	}
@@ -137,6 +155,20 @@ void session_sync_paths(const struct session *session, struct strv *urgent, stru
 		    ARGV("reftable", "refs/heads", "refs/tags", "refs/remotes", "objects/pack",
 			 "lfs/tmp", "lfs/incomplete"),
 		    relaxed);
+}
+
+void session_sync_paths(const struct session *session, struct strv *urgent, struct strv *relaxed)
+{
+	const struct workspace *space = &session->space;
+	AUTO(submodules) submodules = { 0 };
+
+	if (space->direct)
+		return;
+	add_sync_paths(space, space->linked, urgent, relaxed);
+	submodules_load(space, &submodules, NULL);
+	VEC_EACH(submodule, &submodules)
+		SIDE_EACH(side, submodule)
+			add_sync_paths(side, space->linked, urgent, relaxed);
 }
 
 int session_fetch(const struct store *store, const struct session *session, struct refs *mirrored,
@@ -152,7 +184,8 @@ int session_fetch(const struct store *store, const struct session *session, stru
 	    view_open(&view, &session->space, NULL, SANDBOX_READ, err) < 0 ||
 	    exchange(&view, &snapshot, err) < 0 ||
 	    (!session->space.linked && save(&view, &snapshot, err) < 0) ||
-	    fetch_mirror(&session->space, &snapshot, mirrored, err) < 0)
+	    fetch_mirror(&session->space, &snapshot, mirrored, err) < 0 ||
+	    exchange_submodules(&session->space, EXCHANGE_FETCH, err) < 0)
 		return err_wrap(err, "cannot fetch session '%s'", session->row.name);
 	return 0;
 }

@@ -25,6 +25,9 @@ char *session_sync_hold(const struct session *session);
  */
 void session_sync_paths(const struct session *session, struct strv *urgent, struct strv *relaxed);
 
+/* Whether it has commits, in a submodule or not, that no ref on the host reaches. */
+bool session_fetch_is_due(const struct session *session, const struct snapshot *snapshot);
+
 /* Bring all of the session's commits to the host, and mirror them. Takes LOCK_SYNC. */
 int session_fetch(const struct store *store, const struct session *session, struct refs *mirrored,
 		  struct error *err);

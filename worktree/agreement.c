@@ -43,6 +43,15 @@ int agreement_save(const struct workspace *space, const struct agreement *agreem
 	return refs_save(&record, path, err);
 }
 
+int agreement_begin(const struct workspace *space, struct error *err)
+{
+	struct agreement agreed = { .host.ref = space->branch };
+
+	oid_parse(&agreed.branch, space->base_commit);
+	agreed.host.oid = agreed.branch;
+	return agreement_save(space, &agreed, err);
+}
+
 void agreement_free(struct agreement *agreement)
 {
 	git_head_free(&agreement->host);

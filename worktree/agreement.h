@@ -13,6 +13,8 @@ struct agreement {
 int agreement_load(const struct workspace *space, struct agreement *agreement, struct error *err);
 int agreement_save(const struct workspace *space, const struct agreement *agreement,
 		   struct error *err);
+/* Both sides are on the session's branch, at the base commit. */
+int agreement_begin(const struct workspace *space, struct error *err);
 void agreement_free(struct agreement *agreement);
 
 /* Why the sides cannot be brought together for now; NULL once they can. The caller frees. */

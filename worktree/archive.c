@@ -19,6 +19,7 @@
 #include "worktree/seed.h"
 #include "worktree/size.h"
 #include "worktree/strip.h"
+#include "worktree/submodule/shelve.h"
 #include "worktree/unsaved.h"
 
 /* These exist only while the removal is under way. */
@@ -146,6 +147,23 @@ static int save_plan(const struct view *view, const struct archive_request *requ
 	return strip_plan_save(&plan, dir, PLAN, err);
 }
 
+int archive_save_git_dir(const struct view *view, struct snapshot *snapshot,
+			 const struct oids *from_host, bool plain, struct error *err)
+{
+	auto_close int dir = fs_open_dir(AT_FDCWD, view->space->archive, err);
+	AUTO(oids) others = { 0 };
+
+	if (dir < 0 ||
+	    operation_objects(&view->git, view->place.git_dir, false, &snapshot->reflog, &others,
+			      err) < 0 ||
+	    fetch_save(view, snapshot, from_host, err) < 0 || lfs_save_for_good(view, err) < 0)
+		return -1;
+	if (!plain &&
+	    pack_index(&view->git, false, &snapshot->head.oid, &others, dir, ARCHIVE_PACK, err) < 0)
+		return -1;
+	return save_refs(view->space, &snapshot->own, ARCHIVE_REFS, err);
+}
+
 int archive_prepare(const struct view *view, const struct archive_request *request,
 		    struct error *err)
 {
@@ -154,25 +172,19 @@ int archive_prepare(const struct view *view, const struct archive_request *reque
 	struct snapshot *snapshot = request->snapshot;
 	/* An index that says nothing but what HEAD does is made again by restore. */
 	bool plain = !request->unsaved && !status->flagged.len && oid_is_set(&snapshot->head.oid);
-	auto_free char *outside = unsaved_worktree_outside(view);
+	auto_free char *outside = unsaved_worktree_outside(view, request->survey);
 	AUTO(oids) from_host = { 0 };
-	AUTO(oids) others = { 0 };
 
 	if (mkdir(space->archive, 0700) < 0)
 		return err_sys(err, "cannot create '%s'", space->archive);
 	auto_close int dir = fs_open_dir(AT_FDCWD, space->archive, err);
 	if (dir < 0 ||
 	    (space->linked && prepare_host_side(space, request, plain, dir, &from_host, err) < 0) ||
-	    operation_objects(&view->git, view->place.git_dir, false, &snapshot->reflog, &others,
-			      err) < 0 ||
-	    fetch_save(view, snapshot, &from_host, err) < 0 || lfs_save_for_good(view, err) < 0 ||
-	    (outside && fs_create(dir, KEEP_TMP, "", 0, 0600, err) < 0))
+	    archive_save_git_dir(view, snapshot, &from_host, plain, err) < 0 ||
+	    shelve_prepare(view, request->survey, plain, err) < 0)
 		return -1;
-	if (plain ? fs_create(dir, PLAIN_INDEX, "", 0, 0600, err) < 0
-		  : pack_index(&view->git, false, &snapshot->head.oid, &others, dir, ARCHIVE_PACK,
-			       err) < 0)
-		return -1;
-	if (save_refs(space, &snapshot->own, ARCHIVE_REFS, err) < 0 ||
+	if ((outside && fs_create(dir, KEEP_TMP, "", 0, 0600, err) < 0) ||
+	    (plain && fs_create(dir, PLAIN_INDEX, "", 0, 0600, err) < 0) ||
 	    save_changed(status, dir, err) < 0 || save_plan(view, request, dir, err) < 0 ||
 	    fs_sync_dir(dir, ".", err) < 0)
 		return -1;
@@ -235,7 +247,7 @@ int archive_files(const struct workspace *space, struct error *err)
 	auto_close int dir = fs_open_dir(AT_FDCWD, space->archive, err);
 
 	if (dir < 0 || move_tmp(space, dir, err) < 0 || move_tree(space, dir, err) < 0 ||
-	    move_git_dir(space, dir, err) < 0)
+	    move_git_dir(space, dir, err) < 0 || shelve_drop(space, err) < 0)
 		return -1;
 	return move_home(space, dir, err);
 }
@@ -256,8 +268,9 @@ int archive_unlink(const struct workspace *space, struct error *err)
 
 int64_t archive_whole_bytes(const struct workspace *space, const char *tree, int64_t tree_bytes)
 {
+	auto_free char *submodules = path_join(space->dir, SUBMODULES);
 	const char *const *parts =
-		ARGV(space->git_dir, space->home, space->tmp, tree_bytes ? NULL : tree);
+		ARGV(space->git_dir, submodules, space->home, space->tmp, tree_bytes ? NULL : tree);
 	AUTO(size_meter) meter = { 0 };
 	int64_t total = tree_bytes;
 
@@ -293,6 +306,13 @@ struct archive_size archive_estimate(const struct workspace *space, const struct
 	add_remains(space->git_dir, ARGV("index", LFS_OBJECTS, "objects", "packed-refs", "refs"),
 		    &size);
 	if (space->linked)
-		add_remains(space->link, ARGV("index"), &size);
+		add_remains(space->link,
+			    survey->submodules.len ? ARGV("index", "modules") : ARGV("index"),
+			    &size);
+	VEC_EACH(submodule, &survey->submodules)
+		SIDE_EACH(side, submodule)
+			add_remains(side->git_dir,
+				    ARGV("index", "modules", "objects", "packed-refs", "refs"),
+				    &size);
 	return size;
 }

@@ -10,6 +10,7 @@
  *   host-refs     the host-side HEAD and the session's branch on the host
  *   changed       the paths that differed from the index or HEAD, NUL-separated
  *   *.pack        the objects that only an index held
+ *   submodules/   see submodule/shelve.h
  */
 #pragma once
 
@@ -49,6 +50,10 @@ struct archive_request {
 /* Save every commit on the host, and write down what is to go. Nothing is deleted or moved. */
 int archive_prepare(const struct view *view, const struct archive_request *request,
 		    struct error *err);
+/* Its part for one git directory, into that workspace's archive. With `plain`, but for the index.
+ */
+int archive_save_git_dir(const struct view *view, struct snapshot *snapshot,
+			 const struct oids *from_host, bool plain, struct error *err);
 
 /* Delete and move, as prepared. These two can be repeated after an interruption. */
 int archive_files(const struct workspace *space, struct error *err);

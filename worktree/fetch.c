@@ -121,6 +121,15 @@ static bool is_saved(const struct git *host, const struct workspace *space,
 	return refs_equal(&wanted, saved);
 }
 
+/* A submodule's host side saves these for itself. */
+static void leave_host_side(const struct workspace *space, const struct refs *saved,
+			    struct refs *named)
+{
+	VEC_EACH(ref, saved)
+		if (str_starts(ref->name + strlen(space->durable), WORKSPACE_HOST_SIDE))
+			refs_add(named, "", ref->name, &ref->oid);
+}
+
 int fetch_save(const struct view *view, const struct snapshot *snapshot,
 	       const struct oids *from_host, struct error *err)
 {
@@ -141,6 +150,7 @@ int fetch_save(const struct view *view, const struct snapshot *snapshot,
 	refs_values(&named, &wants);
 	oids_add_all(&wants, &snapshot->reflog);
 	oids_sort(&wants);
+	leave_host_side(space, &saved, &named);
 	oids_add_all(&all, &wants);
 	oids_add_all(&all, &on_host);
 	if (from_host)
@@ -175,7 +185,7 @@ static void mirror_saved(const struct workspace *space, const struct snapshot *s
 		auto_free char *name = str_format("%s@%s", space->mirror, tip ? "detached" : rest);
 
 		if (str_starts(rest, "heads/") || str_eq(rest, "base") ||
-		    (tip && snapshot->head.ref))
+		    str_starts(rest, WORKSPACE_HOST_SIDE) || (tip && snapshot->head.ref))
 			continue;
 		/* A branch may have any name, even one of these. It wins; both stay saved. */
 		if (!refs_find(&branches, name) && !refs_clash(&branches, name))

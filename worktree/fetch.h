@@ -5,6 +5,7 @@
  *   heads/B, tags/T    its own branches and tags; any other ref R is at other/R
  *   stash/N            its stash entries
  *   kept/OID           whatever else it ever held on to: amended, dropped or deleted commits
+ *   host/...           in a submodule, the same for its host side
  *
  * A commit that was reachable from there once stays so. No other ref and no FETCH_HEAD is touched.
  */

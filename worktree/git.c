@@ -84,6 +84,10 @@ void git_on_host(struct git *git, const char *common_dir)
 	git->common_dir = str_dup(common_dir);
 	git_in_working_folder(git);
 	strv_set_env(&git->env, "GIT_DIR", common_dir);
+	/* A submodule's core.worktree may name a folder that is gone, and then git does not start.
+	 */
+	if (strstr(common_dir, ".git/modules/"))
+		strv_set_env(&git->env, "GIT_WORK_TREE", common_dir);
 }
 
 void git_on_host_side(struct git *git, const char *common_dir, const char *git_dir)

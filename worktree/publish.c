@@ -228,7 +228,7 @@ int publish(const struct view *view, const struct snapshot *snapshot, bool *took
 	*took_in = false;
 	if (!oid_is_set(&snapshot->head.oid))
 		return 0;
-	git_on_host_side(&x.host, x.space->common_dir, x.space->link);
+	git_on_host_side(&x.host, workspace_host_side_refs(x.space), x.space->link);
 	if (agreement_load(x.space, &x.agreed, err) < 0 ||
 	    peek_head(&x.host, x.space->link, &x.head, err) < 0 ||
 	    peek_branch(&x.host, x.space->branch, &x.branch, err) < 0 ||

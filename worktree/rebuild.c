@@ -15,6 +15,7 @@
 #include "worktree/move.h"
 #include "worktree/seed.h"
 #include "worktree/strip.h"
+#include "worktree/submodule/shelve.h"
 
 #define RESTORING "sessions: restore"
 /* The files that git is to write. Kept, since after a crash one may be there but cut short. */
@@ -120,15 +121,18 @@ int rebuild_link(struct workspace *space, struct error *err)
 }
 
 /* Every tracked file that is not there, but for those that the user had deleted. */
-static int list_missing(const struct view *view, int dir, struct buf *missing, struct error *err)
+static int list_missing(const struct view *view, int dir, const char *folder, struct buf *missing,
+			struct error *err)
 {
+	const struct workspace *session = view->space->session ? view->space->session : view->space;
+	auto_free char *list = path_join(session->archive, ARCHIVE_CHANGED);
 	auto_strv changed = { 0 };
 	auto_buf records = { 0 };
 	size_t offset = 0;
 
 	if (fs_exists(dir, MISSING))
 		return fs_read(dir, MISSING, LIST_LIMIT, missing, err);
-	if (fs_read(dir, ARCHIVE_CHANGED, LIST_LIMIT, &records, err) < 0)
+	if (fs_read(AT_FDCWD, list, LIST_LIMIT, &records, err) < 0)
 		return -1;
 	for (const char *path; (path = buf_next_record(&records, &offset));)
 		strv_add(&changed, path);
@@ -136,31 +140,56 @@ static int list_missing(const struct view *view, int dir, struct buf *missing, s
 	    0)
 		return -1;
 	offset = 0;
-	for (const char *path; (path = buf_next_record(&records, &offset));)
-		if (!strv_search(&changed, path))
+	for (const char *path; (path = buf_next_record(&records, &offset));) {
+		auto_free char *from_top = path_join(folder, path);
+
+		if (!strv_search(&changed, from_top))
 			buf_add_record(missing, path);
+	}
 	return fs_replace(dir, MISSING, missing->data, missing->len, 0600, err);
+}
+
+int rebuild_refs(const struct workspace *space, const char *git_dir, struct error *err)
+{
+	AUTO(refs) own = { 0 };
+
+	if (load_refs(space, ARCHIVE_REFS, &own, err) < 0 ||
+	    seed_objects_and_refs(space, git_dir, &own, err) < 0)
+		return -1;
+	return strip_paths(git_dir, ARGV("index.lock"), err);
+}
+
+int rebuild_index(const struct view *view, struct error *err)
+{
+	auto_close int dir = fs_open_dir(AT_FDCWD, view->space->archive, err);
+
+	if (dir < 0 || unpack(&view->git, dir, ARCHIVE_PACK, err) < 0)
+		return -1;
+	return ensure_index(&view->git, view->place.git_dir, err);
+}
+
+int rebuild_files(const struct view *view, const char *folder, struct error *err)
+{
+	auto_close int dir = fs_open_dir(AT_FDCWD, view->space->archive, err);
+	auto_buf missing = { 0 };
+
+	if (dir < 0 || list_missing(view, dir, folder, &missing, err) < 0)
+		return -1;
+	return checkout_paths(view, &missing, err);
 }
 
 int rebuild_content(const struct workspace *space, struct error *err)
 {
 	auto_free char *tree = path_join(space->archive, ARCHIVE_TREE);
 	auto_free char *git_dir = path_join(space->archive, ARCHIVE_GIT);
-	auto_close int dir = fs_open_dir(AT_FDCWD, space->archive, err);
 	struct workspace_place place = { .tree = tree, .git_dir = git_dir };
-	auto_buf missing = { 0 };
-	AUTO(refs) own = { 0 };
 	AUTO(view) view = { 0 };
 
-	if (dir < 0 || load_refs(space, ARCHIVE_REFS, &own, err) < 0 ||
-	    seed_objects_and_refs(space, git_dir, &own, err) < 0 ||
-	    strip_paths(git_dir, ARGV("index.lock"), err) < 0 ||
+	if (rebuild_refs(space, git_dir, err) < 0 || unshelve_git_dirs(space, err) < 0 ||
 	    view_open(&view, space, &place, SANDBOX_WRITE, err) < 0 ||
-	    unpack(&view.git, dir, ARCHIVE_PACK, err) < 0 ||
-	    ensure_index(&view.git, git_dir, err) < 0 ||
-	    list_missing(&view, dir, &missing, err) < 0)
+	    rebuild_index(&view, err) < 0 || unshelve_files(&view, err) < 0)
 		return -1;
-	return checkout_paths(&view, &missing, err);
+	return rebuild_files(&view, "", err);
 }
 
 int rebuild_abandon(const struct workspace *space, struct error *err)
@@ -172,7 +201,7 @@ int rebuild_abandon(const struct workspace *space, struct error *err)
 		return -1;
 	unlink(dot_git);
 	rmdir(space->tree);
-	return seed_drop_objects_and_refs(git_dir, err);
+	return seed_drop_objects_and_refs(git_dir, err) < 0 ? -1 : shelve_drop(space, err);
 }
 
 int rebuild_place(const struct workspace *space, struct error *err)

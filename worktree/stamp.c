@@ -19,7 +19,7 @@ enum {
 };
 
 /* An index matters only to a sync that moves a ref, or that ends on hold. */
-static const char *const unread[] = { "objects", "hooks", "index", NULL };
+static const char *const unread[] = { "objects", "hooks", "index", "modules", NULL };
 /* Other sessions write here all the time. */
 static const char *const never_copied[] = { "refs/sessions", "refs/sandboxes", NULL };
 

@@ -33,7 +33,8 @@ struct timespec strip_now(void)
 }
 
 /* A filter may drop content on the way in, or need a server on the way out. */
-static int list_filtered(const struct view *view, struct strv *filtered, struct error *err)
+static int list_filtered(const struct view *view, const char *folder, struct strv *filtered,
+			 struct error *err)
 {
 	auto_buf out = { 0 };
 	size_t offset = 0;
@@ -43,7 +44,7 @@ static int list_filtered(const struct view *view, struct strv *filtered, struct 
 		    .out = &out) < 0)
 		return -1;
 	for (const char *path; (path = buf_next_record(&out, &offset));)
-		strv_add(filtered, path);
+		strv_add_owned(filtered, path_join(folder, path));
 	strv_sort(filtered);
 	return 0;
 }
@@ -55,8 +56,15 @@ int strip_plan_make(const struct view *view, const struct survey *survey, struct
 	auto_strv filtered = { 0 };
 	auto_strv doubtful = { 0 };
 
-	if (list_filtered(view, &filtered, err) < 0)
+	if (list_filtered(view, "", &filtered, err) < 0)
 		return -1;
+	VEC_EACH(part, &survey->parts) {
+		AUTO(view) inner = { 0 };
+
+		view_submodule(view, part->submodule->sides, part->path, &inner);
+		if (list_filtered(&inner, part->path, &filtered, err) < 0)
+			return -1;
+	}
 	plan->surveyed = surveyed;
 	VEC_EACH(path, &status->files)
 		if (!strv_search(&status->changed, *path) && !strv_search(&status->flagged, *path))

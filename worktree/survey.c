@@ -77,6 +77,9 @@ static void note_repository(struct survey *survey, const struct walk_entry *entr
 		    fs_is_dir(entry->dir_fd, "refs") && !strstr(entry->path, "/.git/") &&
 		    tree_status_ignores(&survey->status, parent);
 
+	VEC_EACH(part, &survey->parts)
+		if (str_eq(part->path, parent))
+			return;
 	if (with_tree || bare)
 		strv_add_owned(&survey->repositories, STEAL(parent));
 }
@@ -186,6 +189,64 @@ static int read_status(const struct view *view, const struct oid *head, int tree
 				    &surveyor->glance, status, err);
 }
 
+const struct survey_part *survey_part_of(const struct survey *survey,
+					 const struct submodule *submodule)
+{
+	VEC_EACH(part, &survey->parts)
+		if (part->submodule == submodule)
+			return part;
+	return NULL;
+}
+
+static void add_below(struct strv *list, const char *folder, const struct strv *paths)
+{
+	VEC_EACH(path, paths)
+		strv_add_owned(list, path_join(folder, *path));
+}
+
+static int add_part(const struct view *view, int tree, const struct survey_part *part,
+		    struct tree_status *whole, struct error *err)
+{
+	auto_close int top = fs_open_beneath(tree, part->path, O_DIRECTORY, err);
+	AUTO(tree_status) status = { 0 };
+	AUTO(view) inner = { 0 };
+
+	view_submodule(view, part->submodule->sides, part->path, &inner);
+	if (top < 0 || tree_status_read(&inner.git, inner.scratch_index, top, &status, err) < 0)
+		return err_wrap(err, "in the submodule '%s'", part->path);
+	add_below(&whole->files, part->path, &status.files);
+	add_below(&whole->submodules, part->path, &status.submodules);
+	add_below(&whole->changed, part->path, &status.changed);
+	add_below(&whole->ignored, part->path, &status.ignored);
+	add_below(&whole->flagged, part->path, &status.flagged);
+	return 0;
+}
+
+static int read_parts(const struct view *view, int tree, struct survey *survey, struct error *err)
+{
+	struct tree_status *status = &survey->status;
+
+	if (submodules_load(view->space, &survey->submodules, err) < 0)
+		return -1;
+	/* Each part adds its own gitlinks to the list. */
+	for (size_t i = 0; i < status->submodules.len; i++) {
+		const char *path = status->submodules.items[i];
+		const struct submodule *submodule = submodules_at(&survey->submodules, tree, path);
+
+		if (!submodule || survey_part_of(survey, submodule))
+			continue;
+		struct survey_part *part = VEC_PUSH(&survey->parts);
+		*part = (struct survey_part){ submodule, str_dup(path) };
+		if (add_part(view, tree, part, status, err) < 0)
+			return -1;
+	}
+	struct strv *lists[] = { &status->files, &status->submodules, &status->changed,
+				 &status->ignored, &status->flagged };
+	for (size_t i = 0; survey->parts.len && i < ARRAY_LEN(lists); i++)
+		strv_sort(lists[i]);
+	return 0;
+}
+
 int survey_tree_quickly(const struct view *view, const struct oid *head, struct survey *survey,
 			struct error *err)
 {
@@ -196,7 +257,7 @@ int survey_tree_quickly(const struct view *view, const struct oid *head, struct 
 	auto_close int tree = fs_open_dir(AT_FDCWD, view->place.tree, err);
 
 	if (tree < 0 || read_status(view, head, tree, &surveyor, err) < 0 ||
-	    walk(tree, &surveyor.walker, err) < 0)
+	    read_parts(view, tree, survey, err) < 0 || walk(tree, &surveyor.walker, err) < 0)
 		return -1;
 	if (surveyor.glanced && !surveyor.glance.has_hard_links)
 		survey->bytes = surveyor.glance.bytes;
@@ -214,6 +275,10 @@ int survey_tree(const struct view *view, struct survey *survey, struct error *er
 
 void survey_free(struct survey *survey)
 {
+	VEC_EACH(part, &survey->parts)
+		free(part->path);
+	free(STEAL(survey->parts.items));
+	submodules_free(&survey->submodules);
 	tree_status_free(&survey->status);
 	strv_free(&survey->caches);
 	strv_free(&survey->repositories);

@@ -2,15 +2,27 @@
 #pragma once
 
 #include "worktree/status.h"
+#include "worktree/submodule/submodule.h"
 #include "worktree/view.h"
 
+/* One of the session's own submodules, found where an index has a gitlink. */
+struct survey_part {
+	const struct submodule *submodule;
+	char *path;
+};
+
 struct survey {
-	struct tree_status status;
-	struct strv caches;       /* sorted */
-	struct strv repositories; /* the top folders of those inside the tree, sorted */
-	char *stray;              /* a file in a submodule's folder that has no repository */
-	int64_t lasting_bytes;    /* in files that neither git nor a tool could make again */
-	int64_t lasting_shared;   /* the part of that which has a hard link elsewhere */
+	struct submodules submodules;
+	struct {
+		struct survey_part *items;
+		size_t len, cap;
+	} parts;
+	struct tree_status status; /* of the parts too, as if all were one repository */
+	struct strv caches;        /* sorted */
+	struct strv repositories;  /* the top folders of any others in the tree, sorted */
+	char *stray;               /* a file in a submodule's folder that has no repository */
+	int64_t lasting_bytes;     /* in files that neither git nor a tool could make again */
+	int64_t lasting_shared;    /* the part of that which has a hard link elsewhere */
 	int64_t bytes; /* of the whole tree; 0 if unknown, as when a file has several links */
 	struct oid head, head_tree; /* from survey_tree_quickly, if the index matches them */
 };
@@ -23,4 +35,7 @@ int survey_tree(const struct view *view, struct survey *survey, struct error *er
  */
 int survey_tree_quickly(const struct view *view, const struct oid *head, struct survey *survey,
 			struct error *err);
+/* NULL if the submodule is not among the parts. */
+const struct survey_part *survey_part_of(const struct survey *survey,
+					 const struct submodule *submodule);
 void survey_free(struct survey *survey);

@@ -20,15 +20,22 @@ static char *describe_changes(const struct strv *changed)
 }
 
 /* Our own git overrides these, but the agent's has been working on something else. */
-static int check_not_redirected(const struct view *view, struct error *err)
+static int read_redirection(const struct view *view, char **tree, struct error *err)
 {
 	auto_free char *common = path_join(view->place.git_dir, "commondir");
-	auto_free char *tree = NULL;
 
 	if (fs_exists(AT_FDCWD, common))
 		return err_set(err, "the private git directory has been pointed at another");
-	if (gitconfig_may_name(view->place.git_dir, "worktree") &&
-	    git_line(&view->git, ARGV("config", "--get", "core.worktree"), &tree, err) < 0)
+	if (!gitconfig_may_name(view->place.git_dir, "worktree"))
+		return 0;
+	return git_line(&view->git, ARGV("config", "--get", "core.worktree"), tree, err);
+}
+
+static int check_not_redirected(const struct view *view, struct error *err)
+{
+	auto_free char *tree = NULL;
+
+	if (read_redirection(view, &tree, err) < 0)
 		return -1;
 	if (tree && !str_eq(tree, view->space->tree))
 		return err_set(err, "core.worktree points git at '%s'", tree);
@@ -75,7 +82,7 @@ static int check_host_side(const struct workspace *space, const struct survey *s
 		*found = str_format("%s is in progress on the host", operation);
 		return 0;
 	}
-	git_on_host_side(&host, space->common_dir, space->link);
+	git_on_host_side(&host, workspace_host_side_refs(space), space->link);
 	if (fs_exists(AT_FDCWD, own_config) &&
 	    git_line(&host, ARGV("config", "--get", "core.worktree"), &tree, err) < 0)
 		return -1;
@@ -95,8 +102,8 @@ static int check_host_side(const struct workspace *space, const struct survey *s
 }
 
 /* The commits of the agent's own extra worktrees are the session's, and are saved with them. */
-static int find_unpushed(const struct view *view, const struct git *git, char **found,
-			 struct error *err)
+static int find_unpushed(const struct view *view, const struct submodules *own,
+			 const struct git *git, char **found, struct error *err)
 {
 	auto_free char *common = NULL;
 	auto_buf unpushed = { 0 };
@@ -104,7 +111,9 @@ static int find_unpushed(const struct view *view, const struct git *git, char **
 	if (git_line(git, ARGV("rev-parse", "--path-format=absolute", "--git-common-dir"), &common,
 		     err) < 0)
 		return -1;
-	if (str_eq(common, strv_get_env(&view->git.env, "GIT_DIR")))
+	const struct submodule *submodule = submodules_holding(own, str_or(common, ""));
+	if (str_eq(common,
+		   submodule ? submodule->sides->link : strv_get_env(&view->git.env, "GIT_DIR")))
 		return 0;
 	if (git_run(git, err, .args = ARGV("rev-list", "-n1", "--all", "--not", "--remotes"),
 		    .out = &unpushed, .strict = true) < 0)
@@ -115,29 +124,31 @@ static int find_unpushed(const struct view *view, const struct git *git, char **
 }
 
 /* Git names the directory as it is inside the view. */
-static int find_operation(const struct view *view, const struct git *git, char **found,
-			  struct error *err)
+static int find_operation(const struct view *view, const struct submodules *own,
+			  const struct git *git, char **found, struct error *err)
 {
 	auto_free char *git_dir = NULL;
 
 	if (git_line(git, ARGV("rev-parse", "--absolute-git-dir"), &git_dir, err) < 0)
 		return -1;
+	const struct submodule *submodule = submodules_holding(own, str_or(git_dir, ""));
+	const char *private_dir = submodule ? submodule->sides->git_dir : view->place.git_dir;
 	const char *in_private =
-		str_after(str_or(git_dir, ""), strv_get_env(&view->git.env, "GIT_DIR"));
+		str_after(str_or(git_dir, ""), submodule ? submodule->sides->link
+							 : strv_get_env(&view->git.env, "GIT_DIR"));
 	const char *in_tree = str_after(str_or(git_dir, ""), view->git.cwd);
 	if (!in_private && !in_tree)
 		return err_set(err, "its git directory is outside the session");
-	auto_free char *path =
-		str_format("%s%s", in_private ? view->place.git_dir : view->place.tree,
-			   in_private ? in_private : in_tree);
+	auto_free char *path = str_format("%s%s", in_private ? private_dir : view->place.tree,
+					  in_private ? in_private : in_tree);
 	const char *operation = operation_in_progress(path);
 	if (operation)
 		*found = str_format("%s is in progress", operation);
 	return 0;
 }
 
-static int find_in_repository(const struct view *view, const char *path, char **found,
-			      struct error *err)
+static int find_in_repository(const struct view *view, const struct submodules *own,
+			      const char *path, char **found, struct error *err)
 {
 	auto_close int tree = fs_open_dir(AT_FDCWD, view->place.tree, err);
 	auto_close int top = tree < 0 ? -1 : fs_open_beneath(tree, path, O_DIRECTORY, err);
@@ -153,15 +164,14 @@ static int find_in_repository(const struct view *view, const char *path, char **
 		return -1;
 	if (status.changed.len)
 		*found = describe_changes(&status.changed);
-	else if (find_operation(view, &git, found, err) < 0)
+	else if (find_operation(view, own, &git, found, err) < 0)
 		return -1;
-	return *found ? 0 : find_unpushed(view, &git, found, err);
+	return *found ? 0 : find_unpushed(view, own, &git, found, err);
 }
 
-char *unsaved_worktree_outside(const struct view *view)
+static char *find_worktree_outside(const struct workspace *space, const char *private_dir)
 {
-	const struct workspace *space = view->space;
-	auto_close int git_dir = fs_open_dir(AT_FDCWD, view->place.git_dir, NULL);
+	auto_close int git_dir = fs_open_dir(AT_FDCWD, private_dir, NULL);
 	auto_close int dir = fs_open_beneath(git_dir, "worktrees", O_DIRECTORY, NULL);
 	auto_strv names = { 0 };
 
@@ -184,14 +194,58 @@ char *unsaved_worktree_outside(const struct view *view)
 	return NULL;
 }
 
+char *unsaved_worktree_outside(const struct view *view, const struct survey *survey)
+{
+	char *found = find_worktree_outside(view->space, view->place.git_dir);
+
+	VEC_EACH(submodule, &survey->submodules)
+		SIDE_EACH(side, submodule)
+			if (!found)
+				found = find_worktree_outside(view->space, side->git_dir);
+	return found;
+}
+
+static int check_part_not_redirected(const struct view *view, const struct survey_part *part,
+				     struct error *err)
+{
+	auto_free char *tree = NULL;
+	AUTO(view) inner = { 0 };
+
+	view_submodule(view, part->submodule->sides, part->path, &inner);
+	if (read_redirection(&inner, &tree, err) < 0)
+		return -1;
+	if (tree && !submodule_is_work_tree(part->submodule, part->path, tree))
+		return err_set(err, "core.worktree points git at '%s'", tree);
+	return 0;
+}
+
+/* Its files are part of the survey, which leaves its git directories. */
+static int check_submodule(const struct view *view, const struct survey *survey,
+			   const struct submodule *submodule, char **found, struct error *err)
+{
+	const struct survey_part *part = survey_part_of(survey, submodule);
+	const struct workspace *space = submodule->sides;
+	const char *operation = operation_in_progress(space->git_dir);
+	auto_free char *work = operation ? str_format("%s is in progress", operation) : NULL;
+
+	if ((part && check_part_not_redirected(view, part, err) < 0) ||
+	    (!work && space->linked && submodule_side_exists(&submodule->sides[1]) &&
+	     check_host_side(space, &(struct survey){ 0 }, &work, err) < 0))
+		return err_wrap(err, "in the submodule '%s'", submodule->path);
+	if (work)
+		*found = str_format("in the submodule '%s', %s", submodule->path, work);
+	return 0;
+}
+
 /* One that git cannot read from inside, such as another repository's worktree, may hold anything.
  */
-static char *check_repository(const struct view *view, const char *path)
+static char *check_repository(const struct view *view, const struct submodules *own,
+			      const char *path)
 {
 	auto_error failure = { 0 };
 	auto_free char *found = NULL;
 
-	if (find_in_repository(view, path, &found, &failure) < 0)
+	if (find_in_repository(view, own, path, &found, &failure) < 0)
 		return str_format("the repository at '%s' cannot be shown to be saved: %s", path,
 				  failure.message);
 	return found ? str_format("in the repository at '%s', %s", path, found) : NULL;
@@ -201,7 +255,7 @@ int unsaved_find(const struct view *view, const struct survey *survey, char **fo
 		 struct error *err)
 {
 	const char *operation = operation_in_progress(view->place.git_dir);
-	auto_free char *outside = unsaved_worktree_outside(view);
+	auto_free char *outside = unsaved_worktree_outside(view, survey);
 
 	if (check_not_redirected(view, err) < 0)
 		return -1;
@@ -215,8 +269,11 @@ int unsaved_find(const struct view *view, const struct survey *survey, char **fo
 		*found = str_format("the agent has another worktree at '%s'", outside);
 	else if (view->space->linked && check_host_side(view->space, survey, found, err) < 0)
 		return -1;
+	VEC_EACH(submodule, &survey->submodules)
+		if (!*found && check_submodule(view, survey, submodule, found, err) < 0)
+			return -1;
 	VEC_EACH(path, &survey->repositories)
 		if (!*found)
-			*found = check_repository(view, *path);
+			*found = check_repository(view, &survey->submodules, *path);
 	return 0;
 }

@@ -8,4 +8,4 @@ int unsaved_find(const struct view *view, const struct survey *survey, char **fo
 		 struct error *err);
 
 /* A worktree that the agent has added in its home or /tmp, or NULL. The caller frees. */
-char *unsaved_worktree_outside(const struct view *view);
+char *unsaved_worktree_outside(const struct view *view, const struct survey *survey);

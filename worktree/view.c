@@ -17,7 +17,7 @@ static int open_confined(struct view *view, enum sandbox_access tree_access, str
 	strv_set_env(&view->git.env, "PATH", path);
 	strv_add(&view->git.env, "HOME=/tmp");
 	strv_set_env(&view->git.env, "GIT_DIR", space->link);
-	view->git.cwd = str_dup(space->tree);
+	view->git.cwd = str_dup(view->place.tree ? space->tree : space->link);
 	view->scratch_index = str_dup("GIT_INDEX_FILE=/tmp/scratch-index");
 	view->git.launcher = &view->sandbox.launcher;
 	return sandbox_start(&view->sandbox, &policy, err);
@@ -29,7 +29,7 @@ static void open_unconfined(struct view *view)
 	git_user_env(&view->git.env);
 	strv_set_env(&view->git.env, "GIT_DIR",
 		     view->space->direct ? view->space->link : view->place.git_dir);
-	view->git.cwd = str_dup(view->place.tree);
+	view->git.cwd = str_dup(str_or(view->place.tree, view->place.git_dir));
 	view->scratch_index =
 		str_format("GIT_INDEX_FILE=%s/scratch-index-%d", view->space->dir, gettid());
 }
@@ -41,7 +41,7 @@ int view_open(struct view *view, const struct workspace *space, const struct wor
 	view->place = place ? *place : workspace_usual_place(space);
 	if (space->direct && tree_access == SANDBOX_WRITE)
 		return err_set(err, "'%s' is your own checkout, and is left as it is", space->tree);
-	if (workspace_check(space, &view->place, err) < 0)
+	if (view->place.tree && workspace_check(space, &view->place, err) < 0)
 		return -1;
 	if (!space->confined)
 		open_unconfined(view);
@@ -50,6 +50,12 @@ int view_open(struct view *view, const struct workspace *space, const struct wor
 	git_own_env(&view->git.env);
 	strv_set_env(&view->git.env, "GIT_WORK_TREE", view->git.cwd);
 	return 0;
+}
+
+int view_open_bare(struct view *view, const struct workspace *space, struct error *err)
+{
+	return view_open(view, space, &(struct workspace_place){ .git_dir = space->git_dir },
+			 SANDBOX_READ, err);
 }
 
 void view_free(struct view *view)
@@ -69,4 +75,14 @@ void view_nested(const struct view *view, const char *path, struct git *git)
 	auto_free char *git_dir = path_join(git->cwd, ".git");
 	strv_set_env(&git->env, "GIT_DIR", git_dir);
 	strv_set_env(&git->env, "GIT_WORK_TREE", git->cwd);
+}
+
+void view_submodule(const struct view *view, const struct workspace *space, const char *path,
+		    struct view *inner)
+{
+	inner->space = space;
+	inner->place.git_dir = space->git_dir;
+	inner->scratch_index = str_dup(view->scratch_index);
+	view_nested(view, path, &inner->git);
+	strv_set_env(&inner->git.env, "GIT_DIR", space->link);
 }

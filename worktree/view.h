@@ -20,7 +20,15 @@ struct view {
 /* `place` is NULL for the usual one. Both arguments must outlive the view. */
 int view_open(struct view *view, const struct workspace *space, const struct workspace_place *place,
 	      enum sandbox_access tree_access, struct error *err);
+/* Of the git directory alone. A submodule's folder may have been moved or emptied. */
+int view_open_bare(struct view *view, const struct workspace *space, struct error *err);
 void view_free(struct view *view);
 
 /* Git on the repository whose top folder is `path` in the tree. */
 void view_nested(const struct view *view, const char *path, struct git *git);
+/*
+ * A view of the submodule `space`, now at `path` in the tree, that shares the sandbox of `view`. It
+ * has no place.tree, since the agent can put links on the way there.
+ */
+void view_submodule(const struct view *view, const struct workspace *space, const char *path,
+		    struct view *inner);

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "worktree/direct.h"
+#include "worktree/submodule/submodule.h"
 
 enum {
 	LINK_FILE_LIMIT = 16 * 1024
@@ -38,6 +39,11 @@ void workspace_free(struct workspace *space)
 struct workspace_place workspace_usual_place(const struct workspace *space)
 {
 	return (struct workspace_place){ .tree = space->tree, .git_dir = space->git_dir };
+}
+
+const char *workspace_host_side_refs(const struct workspace *space)
+{
+	return space->session ? space->link : space->common_dir;
 }
 
 int workspace_check(const struct workspace *space, const struct workspace_place *place,
@@ -73,19 +79,25 @@ static void grant_own_tree(const struct workspace *space, const struct workspace
 
 	sandbox_policy_grant(policy, place->tree, space->tree, tree_access);
 	sandbox_policy_grant(policy, link_source, link_target, SANDBOX_READ);
-	sandbox_policy_grant(policy, place->git_dir, space->link, SANDBOX_WRITE);
-	sandbox_policy_grant(policy, space->pool, space->pool, SANDBOX_READ);
+	if (!space->session)
+		submodules_grant(space, policy);
 }
 
 void workspace_grant(const struct workspace *space, const struct workspace_place *place,
 		     enum sandbox_access tree_access, struct sandbox_policy *policy)
 {
-	auto_free char *sessions = path_dirname(space->dir);
+	auto_free char *sessions = path_dirname((space->session ? space->session : space)->dir);
 
-	if (space->direct)
+	if (space->direct) {
 		direct_grant(space, tree_access, policy);
-	else
-		grant_own_tree(space, place, tree_access, policy);
+	} else {
+		if (place->tree)
+			grant_own_tree(space, place, tree_access, policy);
+		sandbox_policy_grant(policy, place->git_dir, space->link, SANDBOX_WRITE);
+		sandbox_policy_grant(policy, space->pool, space->pool, SANDBOX_READ);
+	}
+	if (space->session)
+		strv_add(&policy->hidden, space->session->common_dir);
 	strv_add_owned(&policy->hidden, path_dirname(sessions));
 	strv_add(&policy->hidden, space->common_dir);
 	if (path_home() && !str_eq(path_home(), "/")) {

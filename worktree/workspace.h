@@ -8,6 +8,8 @@
 
 /* Where a clone's .git file points: a path that exists only inside the sandbox. */
 #define WORKSPACE_CLONE_LINK "/run/sessions/git"
+/* Below a submodule's durable refs: those of its host side. */
+#define WORKSPACE_HOST_SIDE "host/"
 
 /* All strings are owned, and all paths absolute. */
 struct workspace {
@@ -31,6 +33,7 @@ struct workspace {
 	char *mirror;  /* refs/sandboxes/NAME/ */
 
 	const struct strv *extra_caches; /* globs for ignored paths that are caches too; borrowed */
+	const struct workspace *session; /* set in a submodule's: the whole session's; borrowed */
 };
 
 /* Fill in all that follows from the session's folder, id and name. */
@@ -39,11 +42,14 @@ void workspace_free(struct workspace *space);
 
 /* Where the tree and the private git directory are for now, during removal and restore. */
 struct workspace_place {
-	const char *tree;
+	const char *tree; /* NULL to do without */
 	const char *git_dir;
 };
 
 struct workspace_place workspace_usual_place(const struct workspace *space);
+
+/* The repository that holds the branches of a worktree's host side. A submodule's has its own. */
+const char *workspace_host_side_refs(const struct workspace *space);
 
 /* Fails unless the tree is there and its .git file is the one that we wrote. */
 int workspace_check(const struct workspace *space, const struct workspace_place *place,

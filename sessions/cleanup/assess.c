@@ -9,7 +9,6 @@
 #include "sessions/locks.h"
 #include "sessions/settings.h"
 #include "sessions/sync.h"
-#include "worktree/fetch.h"
 #include "worktree/link.h"
 #include "worktree/peek.h"
 #include "worktree/pushed.h"
@@ -85,7 +84,7 @@ static void assess_fetch(const struct store *store, const struct snapshot *snaps
 {
 	AUTO(refs) mirrored = { 0 };
 	auto_error failure = { 0 };
-	bool due = policy != FETCH_PRETEND && fetch_is_due(&result->session->space, snapshot);
+	bool due = policy != FETCH_PRETEND && session_fetch_is_due(result->session, snapshot);
 
 	assessment_explain(result, KEEP_UNFETCHED, "it has commits that the repository lacks");
 	if (due && policy == FETCH_NOW) {

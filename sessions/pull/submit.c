@@ -7,6 +7,7 @@
 #include "sessions/pull/route.h"
 #include "sessions/remotes.h"
 #include "sessions/sync.h"
+#include "worktree/submodule/exchange.h"
 
 enum {
 	MAX_BODY_BYTES = 60 * 1000 /* forges refuse more */
@@ -127,6 +128,7 @@ int pull_submit(struct store *store, const struct config *config, struct session
 	submission->branch = str_dup(route.branch);
 	submission->created = !existed;
 	submission->uncommitted = review.uncommitted;
+	exchange_list_unpushed(&session->space, &review.tip, &submission->unpushed);
 	str_set(&record.local_branch, str_or(review.branch, session->row.branch));
 	record.tip = review.tip;
 	return pull_record_adopt(store, session, &record, &route.open, err);
@@ -136,4 +138,5 @@ void submission_free(struct submission *submission)
 {
 	free(submission->remote);
 	free(submission->branch);
+	strv_free(&submission->unpushed);
 }

@@ -14,9 +14,10 @@ struct submit_request {
 struct submission {
 	char *remote;
 	char *branch;
-	bool pushed;        /* false if the remote had the tip already */
-	bool created;       /* false if a pull request was open already */
-	size_t uncommitted; /* paths, which were left out */
+	bool pushed;          /* false if the remote had the tip already */
+	bool created;         /* false if a pull request was open already */
+	size_t uncommitted;   /* paths, which were left out */
+	struct strv unpushed; /* submodules that it moves to a commit that no remote has */
 };
 
 int pull_submit(struct store *store, const struct config *config, struct session *session,

@@ -1,0 +1,198 @@
+#include "worktree/submodule/exchange.h"
+
+#include <string.h>
+
+#include "base/fs.h"
+#include "base/str.h"
+#include "worktree/agreement.h"
+#include "worktree/copies.h"
+#include "worktree/fetch.h"
+#include "worktree/lfs.h"
+#include "worktree/pool.h"
+#include "worktree/publish.h"
+#include "worktree/stamp.h"
+#include "worktree/submodule/populate.h"
+
+/* One git directory, as it is now. Must not be moved once open. */
+struct look {
+	struct view view;
+	struct snapshot snapshot;
+};
+
+static void look_free(struct look *look)
+{
+	snapshot_free(&look->snapshot);
+	view_free(&look->view);
+}
+
+static int look_at(struct look *look, const struct workspace *side, struct error *err)
+{
+	if (view_open_bare(&look->view, side, err) < 0)
+		return -1;
+	return snapshot_take(&look->view, &look->snapshot, err);
+}
+
+static int save(const struct look *look, struct error *err)
+{
+	if (lfs_save(&look->view, err) < 0)
+		return -1;
+	return fetch_save(&look->view, &look->snapshot, NULL, err);
+}
+
+/* It usually holds only what was published, which needs no second set of refs. */
+static int save_host_side(const struct workspace *side, struct error *err)
+{
+	AUTO(look) look = { 0 };
+
+	if (look_at(&look, side, err) < 0 ||
+	    (fetch_is_due(side, &look.snapshot) && save(&look, err) < 0))
+		return -1;
+	return copies_advance(&look.view, &look.snapshot, err);
+}
+
+/* Each side sees the other's commits by way of the host's copy, and then of the pool. */
+static int bring_together(const struct submodule *submodule, struct look *own, struct error *err)
+{
+	const struct workspace *space = submodule->sides;
+	bool took_in = false;
+
+	if (populate_lost_host_side(submodule, err) < 0 ||
+	    save_host_side(&submodule->sides[1], err) < 0 ||
+	    pool_top_up(space->pool, space->common_dir, err) < 0 ||
+	    publish(&own->view, &own->snapshot, &took_in, err) < 0)
+		return -1;
+	if (!took_in)
+		return 0;
+	return snapshot_take(&own->view, &own->snapshot, err) < 0 ? -1 : save(own, err);
+}
+
+static int exchange_sides(const struct submodule *submodule, enum exchange_kind kind,
+			  struct error *err)
+{
+	const struct workspace *space = submodule->sides;
+	AUTO(refs) mirrored = { 0 };
+	AUTO(look) own = { 0 };
+
+	if (submodule_require_copy(submodule, err) < 0 || look_at(&own, space, err) < 0 ||
+	    ((space->session->linked || kind == EXCHANGE_FETCH) && save(&own, err) < 0))
+		return -1;
+	/* The host's copy is usually detached, so it gains commits while none of its refs moves. */
+	if ((space->linked ? bring_together(submodule, &own, err)
+			   : pool_top_up(space->pool, space->common_dir, err)) < 0)
+		return -1;
+	return kind == EXCHANGE_FETCH ? fetch_mirror(space, &own.snapshot, &mirrored, err)
+				      : copies_advance(&own.view, &own.snapshot, err);
+}
+
+static int exchange_one(const struct submodule *submodule, enum exchange_kind kind,
+			struct error *err)
+{
+	const struct workspace *space = submodule->sides;
+	auto_buf stamp = { 0 };
+
+	if (!submodule_side_exists(space))
+		return space->linked && submodule_side_exists(&submodule->sides[1])
+			       ? save_host_side(&submodule->sides[1], err)
+			       : 0;
+	if (kind == EXCHANGE_FETCH)
+		return exchange_sides(submodule, kind, err);
+	stamp_take(space, &stamp);
+	if (stamp_is_recorded(space, &stamp))
+		return 0;
+	if (exchange_sides(submodule, kind, err) < 0)
+		return -1;
+	auto_free char *hold = agreement_hold(space);
+	if (!hold)
+		stamp_record(space, &stamp);
+	return 0;
+}
+
+int exchange_submodules(const struct workspace *session, enum exchange_kind kind, struct error *err)
+{
+	AUTO(submodules) list = { 0 };
+	int outcome = submodules_load(session, &list, err);
+
+	VEC_EACH(submodule, &list)
+		if (exchange_one(submodule, kind, outcome < 0 ? NULL : err) < 0 && outcome == 0)
+			outcome = err_wrap(err, "in the submodule '%s'", submodule->path);
+	return outcome;
+}
+
+char *exchange_submodule_hold(const struct workspace *session)
+{
+	AUTO(submodules) list = { 0 };
+
+	submodules_load(session, &list, NULL);
+	VEC_EACH(submodule, &list) {
+		auto_free char *hold = agreement_hold(submodule->sides);
+
+		if (hold && submodule_side_exists(submodule->sides))
+			return str_format("in the submodule '%s', %s", submodule->path, hold);
+	}
+	return NULL;
+}
+
+bool exchange_submodule_is_due(const struct workspace *session)
+{
+	AUTO(submodules) list = { 0 };
+
+	if (submodules_load(session, &list, NULL) < 0)
+		return true;
+	VEC_EACH(submodule, &list) {
+		const struct workspace *space = submodule->sides;
+		AUTO(look) look = { 0 };
+
+		if (submodule_side_exists(space) &&
+		    (look_at(&look, space, NULL) < 0 || fetch_is_due(space, &look.snapshot)))
+			return true;
+	}
+	return false;
+}
+
+/* Where `tip` puts this submodule, through the gitlinks of its parents; unset if nowhere. */
+static struct oid find_gitlink(const struct submodules *list, const struct submodule *submodule,
+			       const struct oid *tip)
+{
+	const struct submodule *parent =
+		submodule->parent ? &list->items[submodule->parent - 1] : NULL;
+	struct oid commit = parent ? find_gitlink(list, parent, tip) : *tip;
+	auto_free char *revision = str_format(
+		"%s:%s", commit.hex, submodule->path + (parent ? strlen(parent->path) + 1 : 0));
+	struct oid gitlink = { 0 };
+	AUTO(git) host = { 0 };
+
+	git_on_host(&host, (parent ? parent->sides : submodule->sides->session)->common_dir);
+	if (oid_is_set(&commit))
+		git_resolve(&host, revision, &gitlink, NULL);
+	return gitlink;
+}
+
+static bool is_on_a_remote(const struct git *git, const struct oid *commit)
+{
+	auto_buf out = { 0 };
+
+	return git_run(git, NULL,
+		       .args = ARGV("rev-list", "-n1", commit->hex, "--not", "--remotes"),
+		       .out = &out) == 0 &&
+	       !out.len;
+}
+
+void exchange_list_unpushed(const struct workspace *session, const struct oid *tip,
+			    struct strv *paths)
+{
+	AUTO(submodules) list = { 0 };
+
+	submodules_load(session, &list, NULL);
+	VEC_EACH(submodule, &list) {
+		const struct workspace *space = submodule->sides;
+		struct oid commit = find_gitlink(&list, submodule, tip);
+		AUTO(view) view = { 0 };
+		AUTO(git) host = { 0 };
+
+		git_on_host(&host, space->common_dir);
+		if (oid_is_set(&commit) && !str_eq(commit.hex, space->base_commit) &&
+		    !is_on_a_remote(&host, &commit) &&
+		    (view_open_bare(&view, space, NULL) < 0 || !is_on_a_remote(&view.git, &commit)))
+			strv_add(paths, submodule->path);
+	}
+}
