@@ -118,12 +118,9 @@ char *describe_name(const struct session *session, bool with_repo)
 	return with_repo ? path_join(path_basename(row->repo_path), row->name) : str_dup(row->name);
 }
 
-char *describe_pr(const struct session *session)
+char *describe_pr(int64_t number, const char *state)
 {
-	const struct pr_row *pr = &session->row.pr;
-
-	return pr->number ? str_format("#%lld %s", (long long)pr->number, str_or(pr->state, ""))
-			  : NULL;
+	return number ? str_format("#%lld %s", (long long)number, str_or(state, "")) : NULL;
 }
 
 char *describe_changes(const struct review *review)

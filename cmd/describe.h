@@ -18,7 +18,7 @@ char *describe_name(const struct session *session, bool with_repo);
 /* The first few, made printable: "a, b and 3 more". The caller frees. */
 char *describe_paths(const struct strv *paths);
 /* "#12 merged", or NULL. The caller frees. */
-char *describe_pr(const struct session *session);
+char *describe_pr(int64_t number, const char *state);
 /* "2 commits, 3 files changed, 1 uncommitted". The caller frees. */
 char *describe_changes(const struct review *review);
 

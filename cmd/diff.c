@@ -1,5 +1,4 @@
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/str.h"
 #include "base/text.h"
@@ -51,7 +50,7 @@ static enum style style_of(const char *line)
 /* In a pipe it stays exact, so that `git apply` takes it. */
 static void print_patch(struct buf *patch)
 {
-	if (!isatty(STDOUT_FILENO)) {
+	if (!output_is_screen()) {
 		fwrite(buf_str(patch), 1, patch->len, stdout);
 		return;
 	}

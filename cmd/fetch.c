@@ -1,25 +1,46 @@
-#include "cmd/args.h"
+#include "cmd/fetch.h"
+
 #include "cmd/commands.h"
 #include "cmd/context.h"
+#include "cmd/fetch_host.h"
 #include "cmd/output.h"
-#include "sessions/sync.h"
 
 enum {
 	SHORT_OID = 12
 };
 
-static void add_json(cJSON *array, const struct session *session, const struct refs *mirrored)
+int fetch_check_choice(const struct args *args, struct error *err)
 {
-	cJSON *object = json_add_object(array, NULL);
+	bool all = args_has(args, "all");
 
-	json_add_string(object, "name", session->row.name);
-	cJSON *refs = json_add_array(object, "refs");
-	VEC_EACH(ref, mirrored) {
-		cJSON *entry = json_add_object(refs, NULL);
+	if (all != (args->operands.len > 0))
+		return 0;
+	return err_usage(err, "name the sessions to fetch, or give --all%s",
+			 all ? ", not both" : "");
+}
+
+bool fetch_covers(const struct session *session)
+{
+	return session->row.state == STATE_READY && !session->space.direct;
+}
+
+cJSON *fetch_report(cJSON *array, const char *name, const struct refs *refs)
+{
+	if (!array) {
+		VEC_EACH(ref, refs)
+			output_line("%.*s %s", SHORT_OID, ref->oid.hex, ref->name);
+		return NULL;
+	}
+	cJSON *object = json_add_object(array, NULL);
+	json_add_string(object, "name", name);
+	cJSON *list = json_add_array(object, "refs");
+	VEC_EACH(ref, refs) {
+		cJSON *entry = json_add_object(list, NULL);
 
 		json_add_string(entry, "ref", ref->name);
 		json_add_string(entry, "oid", ref->oid.hex);
 	}
+	return object;
 }
 
 static int fetch_one(const struct store *store, const struct session *session, cJSON *array,
@@ -33,16 +54,11 @@ static int fetch_one(const struct store *store, const struct session *session, c
 	auto_free char *hold = session_sync_hold(session);
 	if (hold)
 		output_warning("the branch of '%s' waits: %s", session->row.name, hold);
-	if (array) {
-		add_json(array, session, &mirrored);
-		return 0;
-	}
-	VEC_EACH(ref, &mirrored)
-		output_line("%.*s %s", SHORT_OID, ref->oid.hex, ref->name);
+	fetch_report(array, session->row.name, &mirrored);
 	return 0;
 }
 
-static int fetch_run(const struct args *args, struct error *err)
+static int fetch_here(const struct args *args, struct error *err)
 {
 	auto_json cJSON *array = args_has(args, "json") ? json_array() : NULL;
 	bool all = args_has(args, "all");
@@ -50,16 +66,13 @@ static int fetch_run(const struct args *args, struct error *err)
 	AUTO(sessions) list = { 0 };
 	int status = STATUS_OK;
 
-	if (all == (args->operands.len > 0))
-		return err_usage(err, "name the sessions to fetch, or give --all%s",
-				 all ? ", not both" : "");
-	if (context_open(&context, err) < 0 ||
+	if (fetch_check_choice(args, err) < 0 || context_open(&context, err) < 0 ||
 	    context_select(&context, &args->operands, false, &list, err) < 0)
 		return -1;
 	VEC_EACH(session, &list) {
 		auto_error failure = { 0 };
 
-		if ((all && (session->row.state != STATE_READY || session->space.direct)) ||
+		if ((all && !fetch_covers(session)) ||
 		    fetch_one(&context.store, session, array, &failure) == 0)
 			continue;
 		output_error(&failure);
@@ -70,18 +83,31 @@ static int fetch_run(const struct args *args, struct error *err)
 	return status;
 }
 
+static int fetch_run(const struct args *args, struct error *err)
+{
+	AUTO(venue) where = { 0 };
+
+	if (venue_add_given(&where, args, err) < 0)
+		return -1;
+	return venue_is_here(&where) ? fetch_here(args, err) : fetch_host(&where, args, err);
+}
+
 const struct command cmd_fetch = {
 	.name = "fetch",
 	.summary = "Bring a session's commits into the repository",
 	.description = "A branch B becomes refs/sandboxes/NAME/B. Tags, stash entries, a detached "
 		       "HEAD and commits that only a reflog holds appear beside it as @tags/T, "
-		       "@stash/N, @detached and @kept/OID. No other branch or tag changes.",
-	.examples = ARGV(
-		"sessions fetch fix-login && git merge sandboxes/fix-login/sessions/fix-login"),
+		       "@stash/N, @detached and @kept/OID. No other branch or tag changes.\n"
+		       "With --host, they come from that machine into the repository here, below "
+		       "refs/sandboxes/NAME@HOST/.",
+	.examples =
+		ARGV("sessions fetch fix-login && git merge sandboxes/fix-login/sessions/fix-login",
+		     "sessions fetch --host build-box fix-login"),
 	.operand = OPERAND_SESSION,
 	.operand_count = OPERANDS_ANY,
 	.options = OPTIONS(
 		{ .name = "all", .letter = 'a', .help = "Every session of this repository" },
+		{ .name = "host", .value = VALUE_HOST, .help = "From this machine, through ssh" },
 		OPTION_JSON),
 	.run = fetch_run,
 };

@@ -5,6 +5,7 @@
 #include "cmd/args.h"
 #include "cmd/commands.h"
 #include "cmd/context.h"
+#include "cmd/output.h"
 #include "sessions/locks.h"
 #include "sessions/supervisor/log.h"
 #include "sessions/supervisor/plain.h"
@@ -59,8 +60,7 @@ static int print_log(const struct store *store, const struct session *session, b
 
 static int logs_run(const struct args *args, struct error *err)
 {
-	bool is_plain =
-		args_has(args, "plain") || (isatty(STDOUT_FILENO) && !args_has(args, "raw"));
+	bool is_plain = args_has(args, "plain") || (output_is_screen() && !args_has(args, "raw"));
 	AUTO(context) context = { 0 };
 	AUTO(session) session = { 0 };
 	AUTO(plain) plain = { 0 };

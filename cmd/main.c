@@ -9,20 +9,22 @@
 #include "base/strv.h"
 #include "cmd/args.h"
 #include "cmd/commands.h"
+#include "cmd/forward.h"
 #include "cmd/help.h"
 #include "cmd/output.h"
+#include "sessions/hosts/tether.h"
 
-/* What stands before the command's own arguments. */
 struct invocation {
-	struct strv folders; /* of -C, each relative to the one before */
+	struct tether tether; /* if another machine's --host started us */
+	struct venue where;
+	const char *const *words; /* from the command's name on */
 	const struct command *command;
-	const char *const *words;
-	bool wants_version;
 };
 
 static void invocation_free(struct invocation *call)
 {
-	strv_free(&call->folders);
+	tether_free(&call->tether);
+	venue_free(&call->where);
 }
 
 /*
@@ -37,42 +39,82 @@ static int occupy_standard_streams(struct error *err)
 	return 0;
 }
 
-static int parse_invocation(const char *const *words, struct invocation *call, struct error *err)
+static int take_from_afar(struct invocation *call, struct error *err)
 {
-	for (; str_eq(*words, "-C"); words += 2) {
-		if (!words[1])
-			return err_usage(err, "-C needs a folder");
-		strv_add(&call->folders, words[1]);
+	if (!str_eq(*call->words, TETHER_COMMAND))
+		return 0;
+	if (tether_parse(call->words + 1, &call->tether, err) < 0)
+		return -1;
+	call->words = call->tether.words;
+	output_assume(call->tether.person, call->tether.screen);
+	return tether_attach(&call->tether, err);
+}
+
+static int take_venue(struct invocation *call, struct error *err)
+{
+	for (; *call->words; call->words++) {
+		const char *host = str_after(*call->words, "--host=");
+
+		if (str_eq(*call->words, "-C")) {
+			if (!*++call->words)
+				return err_usage(err, "-C needs a folder");
+			strv_add(&call->where.folders, *call->words);
+			continue;
+		}
+		if (str_eq(*call->words, "--host"))
+			host = str_or(*++call->words, "");
+		if (!host)
+			break;
+		if (venue_add_host(&call->where, host, err) < 0)
+			return -1;
 	}
-	call->words = *words ? words + 1 : words;
-	call->wants_version = str_eq(*words, "--version");
-	if (!*words || call->wants_version || str_in(*words, ARGV("--help", "-h"))) {
+	return 0;
+}
+
+static int find_command(struct invocation *call, struct error *err)
+{
+	const char *name = *call->words;
+
+	if (!name || str_in(name, ARGV("--help", "-h"))) {
 		call->command = &cmd_help;
 		return 0;
 	}
-	if (**words == '-')
-		return commands_unknown_option(*words, err);
-	return commands_find(*words, &call->command, err);
+	if (*name == '-')
+		return commands_unknown_option(name, err);
+	return commands_find(name, &call->command, err);
 }
 
-static int invoke(const struct invocation *call, struct error *err)
+static int run_here(struct invocation *call, struct error *err)
 {
 	AUTO(args) args = { 0 };
 
-	if (call->wants_version) {
+	if (str_eq(*call->words, "--version")) {
 		puts("sessions " SESSIONS_VERSION);
 		return STATUS_OK;
 	}
-	if (args_parse(call->command, call->words, &args, err) < 0)
+	if (find_command(call, err) < 0 ||
+	    args_parse(call->command, call->words + (*call->words != NULL), &args, err) < 0)
 		return -1;
 	if (args.wants_help) {
 		help_command(call->command);
 		return STATUS_OK;
 	}
-	for (size_t i = 0; i < call->folders.len; i++)
-		if (chdir(call->folders.items[i]) < 0)
-			return err_sys(err, "cannot change to '%s'", call->folders.items[i]);
+	VEC_EACH(folder, &call->where.folders)
+		if (chdir(*folder) < 0)
+			return err_sys(err, "cannot change to '%s'", *folder);
 	return call->command->run(&args, err);
+}
+
+static int invoke(struct invocation *call, struct error *err)
+{
+	if (occupy_standard_streams(err) < 0 || take_from_afar(call, err) < 0 ||
+	    take_venue(call, err) < 0)
+		return -1;
+	if (venue_is_here(&call->where))
+		return run_here(call, err);
+	if (*call->words)
+		commands_find(*call->words, &call->command, NULL);
+	return forward_run(&call->where, call->command, call->words, err);
 }
 
 static int fail(const struct command *command, const struct error *err)
@@ -87,14 +129,11 @@ static int fail(const struct command *command, const struct error *err)
 
 int main(int argc, char **argv)
 {
-	AUTO(invocation) call = { 0 };
+	AUTO(invocation) call = { .words = (const char *const *)argv + (argc > 0) };
 	auto_error err = { 0 };
 
 	/* A reader that goes away must not end us halfway through a removal. */
 	signal(SIGPIPE, SIG_IGN);
-	if (occupy_standard_streams(&err) < 0 ||
-	    parse_invocation((const char *const *)argv + (argc > 0), &call, &err) < 0)
-		return fail(NULL, &err);
 	int status = invoke(&call, &err);
 	if (status < 0)
 		return fail(call.command, &err);

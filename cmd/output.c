@@ -14,6 +14,8 @@ enum {
 	USUAL_HEIGHT = 24,
 };
 
+static bool has_far_person, has_far_screen;
+
 static bool wants_colour(int fd)
 {
 	return !str_or(getenv("NO_COLOR"), NULL) && !str_eq(getenv("TERM"), "dumb") && isatty(fd);
@@ -144,9 +146,20 @@ void output_json(const cJSON *value)
 	puts(text);
 }
 
+void output_assume(bool person, bool screen)
+{
+	has_far_person = person;
+	has_far_screen = screen;
+}
+
+bool output_is_screen(void)
+{
+	return has_far_screen || isatty(STDOUT_FILENO);
+}
+
 bool output_can_ask(void)
 {
-	return isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
+	return has_far_person || (isatty(STDIN_FILENO) && isatty(STDERR_FILENO));
 }
 
 bool output_confirm(const char *format, ...)
@@ -179,7 +192,7 @@ int output_finish(struct error *err)
 void output_path(const char *path)
 {
 	progress_clear();
-	if (isatty(STDOUT_FILENO))
+	if (output_is_screen())
 		output_line("%s", path);
 	else
 		puts(path);

@@ -35,6 +35,10 @@ void output_path(const char *path);
 /* On one line. The value stays the caller's. */
 void output_json(const cJSON *value);
 
+/* Under another machine's --host: what is at the far end of streams that are only pipes here. */
+void output_assume(bool person, bool screen);
+/* Whether standard output ends up on a terminal, which must not get an agent's raw bytes. */
+bool output_is_screen(void);
 /* Whether a person is there to answer: standard input and standard error are terminals. */
 bool output_can_ask(void);
 /* Ask, adding " [y/N] ". Anything but a yes is a no, as is having nobody to ask. */

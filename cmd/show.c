@@ -79,7 +79,8 @@ static void add_git_rows(struct table *table, const struct details *details)
 {
 	const struct session_row *row = &details->session->row;
 	const struct review *review = details->review;
-	auto_free char *pr = describe_pr(details->session);
+	auto_free char *pr =
+		describe_pr(details->session->row.pr.number, details->session->row.pr.state);
 	bool moved = review && !str_eq(review->branch, row->branch);
 
 	add_row(table, "Branch",
