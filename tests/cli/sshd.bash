@@ -13,8 +13,8 @@ start_sshd() {
 	for account; do
 		add_account "${account%:*}" "$([[ $account == *:* ]] && command -v "${account#*:}" || echo /bin/sh)"
 	done
-	# sshd gives each terminal to this group, and the real one is not mapped.
-	echo "tty:*:$(cat /proc/sys/kernel/overflowgid):" >"$SSH/group"
+	# sshd gives each terminal to this group. With its own /dev/pts, they belong to it already.
+	echo "tty:*:1000:" >"$SSH/group"
 	port=$(python3 -Ic 'import socket; s = socket.create_server(("127.0.0.1", 0)); print(s.getsockname()[1])')
 	cat >"$SSH/server" <<-END
 		ListenAddress 127.0.0.1:$port
@@ -29,6 +29,8 @@ start_sshd() {
 	cat >"$SSH/start" <<-END
 		mount -n --bind $SSH/passwd /etc/passwd
 		mount -n --bind $SSH/group /etc/group
+		mount -n -t devpts -o newinstance,ptmxmode=666 devpts /dev/pts
+		mount -n --bind /dev/pts/ptmx /dev/ptmx
 		for installed in /usr/bin/sessions /usr/local/bin/sessions; do
 			[ ! -e \$installed ] || mount -n --bind /dev/null \$installed
 		done
