@@ -145,11 +145,17 @@ static int add_included(const struct creation *creation, int64_t *tree_bytes, st
 	return 0;
 }
 
-/* A checkout has no network. So with --fetch, the host first gets what it will need. */
+static bool may_download(const struct start_request *request)
+{
+	/* A commit that is given is the head of a pull request, which has just been fetched. */
+	return request->fetch || request->commit;
+}
+
+/* A checkout has no network, so the host must first have all that it will need. */
 static int provide_objects(const struct creation *creation, struct error *err)
 {
 	const struct workspace *space = &creation->session->space;
-	const struct repo *online = creation->request->fetch ? creation->repo : NULL;
+	const struct repo *online = may_download(creation->request) ? creation->repo : NULL;
 
 	if (partial_is_set_up(&creation->source.settings) &&
 	    partial_provide(space, online, err) < 0)
@@ -173,7 +179,8 @@ static int fill_tree(const struct creation *creation, int64_t *tree_bytes, struc
 	if ((creation->request->spare
 		     ? spares_checkout(creation->store, creation->session, tree_bytes, err)
 		     : checkout_new(space, tree_bytes, err)) < 0)
-		return creation->request->fetch ? -1 : lfs_explain(err);
+		return lfs_explain(&creation->source.settings, may_download(creation->request),
+				   err);
 	if (add_submodules(creation, tree_bytes, err) < 0)
 		return -1;
 	return review ? 0 : add_included(creation, tree_bytes, err);

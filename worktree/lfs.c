@@ -291,9 +291,15 @@ int lfs_provide(const struct workspace *space, const struct repo *repo, struct e
 	return pool_top_up(space->pool, space->common_dir, err);
 }
 
-int lfs_explain(struct error *err)
+int lfs_explain(const struct git_settings *host, bool downloaded, struct error *err)
 {
 	if (!strstr(str_or(err->message, ""), "Error downloading object"))
+		return -1;
+	if (git_settings_get(host, "lfs.storage")) {
+		error_set(err, ERROR_FAILURE, "sessions find no LFS objects in lfs.storage");
+		return err_hint(err, "Unset it, and make .git/lfs a symbolic link to that folder.");
+	}
+	if (downloaded)
 		return -1;
 	error_set(err, ERROR_FAILURE, "the repository lacks some of the LFS objects of the base");
 	return err_hint(err, "Add --fetch to download them.");

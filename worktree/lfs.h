@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "worktree/gitconfig.h"
 #include "worktree/repo.h"
 #include "worktree/view.h"
 
@@ -36,4 +37,4 @@ int lfs_unpin(const struct workspace *space, struct error *err);
 /* Download the base's objects from `origin`, or else the first remote, and share them. */
 int lfs_provide(const struct workspace *space, const struct repo *repo, struct error *err);
 /* Add the remedy to the error of a checkout that failed for want of an object. Returns -1. */
-int lfs_explain(struct error *err);
+int lfs_explain(const struct git_settings *host, bool downloaded, struct error *err);

@@ -30,6 +30,11 @@ char *link_git_dir_of(const char *tree);
 char *link_tree_of(const char *git_dir);
 char *link_common_dir_of(const char *git_dir);
 
+/*
+ * Whether this text of a .git file leads straight to space->link. `git worktree repair` makes it
+ * relative for a user who prefers that, and both ends have the same paths inside.
+ */
+bool link_is_named_by(const struct workspace *space, const char *dot_git);
 /* Whether the tree's .git file is, to the byte, what link_point_tree writes. */
 bool link_tree_is_pointed(const struct workspace *space);
 /* Write the tree's .git file, and the host-side git directory's pointer back to it. */

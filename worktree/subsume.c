@@ -175,6 +175,27 @@ static int list_candidates(const struct git *git, const struct oid *ancestor,
 	return 0;
 }
 
+/* libgit2 reads no SHA-256. Without its merge, only a candidate with the very same files counts. */
+static int find_identical(const struct git *git, const struct oid *tip, const struct strv *paths,
+			  const struct oids *candidates, struct oid *holder, struct error *err)
+{
+	VEC_EACH(candidate, candidates) {
+		auto_strv different = { 0 };
+		bool same = true;
+
+		if (list_paths(git, tip, candidate, &different, err) < 0)
+			return -1;
+		strv_sort(&different);
+		VEC_EACH(path, paths)
+			same = same && !strv_search(&different, *path);
+		if (same) {
+			*holder = *candidate;
+			break;
+		}
+	}
+	return 0;
+}
+
 /* Just the objects, so that no form of refs or config can stop libgit2. */
 static int open_objects(struct search *search, const char *objects, struct error *err)
 {
@@ -198,7 +219,7 @@ int subsume_find(const struct git *git, const char *objects, const struct oid *t
 	*holder = (struct oid){ 0 };
 	if (git_line(git, ARGV("merge-base", tip->hex, target->hex), &line, err) < 0)
 		return -1;
-	if (!line || !oid_parse(&ancestor, line) || strlen(tip->hex) != OID_SHA1_HEX)
+	if (!line || !oid_parse(&ancestor, line))
 		return 0;
 	if (list_paths(git, &ancestor, tip, &search.paths, err) < 0)
 		return -1;
@@ -206,6 +227,8 @@ int subsume_find(const struct git *git, const char *objects, const struct oid *t
 	if (search.paths.len &&
 	    list_candidates(git, &ancestor, target, &search.paths, &candidates, err) < 0)
 		return -1;
+	if (strlen(tip->hex) != OID_SHA1_HEX)
+		return find_identical(git, tip, &search.paths, &candidates, holder, err);
 	if (candidates.len &&
 	    (open_objects(&search, objects, err) < 0 || load_tree(&search, TIP, tip, err) < 0 ||
 	     load_tree(&search, ANCESTOR, &ancestor, err) < 0))

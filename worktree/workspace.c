@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "worktree/direct.h"
+#include "worktree/link.h"
 #include "worktree/submodule/submodule.h"
 
 enum {
@@ -49,7 +50,6 @@ const char *workspace_host_side_refs(const struct workspace *space)
 int workspace_check(const struct workspace *space, const struct workspace_place *place,
 		    struct error *err)
 {
-	auto_free char *expected = str_format("gitdir: %s\n", space->link);
 	auto_close int tree = open(place->tree, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	auto_buf content = { 0 };
 
@@ -66,7 +66,7 @@ int workspace_check(const struct workspace *space, const struct workspace_place 
 			       space->common_dir);
 	if (fs_read_beneath(tree, ".git", LINK_FILE_LIMIT, &content, err) < 0)
 		return err_wrap(err, "the tree's .git file is missing or replaced");
-	if (!str_eq(content.data, expected))
+	if (!link_is_named_by(space, content.data))
 		return err_set(err, "the tree's .git file no longer points to '%s'", space->link);
 	return 0;
 }

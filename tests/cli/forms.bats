@@ -23,7 +23,7 @@ use_current_git() {
 	# conda-forge's git has the place where it was installed built in.
 	mkdir -p "$TEST_ROOT/templates"
 	export PATH=$CURRENT_GIT/bin:$PATH GIT_EXEC_PATH=$CURRENT_GIT/libexec/git-core
-	export GIT_TEMPLATE_DIR=$TEST_ROOT/templates
+	export GIT_TEMPLATE_DIR=$TEST_ROOT/templates GIT_ATTR_NOSYSTEM=1
 }
 
 # plain [DIR]: enter $REPO, with two folders and some history.
@@ -164,6 +164,7 @@ life() {
 
 @test "a sparse checkout with a cone and a sparse index" {
 	plain
+	git config advice.sparseIndexExpanded false
 	git sparse-checkout set --cone --sparse-index in
 	life
 }
@@ -214,6 +215,12 @@ life() {
 	assert_equal "$(git config extensions.refStorage) $(git config extensions.relativeWorktrees)" \
 		"reftable true"
 	life
+	start repaired
+	git worktree repair
+	grep -q '^gitdir: \.\./' "$TREE/.git"
+	commit_inside repaired more
+	sessions rm repaired
+	assert_equal "$(git show sessions/repaired:more) $(git worktree list | wc -l)" "more 2"
 }
 
 @test "SHA-256, with the store on another filesystem" {
@@ -221,6 +228,13 @@ life() {
 	export XDG_DATA_HOME=$ELSEWHERE
 	GIT_DEFAULT_HASH=sha256 plain
 	life
+	start squashed
+	commit_inside squashed one
+	commit_inside squashed two
+	commit_file one
+	assert_equal "$(verdict)" "kept no_pr"
+	commit_file two two Squashed
+	assert_equal "$(verdict)" "removed landed"
 }
 
 @test "a bare repository, from its folder and from one of its worktrees" {
@@ -310,6 +324,30 @@ life() {
 	inside s true
 	git lfs fetch --all
 	assert_equal "$(inside s 'git checkout -q HEAD~; cat in/old.bin')" "from the host"
+}
+
+@test "lfs.storage is refused, with a remedy that works" {
+	plain
+	git config lfs.storage "$TEST_ROOT/large"
+	with_lfs
+	run sessions new s --no-run
+	assert_output_contains "make .git/lfs a symbolic link"
+	git config --unset lfs.storage
+	ln -s "$TEST_ROOT/large" .git/lfs
+	start s
+	commit_inside s new.bin mine
+	sessions rm s
+	grep -rqx mine "$TEST_ROOT/large/objects"
+}
+
+@test "an LFS file that its filter does not store whole is archived" {
+	plain
+	with_lfs
+	start s
+	inside s 'git config filter.lfs.process "stdbuf -o0 tr Z Q | git-lfs filter-process"
+		echo Z >new.bin; git add new.bin; git commit -qm Lossy'
+	sessions rm s
+	assert_holds "$STORE/s/$ID/archive/tree/new.bin" Z
 }
 
 @test "a removed session's LFS objects outlive git lfs prune, and a damaged one keeps the session" {
