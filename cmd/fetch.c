@@ -1,9 +1,12 @@
 #include "cmd/fetch.h"
 
+#include "base/str.h"
+#include "base/text.h"
 #include "cmd/commands.h"
 #include "cmd/context.h"
+#include "cmd/describe.h"
 #include "cmd/fetch_host.h"
-#include "cmd/output.h"
+#include "cmd/progress.h"
 
 enum {
 	SHORT_OID = 12
@@ -43,18 +46,30 @@ cJSON *fetch_report(cJSON *array, const char *name, const struct refs *refs)
 	return object;
 }
 
+static void suggest_merge(const struct session *session, const struct refs *mirrored)
+{
+	auto_free char *name = str_format("%s%s", session->space.mirror, session->row.branch);
+	auto_free char *word = text_shell_word(str_after(name, "refs/"));
+
+	VEC_EACH(ref, mirrored)
+		if (str_eq(ref->name, name) && !str_eq(ref->oid.hex, session->row.base_commit))
+			output_hint("To merge them:", "git merge %s", word);
+}
+
 static int fetch_one(const struct store *store, const struct session *session, cJSON *array,
 		     struct error *err)
 {
 	AUTO(refs) mirrored = { 0 };
 
+	progress_show("Fetching", session->row.name, 0, 0);
 	if (session_require_ready(session, err) < 0 ||
 	    session_fetch(store, session, &mirrored, err) < 0)
 		return -1;
-	auto_free char *hold = session_sync_hold(session);
-	if (hold)
-		output_warning("the branch of '%s' waits: %s", session->row.name, hold);
+	progress_clear();
+	describe_warn_of_hold(session);
 	fetch_report(array, session->row.name, &mirrored);
+	if (!array && !session->space.linked && output_width())
+		suggest_merge(session, &mirrored);
 	return 0;
 }
 

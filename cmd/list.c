@@ -129,7 +129,7 @@ static int list_here(const struct args *args, struct error *err)
 					    : " 'sessions list --removed' has the removed ones.");
 	else
 		output_note("No sessions yet. 'sessions new' starts one.%s",
-			    context.scope.repo.common_dir ? " If this repository has moved, "
+			    context.scope.repo.common_dir ? "\nIf this repository has moved, "
 							    "'sessions doctor' finds its sessions."
 							  : "");
 	describe_note_bound(context.store.shares_blocks && listing.len && !args_has(args, "json"));

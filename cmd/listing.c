@@ -136,11 +136,16 @@ static void add_cells(struct table *table, const struct listing *listing,
 static char *render_table(const struct listing *listing, const struct listing_row *const *rows)
 {
 	static const struct table_column columns[] = {
-		{ "HOST", .flexible = true }, { "ID", .right = true, .optional = 3 },
-		{ "NAME", .flexible = true }, { .title = "STATUS" },
-		{ "MODE", .optional = 4 },    { "BRANCH", .flexible = true, .optional = 5 },
-		{ "SIZE", .right = true },    { "IDLE", .right = true, .optional = 1 },
-		{ "PR", .optional = 2 },      { "REPOSITORY", .flexible = true },
+		{ "HOST", .flexible = true },
+		{ "ID", .right = true },
+		{ "NAME", .flexible = true },
+		{ .title = "STATUS" },
+		{ "MODE", .optional = 4 },
+		{ "BRANCH", .flexible = true, .optional = 5 },
+		{ "SIZE", .right = true, .optional = 1 },
+		{ "IDLE", .right = true, .optional = 2 },
+		{ "PR", .optional = 3 },
+		{ "REPOSITORY", .flexible = true },
 	};
 	AUTO(table) table = TABLE(columns);
 

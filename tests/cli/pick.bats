@@ -156,7 +156,7 @@ assert_terminal_restored() {
 	touch "$TREE/日本語の文書🎉.txt"
 	for width in 40 60 80; do
 		term resize-window -x "$width" -y 40
-		enter "clear; { sessions du; sessions cleanup -n; sessions help pin; } 2>/dev/null; echo end $width"
+		enter "clear; { sessions list --all; sessions du; sessions cleanup -n; sessions help pin; } 2>/dev/null; echo end $width"
 		await "^end $width"
 		shows '日本語の文書🎉.txt'
 		# With -J, tmux joins the lines that overflowed.
@@ -173,4 +173,13 @@ assert_terminal_restored() {
 	shows '^    sessions run some-longer-task-name$'
 	run -0 sessions send some-longer-task-name hello
 	assert_output_contains "sessions run some-longer-task-name --agent AGENT"
+}
+
+@test "fetching a clone names a command that merges its commits" {
+	start task --clone
+	commit_inside task fetched.txt
+	enter 'sessions fetch task; echo "end $?"'
+	await '^end 0'
+	eval "$(term capture-pane -p | sed -n 's/^To merge them: //p')"
+	[[ -f fetched.txt ]]
 }
