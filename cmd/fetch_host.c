@@ -44,6 +44,14 @@ static void report(const struct arrival *arrival, const char *host, cJSON *array
 	}
 }
 
+static bool has_related(const struct arrivals *arrivals, const char *name)
+{
+	VEC_EACH(arrival, arrivals)
+		if (!arrival->unrelated && str_eq(arrival->name, name))
+			return true;
+	return false;
+}
+
 /* Returns whether all went well. */
 static bool report_all(const struct arrivals *arrivals, const char *host, bool only_related,
 		       cJSON *array)
@@ -52,7 +60,7 @@ static bool report_all(const struct arrivals *arrivals, const char *host, bool o
 	bool well = true;
 
 	VEC_EACH(arrival, arrivals) {
-		if (only_related && arrival->unrelated)
+		if (arrival->unrelated && (only_related || has_related(arrivals, arrival->name)))
 			continue;
 		concerned++;
 		if (arrival->failure.message)

@@ -12,6 +12,10 @@
 
 #define CLEAR_SCREEN "\033[H\033[J"
 
+enum {
+	LONGEST_FOREIGN_TEXT = 1024
+};
+
 /* The choices of --sort, and then the order in which the rows were added. */
 enum order {
 	BY_SIZE,
@@ -48,6 +52,14 @@ static time_t parse_time(const char *text)
 	return text && strptime(text, "%Y-%m-%dT%H:%M:%SZ", &parts) ? timegm(&parts) : 0;
 }
 
+/* Every row is padded to the longest cell, so one that is huge would fill the memory. */
+static const char *cell_text(const cJSON *object, const char *key)
+{
+	const char *text = json_get_string(object, key);
+
+	return text && strlen(text) > LONGEST_FOREIGN_TEXT ? "(too long)" : text;
+}
+
 void listing_add_json(struct listing *listing, const cJSON *object)
 {
 	const cJSON *pr = json_get_object(object, "pr");
@@ -55,12 +67,12 @@ void listing_add_json(struct listing *listing, const cJSON *object)
 
 	*row = (struct listing_row){
 		.host = json_get_string(object, "host"),
-		.name = json_get_string(object, "name"),
-		.status = json_get_string(object, "status"),
-		.mode = json_get_string(object, "mode"),
-		.branch = json_get_string(object, "branch"),
-		.repo = json_get_string(object, "repo"),
-		.pr_state = json_get_string(pr, "state"),
+		.name = cell_text(object, "name"),
+		.status = cell_text(object, "status"),
+		.mode = cell_text(object, "mode"),
+		.branch = cell_text(object, "branch"),
+		.repo = cell_text(object, "repo"),
+		.pr_state = cell_text(pr, "state"),
 		.last_active_at = parse_time(json_get_string(object, "last_active_at")),
 		.json = object,
 	};

@@ -75,10 +75,9 @@ static int find_command(struct invocation *call, struct error *err)
 {
 	const char *name = *call->words;
 
-	if (!name || str_in(name, ARGV("--help", "-h"))) {
-		call->command = &cmd_help;
+	call->command = &cmd_help;
+	if (!name || str_in(name, ARGV("--help", "-h")))
 		return 0;
-	}
 	if (*name == '-')
 		return commands_unknown_option(name, err);
 	return commands_find(name, &call->command, err);

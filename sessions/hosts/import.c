@@ -67,7 +67,8 @@ static int judge(struct import *in, const cJSON *offer, struct arrival *arrival,
 		error_set(err, ERROR_FAILURE,
 			  "its repository there, '%s', shares no history with this one",
 			  repository);
-		return err_hint(err, "Fetch it in a clone of that repository.");
+		return err_hint(err, "Fetch it in a clone of that repository. If this is a shallow "
+				     "one, deepen it.");
 	}
 	if (strv_has(&in->taken, arrival->name)) {
 		error_set(err, ERROR_FAILURE, "'%s' has a second session of that name", repository);

@@ -13,6 +13,7 @@
 
 enum {
 	LIST_LIMIT_MIB = 16,
+	MOST_SESSIONS = 50 * 1000,
 	DIAGNOSTICS_LIMIT = 2048,
 	CHUNK = 64 * 1024,
 	TICK_MS = 250,
@@ -109,7 +110,7 @@ static bool is_list(const cJSON *list)
 {
 	const cJSON *session = NULL;
 
-	if (!cJSON_IsArray(list))
+	if (!cJSON_IsArray(list) || cJSON_GetArraySize(list) > MOST_SESSIONS)
 		return false;
 	cJSON_ArrayForEach(session, list)
 		if (!json_get_int(session, "id", &(int64_t){ 0 }) ||

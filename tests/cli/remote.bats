@@ -172,13 +172,15 @@ has_status() {
 	impostor chatty 'echo Welcome'
 	impostor flood 'exec cat /dev/zero'
 	impostor odd 'echo "[1]"'
-	impostor sly 'printf "%s\n" "[{\"id\":1,\"name\":\"\\u001b[2J\",\"status\":\"later\",\"host\":\"box\",\"size_bytes\":-5,\"pr\":3}]"; printf "\033[2J" >&2'
+	jq -nc '[{id: 1, name: "\u001b[2J", status: "later", host: "box", size_bytes: -5, pr: 3, mode: ("x" * 5000)}]' >../answer
+	impostor sly "cat $TEST_ROOT/work/answer; printf '\e[2J' >&2"
 	run -1 --separate-stderr sessions list --host={down,chatty,flood,odd,sly,box} --timeout 1m
 	assert_equal "$(awk '{ print $1, $4 }' <<<"$output")" $'HOST STATUS\nsly later\nbox idle'
 	assert_stderr_contains "cannot list down: "
 	assert_stderr_contains "cannot list chatty: its answer is not a list"
 	assert_stderr_contains "cannot list odd: its answer is not a list"
 	assert_stderr_contains "cannot list flood: its answer is longer than 16 MiB"
+	assert_output_contains "(too long)"
 	[[ $output$stderr != *$'\e'* ]]
 	run -1 --separate-stderr sessions list --host hung --timeout 1s --json
 	assert_output '[]'
@@ -205,7 +207,7 @@ has_status() {
 	sessions new w --no-run
 	sessions fetch w
 	commit_file ahead
-	local before name
+	local before name ref
 	before=$(git for-each-ref)
 	for name in w c; do
 		work_at box $name 'echo $SESSIONS_NAME >file; git add file; git commit -qm Work; git tag -am Tag v1
@@ -220,8 +222,10 @@ has_status() {
 	for name in w c; do
 		assert_equal "$(git for-each-ref --format '%(objectname) %(refname:lstrip=3)' "refs/sandboxes/$name@box/")" \
 			"$(at box git -C app for-each-ref --format '%(objectname) %(refname:lstrip=3)' "refs/sandboxes/$name/")"
-		assert_equal "$(git show "sandboxes/$name@box/"{"sessions/$name",$'odd\377',@tags/v1,@stash/0,@detached}:file | xargs)" \
-			"$name $name $name more $name"
+		for ref in "sessions/$name" $'odd\377' @tags/v1 @detached; do
+			assert_equal "$(git show "sandboxes/$name@box/$ref:file")" "$name"
+		done
+		assert_equal "$(git show "sandboxes/$name@box/@stash/0:file")" more
 	done
 	assert_equal "$(git for-each-ref | grep -av @box/)" "$before"
 	[[ ! -e .git/FETCH_HEAD && ! -e $TEST_ROOT/ran ]]
@@ -236,12 +240,13 @@ has_status() {
 	local first
 	first=$(git rev-parse sandboxes/w@box@box/sessions/w)
 	at box sessions rm --purge --yes w
-	at box git -C app branch -D sessions/w || true
-	give_session box w
+	give_session box w --branch again
 	at box git init -q other
 	at box git -C other commit -q --allow-empty -m Other
 	at box sessions -C other new stranger --no-run
-	run -0 sessions fetch --host box@box --all
+	sessions fetch --host box@box --all
+	at box sessions -C other new w --no-run
+	run -0 sessions fetch --host box@box w
 	assert_output_contains "refs/sandboxes/w@box@box/@kept/$first"
 	run -1 sessions fetch --host box stranger
 	assert_output_contains "shares no history with this one"
