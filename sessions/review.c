@@ -4,6 +4,7 @@
 #include "sessions/sync.h"
 #include "worktree/gitconfig.h"
 #include "worktree/runnable.h"
+#include "worktree/submodule/exchange.h"
 #include "worktree/survey.h"
 
 static void flag_runnable(const struct session *session, const struct survey *survey,
@@ -25,18 +26,6 @@ static void flag_runnable(const struct session *session, const struct survey *su
 			if (runnable_on_host(*path, hooks))
 				strv_add(&review->runnable, *path);
 	strv_sort(&review->runnable);
-}
-
-static bool never_committed(const struct session *session, const struct snapshot *snapshot)
-{
-	AUTO(oids) held = { 0 };
-
-	refs_values(&snapshot->own, &held);
-	oids_add_all(&held, &snapshot->reflog);
-	VEC_EACH(oid, &held)
-		if (!str_eq(oid->hex, session->row.base_commit))
-			return false;
-	return true;
 }
 
 static int read_state(const struct store *store, const struct session *session,
@@ -63,14 +52,16 @@ int session_review(const struct store *store, const struct session *session, boo
 	if (view_open(&view, &session->space, NULL, SANDBOX_READ, err) < 0 ||
 	    read_state(store, session, &view, &snapshot, err) < 0 ||
 	    survey_tree(&view, &survey, err) < 0 ||
-	    changes_list(&view, session->row.base, &review->changes, err) < 0 ||
-	    (with_patch && changes_patch(&view, &review->changes, &review->patch, err) < 0))
+	    changes_list(&view, &survey, session->row.base, &review->changes,
+			 with_patch ? &review->patch : NULL, err) < 0)
 		return err_wrap(err, "cannot read session '%s'", session->row.name);
 	review->branch = str_dup(str_after(str_or(snapshot.head.ref, ""), "refs/heads/"));
 	review->tip = snapshot.head.oid;
 	review->uncommitted = survey.status.changed.len;
 	review->unfetched = !session->space.direct && session_fetch_is_due(session, &snapshot);
-	review->untouched = !review->uncommitted && never_committed(session, &snapshot);
+	review->untouched = !review->uncommitted &&
+			    !snapshot_has_commits(&session->space, &snapshot) &&
+			    !exchange_submodule_has_commits(&session->space);
 	review->has_ignored = survey.status.ignored.len;
 	strv_add_all(&review->repositories, strv_argv(&survey.repositories));
 	flag_runnable(session, &survey, review);

@@ -1,7 +1,7 @@
 /* What a session has changed since it left its base, uncommitted and untracked files included. */
 #pragma once
 
-#include "worktree/view.h"
+#include "worktree/survey.h"
 
 enum change_kind {
 	CHANGE_ADDED,
@@ -19,14 +19,13 @@ struct changes {
 	int64_t commits; /* since then */
 	struct change *items;
 	size_t len, cap;
-	struct strv untracked;
 };
 
-/* `base` is the name that the session was made from, as the private git directory now has it. */
-int changes_list(const struct view *view, const char *base, struct changes *changes,
-		 struct error *err);
-/* The same as a patch that `git apply` takes. */
-int changes_patch(const struct view *view, const struct changes *changes, struct buf *patch,
-		  struct error *err);
+/*
+ * `base` is the name that the session was made from, as the private git directory now has it. The
+ * files in the survey's submodules count too. `patch`, unless NULL, gets what `git apply` takes.
+ */
+int changes_list(const struct view *view, const struct survey *survey, const char *base,
+		 struct changes *changes, struct buf *patch, struct error *err);
 const char *change_kind_name(enum change_kind kind);
 void changes_free(struct changes *changes);

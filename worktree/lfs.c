@@ -39,9 +39,14 @@ char *lfs_object_path(const char *common_dir, const char *name)
 	return str_format("%s/" LFS_OBJECTS "/%.2s/%.2s/%s", common_dir, name, name + 2, name);
 }
 
+static const char *session_id(const struct workspace *space)
+{
+	return path_basename(workspace_session(space)->dir);
+}
+
 static char *pins_path(const struct workspace *space)
 {
-	return str_format("%s/lfs/sessions/%s", space->common_dir, path_basename(space->dir));
+	return str_format("%s/lfs/sessions/%s", space->common_dir, session_id(space));
 }
 
 static int read_content(int fd, struct content *content, struct error *err)
@@ -114,7 +119,7 @@ static int link_object(const struct workspace *space, const char *from, const ch
 		return -1;
 	return link(from, to) == 0 || errno == EEXIST
 		       ? 0
-		       : copy_object(from, to, path_basename(space->dir), err);
+		       : copy_object(from, to, session_id(space), err);
 }
 
 static int pin(const struct workspace *space, const char *name, struct error *err)
@@ -147,7 +152,7 @@ static int save_object(const struct workspace *space, const struct walk_entry *e
 	auto_close int source = fs_open_beneath(entry->dir_fd, entry->name, O_RDONLY, err);
 	if (source < 0)
 		return -1;
-	return lfs_take(space->common_dir, entry->name, source, path_basename(space->dir), err);
+	return lfs_take(space->common_dir, entry->name, source, session_id(space), err);
 }
 
 static enum walk_step visit(struct walker *self, const struct walk_entry *entry, struct error *err)

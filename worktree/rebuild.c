@@ -124,8 +124,7 @@ int rebuild_link(struct workspace *space, struct error *err)
 static int list_missing(const struct view *view, int dir, const char *folder, struct buf *missing,
 			struct error *err)
 {
-	const struct workspace *session = view->space->session ? view->space->session : view->space;
-	auto_free char *list = path_join(session->archive, ARCHIVE_CHANGED);
+	auto_free char *list = path_join(workspace_session(view->space)->archive, ARCHIVE_CHANGED);
 	auto_strv changed = { 0 };
 	auto_buf records = { 0 };
 	size_t offset = 0;

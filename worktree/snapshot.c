@@ -57,3 +57,15 @@ void snapshot_free(struct snapshot *snapshot)
 	oids_free(&snapshot->stash);
 	oids_free(&snapshot->reflog);
 }
+
+bool snapshot_has_commits(const struct workspace *space, const struct snapshot *snapshot)
+{
+	AUTO(oids) held = { 0 };
+
+	refs_values(&snapshot->own, &held);
+	oids_add_all(&held, &snapshot->reflog);
+	VEC_EACH(oid, &held)
+		if (!str_eq(oid->hex, space->base_commit))
+			return true;
+	return false;
+}

@@ -42,6 +42,11 @@ struct workspace_place workspace_usual_place(const struct workspace *space)
 	return (struct workspace_place){ .tree = space->tree, .git_dir = space->git_dir };
 }
 
+const struct workspace *workspace_session(const struct workspace *space)
+{
+	return space->session ? space->session : space;
+}
+
 const char *workspace_host_side_refs(const struct workspace *space)
 {
 	return space->session ? space->link : space->common_dir;
@@ -86,7 +91,7 @@ static void grant_own_tree(const struct workspace *space, const struct workspace
 void workspace_grant(const struct workspace *space, const struct workspace_place *place,
 		     enum sandbox_access tree_access, struct sandbox_policy *policy)
 {
-	auto_free char *sessions = path_dirname((space->session ? space->session : space)->dir);
+	auto_free char *sessions = path_dirname(workspace_session(space)->dir);
 
 	if (space->direct) {
 		direct_grant(space, tree_access, policy);

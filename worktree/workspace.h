@@ -48,6 +48,8 @@ struct workspace_place {
 
 struct workspace_place workspace_usual_place(const struct workspace *space);
 
+/* The whole session's: `space` itself, unless that is a submodule's. */
+const struct workspace *workspace_session(const struct workspace *space);
 /* The repository that holds the branches of a worktree's host side. A submodule's has its own. */
 const char *workspace_host_side_refs(const struct workspace *space);
 

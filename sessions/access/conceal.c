@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "sessions/access/secrets.h"
+#include "worktree/submodule/submodule.h"
 #include "worktree/view.h"
 
 /* In the session's folder: the paths whose flag is ours, rather than the agent's. */
@@ -182,7 +183,7 @@ static bool is_staged_as_it_is(const struct view *view, const char *path)
 static void mask_untracked(const struct access *access, const struct view *view,
 			   const struct strv *secrets, const struct index *index)
 {
-	const struct workspace *space = &access->session->space;
+	const struct workspace *space = view->space;
 	auto_strv in_base = { 0 };
 
 	if (secrets->len && !space->direct)
@@ -196,6 +197,45 @@ static void mask_untracked(const struct access *access, const struct view *view,
 		if (!tracked)
 			secrets_mask(access, path);
 	}
+}
+
+/* Those in a submodule go by its index and base. Takes them out of `secrets`. */
+static void mask_in_submodule(const struct access *access, const struct view *view,
+			      const struct submodule *submodule, struct strv *secrets)
+{
+	auto_free char *prefix = str_format("%s/", submodule->path);
+	AUTO(index) index = { 0 };
+	AUTO(view) inner = { 0 };
+	struct strv others = { 0 };
+	auto_strv own = { 0 };
+
+	VEC_EACH(secret, secrets) {
+		const char *rest = str_after(*secret, prefix);
+
+		strv_add(rest ? &own : &others, rest ? rest : *secret);
+	}
+	strv_free(secrets);
+	*secrets = others;
+	view_submodule(view, submodule->sides, submodule->path, &inner);
+	if (own.len)
+		index_read(&inner, &index, NULL);
+	mask_untracked(access, &inner, &own, &index);
+}
+
+static void mask_secrets(const struct access *access, const struct view *view, bool known,
+			 const struct strv *secrets, const struct index *index)
+{
+	auto_close int tree = fs_open_dir(AT_FDCWD, view->space->tree, NULL);
+	AUTO(submodules) list = { 0 };
+	auto_strv left = { 0 };
+
+	strv_add_all(&left, strv_argv(secrets));
+	if (known)
+		submodules_load(view->space, &list, NULL);
+	for (size_t i = list.len; i--;)
+		if (submodules_at(&list, tree, list.items[i].path) == &list.items[i])
+			mask_in_submodule(access, view, &list.items[i], &left);
+	mask_untracked(access, view, &left, index);
 }
 
 int conceal_masks(const struct access *access, const struct strv *secrets, struct error *err)
@@ -213,7 +253,7 @@ int conceal_masks(const struct access *access, const struct strv *secrets, struc
 	/* The masks hold without git, and a broken index is mended from inside. */
 	bool known = view_open(&view, space, NULL, SANDBOX_READ, &failure) == 0 &&
 		     index_read(&view, &index, &failure) == 0;
-	mask_untracked(access, &view, secrets, &index);
+	mask_secrets(access, &view, known, secrets, &index);
 	if (access_check_count(access, "hideSecrets", err) < 0)
 		return -1;
 	list_masked(access, &masked);

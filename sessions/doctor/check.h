@@ -42,6 +42,7 @@ int check_repository(struct checkup *checkup, struct error *err);
 int check_tree_moved(struct checkup *checkup, struct error *err);
 int check_worktree_record(struct checkup *checkup, struct error *err);
 int check_git_file(struct checkup *checkup, struct error *err);
+int check_submodule_git_files(struct checkup *checkup, struct error *err);
 int check_remote(struct checkup *checkup, struct error *err);
 int check_checkout(struct checkup *checkup, struct error *err);
 int check_tree_deleted(struct checkup *checkup, struct error *err);

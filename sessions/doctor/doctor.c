@@ -17,6 +17,7 @@ static const struct check session_checks[] = {
 	{ "tree_moved", check_tree_moved, true },
 	{ "worktree_record", check_worktree_record, true },
 	{ "git_file", check_git_file, true },
+	{ "git_file", check_submodule_git_files, true },
 	{ "remote", check_remote, true },
 	{ "tree_deleted", check_tree_deleted, true },
 };

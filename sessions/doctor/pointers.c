@@ -9,6 +9,7 @@
 #include "worktree/agreement.h"
 #include "worktree/erase.h"
 #include "worktree/link.h"
+#include "worktree/submodule/submodule.h"
 
 enum {
 	GIT_FILE_LIMIT = 1024 * 1024
@@ -149,4 +150,24 @@ int check_git_file(struct checkup *checkup, struct error *err)
 				"Write it again; an old one is kept in the session's folder."))
 		return 0;
 	return keep_old_file(space, err) < 0 ? -1 : link_point_tree(space, err);
+}
+
+int check_submodule_git_files(struct checkup *checkup, struct error *err)
+{
+	const struct workspace *space = &checkup->session->space;
+	auto_close int tree = fs_open_dir(AT_FDCWD, space->tree, NULL);
+	AUTO(submodules) submodules = { 0 };
+
+	if (submodules_load(space, &submodules, err) < 0)
+		return -1;
+	VEC_EACH(submodule, &submodules) {
+		if (tree < 0 || !submodule_points_to_old_place(submodule, tree))
+			continue;
+		checkup_found(checkup, "the .git file of its submodule '%s' points to an old place",
+			      submodule->path);
+		if (checkup_may_repair(checkup, "Write it again.") &&
+		    submodule_point(submodule, tree, submodule->path, err) < 0)
+			return -1;
+	}
+	return 0;
 }

@@ -275,3 +275,89 @@ forced_round_trip() {
 	inside w 'git submodule -q update --init --recursive'
 	assert_filled w
 }
+
+@test "diff has the files that changed in submodules, and a tracked .env there is not masked" {
+	(cd lib && commit_file .env public)
+	git commit -qam "Move lib"
+	start w --clone
+	echo secret >"$TREE/lib/deep/.env"
+	assert_equal "$(inside w 'cat lib/.env; cat lib/deep/.env 2>/dev/null || echo masked')" \
+		$'public\nmasked'
+	rm "$TREE/lib/deep/.env"
+	inside w 'cd lib; git mv lib.c Makefile; git commit -qm Rename; echo new >deep/notes'
+	run -0 --separate-stderr sessions diff w --json
+	assert_json '[.files[].path] | join(" ")' "lib lib/Makefile lib/lib.c lib/deep/notes"
+	assert_json '[.. | strings | select(. == "lib/Makefile")] | length' 2
+	sessions diff w | git apply
+	diff -r --exclude=.git . "$TREE"
+}
+
+@test "pr warns of a submodule commit that no remote has, until it is pushed" {
+	start_github
+	start w
+	commit_everywhere w
+	git -C lib/deep update-ref refs/remotes/origin/work "refs/sessions/$ID/tip"
+	GH_ENTERPRISE_TOKEN=token run -0 --separate-stderr sessions pr w
+	assert_stderr_contains "a commit of the submodule 'lib' that none of its remotes has"
+	assert_equal "$(grep -c submodule <<<"$stderr")" 1
+}
+
+@test "doctor mends them after the repository has moved and git has lost the worktree" {
+	start w
+	commit_everywhere w
+	rm -rf .git/worktrees
+	mv "$REPO" "$REPO-moved"
+	cd "$REPO-moved"
+	sessions doctor
+	inside w true
+	assert_equal "$(heads "$TREE")" "$(heads_inside w)"
+	assert_equal "$(git -C "$TREE" status -s)" ""
+}
+
+# killed_at COUNT ARG...: `sessions ARG...`, killed as it starts its git number COUNT on the host.
+# Fails if it starts fewer.
+killed_at() {
+	: >"$TEST_ROOT/calls"
+	run env KILL_AT="$1" PATH="$TEST_ROOT/killer:$PATH" sessions "${@:2}"
+	((status == 137))
+}
+
+@test "a kill during new, rm or restore loses nothing and leaves nothing" {
+	local before count step=${KILL_STEP:-9}
+	mkdir "$TEST_ROOT/killer"
+	cat >"$TEST_ROOT/killer/git" <<-SCRIPT
+		#!/bin/sh
+		if [ -n "\$KILL_AT" ]; then
+			echo >>'$TEST_ROOT/calls'
+			[ "\$(wc -l <'$TEST_ROOT/calls')" -lt "\$KILL_AT" ] || kill -KILL \$PPID
+		fi
+		exec '$(command -v git)' "\$@"
+	SCRIPT
+	chmod +x "$TEST_ROOT/killer/git"
+	export ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0
+	for ((count = step; ; count += step)); do
+		killed_at "$count" new w --no-run || break
+		assert_equal "$(names)$(our_refs)" ""
+	done
+	((count > step))
+	commit_everywhere w
+	inside w 'cd lib; echo staged >lib.c; git add lib.c; echo new >deep/untracked'
+	before=$(work_inside)
+	for ((count = step; ; count += step)); do
+		killed_at "$count" rm --force w || break
+		[[ -n $(names) ]] || break
+	done
+	assert_equal "$(names)" ""
+	prune_everything
+	for ((count = step; ; count += step)); do
+		killed_at "$count" restore w || break
+		[[ -z $(names) ]] || break
+	done
+	assert_equal "$(work_inside)" "$before"
+}
+
+@test "--rm keeps a session whose only work is a stash in a submodule" {
+	sessions new idle --rm -- true </dev/null
+	sessions new w --rm -- sh -c 'cd lib; echo edit >lib.c; git stash -q' </dev/null
+	assert_equal "$(names)" w
+}

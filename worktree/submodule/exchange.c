@@ -1,8 +1,5 @@
 #include "worktree/submodule/exchange.h"
 
-#include <string.h>
-
-#include "base/fs.h"
 #include "base/str.h"
 #include "worktree/agreement.h"
 #include "worktree/copies.h"
@@ -132,39 +129,33 @@ char *exchange_submodule_hold(const struct workspace *session)
 	return NULL;
 }
 
-bool exchange_submodule_is_due(const struct workspace *session)
+/* One that cannot be read counts too. */
+static bool any_side(const struct workspace *session,
+		     bool (*holds)(const struct workspace *, const struct snapshot *))
 {
 	AUTO(submodules) list = { 0 };
 
 	if (submodules_load(session, &list, NULL) < 0)
 		return true;
-	VEC_EACH(submodule, &list) {
-		const struct workspace *space = submodule->sides;
-		AUTO(look) look = { 0 };
+	VEC_EACH(submodule, &list)
+		SIDE_EACH(side, submodule) {
+			AUTO(look) look = { 0 };
 
-		if (submodule_side_exists(space) &&
-		    (look_at(&look, space, NULL) < 0 || fetch_is_due(space, &look.snapshot)))
-			return true;
-	}
+			if (submodule_side_exists(side) &&
+			    (look_at(&look, side, NULL) < 0 || holds(side, &look.snapshot)))
+				return true;
+		}
 	return false;
 }
 
-/* Where `tip` puts this submodule, through the gitlinks of its parents; unset if nowhere. */
-static struct oid find_gitlink(const struct submodules *list, const struct submodule *submodule,
-			       const struct oid *tip)
+bool exchange_submodule_is_due(const struct workspace *session)
 {
-	const struct submodule *parent =
-		submodule->parent ? &list->items[submodule->parent - 1] : NULL;
-	struct oid commit = parent ? find_gitlink(list, parent, tip) : *tip;
-	auto_free char *revision = str_format(
-		"%s:%s", commit.hex, submodule->path + (parent ? strlen(parent->path) + 1 : 0));
-	struct oid gitlink = { 0 };
-	AUTO(git) host = { 0 };
+	return any_side(session, fetch_is_due);
+}
 
-	git_on_host(&host, (parent ? parent->sides : submodule->sides->session)->common_dir);
-	if (oid_is_set(&commit))
-		git_resolve(&host, revision, &gitlink, NULL);
-	return gitlink;
+bool exchange_submodule_has_commits(const struct workspace *session)
+{
+	return any_side(session, snapshot_has_commits);
 }
 
 static bool is_on_a_remote(const struct git *git, const struct oid *commit)
@@ -185,7 +176,7 @@ void exchange_list_unpushed(const struct workspace *session, const struct oid *t
 	submodules_load(session, &list, NULL);
 	VEC_EACH(submodule, &list) {
 		const struct workspace *space = submodule->sides;
-		struct oid commit = find_gitlink(&list, submodule, tip);
+		struct oid commit = submodules_gitlink(&list, submodule, tip);
 		AUTO(view) view = { 0 };
 		AUTO(git) host = { 0 };
 

@@ -1,7 +1,6 @@
 /* Saves and publishes the commits of a session's submodules, as is done for their parent. */
 #pragma once
 
-#include "worktree/oid.h"
 #include "worktree/submodule/submodule.h"
 
 enum exchange_kind {
@@ -17,6 +16,8 @@ int exchange_submodules(const struct workspace *session, enum exchange_kind kind
 char *exchange_submodule_hold(const struct workspace *session);
 /* Whether any may have commits that no ref in the host's copy of it reaches. */
 bool exchange_submodule_is_due(const struct workspace *session);
+/* Whether any may have commits at all, beyond its base. */
+bool exchange_submodule_has_commits(const struct workspace *session);
 
 /*
  * The paths of those that the session's commit `tip`, which the host has, moves to a commit that no

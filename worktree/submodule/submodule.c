@@ -7,7 +7,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
-#include "worktree/oid.h"
+#include "worktree/git.h"
 
 #define RECORD "record"
 #define EMBEDDED "embedded"
@@ -199,18 +199,25 @@ static char *follow_pointer(const char *folder, const char *pointer)
 	return path_join(above, pointer);
 }
 
-const struct submodule *submodules_at(const struct submodules *list, int tree_fd, const char *path)
+static char *read_pointer(const struct workspace *session, int tree_fd, const char *path)
 {
 	auto_free char *dot_git = path_join(path, ".git");
 	auto_buf text = { 0 };
 
-	if (!list->len || fs_read_beneath(tree_fd, dot_git, SMALL_FILE_LIMIT, &text, NULL) < 0 ||
+	if (fs_read_beneath(tree_fd, dot_git, SMALL_FILE_LIMIT, &text, NULL) < 0 ||
 	    strlen(buf_str(&text)) != text.len || !str_starts(text.data, "gitdir: ") ||
 	    !str_ends(text.data, "\n"))
 		return NULL;
 	buf_truncate(&text, text.len - 1);
-	auto_free char *folder = path_join(list->items->sides->session->tree, path);
-	auto_free char *target = follow_pointer(folder, str_after(text.data, "gitdir: "));
+	auto_free char *folder = path_join(session->tree, path);
+	return follow_pointer(folder, str_after(text.data, "gitdir: "));
+}
+
+const struct submodule *submodules_at(const struct submodules *list, int tree_fd, const char *path)
+{
+	auto_free char *target =
+		list->len ? read_pointer(list->items->sides->session, tree_fd, path) : NULL;
+
 	VEC_EACH(submodule, list)
 		if (str_eq(target, submodule->sides->link) &&
 		    submodule_side_exists(submodule->sides))
@@ -251,6 +258,33 @@ bool submodule_is_work_tree(const struct submodule *submodule, const char *path,
 	auto_free char *named = follow_pointer(submodule->sides->link, setting);
 
 	return str_eq(named, expected);
+}
+
+struct oid submodules_gitlink(const struct submodules *list, const struct submodule *submodule,
+			      const struct oid *tip)
+{
+	const struct submodule *parent =
+		submodule->parent ? &list->items[submodule->parent - 1] : NULL;
+	struct oid commit = parent ? submodules_gitlink(list, parent, tip) : *tip;
+	auto_free char *revision = str_format(
+		"%s:%s", commit.hex, submodule->path + (parent ? strlen(parent->path) + 1 : 0));
+	struct oid gitlink = { 0 };
+	AUTO(git) host = { 0 };
+
+	git_on_host(&host, (parent ? parent->sides : submodule->sides->session)->common_dir);
+	if (oid_is_set(&commit))
+		git_resolve(&host, revision, &gitlink, NULL);
+	return gitlink;
+}
+
+bool submodule_points_to_old_place(const struct submodule *submodule, int tree_fd)
+{
+	const struct workspace *space = submodule->sides;
+	auto_free char *target = read_pointer(space->session, tree_fd, submodule->path);
+
+	return space->session->linked && target && strstr(target, "/worktrees/") &&
+	       str_ends(target, str_after(space->link, space->session->link)) &&
+	       !str_eq(target, space->link) && !fs_exists(AT_FDCWD, target);
 }
 
 /* If a record cannot be read, less is shown; whatever saves or deletes reports it. */

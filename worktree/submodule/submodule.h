@@ -15,6 +15,7 @@
  */
 #pragma once
 
+#include "worktree/oid.h"
 #include "worktree/workspace.h"
 
 #define SUBMODULES "submodules"
@@ -74,9 +75,15 @@ const struct submodule *submodules_holding(const struct submodules *list, const 
 /* Make the .git file at `path` in the tree lead to this submodule. */
 int submodule_point(const struct submodule *submodule, int tree_fd, const char *path,
 		    struct error *err);
+/* Whether the one at its first path is left from before the repository moved. */
+bool submodule_points_to_old_place(const struct submodule *submodule, int tree_fd);
 /* Whether `setting`, as its core.worktree, means `path` in the tree. */
 bool submodule_is_work_tree(const struct submodule *submodule, const char *path,
 			    const char *setting);
+
+/* Where the session's commit `tip` puts it, as far as the host's copies tell; unset if nowhere. */
+struct oid submodules_gitlink(const struct submodules *list, const struct submodule *submodule,
+			      const struct oid *tip);
 
 /* Put each private git directory where the submodule's .git file points. */
 void submodules_grant(const struct workspace *session, struct sandbox_policy *policy);
