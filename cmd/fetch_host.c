@@ -34,6 +34,9 @@ static void report(const struct arrival *arrival, const char *host, cJSON *array
 	if (arrival->lfs_lacking)
 		output_warning("%s lacks %zu LFS object%s of '%s': try 'git lfs fetch' here", host,
 			       arrival->lfs_lacking, plural(arrival->lfs_lacking), arrival->name);
+	if (arrival->moves_submodule)
+		output_warning("'%s' moves a submodule: commits made in that are still only on %s",
+			       arrival->name, host);
 	if (object) {
 		json_add_string(object, "host", host);
 	} else if (main_ref(arrival)) {

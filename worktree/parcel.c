@@ -145,6 +145,29 @@ int parcel_lfs_wanted(const struct git *git, const struct refs *refs, const stru
 	return 0;
 }
 
+int parcel_moves_submodule(const struct git *git, const struct refs *refs,
+			   const struct oids *on_host, bool *moves, struct error *err)
+{
+	auto_buf revisions = { 0 };
+	auto_buf commits = { 0 };
+	auto_buf changes = { 0 };
+
+	format_range(refs, on_host, &revisions);
+	if (git_run(git, err, .args = ARGV("rev-list", RECENT_COMMITS, "--stdin"),
+		    .input = &revisions, .out = &commits) < 0 ||
+	    git_run(git, err,
+		    .args = ARGV("diff-tree", "-r", "--no-commit-id", "--ignore-submodules=none",
+				 "--stdin"),
+		    .input = &commits, .out = &changes) < 0)
+		return -1;
+	/* Each line is ":OLD-MODE NEW-MODE ...". */
+	for (char *cursor = changes.data, *line; (line = str_next(&cursor, '\n'));) {
+		str_next(&line, ' ');
+		*moves = *moves || (line && str_starts(line, "160000 "));
+	}
+	return 0;
+}
+
 /* Add a ref for `old` unless one of `refs` reaches it. */
 static int keep(const struct git *git, const char *prefix, const struct oid *old, struct refs *refs,
 		struct error *err)

@@ -29,6 +29,10 @@ int parcel_unpack(const struct git *git, int pack, const struct refs *refs,
 int parcel_lfs_wanted(const struct git *git, const struct refs *refs, const struct oids *on_host,
 		      struct oids *objects, struct error *err);
 
+/* Whether one of the newly arrived commits points a submodule at another commit. */
+int parcel_moves_submodule(const struct git *git, const struct refs *refs,
+			   const struct oids *on_host, bool *moves, struct error *err);
+
 /*
  * Make the refs below `prefix` exactly `refs`, and read them back. What only the old ones reached
  * is first added to `refs`, as @kept/OID.

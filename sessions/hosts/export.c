@@ -48,7 +48,7 @@ static int pack_session(const struct store *store, struct consignment *out, cJSO
 			struct error *err)
 {
 	const struct session *session = out->session;
-	auto_free char *lfs = path_join(session->space.common_dir, "lfs/objects");
+	auto_free char *lfs = path_join(session->space.common_dir, LFS_OBJECTS);
 	AUTO(refs) mirrored = { 0 };
 
 	if (session_require_ready(session, err) < 0 ||

@@ -144,7 +144,8 @@ static int receive(struct import *in, const struct oids *shared, struct arrival 
 		parcel_lfs_wanted(&in->git, &arrival->refs, &in->recent, &large, failure);
 	if (receive_lfs_objects(in, &large, arrival, err) < 0)
 		return -1;
-	if (!failure->message)
+	if (!failure->message && parcel_moves_submodule(&in->git, &arrival->refs, &on_host,
+							&arrival->moves_submodule, failure) == 0)
 		parcel_place(&in->git, arrival->prefix, &arrival->refs, failure);
 	return 0;
 }

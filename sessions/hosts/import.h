@@ -11,8 +11,9 @@ struct arrival {
 	char *name;
 	char *prefix;
 	struct refs refs;
-	size_t lfs_lacking; /* objects that its commits point to, and that neither end has */
-	bool unrelated;     /* it is of another repository, which `failure` explains */
+	size_t lfs_lacking;   /* objects that its commits point to, and that neither end has */
+	bool moves_submodule; /* whose commits are not fetched */
+	bool unrelated;       /* it is of another repository, which `failure` explains */
 	struct error failure;
 };
 

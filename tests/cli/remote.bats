@@ -217,6 +217,7 @@ has_status() {
 	done
 	run -0 sessions fetch --host box w
 	assert_output_contains "git merge sandboxes/w@box/@detached"
+	refute_output_contains warning
 	run -0 --separate-stderr sessions --host box -C app fetch --all --json
 	assert_json 'map(.host + ":" + .name) | join(" ")' "box:w box:c"
 	for name in w c; do
@@ -235,8 +236,9 @@ has_status() {
 @test "fetch keeps what an earlier session of that name brought, and refuses a stranger's" {
 	start_sshd box
 	give_session box w
-	work_at box w 'git commit -q --allow-empty -m First'
-	sessions fetch --host box@box w
+	work_at box w 'git update-index --add --cacheinfo "160000,$(git rev-parse HEAD),lib"; mkdir lib; git commit -qm First'
+	run -0 sessions fetch --host box@box w
+	assert_output_contains "'w' moves a submodule"
 	local first
 	first=$(git rev-parse sandboxes/w@box@box/sessions/w)
 	at box sessions rm --purge --yes w
