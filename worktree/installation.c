@@ -1,6 +1,5 @@
 #include "worktree/installation.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #include "base/fs.h"
@@ -38,8 +37,7 @@ static bool grant_git(struct sandbox_policy *policy, const char *git, const char
 	auto_free char *libraries = path_join(prefix, "lib");
 	auto_free char *conda = path_join(prefix, "conda-meta");
 
-	/* Homebrew's has its loader and libraries in other packages' folders. */
-	if (!fs_is_dir(AT_FDCWD, helpers) || strstr(prefix, "/Cellar/"))
+	if (!fs_is_dir(AT_FDCWD, helpers))
 		return false;
 	sandbox_policy_grant(policy, git, git, SANDBOX_READ);
 	sandbox_policy_grant(policy, helpers, helpers, SANDBOX_READ);
@@ -48,16 +46,30 @@ static bool grant_git(struct sandbox_policy *policy, const char *git, const char
 	return true;
 }
 
-char *installation_grant(struct sandbox_policy *policy)
+static void set_path(struct git *git, const char *first, const char *path)
+{
+	auto_free char *whole = str_format("%s%s%s:" SYSTEM_PATH ":" EXTRA_BIN, str_or(first, ""),
+					   first ? ":" : "", path);
+
+	strv_set_env(&git->env, "PATH", whole);
+}
+
+int installation_start(struct sandbox *sandbox, struct sandbox_policy *policy, struct git *git,
+		       struct error *err)
 {
 	const char *path = str_or(getenv("PATH"), SYSTEM_PATH);
-	auto_free char *git = find_elsewhere(path, "git");
+	auto_free char *own = find_elsewhere(path, "git");
 	auto_free char *lfs = find_elsewhere(path, "git-lfs");
-	auto_free char *bin = git ? path_dirname(git) : NULL;
+	auto_free char *bin = own ? path_dirname(own) : NULL;
+	bool granted = own && grant_git(policy, own, bin);
 
 	if (lfs)
 		sandbox_policy_grant(policy, lfs, EXTRA_BIN "/git-lfs", SANDBOX_READ);
-	if (git && grant_git(policy, git, bin))
-		return str_format("%s:%s:" SYSTEM_PATH ":" EXTRA_BIN, bin, path);
-	return str_format("%s:" SYSTEM_PATH ":" EXTRA_BIN, path);
+	set_path(git, granted ? bin : NULL, path);
+	if (sandbox_start(sandbox, policy, err) < 0)
+		return -1;
+	/* Its libraries may lie in yet other folders, as Homebrew's do. */
+	if (granted && git_run(git, NULL, .args = ARGV("version")) < 0)
+		set_path(git, SYSTEM_PATH, path);
+	return 0;
 }

@@ -4,7 +4,9 @@
  */
 #pragma once
 
-#include "sandbox/policy.h"
+#include "sandbox/sandbox.h"
+#include "worktree/git.h"
 
-/* Grant those two programs, read-only. Returns the PATH that finds them; the caller frees. */
-char *installation_grant(struct sandbox_policy *policy);
+/* Add those two programs to `policy`, read-only, start the sandbox, and give `git` its PATH. */
+int installation_start(struct sandbox *sandbox, struct sandbox_policy *policy, struct git *git,
+		       struct error *err);

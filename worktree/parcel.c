@@ -79,7 +79,8 @@ int parcel_pack(const struct git *git, const struct refs *refs, const struct oid
 	return git_run(git, err,
 		       .args = ARGV("pack-objects", "--revs", "--quiet", "--stdout",
 				    "--delta-base-offset"),
-		       .input = &revisions, .output_fd = &pack);
+		       /* The other side may have been promised nothing. */
+		       .env = ARGV("GIT_NO_LAZY_FETCH=0"), .input = &revisions, .output_fd = &pack);
 }
 
 int parcel_unpack(const struct git *git, int pack, const struct refs *refs,
@@ -88,8 +89,7 @@ int parcel_unpack(const struct git *git, int pack, const struct refs *refs,
 	AUTO(oids) wants = { 0 };
 
 	refs_values(refs, &wants);
-	return transfer_take_pack(git, pack, err) < 0 ? -1
-						      : transfer_check(git, &wants, on_host, err);
+	return transfer_receive(git, pack, &wants, on_host, err);
 }
 
 /* A line with the name of each new blob that is small enough to be a pointer. */

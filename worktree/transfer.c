@@ -60,11 +60,6 @@ static int take_pack(const struct git *host, int pack, bool strict, struct error
 		       .input_fd = &pack);
 }
 
-int transfer_take_pack(const struct git *host, int pack, struct error *err)
-{
-	return take_pack(host, pack, true, err);
-}
-
 static bool host_is_partial(const struct git *host)
 {
 	AUTO(git_settings) settings = { 0 };
@@ -94,7 +89,7 @@ static int try_with_promises(const struct git *host, int pack, const struct oids
 int transfer_receive(const struct git *host, int pack, const struct oids *wants,
 		     const struct oids *on_host, struct error *err)
 {
-	if (transfer_take_pack(host, pack, err) < 0 &&
+	if (take_pack(host, pack, true, err) < 0 &&
 	    (!host_is_partial(host) || try_with_promises(host, pack, wants, on_host, err) < 0 ||
 	     take_pack(host, pack, false, err) < 0))
 		return -1;

@@ -10,9 +10,7 @@
 int transfer_objects(const struct view *view, const struct oids *wants, const struct oids *on_host,
 		     const struct oids *shared, struct error *err);
 
-/* Store the objects of the pack in the file `pack`, checking each. */
-int transfer_take_pack(const struct git *host, int pack, struct error *err);
-/* The same, and then transfer_check. In a partial clone, they may name promised objects. */
+/* Store the objects of the pack in the file `pack`, checking each, and then transfer_check. */
 int transfer_receive(const struct git *host, int pack, const struct oids *wants,
 		     const struct oids *on_host, struct error *err);
 /* Fails unless the host has, or has been promised, all that `wants` reach. */

@@ -13,14 +13,12 @@ static int open_confined(struct view *view, enum sandbox_access tree_access, str
 	AUTO(sandbox_policy) policy = { .helper = true };
 
 	workspace_grant(space, &view->place, tree_access, &policy);
-	auto_free char *path = installation_grant(&policy);
-	strv_set_env(&view->git.env, "PATH", path);
 	strv_add(&view->git.env, "HOME=/tmp");
 	strv_set_env(&view->git.env, "GIT_DIR", space->link);
 	view->git.cwd = str_dup(view->place.tree ? space->tree : space->link);
 	view->scratch_index = str_dup("GIT_INDEX_FILE=/tmp/scratch-index");
 	view->git.launcher = &view->sandbox.launcher;
-	return sandbox_start(&view->sandbox, &policy, err);
+	return installation_start(&view->sandbox, &policy, &view->git, err);
 }
 
 /* Its agent has had the whole machine already, and the machine may have no sandbox to offer. */

@@ -398,6 +398,16 @@ life() {
 	sessions rm s
 }
 
+@test "a git that cannot run confined gives way to the system's" {
+	mkdir -p "$HOME"/{prefix/{bin,libexec/git-core},elsewhere}
+	ln -s "$(command -v git)" "$HOME/elsewhere/git"
+	printf '#!/bin/sh\nexec %q "$@"\n' "$HOME/elsewhere/git" >"$HOME/prefix/bin/git"
+	chmod +x "$HOME/prefix/bin/git"
+	plain
+	start s
+	PATH=$HOME/prefix/bin:$PATH sessions rm s
+}
+
 @test "a fetch inside a clone is not work of its own" {
 	cloned
 	start s --clone

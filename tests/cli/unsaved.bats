@@ -136,7 +136,7 @@ hides() {
 	git gc -q --prune=now
 	assert_equal "$(wc -l <../commits)" 5
 	while read -r commit; do is_saved "$commit"; done <../commits
-	assert_equal "$(find .git/lfs -type f -exec cat {} +)" large
+	assert_equal "$(find .git/lfs/objects -type f -exec cat {} +)" large
 }
 
 @test "commits that the host made in the tree and then left behind are saved too" {
