@@ -235,13 +235,22 @@ static bool reached_from(const struct git *host, const char *prefix, const struc
 
 /*
  * A `git fetch` inside is made by the host, which gets the objects but moves no ref. What the
- * remote-tracking branches reach is the remote's work, if indeed the host has it.
+ * remote-tracking branches reach, or once did, is the remote's work, if indeed the host has it.
  */
-static void leave_out_fetched(const struct snapshot *snapshot, struct buf *revisions)
+static bool has_only_fetched(const struct git *host, const struct snapshot *snapshot)
 {
+	AUTO(oids) tracked = { 0 };
+	auto_buf revisions = { 0 };
+	AUTO(oids) tips = { 0 };
+
 	VEC_EACH(ref, &snapshot->own)
-		if (str_starts(ref->name, "refs/remotes/"))
-			buf_format(revisions, "^%s\n", ref->oid.hex);
+		oids_add(str_starts(ref->name, "refs/remotes/") ? &tracked : &tips, &ref->oid);
+	oids_add(&tips, &snapshot->head.oid);
+	oids_add_all(&tips, &snapshot->stash);
+	oids_format(&tips, "", &revisions);
+	oids_format(&tracked, "^", &revisions);
+	return tracked.len && reached_from(host, "refs/", &revisions) &&
+	       transfer_check(host, &snapshot->reflog, &tracked, NULL) == 0;
 }
 
 bool fetch_is_due(const struct workspace *space, const struct snapshot *snapshot)
@@ -256,9 +265,8 @@ bool fetch_is_due(const struct workspace *space, const struct snapshot *snapshot
 	oids_add_all(&wants, &snapshot->stash);
 	oids_add_all(&wants, &snapshot->reflog);
 	oids_format(&wants, "", &revisions);
-	leave_out_fetched(snapshot, &revisions);
 	return !reached_from(&host, space->durable, &revisions) &&
-	       !reached_from(&host, "refs/", &revisions);
+	       !reached_from(&host, "refs/", &revisions) && !has_only_fetched(&host, snapshot);
 }
 
 int fetch_saved_tip(const struct workspace *space, struct oid *tip, struct error *err)

@@ -24,7 +24,7 @@ int fetch_save(const struct view *view, const struct snapshot *snapshot,
 int fetch_mirror(const struct workspace *space, const struct snapshot *snapshot,
 		 struct refs *mirrored, struct error *err);
 
-/* Whether the session has commits that no ref on the host reaches. */
+/* Whether the session has commits that no ref on the host reaches, other than a remote's. */
 bool fetch_is_due(const struct workspace *space, const struct snapshot *snapshot);
 
 /* The commit at refs/sessions/ID/tip; unset if there is none. */

@@ -61,7 +61,8 @@ static bool is_plain_git_dir(const char *path)
 static char *find_plain_checkout(void)
 {
 	auto_free char *dir = getcwd(NULL, 0);
-	struct stat first, st;
+	struct stat first;
+	struct stat st;
 
 	if (!dir || stat(dir, &first) < 0)
 		return NULL;

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A session's whole life, in both modes, for each form of repository.
+# shellcheck disable=SC2030,SC2031 # each test has its own variables
 #
 # CURRENT_GIT is the prefix of a git of at least 2.48. ALL_WITH_CURRENT_GIT=1 uses it in every test.
 
@@ -412,6 +413,8 @@ life() {
 	cloned
 	start s --clone
 	git -C "$UPSTREAM" commit -q --allow-empty -m news
+	inside s 'git fetch -q'
+	git -C "$UPSTREAM" commit -q --allow-empty --amend -m rewritten
 	inside s 'git fetch -q'
 	sessions rm s
 	start t --clone
