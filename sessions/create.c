@@ -13,6 +13,7 @@
 #include "worktree/agreement.h"
 #include "worktree/checkout.h"
 #include "worktree/edits.h"
+#include "worktree/enrol.h"
 #include "worktree/fetch.h"
 #include "worktree/include.h"
 #include "worktree/lfs.h"
@@ -97,8 +98,10 @@ static int register_with_host(struct creation *creation, struct error *err)
 		return -1;
 	if (space->direct)
 		return 0;
+	bool plain = row->owns_branch && enrol_is_enough(&creation->source.settings);
 	if (fetch_begin(space, row->owns_branch, err) < 0 ||
-	    link_create(space, NULL, creation->repo->git_dir, err) < 0)
+	    (plain ? enrol_worktree(space, err)
+		   : link_create(space, NULL, creation->repo->git_dir, err)) < 0)
 		return -1;
 	str_set(&row->link, space->link);
 	return 0;

@@ -16,9 +16,14 @@ enum {
 	SMALL_FILE_LIMIT = 16 * 1024
 };
 
-static char *lock_reason(const struct workspace *space)
+char *link_lock_reason(const struct workspace *space)
 {
 	return str_format("in use by sessions, see %s", space->dir);
+}
+
+char *link_scratch_path(const struct workspace *space)
+{
+	return str_format("%s/sessions-trash-%s", space->common_dir, path_basename(space->dir));
 }
 
 /* Without its last line feed; NULL if it cannot be read. */
@@ -139,7 +144,7 @@ int link_point_back(const struct workspace *space, struct error *err)
 int link_lock(const struct workspace *space, struct error *err)
 {
 	auto_free char *path = path_join(space->link, "locked");
-	auto_free char *reason = lock_reason(space);
+	auto_free char *reason = link_lock_reason(space);
 
 	if (fs_exists(AT_FDCWD, path))
 		return 0;
@@ -149,7 +154,7 @@ int link_lock(const struct workspace *space, struct error *err)
 static int add_worktree(struct workspace *space, const struct oid *commit, const char *like,
 			struct error *err)
 {
-	auto_free char *reason = lock_reason(space);
+	auto_free char *reason = link_lock_reason(space);
 	AUTO(git) host = { 0 };
 
 	git_on_host(&host, space->common_dir);
@@ -191,7 +196,7 @@ int link_create(struct workspace *space, const struct oid *commit, const char *l
 /* Git writes the lock first and the path later, so a half-made worktree has only the lock. */
 static bool is_ours(const struct workspace *space, const char *git_dir)
 {
-	auto_free char *reason = lock_reason(space);
+	auto_free char *reason = link_lock_reason(space);
 	auto_free char *tree = resolve(space->tree);
 	auto_free char *locked = read_small(git_dir, "locked");
 	auto_free char *owner = link_tree_of(git_dir);
@@ -220,15 +225,16 @@ static char *find_worktree(const struct workspace *space, const char *worktrees)
 static int remove_worktree(const struct workspace *space, struct error *err)
 {
 	auto_free char *worktrees = path_join(space->common_dir, "worktrees");
-	auto_free char *trash = str_format("sessions-trash-%s", path_basename(space->dir));
+	auto_free char *trash = link_scratch_path(space);
 	auto_free char *git_dir = find_worktree(space, worktrees);
-	auto_close int common = fs_open_dir(AT_FDCWD, space->common_dir, err);
 
-	if (common < 0 || erase(common, trash, err) < 0)
+	if (!fs_is_dir(AT_FDCWD, space->common_dir))
+		return err_set(err, "the repository '%s' has moved or is gone", space->common_dir);
+	if (erase(AT_FDCWD, trash, err) < 0)
 		return -1;
 	/* Out of git's sight in one step, since half of a worktree can break its gc. */
-	if (git_dir &&
-	    (fs_rename(AT_FDCWD, git_dir, common, trash, err) < 0 || erase(common, trash, err) < 0))
+	if (git_dir && (fs_rename(AT_FDCWD, git_dir, AT_FDCWD, trash, err) < 0 ||
+			erase(AT_FDCWD, trash, err) < 0))
 		return -1;
 	rmdir(worktrees);
 	return 0;
@@ -241,7 +247,7 @@ int link_remove(const struct workspace *space, struct error *err)
 
 char *link_foreign_lock(const struct workspace *space)
 {
-	auto_free char *ours = lock_reason(space);
+	auto_free char *ours = link_lock_reason(space);
 	auto_free char *reason = space->linked ? read_small(space->link, "locked") : NULL;
 
 	return reason && !str_eq(reason, ours) ? str_dup(str_or(reason, "no reason given")) : NULL;

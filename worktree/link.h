@@ -18,6 +18,11 @@ int link_create(struct workspace *space, const struct oid *commit, const char *l
 /* Undo that, but for the tree's folder. Touches only what is proven to be this session's. */
 int link_remove(const struct workspace *space, struct error *err);
 
+/* Where a worktree's git directory lies while it is made or deleted. link_remove clears it. */
+char *link_scratch_path(const struct workspace *space);
+/* What the lock of a session's worktree says. The caller frees both. */
+char *link_lock_reason(const struct workspace *space);
+
 /* Lock the worktree as link_create does, unless it is locked already. */
 int link_lock(const struct workspace *space, struct error *err);
 

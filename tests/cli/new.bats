@@ -72,6 +72,20 @@ setup() {
 	assert_equal "$(sessions exec late -- git cat-file -p "$second")" 389
 }
 
+@test "a session's worktree is registered as git would register it" {
+	local ours theirs file
+	git worktree add -q --no-checkout --lock -b other "$TEST_ROOT/elsewhere/task"
+	ours=$(git -C "$(sessions new task --no-run)" rev-parse --absolute-git-dir)
+	theirs=$REPO/.git/worktrees/task
+	assert_equal "$ours" "${theirs}1"
+	for file in HEAD commondir gitdir locked; do
+		assert_equal "$(stat -c %a "$ours/$file")" "$(stat -c %a "$theirs/$file")"
+	done
+	assert_equal "$(git worktree repair 2>&1; git worktree prune -nv 2>&1)" ""
+	git -C "$(sessions path task)" commit -q --allow-empty -m "From the host"
+	assert_equal "$(git -C "$(sessions path task)" log -g -1 --format=%gs)" "commit: From the host"
+}
+
 @test "--base takes a branch, a tag or a commit, and sets no upstream" {
 	local first mode base
 	first=$(git rev-parse HEAD)
