@@ -310,9 +310,12 @@ struct archive_size archive_estimate(const struct workspace *space, const struct
 			    survey->submodules.len ? ARGV("index", "modules") : ARGV("index"),
 			    &size);
 	VEC_EACH(submodule, &survey->submodules)
-		SIDE_EACH(side, submodule)
+		SIDE_EACH(side, submodule) {
 			add_remains(side->git_dir,
 				    ARGV("index", "modules", "objects", "packed-refs", "refs"),
 				    &size);
+			add_remains(side->dir, ARGV("copied-refs", "git", "host"), &size);
+			size.total += size_of_entry(side->dir) + size_of_entry(pointer);
+		}
 	return size;
 }

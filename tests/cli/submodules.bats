@@ -126,10 +126,11 @@ merge_on_host() {
 }
 
 @test "a base gets its own gitlinks, and what the host lacks stays empty with a note" {
-	(cd lib && commit_file lib.c newer)
+	(cd lib && git checkout -q --detach && commit_file lib.c newer)
 	git commit -qam "Move lib"
 	start old --base HEAD~
 	assert_equal "$(<"$TREE/lib/lib.c")" code
+	assert_equal "$(inside old 'git merge -q main; git submodule -q update; cat lib/lib.c')" newer
 	git update-index --cacheinfo "160000,$(git rev-parse HEAD),lib"
 	git update-index --add --cacheinfo "160000,$(git rev-parse HEAD),other"
 	git config -f .gitmodules submodule.other.path other
@@ -264,6 +265,11 @@ forced_round_trip() {
 	forced_round_trip
 }
 
+@test "so does a clone with no sandbox" {
+	start w --no-sandbox --clone
+	forced_round_trip
+}
+
 @test "a submodule that was emptied inside has its commits saved, and can be filled again" {
 	local commit
 	start w --clone
@@ -360,4 +366,17 @@ killed_at() {
 	sessions new idle --rm -- true </dev/null
 	sessions new w --rm -- sh -c 'cd lib; echo edit >lib.c; git stash -q' </dev/null
 	assert_equal "$(names)" w
+}
+
+@test "a host side that was replaced by a link to the user's own copies is left alone" {
+	local before
+	start w
+	before=$(users_state)
+	rm -rf .git/worktrees/w/modules
+	ln -s ../../modules .git/worktrees/w/modules
+	commit_everywhere w
+	sessions rm w
+	sessions restore w
+	assert_equal "$(users_state)" "$before"
+	(cd lib && assert_repository_sound)
 }

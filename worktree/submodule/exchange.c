@@ -10,6 +10,8 @@
 #include "worktree/stamp.h"
 #include "worktree/submodule/populate.h"
 
+#define HOST_HEAD SNAPSHOT_HOST_PREFIX "HEAD"
+
 /* One git directory, as it is now. Must not be moved once open. */
 struct look {
 	struct view view;
@@ -36,6 +38,31 @@ static int save(const struct look *look, struct error *err)
 	return fetch_save(&look->view, &look->snapshot, NULL, err);
 }
 
+/*
+ * The host's copy is usually detached, and `git submodule update` downloads a commit unless a ref
+ * reaches it. So its HEAD is copied too.
+ */
+static int follow_host(const struct look *look, struct error *err)
+{
+	const struct workspace *side = look->view.space;
+	const struct ref *shown = refs_find(&look->snapshot.refs, HOST_HEAD);
+	auto_buf transaction = { 0 };
+	AUTO(git) host = { 0 };
+	struct oid head;
+
+	git_on_host(&host, side->common_dir);
+	if (copies_advance(&look->view, &look->snapshot, err) < 0 ||
+	    git_resolve(&host, "HEAD", &head, err) < 0)
+		return -1;
+	/* A remote that is called "host" has the name already. */
+	if (!shown || !shown->target)
+		refs_plan(&transaction, HOST_HEAD, refs_value(&look->snapshot.refs, HOST_HEAD),
+			  &head);
+	if (transaction.len && pool_top_up(side->pool, side->common_dir, err) < 0)
+		return -1;
+	return refs_commit_unlogged(&look->view.git, &transaction, err);
+}
+
 /* It usually holds only what was published, which needs no second set of refs. */
 static int save_host_side(const struct workspace *side, struct error *err)
 {
@@ -44,7 +71,7 @@ static int save_host_side(const struct workspace *side, struct error *err)
 	if (look_at(&look, side, err) < 0 ||
 	    (fetch_is_due(side, &look.snapshot) && save(&look, err) < 0))
 		return -1;
-	return copies_advance(&look.view, &look.snapshot, err);
+	return follow_host(&look, err);
 }
 
 /* Each side sees the other's commits by way of the host's copy, and then of the pool. */
@@ -53,8 +80,11 @@ static int bring_together(const struct submodule *submodule, struct look *own, s
 	const struct workspace *space = submodule->sides;
 	bool took_in = false;
 
-	if (populate_lost_host_side(submodule, err) < 0 ||
-	    save_host_side(&submodule->sides[1], err) < 0 ||
+	if (populate_lost_host_side(submodule, err) < 0)
+		return -1;
+	if (!submodule_side_exists(&submodule->sides[1]))
+		return 0;
+	if (save_host_side(&submodule->sides[1], err) < 0 ||
 	    pool_top_up(space->pool, space->common_dir, err) < 0 ||
 	    publish(&own->view, &own->snapshot, &took_in, err) < 0)
 		return -1;
@@ -73,12 +103,10 @@ static int exchange_sides(const struct submodule *submodule, enum exchange_kind 
 	if (submodule_require_copy(submodule, err) < 0 || look_at(&own, space, err) < 0 ||
 	    ((space->session->linked || kind == EXCHANGE_FETCH) && save(&own, err) < 0))
 		return -1;
-	/* The host's copy is usually detached, so it gains commits while none of its refs moves. */
-	if ((space->linked ? bring_together(submodule, &own, err)
-			   : pool_top_up(space->pool, space->common_dir, err)) < 0)
+	if (space->linked && bring_together(submodule, &own, err) < 0)
 		return -1;
 	return kind == EXCHANGE_FETCH ? fetch_mirror(space, &own.snapshot, &mirrored, err)
-				      : copies_advance(&own.view, &own.snapshot, err);
+				      : follow_host(&own, err);
 }
 
 static int exchange_one(const struct submodule *submodule, enum exchange_kind kind,
@@ -163,7 +191,8 @@ static bool is_on_a_remote(const struct git *git, const struct oid *commit)
 	auto_buf out = { 0 };
 
 	return git_run(git, NULL,
-		       .args = ARGV("rev-list", "-n1", commit->hex, "--not", "--remotes"),
+		       .args = ARGV("rev-list", "-n1", commit->hex, "--not", "--exclude=host/*",
+				    "--remotes"),
 		       .out = &out) == 0 &&
 	       !out.len;
 }

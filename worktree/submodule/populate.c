@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/fs.h"
 #include "base/path.h"
@@ -134,6 +135,23 @@ static int activate(const struct filler *filler, const struct submodule *submodu
 	return 0;
 }
 
+/* Git looks for it below its parent's, and without a sandbox nothing is mounted there. */
+static int link_from_parent(const struct filler *filler, const struct submodule *submodule,
+			    struct error *err)
+{
+	auto_free char *usual = str_format(
+		"%s/modules/%s", workspace_of(filler, submodule->parent)->link, submodule->name);
+	auto_free char *folder = path_dirname(usual);
+
+	if (str_eq(usual, submodule->sides->link))
+		return 0;
+	if (fs_mkdirs(AT_FDCWD, folder, 0777, err) < 0)
+		return -1;
+	return symlink(submodule->sides->git_dir, usual) < 0
+		       ? err_sys(err, "cannot create '%s'", usual)
+		       : 0;
+}
+
 /* The record comes first, so that whoever undoes an interrupted creation finds the refs. */
 static int fill(const struct filler *filler, const struct submodule *submodule,
 		const struct seed_source *source, struct error *err)
@@ -151,7 +169,9 @@ static int fill(const struct filler *filler, const struct submodule *submodule,
 	if (submodule_point(submodule, filler->tree, submodule->path, err) < 0 ||
 	    checkout_new(space, &bytes, err) < 0)
 		return -1;
-	return activate(filler, submodule, source, err);
+	return activate(filler, submodule, source, err) < 0
+		       ? -1
+		       : link_from_parent(filler, submodule, err);
 }
 
 static int empty_again(const struct filler *filler, const struct submodule *submodule,

@@ -178,9 +178,14 @@ int submodule_require_copy(const struct submodule *submodule, struct error *err)
 
 bool submodule_side_exists(const struct workspace *side)
 {
-	auto_free char *head = path_join(side->git_dir, "HEAD");
+	const char *top =
+		submodule_side_is_hosted(side) ? str_or(side->session->link, "") : side->dir;
+	auto_close int outer = fs_open_dir(AT_FDCWD, top, NULL);
+	auto_close int dir = outer < 0 ? -1
+				       : fs_open_beneath(outer, side->git_dir + strlen(top) + 1,
+							 O_DIRECTORY, NULL);
 
-	return fs_exists(AT_FDCWD, head);
+	return dir >= 0 && fs_exists(dir, "HEAD");
 }
 
 bool submodule_side_is_hosted(const struct workspace *side)

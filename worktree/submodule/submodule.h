@@ -60,7 +60,7 @@ bool submodule_copy_is_at(const char *top, const char *path);
 /* Fails, with the remedy, if the host's copy is gone. */
 int submodule_require_copy(const struct submodule *submodule, struct error *err);
 
-/* False once someone has deleted this git directory. */
+/* False once someone has deleted this git directory, or put a link to another in its place. */
 bool submodule_side_exists(const struct workspace *side);
 /* Whether it lies in the host's repository, rather than in the session's folder. */
 bool submodule_side_is_hosted(const struct workspace *side);
