@@ -4,6 +4,7 @@
 
 load helpers
 load agents
+load readme
 
 setup() {
 	common_setup
@@ -58,6 +59,18 @@ asked() {
 	run offline sessions run fix --prompt fourth
 	assert_success
 	assert_equal "$(asked '.prompts[1:]')" '["second","--third","fourth"]'
+}
+
+@test "the README's example starts Codex, waits, sends it more and attaches" {
+	local screen=$TEST_ROOT/screen
+	readme_block sh 3 >"$TEST_ROOT/example"
+	{
+		wait_until grep -qs "Now do the changelog" "$REQUESTS"
+		wait_until grep -qa changelog "$screen"
+		printf '\034'
+	} | offline script -qefc "bash -e '$TEST_ROOT/example'" "$screen" >/dev/null
+	grep -qai detached "$screen"
+	sessions stop docs
 }
 
 @test "Codex in a terminal reports its status, takes a message at its prompt, and resumes" {
