@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # A repository with the submodule lib (named "the/lib"), which has the submodule deep.
 # shellcheck disable=SC2016 # the scripts in single quotes expand inside the sandbox
+# shellcheck disable=SC2154 # bats' `run` sets stderr
 
 load helpers
 load git
@@ -324,8 +325,9 @@ forced_round_trip() {
 # Fails if it starts fewer.
 killed_at() {
 	: >"$TEST_ROOT/calls"
-	run env KILL_AT="$1" PATH="$TEST_ROOT/killer:$PATH" sessions "${@:2}"
-	((status == 137))
+	local ended=0
+	KILL_AT=$1 PATH=$TEST_ROOT/killer:$PATH sessions "${@:2}" >/dev/null || ended=$?
+	((ended == 137))
 }
 
 @test "a kill during new, rm or restore loses nothing and leaves nothing" {
