@@ -48,7 +48,7 @@ static void work(struct sideline *sideline)
 int parallel_each(struct parallel *job, size_t count, struct error *err)
 {
 	struct crew crew = { .job = job, .count = count, .err = err };
-	struct worker workers[PARALLEL_MAX_WORKERS];
+	struct worker workers[PARALLEL_MAX_WORKERS] = { { .crew = &crew } };
 	size_t hired = parallel_workers();
 
 	if (hired > count)

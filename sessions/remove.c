@@ -8,6 +8,7 @@
 #include "sessions/measure.h"
 #include "sessions/pools.h"
 #include "worktree/archive.h"
+#include "worktree/link.h"
 #include "worktree/strip.h"
 #include "worktree/unsaved.h"
 
@@ -26,6 +27,9 @@ static int check_unprotected(struct store *store, struct session *session, struc
 		return -1;
 	if (session->row.pinned)
 		return refuse(removal, KEEP_PINNED, "it has just been pinned", err);
+	auto_free char *locked = link_foreign_lock(&session->space);
+	if (locked)
+		return refuse(removal, KEEP_PINNED, "`git worktree lock` has just taken it", err);
 	if (lock_is_held(store, LOCK_LIVE, session->row.id))
 		return refuse(removal, KEEP_ACTIVE, "it has just been started", err);
 	return 0;

@@ -94,7 +94,8 @@ static bool take_path(struct reader *reader, const uint8_t *entry_start, struct 
 static bool take_entry(struct reader *reader, struct index *index)
 {
 	const uint8_t *stat = take(reader, STAT_BYTES + index->hash_bytes);
-	unsigned flags = 0, more = 0;
+	unsigned flags = 0;
+	unsigned more = 0;
 
 	if (!stat || !take_flags(reader, &flags) ||
 	    (flags & FLAG_EXTENDED && !take_flags(reader, &more)) ||

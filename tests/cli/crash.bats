@@ -22,6 +22,8 @@ setup() {
 
 @test "a git that is writing outlives its killed group, and recovery waits for it" {
 	local before group
+	# On a branch that exists, it is git that adds the worktree.
+	git branch existing
 	before=$(traces)
 	mkdir "$TEST_ROOT/slow"
 	cat >"$TEST_ROOT/slow/git" <<-SCRIPT
@@ -35,7 +37,7 @@ setup() {
 		exec '$(command -v git)' "\$@"
 	SCRIPT
 	chmod +x "$TEST_ROOT/slow/git"
-	PATH=$TEST_ROOT/slow:$PATH setsid --fork sessions new task --no-run 3>&-
+	PATH=$TEST_ROOT/slow:$PATH setsid --fork sessions new task --branch existing --no-run 3>&-
 	wait_until test -s "$TEST_ROOT/writing"
 	group=$(<"$TEST_ROOT/writing")
 	kill -KILL -- "-$group"

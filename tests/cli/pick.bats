@@ -72,6 +72,16 @@ assert_terminal_restored() {
 	assert_equal "$(cat "$TREE/draft")" late
 }
 
+@test "a worktree that is locked while the list is open stays" {
+	start task
+	pick
+	git worktree unlock "$TREE"
+	git worktree lock --reason mine "$TREE"
+	term send-keys Space Enter
+	await '^task +kept .* pinned'
+	test -e "$TREE/README.md"
+}
+
 @test "Ctrl-C, Escape and a signal put the terminal back and remove nothing" {
 	start task
 	for ending in C-c:130 Escape:0; do

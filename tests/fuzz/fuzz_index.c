@@ -15,7 +15,8 @@ static void check_rewritten(struct index *index)
 	REQUIRE(index_parse(&again, &file, index->hash_bytes, NULL) == 0);
 	REQUIRE(again.len == index->len && index_tree_hash(&again));
 	for (size_t i = 0; i < again.len; i++) {
-		const struct index_entry *a = &index->items[i], *b = &again.items[i];
+		const struct index_entry *a = &index->items[i];
+		const struct index_entry *b = &again.items[i];
 
 		REQUIRE(str_eq(a->path, b->path) && a->mode == b->mode);
 		REQUIRE(memcmp(a->hash, b->hash, index->hash_bytes) == 0);
