@@ -225,11 +225,18 @@ int fetch_mirror(const struct workspace *space, const struct snapshot *snapshot,
 /* A missing object makes git fail, which also means no. */
 static bool reached_from(const struct git *host, const char *prefix, const struct buf *revisions)
 {
-	auto_free char *glob = str_format("--glob=%s*", prefix);
+	auto_buf input = { 0 };
+	AUTO(refs) refs = { 0 };
 	auto_buf out = { 0 };
 
-	return git_run(host, NULL, .args = ARGV("rev-list", "-n1", "--stdin", "--not", glob),
-		       .input = revisions, .out = &out) == 0 &&
+	/* Not by --glob, for which git reads every ref, and so those of all other sessions. */
+	if (refs_list(host, prefix, false, &refs, NULL) < 0)
+		return false;
+	buf_add(&input, revisions->data, revisions->len);
+	VEC_EACH(ref, &refs)
+		buf_format(&input, "^%s\n", ref->oid.hex);
+	return git_run(host, NULL, .args = ARGV("rev-list", "-n1", "--stdin"), .input = &input,
+		       .out = &out) == 0 &&
 	       !out.len;
 }
 
