@@ -48,5 +48,8 @@ const char *http_header(const struct http_reply *reply, const char *name);
 /* The target of the Link header's rel="next", or NULL on the last page. The caller owns *url. */
 int http_next_page(const struct http_reply *reply, char **url, struct error *err);
 
+/* Load the library now, so that the first request need not. That request reports any failure. */
+void http_client_warm_up(struct http_client *client);
+
 void http_reply_free(struct http_reply *reply);
 void http_client_free(struct http_client *client);

@@ -36,6 +36,11 @@ int http_curl_open(struct http_client *client, struct error *err)
 	return client->curl ? 0 : err_set(err, "cannot start an HTTP client");
 }
 
+void http_client_warm_up(struct http_client *client)
+{
+	http_curl_open(client, NULL);
+}
+
 int http_curl_add_header(struct curl_slist **headers, const char *header, struct error *err)
 {
 	/* The value may be a secret, so the message leaves it out. */

@@ -118,6 +118,17 @@ static void ask(struct forge_repos *repos, struct forge_query *queries, size_t c
 	}
 }
 
+void forge_warm_up(const struct forge_context *context)
+{
+	AUTO(forge_survey) survey = { .context = context };
+
+	forge_survey_remotes(&survey);
+	VEC_EACH(repo, &survey.repos) {
+		server_has_token(repo->server);
+		http_client_warm_up(&repo->server->client);
+	}
+}
+
 void forge_lookup(const struct forge_context *context, struct forge_query *queries, size_t count)
 {
 	AUTO(forge_survey) survey = { .context = context };

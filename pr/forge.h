@@ -94,6 +94,11 @@ struct forge_context {
 	const char *cache_dir;         /* for replies that have an ETag; NULL to keep none */
 };
 
+/*
+ * Do ahead the slow steps that a lookup begins with: find the tokens and load the HTTP library.
+ * Contacts nothing, and leaves any failure to the lookup. Of use only if the context has `servers`.
+ */
+void forge_warm_up(const struct forge_context *context);
 /* Answer the queries of one repository. A failure is recorded in each query that it touches. */
 void forge_lookup(const struct forge_context *context, struct forge_query *queries, size_t count);
 

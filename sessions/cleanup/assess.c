@@ -7,6 +7,7 @@
 #include "sessions/cleanup/landed.h"
 #include "sessions/cleanup/merged.h"
 #include "sessions/locks.h"
+#include "sessions/purge.h"
 #include "sessions/settings.h"
 #include "sessions/sync.h"
 #include "worktree/link.h"
@@ -158,9 +159,14 @@ static void assess_locally(struct store *store, const struct assess_request *req
 	AUTO(lock) change = { 0 };
 
 	/* So that another command's removal cannot look like a damaged tree. */
-	result->gone = lock_take(&change, store, LOCK_CHANGE, session->row.id, NULL) < 0 ||
-		       session_load(store, session->row.id, session, NULL) < 0 ||
-		       session->row.state != STATE_READY;
+	if (lock_take(&change, store, LOCK_CHANGE, session->row.id, &failure) < 0 ||
+	    session_load(store, session->row.id, session, &failure) < 0) {
+		result->gone = session_is_purged(store, session);
+		result->facts.unloaded = true;
+		assessment_explain(result, KEEP_UNREADABLE, "%s", failure.message);
+		return;
+	}
+	result->gone = session->row.state != STATE_READY;
 	if (result->gone)
 		return;
 	session->space.extra_caches = NULL;
@@ -187,10 +193,9 @@ static bool wants_forge(const struct assess_request *request, const struct asses
 
 /* A forge is asked about all the sessions of one repository together. */
 static void assess_merges(struct store *store, const struct assess_request *request,
-			  struct assessments *results)
+			  struct forge_servers *servers, struct assessments *results)
 {
 	auto_free struct assessment **batch = mem_resize(NULL, results->len, sizeof(void *));
-	AUTO(forge_servers) servers = { 0 };
 	auto_free bool *asked = mem_alloc(results->len * sizeof(*asked));
 
 	for (size_t first = 0; first < results->len; first++) {
@@ -210,7 +215,7 @@ static void assess_merges(struct store *store, const struct assess_request *requ
 			request->progress("Asking the forge about",
 					  batch[0]->session->row.repo_path, 0, 0);
 		if (count)
-			merged_assess(store, request->config, &servers, batch, count);
+			merged_assess(store, request->config, servers, batch, count);
 	}
 }
 
@@ -273,6 +278,7 @@ struct local_job {
 	struct crew_job job;
 	const struct assess_request *request;
 	const struct tree_users *users;
+	struct warm_up *warm_up;
 };
 
 static void run_local_job(struct crew_job *job, struct store *store, struct assessment *result)
@@ -282,22 +288,36 @@ static void run_local_job(struct crew_job *job, struct store *store, struct asse
 	assess_locally(store, local->request, local->users, result);
 }
 
+/* No sooner, since a token is looked for only if it will be needed. */
+static void warm_up_if_wanted(struct crew_job *job, struct assessment *result)
+{
+	const struct local_job *local = CONTAINER_OF(job, struct local_job, job);
+
+	if (wants_forge(local->request, result))
+		warm_up_start(local->warm_up, result->session);
+}
+
 void assess(struct store *store, struct sessions *list, const struct assess_request *request,
 	    struct assessments *results)
 {
 	AUTO(tree_users) users = { 0 };
+	AUTO(warm_up) warm_up = { .store = store, .config = request->config };
 	struct local_job local = {
 		.job = { .run = run_local_job, .progress = request->progress, .doing = "Checking" },
 		.request = request,
 		.users = &users,
+		.warm_up = &warm_up,
 	};
 
 	VEC_EACH(session, list)
 		if (session->row.state == STATE_READY)
 			VEC_PUSH(results)->session = session;
 	status_scan(store, &users);
+	if (results->len > 1)
+		local.job.done = warm_up_if_wanted;
 	crew_each(store, results, &local.job);
-	assess_merges(store, request, results);
+	sideline_join(&warm_up.sideline);
+	assess_merges(store, request, &warm_up.servers, results);
 	VEC_EACH(result, results)
 		conclude(request, result);
 }

@@ -18,6 +18,8 @@ static enum verdict decide_by_merge(const struct facts *facts)
 
 enum verdict cleanup_decide(const struct facts *facts, const struct rules *rules, time_t now)
 {
+	if (facts->unloaded)
+		return KEEP_UNREADABLE;
 	if (facts->direct && !rules->retire)
 		return KEEP_DIRECT;
 	if (facts->pinned != ANSWER_NO)

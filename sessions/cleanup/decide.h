@@ -34,7 +34,8 @@ enum answer {
 };
 
 struct facts {
-	bool direct; /* the tree is the user's own checkout */
+	bool unloaded; /* it could not be locked or loaded, so none of the rest is known */
+	bool direct;   /* the tree is the user's own checkout */
 	enum answer pinned;
 	enum status status;
 	time_t last_active_at;

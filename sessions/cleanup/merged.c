@@ -139,6 +139,34 @@ static void make_query(const struct pushes *pushes, const struct assessment *res
 		query->tip = str_dup(result->tip.hex);
 }
 
+static void run_warm_up(struct sideline *sideline)
+{
+	struct warm_up *self = CONTAINER_OF(sideline, struct warm_up, sideline);
+	AUTO(forge_access) access = { 0 };
+
+	if (forge_access_open(&access, self->store, &self->config->forges, self->common_dir, NULL) <
+	    0)
+		return;
+	access.context.servers = &self->servers;
+	forge_warm_up(&access.context);
+}
+
+void warm_up_start(struct warm_up *warm_up, const struct session *session)
+{
+	if (warm_up->common_dir)
+		return;
+	warm_up->common_dir = str_dup(session->row.git_dir);
+	warm_up->sideline.run = run_warm_up;
+	sideline_start(&warm_up->sideline);
+}
+
+void warm_up_free(struct warm_up *warm_up)
+{
+	sideline_join(&warm_up->sideline);
+	forge_servers_free(&warm_up->servers);
+	free(warm_up->common_dir);
+}
+
 void merged_assess(struct store *store, const struct config *config, struct forge_servers *servers,
 		   struct assessment **batch, size_t count)
 {

@@ -1,7 +1,21 @@
 /* The facts that come from a forge: a session's pull requests, and whether one holds its tip. */
 #pragma once
 
+#include "base/parallel.h"
 #include "sessions/cleanup/assess.h"
+
+/* Readies one repository's forges beside other work. Start it zeroed but for the first two. */
+struct warm_up {
+	const struct store *store;
+	const struct config *config;
+	char *common_dir;
+	struct forge_servers servers; /* the caller's to use once `sideline` is joined */
+	struct sideline sideline;
+};
+
+/* For a session that the forge will be asked about. Only the first call does anything. */
+void warm_up_start(struct warm_up *warm_up, const struct session *session);
+void warm_up_free(struct warm_up *warm_up);
 
 /* For sessions of one repository. Also stores the pull request that best describes each. */
 void merged_assess(struct store *store, const struct config *config, struct forge_servers *servers,

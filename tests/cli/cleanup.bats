@@ -387,3 +387,24 @@ setup() {
 	run --separate-stderr -0 sessions -C "$TEST_ROOT" cleanup --landed --yes
 	refute test -d "$TREE"
 }
+
+@test "a session whose row cannot be read again is reported as unreadable, not as gone" {
+	start_landed finished
+	# Holds the session's LOCK_CHANGE until cleanup waits for it, and then spoils the table.
+	run --separate-stderr -1 python3 - "$STORE" <<-'SCRIPT'
+		import fcntl, sqlite3, subprocess, sys, time
+		with open(f"{sys.argv[1]}/locks", "r+") as locks:
+		    fcntl.lockf(locks, fcntl.LOCK_EX, 1, 16 + 1)
+		    cleanup = subprocess.Popen(["sessions", "cleanup", "--landed", "--json"])
+		    while cleanup.poll() is None and f" WRITE {cleanup.pid} " not in "".join(
+		            line for line in open("/proc/locks") if "->" in line):
+		        time.sleep(0.01)
+		    sqlite3.connect(f"{sys.argv[1]}/sessions.db", isolation_level=None).execute(
+		        "ALTER TABLE sessions RENAME pr_url TO spoilt")
+		sys.exit(cleanup.wait())
+	SCRIPT
+	assert_json '[.sessions[] | .action, .reason]' '["kept","unreadable"]'
+	assert_json '.sessions[0].detail | contains("pr_url")' true
+	sql 'ALTER TABLE sessions RENAME spoilt TO pr_url'
+	assert_equal "$(names)" finished
+}

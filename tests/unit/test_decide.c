@@ -65,6 +65,8 @@ static void the_first_reason_to_keep_wins(void **state)
 	assert_reason(&facts, &usual, "direct");
 	assert_reason(&facts, &by_hand, "direct");
 	assert_reason(&facts, &(struct rules){ .retire = true }, "pinned");
+	facts.unloaded = true;
+	assert_reason(&facts, &usual, "unreadable");
 }
 
 static void any_one_fact_decides_and_unmerged_drops_only_the_merge_rule(void **state)
