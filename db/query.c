@@ -85,6 +85,20 @@ int query_run(struct db *db, const char *sql, const struct value *values, struct
 	return query_number(db, sql, values, &(int64_t){ 0 }, err);
 }
 
+int query_run_unsynced(struct db *db, const char *sql, const struct value *values,
+		       struct error *err)
+{
+	/* Within a transaction, only its end waits. */
+	if (!sqlite3_get_autocommit(db->handle))
+		return query_run(db, sql, values, err);
+	if (query_script(db, "PRAGMA synchronous = NORMAL", err) < 0)
+		return -1;
+	int outcome = query_run(db, sql, values, err);
+	if (query_script(db, "PRAGMA synchronous = FULL", outcome < 0 ? NULL : err) < 0)
+		return -1;
+	return outcome;
+}
+
 int query_script(struct db *db, const char *sql, struct error *err)
 {
 	return sqlite3_exec(db->handle, sql, NULL, NULL, NULL) == SQLITE_OK ? 0 : fail(db, err);

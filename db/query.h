@@ -38,6 +38,12 @@ char *query_text(struct query *query);
 void query_free(struct query *query);
 
 int query_run(struct db *db, const char *sql, const struct value *values, struct error *err);
+/*
+ * The same without waiting for the disk, for what can be found out again. A power cut may undo it,
+ * but harms nothing else, and the next ordinary commit makes it last.
+ */
+int query_run_unsynced(struct db *db, const char *sql, const struct value *values,
+		       struct error *err);
 /* The first column of the first row, or 0 if there is none. */
 int query_number(struct db *db, const char *sql, const struct value *values, int64_t *number,
 		 struct error *err);

@@ -245,16 +245,18 @@ int db_session_touch(struct db *db, int64_t id, struct error *err)
 
 int db_session_set_size(struct db *db, int64_t id, int64_t bytes, time_t when, struct error *err)
 {
-	return query_run(db, "UPDATE sessions SET size_bytes = ?, size_checked_at = ? WHERE id = ?",
-			 VALUES(INT(bytes), INT(when), INT(id)), err);
+	return query_run_unsynced(
+		db, "UPDATE sessions SET size_bytes = ?, size_checked_at = ? WHERE id = ?",
+		VALUES(INT(bytes), INT(when), INT(id)), err);
 }
 
 int db_session_set_pr(struct db *db, int64_t id, const struct pr_row *pr, struct error *err)
 {
-	return query_run(db,
-			 "UPDATE sessions SET pr_number = nullif(?, 0), pr_state = ?, pr_url = ?"
-			 " WHERE id = ?",
-			 VALUES(INT(pr->number), TEXT(pr->state), TEXT(pr->url), INT(id)), err);
+	return query_run_unsynced(
+		db,
+		"UPDATE sessions SET pr_number = nullif(?, 0), pr_state = ?, pr_url = ?"
+		" WHERE id = ?",
+		VALUES(INT(pr->number), TEXT(pr->state), TEXT(pr->url), INT(id)), err);
 }
 
 void session_row_free(struct session_row *row)

@@ -105,6 +105,7 @@ int db_session_set_base(struct db *db, int64_t id, const char *commit, struct er
 /* Store the row's agent and prompt. */
 int db_session_set_agent(struct db *db, const struct session_row *row, struct error *err);
 int db_session_touch(struct db *db, int64_t id, struct error *err);
+/* A power cut may undo these two, which only save asking again. */
 int db_session_set_size(struct db *db, int64_t id, int64_t bytes, time_t when, struct error *err);
 int db_session_set_pr(struct db *db, int64_t id, const struct pr_row *pr, struct error *err);
 

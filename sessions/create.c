@@ -175,8 +175,7 @@ static int fill_tree(const struct creation *creation, int64_t *tree_bytes, struc
 	bool review = creation->request->flags->review;
 
 	/* The host's hooks are the user's own, and no stranger's to read or to set off. */
-	if ((space->linked && agreement_begin(space, err) < 0) ||
-	    seed_git_dir(space, &creation->source, err) < 0 ||
+	if (seed_git_dir(space, &creation->source, err) < 0 ||
 	    (review && seed_drop_hooks(space, err) < 0) || provide_objects(creation, err) < 0)
 		return -1;
 	if ((creation->request->spare
@@ -200,15 +199,43 @@ static int record_size(const struct creation *creation, int64_t tree_bytes, stru
 				  err);
 }
 
+/* The records that filling the tree does not read. Their waits for the disk pass beside it. */
+struct paperwork {
+	struct sideline sideline;
+	const struct creation *creation;
+	struct error failure;
+};
+
+static void paperwork_free(struct paperwork *paperwork)
+{
+	sideline_join(&paperwork->sideline);
+	error_free(&paperwork->failure);
+}
+
+static void do_paperwork(struct sideline *sideline)
+{
+	struct paperwork *self = CONTAINER_OF(sideline, struct paperwork, sideline);
+	const struct session *session = self->creation->session;
+
+	if (session_flags_save(session, self->creation->request->flags, &self->failure) == 0 &&
+	    session->space.linked)
+		agreement_begin(&session->space, &self->failure);
+}
+
 static int fill(const struct creation *creation, struct error *err)
 {
 	struct session *session = creation->session;
+	AUTO(paperwork) paperwork = { .sideline.run = do_paperwork, .creation = creation };
 	int64_t tree_bytes = -1;
 
-	if (session_flags_save(session, creation->request->flags, err) < 0 ||
-	    (session->space.direct ? direct_prepare(session, err)
-				   : fill_tree(creation, &tree_bytes, err)) < 0 ||
-	    record_size(creation, tree_bytes, err) < 0)
+	sideline_start(&paperwork.sideline);
+	if ((session->space.direct ? direct_prepare(session, err)
+				   : fill_tree(creation, &tree_bytes, err)) < 0)
+		return -1;
+	sideline_join(&paperwork.sideline);
+	if (paperwork.failure.message)
+		return err_set(err, "%s", paperwork.failure.message);
+	if (record_size(creation, tree_bytes, err) < 0)
 		return -1;
 	return session_enter(creation->store, session, STATE_READY, err);
 }
