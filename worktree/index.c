@@ -69,26 +69,44 @@ static bool take_number(struct reader *reader, size_t *number)
 	return false;
 }
 
+/* Up to its terminator, which is taken too. NULL if it has none. */
+static const char *take_text(struct reader *reader, size_t *len)
+{
+	const uint8_t *end = memchr(reader->at, 0, (size_t)(reader->end - reader->at));
+
+	*len = end ? (size_t)(end - reader->at) : 0;
+	return end ? (const char *)take(reader, *len + 1) : NULL;
+}
+
+/* Before version 4 a path is whole, so it is used where it lies. */
+static bool take_whole_path(struct reader *reader, const uint8_t *entry_start, const char **path)
+{
+	size_t len = 0;
+
+	*path = take_text(reader, &len);
+	size_t overhang = (size_t)(reader->at - entry_start) % ENTRY_ALIGNMENT;
+	return len && len <= PATH_LIMIT && (!overhang || take(reader, ENTRY_ALIGNMENT - overhang));
+}
+
 /* Version 4 gives how much to drop from the path before, and what to add. */
-static bool take_path(struct reader *reader, const uint8_t *entry_start, struct buf *paths)
+static bool take_shortened_path(struct reader *reader, struct buf *paths)
 {
 	size_t before = paths->len ? paths->len - reader->previous - 1 : 0;
-	size_t dropped = before;
 	size_t start = paths->len;
+	size_t dropped = 0;
+	size_t added = 0;
 
-	if (reader->version == 4 && (!take_number(reader, &dropped) || dropped > before))
+	if (!take_number(reader, &dropped) || dropped > before)
 		return false;
-	const uint8_t *end = memchr(reader->at, 0, (size_t)(reader->end - reader->at));
+	const char *ending = take_text(reader, &added);
 	size_t kept = before - dropped;
-	size_t added = end ? (size_t)(end - reader->at) : 0;
-	if (!end || !(kept + added) || kept + added > PATH_LIMIT || start > INDEX_MAX_BYTES)
+	if (!ending || !(kept + added) || kept + added > PATH_LIMIT || start > INDEX_MAX_BYTES)
 		return false;
-	for (size_t i = 0; i < kept; i++)
-		buf_add_char(paths, paths->data[reader->previous + i]);
-	buf_add(paths, take(reader, added + 1), added + 1);
+	buf_reserve(paths, kept + added + 1);
+	buf_add(paths, paths->data + reader->previous, kept);
+	buf_add(paths, ending, added + 1);
 	reader->previous = start;
-	size_t overhang = (size_t)(reader->at - entry_start) % ENTRY_ALIGNMENT;
-	return reader->version == 4 || !overhang || take(reader, ENTRY_ALIGNMENT - overhang);
+	return true;
 }
 
 static bool take_entry(struct reader *reader, struct index *index)
@@ -96,14 +114,17 @@ static bool take_entry(struct reader *reader, struct index *index)
 	const uint8_t *stat = take(reader, STAT_BYTES + index->hash_bytes);
 	unsigned flags = 0;
 	unsigned more = 0;
+	const char *path = NULL;
 
 	if (!stat || !take_flags(reader, &flags) ||
 	    (flags & FLAG_EXTENDED && !take_flags(reader, &more)) ||
 	    more & ~(unsigned)(FLAG_SKIP_WORKTREE | FLAG_INTENT_TO_ADD) ||
-	    !take_path(reader, stat, &index->paths))
+	    !(reader->version == 4 ? take_shortened_path(reader, &index->paths)
+				   : take_whole_path(reader, stat, &path)))
 		return false;
 	uint32_t mode = word(stat, 6);
 	*VEC_PUSH(index) = (struct index_entry){
+		.path = path,
 		.hash = stat + STAT_BYTES,
 		.stat = { word(stat, 0), word(stat, 1), word(stat, 2), word(stat, 3), word(stat, 4),
 			  word(stat, 5), word(stat, 7), word(stat, 8), word(stat, 9) },
@@ -137,7 +158,8 @@ static bool point_at_paths(struct index *index)
 	size_t offset = 0;
 
 	VEC_EACH(entry, index) {
-		entry->path = buf_next_record(&index->paths, &offset);
+		if (!entry->path)
+			entry->path = buf_next_record(&index->paths, &offset);
 		int order = before ? strcmp(before->path, entry->path) : -1;
 		if (order > 0 || (order == 0 && (!before->stage || before->stage >= entry->stage)))
 			return false;
