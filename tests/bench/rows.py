@@ -200,8 +200,9 @@ def idle(lab):
     def sleepers():
         return {pid for pid in lab.background() if Path(f"/proc/{pid}/comm").read_text() == "sleep\n"}
 
-    time.sleep(seconds / 5)
     wait_until(sleepers, "the command to start")
+    # Past ACTIVITY_START_MS, when the supervisor wakes once to begin delivering messages.
+    time.sleep(seconds * 3 / 5)
     helpers = set(lab.background()) - sleepers()
     before = context_switches(helpers)
     time.sleep(seconds)
