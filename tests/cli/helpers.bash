@@ -7,7 +7,7 @@
 # SESSIONS_BIN names the program under test. To run one file by hand:
 #     SESSIONS_BIN=$PWD/build/sessions bats tests/cli/usage.bats
 
-bats_require_minimum_version 1.7.0
+bats_require_minimum_version 1.8.0
 
 setup() {
 	common_setup

@@ -152,6 +152,7 @@ with_own_etc() {
 		'mount -n --bind "$TEST_ROOT/etc" /etc; eval "$1"' bash "$1"
 }
 
+# bats test_tags=not-root
 @test "a mount in the host's /etc shows inside, beside the generated files" {
 	[[ $EUID -ne 0 ]] || skip "root never gets an overlay"
 	echo mounted >"$TEST_ROOT/hosts"
@@ -161,6 +162,7 @@ with_own_etc() {
 	assert_output $'mounted\n1'
 }
 
+# bats test_tags=not-root
 @test "the host's changes to /etc uncover neither its passwd nor a name that is denied" {
 	[[ $EUID -ne 0 ]] || skip "root never gets an overlay"
 	cat >"$TEST_ROOT/change" <<-'END'

@@ -133,7 +133,7 @@ assert_work_is_there() {
 @test "a removal that was killed before its second check ended is undone" {
 	start_with_work
 	local call
-	for call in 1 4; do
+	for call in 1 2; do
 		crash_in removing "$call" rm task
 		[[ ! -e $TREE ]]
 		assert_work_is_there
@@ -142,7 +142,9 @@ assert_work_is_there() {
 
 @test "a removal that was killed while deleting is finished, and can be restored" {
 	start_with_work
-	crash_in deleting 1 rm task
+	# Deleting a merged branch is the one step of that state that starts git.
+	git merge -q sessions/task
+	crash_in deleting 1 cleanup --landed
 	assert_equal "$(names --removed)" task
 	assert_equal "$(git worktree list | wc -l)" 1
 	sessions restore task
