@@ -100,6 +100,15 @@ static bool scan_task(struct scan *scan, int task_fd)
 	return true;
 }
 
+/* Most processes are, and this tells in one call. */
+static bool is_closed_to_us(int proc_fd, const char *pid)
+{
+	auto_free char *link = str_format("%s/cwd", pid);
+	char first;
+
+	return readlinkat(proc_fd, link, &first, 1) < 0 && errno == EACCES;
+}
+
 static void scan_process(struct scan *scan, int proc_fd, const char *pid)
 {
 	auto_close int process_fd = fs_open_dir(proc_fd, pid, NULL);
@@ -121,13 +130,15 @@ void tree_users_scan(struct tree_users *users, const char *const *roots)
 	struct scan scan = { .users = users };
 	auto_strv names = { 0 };
 	auto_close int proc_fd = list_folder(AT_FDCWD, "/proc", &names);
+	pid_t self = getpid();
 
 	for (; *roots; roots++)
 		strv_add_owned(&scan.roots, resolve(*roots));
 	for (size_t i = 0; i < names.len; i++) {
 		int64_t pid = 0;
 
-		if (!str_to_int(names.items[i], &pid) || pid == getpid())
+		if (!str_to_int(names.items[i], &pid) || pid == self ||
+		    is_closed_to_us(proc_fd, names.items[i]))
 			continue;
 		scan.pid = (pid_t)pid;
 		scan_process(&scan, proc_fd, names.items[i]);

@@ -65,9 +65,8 @@ test_processes() {
 	local root=$TEST_ROOT
 	(
 		unset TEST_ROOT
-		grep -lszxFf <(echo "TEST_ROOT=$root") /proc/[0-9]*/environ
-		grep -lszFf <(echo "$root/") /proc/[0-9]*/cmdline
-		true
+		grep -lszxFf <(echo "TEST_ROOT=$root") /proc/[0-9]*/environ || true
+		grep -lszFf <(echo "$root/") /proc/[0-9]*/cmdline || true
 	) | env -u TEST_ROOT cut -d/ -f3
 }
 
