@@ -96,6 +96,18 @@ merge_on_host() {
 	merge_on_host
 }
 
+@test "a worktree merges without a fetch, and a fetch lets its submodule be pushed" {
+	start w
+	commit_everywhere w
+	git merge -q sessions/w
+	git submodule -q update --recursive
+	assert_equal "$(heads .)" "$(heads_inside w)"
+	git init -q --bare "$TEST_ROOT/up/lib"
+	sessions fetch w
+	git -C lib push -q origin refs/sandboxes/w/sessions/w:refs/heads/w
+	assert_equal "$(git -C "$TEST_ROOT/up/lib" rev-parse w)" "$(git -C lib rev-parse HEAD)"
+}
+
 @test "a clone's submodules are filled, and fetch brings branches, stashes and dropped commits" {
 	local before held commit
 	start w --clone
