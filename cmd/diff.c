@@ -94,7 +94,12 @@ const struct command cmd_diff = {
 	.name = "diff",
 	.summary = "Show all that a session has changed, committed or not",
 	.description = "The patch runs from the merge base to the tree as it is, with untracked "
-		       "files. Git runs in a sandbox for this, so it is safe on any session.",
+		       "files. Git runs in a sandbox for this, so it is safe on any session.\n"
+		       "The merge base is with the session's own copy of its base branch, which "
+		       "follows yours when "
+		       "the session runs or is restored. Once that copy has the session's commits, "
+		       "they no "
+		       "longer count as changes, here or in `show`.",
 	.operand = OPERAND_SESSION,
 	.options = OPTIONS({ .name = "names", .help = "List the changed files, without a patch" },
 			   OPTION_JSON),
