@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/str.h"
+#include "base/text.h"
 #include "cmd/describe.h"
 #include "cmd/outcomes.h"
 
@@ -37,6 +38,18 @@ char *advice_remedy(enum verdict verdict, const char *name)
 	return remedy->lead ? str_format("%s: %s %s", remedy->lead, remedy->command, name) : NULL;
 }
 
+char *advice_merge(const struct session *session, const char *branch)
+{
+	bool published = session->space.linked && branch && str_eq(branch, session->row.branch);
+	auto_free char *ref =
+		str_format("%s%s", published ? "" : str_after(session->space.mirror, "refs/"),
+			   str_or(branch, "@detached"));
+	auto_free char *word = text_shell_word(ref);
+
+	return published ? str_format("git merge %s", word)
+			 : str_format("sessions fetch %s && git merge %s", session->row.name, word);
+}
+
 /* What to type for some sessions, gathered one at a time. */
 struct addressee {
 	const struct session *session;
@@ -68,10 +81,22 @@ static void print_remedy(enum verdict verdict, const struct remedy *remedy,
 	output_hint(lead, "%s %s", remedy->command, operand);
 }
 
+static void print_merge(const struct addressee *to, bool with_repo)
+{
+	if (!to->count)
+		return;
+	auto_free char *lead = str_format("  %s, to merge it yourself:", verdict_name(KEEP_NO_PR));
+	auto_free char *command = to->count == 1 && !with_repo
+					  ? advice_merge(to->session, to->session->row.branch)
+					  : str_dup("git merge BRANCH");
+	output_hint(lead, "%s", command);
+}
+
 static void print_remedies(const struct outcomes *outcomes, enum verdict verdict, bool with_repo)
 {
 	struct addressee all = { 0 };
 	struct addressee unproposed = { 0 };
+	struct addressee forgeless = { 0 };
 	struct addressee unsearched = { 0 };
 
 	VEC_EACH(outcome, outcomes) {
@@ -82,11 +107,12 @@ static void print_remedies(const struct outcomes *outcomes, enum verdict verdict
 		address(&all, outcome);
 		if (verdict != KEEP_NO_PR || facts->has_commits != ANSWER_YES)
 			continue;
-		address(&unproposed, outcome);
+		address(outcome->assessment->lacks_forge ? &forgeless : &unproposed, outcome);
 		if (facts->landed == ANSWER_UNKNOWN)
 			address(&unsearched, outcome);
 	}
 	print_remedy(verdict, &open_pr, &unproposed, with_repo);
+	print_merge(&forgeless, with_repo);
 	print_remedy(verdict, &seek_proof, &unsearched, with_repo);
 	print_remedy(verdict, &remedies[verdict], &all, with_repo);
 }

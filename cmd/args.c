@@ -51,14 +51,20 @@ static int unknown_option(const struct command *command, const char *written, st
 	return -1;
 }
 
+static char *join_choices(const char *const *choices)
+{
+	auto_strv list = { 0 };
+
+	strv_add_all(&list, choices);
+	return strv_join(&list, ", ");
+}
+
 static int not_a_choice(const char *taker, const char *const *choices, const char *text,
 			struct error *err)
 {
 	const char *nearest = text_nearest(text, choices);
-	auto_strv list = { 0 };
+	auto_free char *allowed = join_choices(choices);
 
-	strv_add_all(&list, choices);
-	auto_free char *allowed = strv_join(&list, ", ");
 	error_set(err, ERROR_USAGE, "%s takes one of %s, not '%s'", taker, allowed, text);
 	return nearest ? err_hint(err, "Did you mean '%s'?", nearest) : -1;
 }
@@ -145,6 +151,11 @@ static int check_operands(const struct args *args, struct error *err)
 		least = most = 0;
 	if (command->second_operand)
 		most = 2;
+	if (args->operands.len < least && choices.len) {
+		auto_free char *allowed = join_choices(strv_argv(&choices));
+
+		return err_usage(err, "%s needs one of %s", command->name, allowed);
+	}
 	if (args->operands.len < least)
 		return err_usage(err, "%s is missing", command_operand_name(command));
 	if (choices.len && args->operands.len && !strv_has(&choices, args_operand(args)))
@@ -188,8 +199,15 @@ int args_parse(const struct command *command, const char *const *words, struct a
 	args->command = command;
 	if (parse_words(args, words, err) == 0)
 		return 0;
-	auto_free char *synopsis = command_synopsis(command);
-	return err_hint(err, "Usage: %s (see 'sessions help %s')", synopsis, command->name);
+	args_append_usage(args, err);
+	return -1;
+}
+
+void args_append_usage(const struct args *args, struct error *err)
+{
+	auto_free char *synopsis = command_synopsis(args->command);
+
+	error_append(err, "Usage: %s (see 'sessions help %s')", synopsis, args->command->name);
 }
 
 void args_free(struct args *args)

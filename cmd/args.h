@@ -29,6 +29,8 @@ struct args {
 /* `words` follow the command's name and end with NULL. Every failure is a usage error. */
 int args_parse(const struct command *command, const char *const *words, struct args *args,
 	       struct error *err);
+/* The line that ends those errors, for a command that finds one more of their kind. */
+void args_append_usage(const struct args *args, struct error *err);
 void args_free(struct args *args);
 
 /* The first operand, or NULL. */

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/str.h"
+#include "base/text.h"
 #include "cmd/commands.h"
 #include "cmd/fetch_host.h"
 #include "cmd/help.h"
@@ -66,6 +67,16 @@ static int send_away(const struct venue *where, const struct command *command,
 	return visit_run(&call, with_input, &status, err) < 0 ? -1 : status;
 }
 
+static int refuse_cd(const char *host, const char *session, struct error *err)
+{
+	auto_free char *name = text_shell_word(session);
+
+	error_set(err, ERROR_USAGE, "`cd` cannot take your shell to another machine");
+	error_append(err, "For a shell in the session: sessions --host %s exec %s -- sh", host,
+		     name);
+	return err_hint(err, "For its folder there:       sessions --host %s path %s", host, name);
+}
+
 static int run_from_here(struct venue *where, const struct command *command,
 			 const char *const *words, struct error *err)
 {
@@ -77,6 +88,8 @@ static int run_from_here(struct venue *where, const struct command *command,
 		help_command(command);
 		return STATUS_OK;
 	}
+	if (command == &cmd_cd)
+		return refuse_cd(where->hosts.items[0], args_operand(&args), err);
 	if (venue_add_given(where, &args, err) < 0)
 		return -1;
 	return command == &cmd_list ? list_hosts(where, &args, err) : fetch_host(where, &args, err);
@@ -87,7 +100,7 @@ int forward_run(struct venue *where, const struct command *command, const char *
 {
 	bool several = where->hosts.len > 1;
 
-	if (command == &cmd_fetch ||
+	if (command == &cmd_fetch || command == &cmd_cd ||
 	    (command == &cmd_list && (several || has_option(words, "--host"))))
 		return run_from_here(where, command, words, err);
 	if (several)

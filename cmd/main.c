@@ -83,6 +83,20 @@ static int find_command(struct invocation *call, struct error *err)
 	return commands_find(name, &call->command, err);
 }
 
+static int enter_folders(const struct invocation *call, struct error *err)
+{
+	VEC_EACH(folder, &call->where.folders) {
+		if (chdir(*folder) == 0)
+			continue;
+		error_set_errno(err, "cannot change to '%s'", *folder);
+		if (call->tether.words)
+			error_append(err, "With --host, leave out '~/': a relative path starts at "
+					  "the home there.");
+		return -1;
+	}
+	return 0;
+}
+
 static int run_here(struct invocation *call, struct error *err)
 {
 	AUTO(args) args = { 0 };
@@ -98,10 +112,7 @@ static int run_here(struct invocation *call, struct error *err)
 		help_command(call->command);
 		return STATUS_OK;
 	}
-	VEC_EACH(folder, &call->where.folders)
-		if (chdir(*folder) < 0)
-			return err_sys(err, "cannot change to '%s'", *folder);
-	return call->command->run(&args, err);
+	return enter_folders(call, err) < 0 ? -1 : call->command->run(&args, err);
 }
 
 static int invoke(struct invocation *call, struct error *err)

@@ -77,8 +77,11 @@ static int check_usage(const struct args *args, struct error *err)
 				      "use it with --purge, and with no NAME");
 	if (!by_age && args_has(args, "all"))
 		return err_usage(err, "--all only widens --purge --idle AGE to every repository");
-	if (!by_age && !args->operands.len)
-		return err_usage(err, "NAME is missing");
+	if (!by_age && !args->operands.len) {
+		error_set(err, ERROR_USAGE, "NAME is missing");
+		args_append_usage(args, err);
+		return -1;
+	}
 	if (args_has(args, "purge") && !args_has(args, "yes") && !output_can_ask())
 		return err_usage(err, "--purge cannot be undone, and there is no terminal to ask "
 				      "on: add --yes");

@@ -1,26 +1,34 @@
 #include "cmd/summary.h"
 
 #include "base/str.h"
+#include "cmd/advice.h"
 #include "cmd/describe.h"
+#include "worktree/repo.h"
 
 static void print_next_steps(const struct session *session, const struct review *review)
 {
 	const char *name = session->row.name;
 	bool is_spent = review->untouched || session->space.direct;
+	bool has_work = !is_spent && review->changes.commits;
+	auto_free char *merge = has_work && repo_lacks_remote(session->space.common_dir)
+					? advice_merge(session, review->branch)
+					: NULL;
 
 	if (review->changes.len)
 		output_hint("  See them:     ", "sessions diff %s", name);
 	if (session->space.direct && review->uncommitted)
 		output_hint("  Keep them:    ", "git add and git commit, in your checkout");
-	if (review->unfetched)
+	if (review->unfetched && !merge)
 		output_hint("  Get them:     ", "sessions fetch %s", name);
-	if (!is_spent && review->changes.commits)
+	if (merge)
+		output_hint("  Merge them:   ", "%s", merge);
+	else if (has_work)
 		output_hint("  Propose them: ", "sessions pr %s", name);
 	output_hint("  Go on:        ", "sessions run %s", name);
 	if (is_spent)
 		output_hint("  Remove it:    ", "sessions rm %s", name);
-	else if (review->changes.commits)
-		output_hint("  Once merged:  ", "sessions cleanup");
+	else if (has_work)
+		output_hint("  Once merged:  ", "sessions cleanup%s", merge ? " --landed" : "");
 }
 
 void summary_print_review(const struct session *session, const struct review *review)

@@ -35,7 +35,7 @@ static int check_unprotected(struct store *store, struct session *session, struc
 	return 0;
 }
 
-/* A branch of ours may go if it is merged, or if nothing was ever committed on it. */
+/* A branch of ours may go if proved merged, or if nothing was ever committed on it. */
 static struct oid spent_branch(const struct assessment *assessment)
 {
 	struct oid spent = assessment->merged_branch;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/str.h"
+#include "base/text.h"
 #include "sessions/sync.h"
 #include "worktree/fetch.h"
 #include "worktree/link.h"
@@ -106,6 +107,34 @@ static int find_head(struct store *store, const struct scope *scope, char **base
 	return 0;
 }
 
+static void suggest_nearest_ref(const struct repo *repo, const char *base, struct error *err)
+{
+	auto_strv names = { 0 };
+	AUTO(refs) refs = { 0 };
+	AUTO(git) host = { 0 };
+
+	git_on_host(&host, repo->common_dir);
+	refs_list(&host, NULL, false, &refs, NULL);
+	VEC_EACH(ref, &refs)
+		for (const char *const *kind = ARGV("refs/heads/", "refs/remotes/", "refs/tags/");
+		     *kind; kind++)
+			if (str_starts(ref->name, *kind))
+				strv_add(&names, str_after(ref->name, *kind));
+	const char *nearest = text_nearest(base, strv_argv(&names));
+	/* A tag may name something other than a commit. */
+	if (nearest && !str_eq(nearest, base))
+		error_append(err, "Did you mean '%s'?", nearest);
+}
+
+static int unknown_base(const struct repo *repo, const char *base, bool fetched, struct error *err)
+{
+	error_set(err, ERROR_FAILURE, "the base '%s' is not a commit of this repository", base);
+	suggest_nearest_ref(repo, base, err);
+	if (fetched || repo_lacks_remote(repo->common_dir))
+		return -1;
+	return err_hint(err, "If it is new on the remote, add --fetch.");
+}
+
 int start_find_base(struct store *store, const struct scope *scope,
 		    const struct start_request *request, struct session_row *row, struct error *err)
 {
@@ -123,12 +152,8 @@ int start_find_base(struct store *store, const struct scope *scope,
 	if ((head ? find_head(store, scope, &row->base, &commit, err)
 		  : repo_resolve(&scope->repo, row->base, &commit, err)) < 0)
 		return -1;
-	if (!oid_is_set(&commit)) {
-		error_set(err, ERROR_FAILURE, "the base '%s' is not a commit of this repository",
-			  row->base);
-		return request->fetch ? -1
-				      : err_hint(err, "If it is new on the remote, add --fetch.");
-	}
+	if (!oid_is_set(&commit))
+		return unknown_base(&scope->repo, row->base, request->fetch, err);
 	if (request->fetch)
 		prefer_upstream(&scope->repo, &row->base, &commit);
 	row->base_commit = str_dup(commit.hex);
@@ -192,7 +217,7 @@ static char *make_up_name(const struct claim *claim)
 	return str_format("task-%lld", (long long)highest + 1);
 }
 
-/* A removed session of the same name may have left its unmerged branch, which stays as it is. */
+/* A removed session of the same name may have left its branch, which stays as it is. */
 static int claim_usual_branch(struct store *store, const struct claim *claim,
 			      struct session_row *row, struct error *err)
 {
@@ -205,8 +230,9 @@ static int claim_usual_branch(struct store *store, const struct claim *claim,
 			break;
 		if (suffix == 2 && !user_of(claim, usual, true) && !user_of(claim, usual, false)) {
 			error_set(err, ERROR_FAILURE, "the branch '%s' already exists", usual);
-			return err_hint(err, "Choose another name, or work on it with --branch %s",
-					usual);
+			error_append(err, "Choose another name, or work on it with --branch %s",
+				     usual);
+			return err_hint(err, "If it is merged, delete it: git branch -d %s", usual);
 		}
 		str_take(&row->branch, str_format("%s-%d", usual, suffix));
 	}

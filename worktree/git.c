@@ -113,6 +113,19 @@ static const char *subcommand(const char *const *args)
 	return *args;
 }
 
+/* A line that ends with a colon leads into the next. */
+static char *join_lines(const struct strv *lines)
+{
+	auto_buf text = { 0 };
+
+	VEC_EACH(line, lines) {
+		const char *gap = str_ends(buf_str(&text), ":") ? " " : "; ";
+
+		buf_format(&text, "%s%s", text.len ? gap : "", *line);
+	}
+	return buf_steal(&text);
+}
+
 /* Git's complaint on one line, without its labels and hints. */
 static int complain(const struct git_call *call, struct proc_result *result, struct error *err)
 {
@@ -131,8 +144,10 @@ static int complain(const struct git_call *call, struct proc_result *result, str
 	if (!lines.len)
 		return err_set(err, "git %s ended with status %d", subcommand(call->args),
 			       result->status);
-	auto_free char *text = strv_join(&lines, "; ");
-	return err_set(err, "git %s: %s", subcommand(call->args), text);
+	auto_free char *text = join_lines(&lines);
+	bool too_old = strstr(text, "unknown repository extension");
+	return err_set(err, "git %s: %s%s", subcommand(call->args), text,
+		       too_old ? " (this git may be too old for the repository)" : "");
 }
 
 /* False if time ran out. A filesystem without such locks has nobody to wait for. */

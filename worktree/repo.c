@@ -210,3 +210,10 @@ int repo_remote_names(const char *common_dir, struct strv *names, struct error *
 			strv_add(names, name);
 	return 0;
 }
+
+bool repo_lacks_remote(const char *common_dir)
+{
+	auto_strv names = { 0 };
+
+	return repo_remote_names(common_dir, &names, NULL) == 0 && !names.len;
+}

@@ -35,3 +35,5 @@ void repo_reach_remotes(const struct repo *repo, struct git *git);
 /* Update the remote-tracking branches of `remote`, with the user's own credentials. */
 int repo_fetch(const struct repo *repo, const char *remote, struct error *err);
 int repo_remote_names(const char *common_dir, struct strv *names, struct error *err);
+/* For choosing advice: false if git cannot tell. */
+bool repo_lacks_remote(const char *common_dir);

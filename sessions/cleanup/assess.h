@@ -35,6 +35,7 @@ struct assessment {
 	struct oid tip;
 	struct strv branches;     /* the names that its work may have been pushed under */
 	struct oid merged_branch; /* the session's branch, if all of it is merged */
+	bool lacks_forge;         /* no remote is on a known one */
 	struct strv caches;
 	struct strv dropped;         /* the caches that would go: see dropped_name */
 	int64_t tree_bytes;          /* 0 if unknown */

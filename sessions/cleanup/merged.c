@@ -110,6 +110,7 @@ static void take_answer(struct store *store, const struct forge_query *query,
 	result->facts.pr_open = answer_of(open);
 	result->facts.pr_merged = answer_of(merged);
 	result->facts.pr_closed = answer_of(closed);
+	result->lacks_forge = query->outcome == FORGE_NONE;
 	if (!has_commits)
 		assessment_explain(result, KEEP_NO_PR, "it has no commits of its own");
 	else if (query->outcome == FORGE_NONE)

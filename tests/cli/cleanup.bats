@@ -359,7 +359,8 @@ setup() {
 	run -0 sessions cleanup --landed
 	[[ ${lines[3]} == second*"git finds no proof that it has landed" ]] || fail "$output"
 	assert_output_contains "To undo: sessions restore first"
-	assert_output_contains "sessions pr second"
+	assert_output_contains "git merge sessions/second"
+	refute_output_contains "sessions pr"
 	refute_output_contains "cleanup --landed"
 }
 

@@ -14,6 +14,8 @@ setup() {
 @test "a session lives from new through a squash merge to cleanup and restore" {
 	work_on task
 	assert_kept no_pr
+	run -0 sessions cleanup
+	assert_output_contains "sessions pr task"
 
 	git push -q origin sessions/task
 	forge_pr 12 open sessions/task "$(forge_git rev-parse sessions/task)"

@@ -123,6 +123,34 @@ setup() {
 	[[ -e $TREE/news ]]
 }
 
+@test "a misspelt base gets a suggestion, and no advice to fetch without a remote" {
+	run -125 sessions new --no-run --base mian
+	assert_output_contains "Did you mean 'main'?"
+	refute_output_contains "--fetch"
+}
+
+@test "a git that does not know the repository's format is called too old" {
+	git config core.repositoryFormatVersion 1
+	git config extensions.fromTheFuture true
+	run -125 sessions new --no-run
+	assert_output_contains "extension found: fromthefuture (this git may be too old"
+}
+
+@test "without a remote, the summary's commands merge the work and clean it up" {
+	local mode
+	for mode in "" --clone; do
+		run -0 sessions new "w$mode" $mode -- sh -c 'echo $0 >work; git add work; git commit -qm Work' "w$mode"
+		refute_output_contains "sessions pr"
+		eval "$(sed -n 's/^  Merge them: *//p' <<<"$output")"
+		assert_equal "$(cat work)" "w$mode"
+		eval "$(sed -n 's/^  Once merged: *//p' <<<"$output") --yes"
+		assert_equal "$(sessions list --json | jq length)" 0
+	done
+	git remote add origin "$TEST_ROOT/elsewhere"
+	run -0 sessions new shared -- git commit -q --allow-empty -m Work
+	assert_output_contains "sessions pr shared"
+}
+
 @test "--fetch with no remote, or one that is gone, makes nothing" {
 	new_fails 125 "needs a remote" --no-run --fetch
 	git remote add origin "$TEST_ROOT/gone"

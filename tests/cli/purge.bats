@@ -128,3 +128,16 @@ setup() {
 	run -0 sessions cleanup --history --json
 	assert_json '.[0].sessions | map([.name, .action, .reason])' '[["old","purged","landed"]]'
 }
+
+@test "rm and a purge leave a branch that has commits, and new says how to free its name" {
+	start task
+	commit_inside task file
+	git merge -q sessions/task
+	sessions rm task
+	sessions rm --purge task --yes
+	is_at sessions/task "$(git rev-parse main)"
+	run -125 sessions new task --no-run
+	assert_output_contains "git branch -d sessions/task"
+	git branch -d sessions/task
+	start task
+}

@@ -64,6 +64,10 @@ has_status() {
 	assert_output_contains "cannot open the prompt file 'README.txt'"
 	run -1 sessions --host box -C repo list
 	assert_output_contains "cannot change to 'repo'"
+	assert_output_contains "a relative path starts at the home there"
+	run -2 sessions --host box cd w
+	assert_output_contains "sessions --host box exec w -- sh"
+	refute_output_contains shell-init
 	[[ ! -e $STORE ]]
 }
 

@@ -48,6 +48,13 @@ on_terminal() {
 	assert_stderr_contains "Did you mean 'list'?"
 }
 
+@test "a missing operand is answered with its choices, if it has any, and the usage" {
+	run -2 sessions shell-init
+	assert_output_contains "shell-init needs one of bash, zsh, fish"
+	run -2 sessions rm
+	assert_output_contains $'NAME is missing\n  Usage: sessions rm'
+}
+
 @test "an abbreviated option is refused" {
 	run sessions rm --f name
 	assert_status 2
