@@ -80,9 +80,9 @@ const struct command cmd_doctor = {
 	.description = "Tries each kernel feature that the sandbox needs, and names the fix for "
 		       "one that fails.\n"
 		       "Looks for faulty settings, a damaged database, interrupted steps, folders "
-		       "without a record, trees that were deleted by hand, broken .git files and "
-		       "remotes, and repositories that are gone. If a repository has moved, run "
-		       "this in its new place. No work is ever deleted.\n"
+		       "without a record, trees and pools that were deleted by hand, broken .git "
+		       "files and remotes, and repositories that are gone. If a repository has "
+		       "moved, run this in its new place. No work is ever deleted.\n"
 		       "The status is 1 if anything is still wrong afterwards.",
 	.examples = ARGV("sessions doctor --dry-run"),
 	.options =

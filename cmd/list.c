@@ -13,6 +13,7 @@
 #include "cmd/suggest.h"
 #include "sessions/cleanup/assess.h"
 #include "sessions/measure.h"
+#include "sessions/orphans.h"
 
 enum {
 	WATCH_INTERVAL_MS = 500
@@ -105,6 +106,13 @@ static int watch(struct context *context, const struct args *args, struct error 
 	return STATUS_OK;
 }
 
+static bool has_orphans(struct store *store)
+{
+	AUTO(store_ids) ids = { 0 };
+
+	return orphans_find(store, &ids, NULL) == 0 && ids.len;
+}
+
 static int list_here(const struct args *args, struct error *err)
 {
 	bool all = args_has(args, "all");
@@ -127,6 +135,9 @@ static int list_here(const struct args *args, struct error *err)
 		output_note("No sessions to show.%s",
 			    args->given.len ? ""
 					    : " 'sessions list --removed' has the removed ones.");
+	else if (has_orphans(&context.store))
+		output_note("No sessions are on record, but the store holds folders of some.\n"
+			    "'sessions doctor' says how to take them back.");
 	else
 		output_note("No sessions yet. 'sessions new' starts one.%s",
 			    context.scope.repo.common_dir ? "\nIf this repository has moved, "

@@ -149,6 +149,23 @@ int db_sessions_total_size(struct db *db, int64_t *bytes, struct error *err)
 	return query_number(db, "SELECT sum(size_bytes) FROM sessions", NULL, bytes, err);
 }
 
+int db_sessions_first_tree(struct db *db, int64_t *id, char **tree, struct error *err)
+{
+	AUTO(query) query = { 0 };
+
+	if (query_start(&query, db,
+			"SELECT id, tree FROM sessions WHERE NOT adopted AND mode <> ?"
+			" AND tree <> '' ORDER BY id LIMIT 1",
+			VALUES(TEXT(mode_names[MODE_DIRECT])), err) < 0)
+		return -1;
+	int found = query_step(&query, err);
+	if (found <= 0)
+		return found;
+	*id = query_int(&query);
+	*tree = query_text(&query);
+	return 0;
+}
+
 int db_session_insert(struct db *db, struct session_row *row, struct error *err)
 {
 	row->state = STATE_CREATING;

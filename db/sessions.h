@@ -86,6 +86,8 @@ int db_sessions_find(struct db *db, const struct session_filter *filter, struct 
 
 /* The stored sizes of all sessions, added up. */
 int db_sessions_total_size(struct db *db, int64_t *bytes, struct error *err);
+/* The oldest session with a tree in the store; *tree stays NULL if none has. The caller frees. */
+int db_sessions_first_tree(struct db *db, int64_t *id, char **tree, struct error *err);
 /* Insert in STATE_CREATING, and set row->id. */
 int db_session_insert(struct db *db, struct session_row *row, struct error *err);
 /* Insert a row that was lost, with its id and state. Its repository and pool must have theirs. */

@@ -1,5 +1,6 @@
 #include "sessions/store.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -8,16 +9,31 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "db/sessions.h"
 #include "sandbox/policy.h"
 #include "worktree/size.h"
 
 #define DATABASE "sessions.db"
 
+/* Its target is never made: that may belong on a disk that is not mounted. */
+static int refuse_dangling_link(const char *root, struct error *err)
+{
+	auto_free char *path = str_dup(root);
+
+	while (!fs_exists(AT_FDCWD, path) && strrchr(path, '/'))
+		*strrchr(path, '/') = '\0';
+	auto_free char *target = fs_read_link(AT_FDCWD, path);
+	if (target && access(path, F_OK) < 0 && errno == ENOENT)
+		return err_set(err, "'%s' is a symbolic link to '%s', which does not exist", path,
+			       target);
+	return 0;
+}
+
 static int make_root(struct store *store, const char *root, struct error *err)
 {
 	struct stat st;
 
-	if (fs_mkdirs(AT_FDCWD, root, 0700, err) < 0)
+	if (refuse_dangling_link(root, err) < 0 || fs_mkdirs(AT_FDCWD, root, 0700, err) < 0)
 		return -1;
 	store->root = realpath(root, NULL);
 	if (!store->root || stat(store->root, &st) < 0)
@@ -54,6 +70,34 @@ char *store_usual_root(void)
 	return path_xdg("XDG_DATA_HOME", ".local/share", "sessions");
 }
 
+int store_check_unmoved(const struct store *store, int64_t id, const char *tree, struct error *err)
+{
+	auto_free char *below = str_format("/s/%lld/work", (long long)id);
+	auto_free char *work = tree ? path_dirname(tree) : NULL;
+
+	if (!work || !str_ends(work, below))
+		return 0;
+	auto_free char *former = str_ndup(work, strlen(work) - strlen(below));
+	if (str_eq(former, store->root))
+		return 0;
+	return err_set(
+		err,
+		"the store has moved from '%s' to '%s', and works only at its old path: move "
+		"it back, or bind-mount it there (a symbolic link will not do)",
+		former, store->root);
+}
+
+/* Its sessions would look broken, and whatever mended or removed them would do harm. */
+static int refuse_if_moved(struct store *store, struct error *err)
+{
+	auto_free char *tree = NULL;
+	int64_t id = 0;
+
+	if (db_sessions_first_tree(&store->db, &id, &tree, err) < 0)
+		return -1;
+	return store_check_unmoved(store, id, tree, err);
+}
+
 int store_open(struct store *store, const char *root, struct error *err)
 {
 	auto_free char *usual = store_usual_root();
@@ -72,7 +116,7 @@ int store_open(struct store *store, const char *root, struct error *err)
 	reserve_open(&store->reserve, store->root);
 	reserve_borrow(&store->reserve);
 	auto_free char *database = path_join(store->root, DATABASE);
-	return db_open(&store->db, database, err);
+	return db_open(&store->db, database, err) < 0 ? -1 : refuse_if_moved(store, err);
 }
 
 void store_free(struct store *store)

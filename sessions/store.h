@@ -17,9 +17,12 @@ struct store {
 /*
  * Open the store at `root`, or at $XDG_DATA_HOME/sessions if that is NULL, creating it if need be.
  * Start `store` zeroed but for `notify`. A process opens one store: see locks.h.
+ * One that has moved since its oldest session was made is refused.
  */
 int store_open(struct store *store, const char *root, struct error *err);
 void store_free(struct store *store);
+/* Fails, with the remedy, if session `id`'s recorded `tree` shows that the store has moved. */
+int store_check_unmoved(const struct store *store, int64_t id, const char *tree, struct error *err);
 bool store_exists(const char *root);
 /* $XDG_DATA_HOME/sessions, or NULL without a home. The caller frees. */
 char *store_usual_root(void);

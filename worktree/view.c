@@ -39,7 +39,8 @@ int view_open(struct view *view, const struct workspace *space, const struct wor
 	view->place = place ? *place : workspace_usual_place(space);
 	if (space->direct && tree_access == SANDBOX_WRITE)
 		return err_set(err, "'%s' is your own checkout, and is left as it is", space->tree);
-	if (view->place.tree && workspace_check(space, &view->place, err) < 0)
+	if ((view->place.tree ? workspace_check(space, &view->place, err)
+			      : workspace_check_pool(space, err)) < 0)
 		return -1;
 	if (!space->confined)
 		open_unconfined(view);

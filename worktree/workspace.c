@@ -52,6 +52,13 @@ const char *workspace_host_side_refs(const struct workspace *space)
 	return space->session ? space->link : space->common_dir;
 }
 
+int workspace_check_pool(const struct workspace *space, struct error *err)
+{
+	if (space->direct || !space->confined || fs_is_dir(AT_FDCWD, space->pool))
+		return 0;
+	return err_set(err, "the object pool '%s' is gone: run `sessions doctor`", space->pool);
+}
+
 int workspace_check(const struct workspace *space, const struct workspace_place *place,
 		    struct error *err)
 {
@@ -73,7 +80,7 @@ int workspace_check(const struct workspace *space, const struct workspace_place 
 		return err_wrap(err, "the tree's .git file is missing or replaced");
 	if (!link_is_named_by(space, content.data))
 		return err_set(err, "the tree's .git file no longer points to '%s'", space->link);
-	return 0;
+	return workspace_check_pool(space, err);
 }
 
 static void grant_own_tree(const struct workspace *space, const struct workspace_place *place,

@@ -38,6 +38,8 @@ int check_orphan_pools(struct checkup *checkup, struct error *err);
 int check_stale_remotes(struct checkup *checkup, struct error *err);
 
 /* Of checkup->session, whose LOCK_CHANGE is held. */
+int check_store_moved(struct checkup *checkup, struct error *err);
+int check_pools(struct checkup *checkup, struct error *err);
 int check_repository(struct checkup *checkup, struct error *err);
 int check_tree_moved(struct checkup *checkup, struct error *err);
 int check_worktree_record(struct checkup *checkup, struct error *err);

@@ -128,6 +128,25 @@ int check_intents(struct checkup *checkup, struct error *err)
 	return 0;
 }
 
+static void report_lost_folder(struct checkup *checkup)
+{
+	const struct workspace *space = &checkup->session->space;
+	const struct session_row *row = &checkup->session->row;
+	long long id = row->id;
+	struct finding *finding = checkup_found(checkup, "its folder '%s' is gone", space->dir);
+	auto_free char *unpin = row->pinned ? str_format("sessions unpin %lld && ", id) : NULL;
+
+	finding->detail =
+		space->direct
+			? str_dup("Put it back if you can. If not, this forgets the session.")
+			: str_format(
+				  "Put it back if you can. If not, make a branch of what you need "
+				  "from %s in '%s'; then this forgets the session, with those "
+				  "refs.",
+				  space->durable, row->repo_path);
+	finding->command = str_format("%ssessions rm --force --purge %lld", str_or(unpin, ""), id);
+}
+
 int check_label(struct checkup *checkup, struct error *err)
 {
 	const struct session *session = checkup->session;
@@ -137,13 +156,7 @@ int check_label(struct checkup *checkup, struct error *err)
 	if (row->state != STATE_READY && row->state != STATE_REMOVED)
 		return 0;
 	if (!fs_is_dir(AT_FDCWD, session->space.dir)) {
-		auto_free char *detail = str_format(
-			"Put it back if you can. Its fetched commits are under %s in '%s'.",
-			session->space.durable, row->repo_path);
-
-		finding_advise(
-			checkup_found(checkup, "its folder '%s' is gone", session->space.dir),
-			detail, NULL);
+		report_lost_folder(checkup);
 		return 0;
 	}
 	if (label_is_current(session->space.dir, row))

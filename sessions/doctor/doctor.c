@@ -12,8 +12,10 @@ struct check {
 
 /* In order: each may take for granted that those before it left nothing wrong. */
 static const struct check session_checks[] = {
+	{ "store_moved", check_store_moved, false },
 	{ "label", check_label, false },
 	{ "repository", check_repository, false },
+	{ "pool", check_pools, true },
 	{ "tree_moved", check_tree_moved, true },
 	{ "worktree_record", check_worktree_record, true },
 	{ "git_file", check_git_file, true },

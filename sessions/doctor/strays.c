@@ -6,30 +6,66 @@
 #include "sessions/doctor/check.h"
 #include "sessions/orphans.h"
 
+static void report_unusable(struct checkup *checkup, int64_t id, const struct session_row *label,
+			    const char *why)
+{
+	auto_free char *dir = store_session_dir(checkup->store, id);
+	struct finding *finding = checkup_found(checkup, "the folder '%s' has no record", dir);
+	auto_error moved = { 0 };
+
+	finding->detail =
+		store_check_unmoved(checkup->store, id, label->tree, &moved) < 0
+			? str_format("It cannot be taken back yet, since %s.", moved.message)
+			: str_format("It cannot be taken back (%s). Copy out what you need, and "
+				     "then delete it.",
+				     why);
+}
+
+static void report_one(struct checkup *checkup, const struct session *session)
+{
+	auto_free char *word = text_shell_word(session->space.dir);
+	struct finding *finding =
+		checkup_found(checkup, "the folder '%s' has no record", session->space.dir);
+
+	finding->session = str_dup(session->row.name);
+	finding_advise(finding, "It can be taken back.", str_format("sessions adopt %s", word));
+}
+
+static void report_many(struct checkup *checkup, const struct sessions *lost)
+{
+	auto_strv names = { 0 };
+
+	VEC_EACH(session, lost)
+		strv_add(&names, session->row.name);
+	auto_free char *list = strv_join(&names, ", ");
+	finding_advise(checkup_found(checkup, "the folders of %zu sessions have no record: %s",
+				     lost->len, list),
+		       "Outside a repository, this takes them all back. In one, it takes back that "
+		       "repository's, and adopts its other worktrees too.",
+		       str_dup("sessions adopt --all"));
+}
+
 int check_orphan_folders(struct checkup *checkup, struct error *err)
 {
 	AUTO(store_ids) ids = { 0 };
+	AUTO(sessions) lost = { 0 };
 
 	if (orphans_find(checkup->store, &ids, err) < 0)
 		return -1;
 	VEC_EACH(id, &ids) {
-		auto_free char *dir = store_session_dir(checkup->store, *id);
-		auto_free char *word = text_shell_word(dir);
-		struct finding *finding =
-			checkup_found(checkup, "the folder '%s' has no record", dir);
-		AUTO(session) session = { 0 };
+		struct session *session = VEC_PUSH(&lost);
 		auto_error unreadable = { 0 };
 
-		if (orphan_read(checkup->store, *id, &session, &unreadable) < 0) {
-			finding->detail = str_format("It cannot be taken back (%s). Copy out what "
-						     "you need, and then delete it.",
-						     unreadable.message);
+		if (orphan_read(checkup->store, *id, session, &unreadable) == 0)
 			continue;
-		}
-		finding->session = str_dup(session.row.name);
-		finding_advise(finding, "It can be taken back.",
-			       str_format("sessions adopt %s", word));
+		report_unusable(checkup, *id, &session->row, unreadable.message);
+		session_free(session);
+		lost.len--;
 	}
+	if (lost.len == 1)
+		report_one(checkup, lost.items);
+	else if (lost.len)
+		report_many(checkup, &lost);
 	return 0;
 }
 

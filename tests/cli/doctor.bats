@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016 # scripts in single quotes are for the shell inside
+# shellcheck disable=SC2154 # bats' `run` sets stderr
 # What `doctor` finds and repairs, and that the work survives it.
 
 load helpers
@@ -64,7 +65,7 @@ assert_work_is_there() {
 	mkdir -p "$STORE/s/90" "$STORE/pools/91"
 	echo unknown >"$STORE/s/90/file"
 	doctor_says 1 "orphan_folder=needs_person orphan_pool=needs_person"
-	eval "$(jq -r '.findings[0].command' <<<"$output")"
+	eval "$(jq -r '.findings[].command | values' <<<"$output")"
 	assert_work_is_there task
 	doctor_says 1 "orphan_folder=needs_person orphan_pool=needs_person"
 	assert_json '.findings | length' 2
@@ -248,4 +249,84 @@ assert_work_is_there() {
 	rm "$STORE"/sessions.db*
 	sessions adopt --all
 	assert_work_is_there task
+}
+
+@test "a lost database is noticed by list, and one command brings all sessions back" {
+	start other --clone
+	start_with_work task
+	rm "$STORE"/sessions.db*
+	run -0 sessions list
+	assert_output_contains "sessions doctor' says how to take them back"
+	doctor_says 1 "orphan_folder=needs_person orphan_pool=needs_person"
+	assert_json '[.findings[].command | values] | join(";")' "sessions adopt --all"
+	sessions adopt --all
+	doctor_says 0 ""
+	assert_work_is_there task
+}
+
+@test "a store that has moved is refused, untouched, until it is back" {
+	start_with_work task
+	local before command
+	before=$(fingerprint "$STORE/s" && traces)
+	mv "$STORE" "$TEST_ROOT/moved"
+	ln -s "$TEST_ROOT/moved" "$STORE"
+	for command in "1 doctor" "1 rm --force task" "125 exec task -- true" "125 new --no-run"; do
+		# shellcheck disable=SC2086 # a command and its arguments
+		run --separate-stderr sessions ${command#* }
+		assert_one_error "${command%% *}" "has moved from '$STORE' to '$TEST_ROOT/moved'"
+		refute grep purge <<<"$stderr"
+	done
+	mv "$STORE/sessions.db" "$TEST_ROOT/kept.db"
+	doctor_says 1 "orphan_folder=needs_person orphan_pool=needs_person"
+	assert_output_contains "has moved from '$STORE'"
+	rm "$STORE"/sessions.db* "$STORE"
+	mv "$TEST_ROOT/moved" "$STORE"
+	mv "$TEST_ROOT/kept.db" "$STORE/sessions.db"
+	assert_equal "$(fingerprint "$STORE/s" && traces)" "$before"
+	doctor_says 0 ""
+	assert_work_is_there task
+}
+
+@test "a session that was made while the store lay elsewhere is not repaired" {
+	start first
+	start task
+	sql "UPDATE sessions SET tree = '$TEST_ROOT/old/s/$ID/work/task' WHERE id = $ID"
+	local before
+	before=$(traces)
+	doctor_says 1 store_moved=needs_person
+	assert_equal "$(traces)" "$before"
+}
+
+@test "lost pools are filled again, those of submodules too" {
+	(make_repo "$TEST_ROOT/lib")
+	git -c protocol.file.allow=always submodule -q add "$TEST_ROOT/lib" lib
+	git commit -qm "Add lib"
+	start_with_work task
+	rm -rf "$STORE/pools"
+	local command
+	for command in "exec task -- true" "diff task" "fetch task" "rm task"; do
+		# shellcheck disable=SC2086 # a command and its arguments
+		run ! sessions $command
+		assert_output_contains 'is gone: run `sessions doctor`'
+	done
+	repairs pool
+	assert_work_is_there task
+	rm -rf "$STORE"/pools/*/modules
+	repairs pool
+	assert_equal "$(inside task 'git -C lib show HEAD:README.md')" hello
+}
+
+@test "a session whose folder is gone is forgotten by the printed command" {
+	start old
+	sessions rm old
+	start clone --clone
+	start direct --direct
+	start_with_work task
+	sessions pin task
+	rm -rf "$STORE"/s/*
+	doctor_says 1 label=needs_person
+	eval "$(jq -r '.findings[].command + " --yes"' <<<"$output")"
+	doctor_says 0 ""
+	assert_equal "$(names)$(names --removed)$(git remote)" ""
+	assert_equal "$(git worktree list | wc -l) $(git show sessions/task:file)" "1 file"
 }

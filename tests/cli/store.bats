@@ -68,6 +68,21 @@ assert_work_is_there() {
 	XDG_DATA_HOME=$TEST_ROOT/file new_fails 125 "set XDG_DATA_HOME" task --no-run
 }
 
+@test "a dangling link to the store, or above it, is named with its target" {
+	local link
+	for link in "$TEST_ROOT/data" "$TEST_ROOT/data/sessions"; do
+		mkdir -p "${link%/*}"
+		ln -s "$TEST_ROOT/disk" "$link"
+		XDG_DATA_HOME=$TEST_ROOT/data new_fails 125 \
+			"'$link' is a symbolic link to '$TEST_ROOT/disk', which does not exist" --no-run
+		rm "$link"
+	done
+	mkdir "$TEST_ROOT/disk"
+	ln -s "$TEST_ROOT/disk" "$link"
+	XDG_DATA_HOME=$TEST_ROOT/data sessions new task --no-run
+	XDG_DATA_HOME=$TEST_ROOT/data sessions exec task -- true
+}
+
 @test "an unwritable store or database is one error, and nothing is created" {
 	start first
 	local path before
