@@ -28,6 +28,21 @@ size_t parallel_workers(void)
 	return (size_t)CPU_COUNT(&cores);
 }
 
+static void *run_sideline(void *argument)
+{
+	struct sideline *sideline = argument;
+
+	sideline->run(sideline);
+	return NULL;
+}
+
+static void start_thread(struct sideline *sideline)
+{
+	sideline->started = pthread_create(&sideline->thread, NULL, run_sideline, sideline) == 0;
+	if (!sideline->started)
+		sideline->run(sideline);
+}
+
 static void work(struct sideline *sideline)
 {
 	const struct worker *worker = CONTAINER_OF(sideline, struct worker, sideline);
@@ -56,7 +71,7 @@ int parallel_each(struct parallel *job, size_t count, struct error *err)
 	for (size_t i = 0; i < hired; i++)
 		workers[i] = (struct worker){ .sideline.run = work, .crew = &crew, .number = i };
 	for (size_t i = 1; i < hired; i++)
-		sideline_start(&workers[i].sideline);
+		start_thread(&workers[i].sideline);
 	if (hired)
 		work(&workers[0].sideline);
 	for (size_t i = 1; i < hired; i++)
@@ -64,18 +79,11 @@ int parallel_each(struct parallel *job, size_t count, struct error *err)
 	return crew.failed ? -1 : 0;
 }
 
-static void *run_sideline(void *argument)
-{
-	struct sideline *sideline = argument;
-
-	sideline->run(sideline);
-	return NULL;
-}
-
 void sideline_start(struct sideline *sideline)
 {
-	sideline->started = pthread_create(&sideline->thread, NULL, run_sideline, sideline) == 0;
-	if (!sideline->started)
+	if (PARALLEL_MAY_FORK)
+		start_thread(sideline);
+	else
 		sideline->run(sideline);
 }
 

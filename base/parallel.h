@@ -15,6 +15,16 @@ enum {
 	PARALLEL_CACHE_LINE = 64, /* align to it what each worker writes on its own */
 };
 
+/*
+ * Whether one thread may start a sandbox while another works. Its keeper is a fork that allocates,
+ * and unlike the C library, AddressSanitizer can hand it a locked allocator.
+ */
+#ifdef __SANITIZE_ADDRESS__
+#define PARALLEL_MAY_FORK false
+#else
+#define PARALLEL_MAY_FORK true
+#endif
+
 /* Embed it in a struct of your own, and find that again with CONTAINER_OF. */
 struct parallel {
 	/* `worker` is below parallel_workers(), and no two calls that overlap have the same. */
@@ -37,6 +47,7 @@ struct sideline {
 	bool started;
 };
 
+/* Where the caller could not fork meanwhile, the work is done before this returns. */
 void sideline_start(struct sideline *sideline);
 /* Wait for its end, if it was started. */
 void sideline_join(struct sideline *sideline);

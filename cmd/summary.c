@@ -3,14 +3,14 @@
 #include "base/str.h"
 #include "cmd/advice.h"
 #include "cmd/describe.h"
-#include "worktree/repo.h"
+#include "sessions/remotes.h"
 
 static void print_next_steps(const struct session *session, const struct review *review)
 {
 	const char *name = session->row.name;
 	bool is_spent = review->untouched || session->space.direct;
 	bool has_work = !is_spent && review->changes.commits;
-	auto_free char *merge = has_work && repo_lacks_remote(session->space.common_dir)
+	auto_free char *merge = has_work && remotes_are_lacking(session->space.common_dir)
 					? advice_merge(session, review->branch)
 					: NULL;
 

@@ -52,6 +52,11 @@ void forge_access_free(struct forge_access *access)
 	*access = (struct forge_access){ 0 };
 }
 
+bool remotes_are_lacking(const char *common_dir)
+{
+	return repo_lacks_remote(common_dir);
+}
+
 const struct forge_remote *remotes_find(const struct forge_context *context, const char *name)
 {
 	VEC_EACH(remote, context->remotes)

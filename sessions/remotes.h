@@ -18,6 +18,9 @@ int forge_access_open(struct forge_access *access, const struct store *store,
 		      struct error *err);
 void forge_access_free(struct forge_access *access);
 
+/* Whether the repository has no remote at all, so that work can only be merged locally. */
+bool remotes_are_lacking(const char *common_dir);
+
 /* The remote of that name, or NULL. Borrowed. */
 const struct forge_remote *remotes_find(const struct forge_context *context, const char *name);
 

@@ -69,7 +69,7 @@ static bool hire(struct crew *crew, const struct store *store)
 	size_t wanted = parallel_workers() < crew->len ? parallel_workers() : crew->len;
 
 	/* On a full disk there is room for only one removal at a time. */
-	if (wanted < 2 || store->reserve.borrowed)
+	if (wanted < 2 || store->reserve.borrowed || !PARALLEL_MAY_FORK)
 		return false;
 	while (crew->workers < wanted) {
 		struct store *own = &crew->stores[crew->workers++];
