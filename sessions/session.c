@@ -1,5 +1,7 @@
 #include "sessions/session.h"
 
+#include "base/path.h"
+#include "base/proc.h"
 #include "base/str.h"
 #include "sessions/label.h"
 
@@ -113,6 +115,20 @@ int session_require_ready(const struct session *session, struct error *err)
 			       row->name);
 	error_set(err, ERROR_FAILURE, "session '%s' has been removed", row->name);
 	return err_hint(err, "To bring it back: sessions restore %s", row->name);
+}
+
+int session_start_daemon(const struct store *store, const struct session *session,
+			 const char *command, const int stdio[3], struct error *err)
+{
+	auto_free char *self = path_self();
+	auto_free char *id = str_format("%lld", (long long)session->row.id);
+	const struct proc_spec spec = {
+		.argv = ARGV(str_or(self, "/proc/self/exe"), command, id, "--store", store->root),
+		.env = proc_environ(),
+		.cwd = "/",
+	};
+
+	return proc_start_daemon(&spec, stdio, err);
 }
 
 void session_free(struct session *session)

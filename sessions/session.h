@@ -37,5 +37,9 @@ bool session_is_live(const struct session_row *row);
 /* Fails, with the remedy, unless the session has its tree. */
 int session_require_ready(const struct session *session, struct error *err);
 
+/* Start this program as `COMMAND ID --store ROOT`, to outlive this process. */
+int session_start_daemon(const struct store *store, const struct session *session,
+			 const char *command, const int stdio[3], struct error *err);
+
 void session_free(struct session *session);
 void sessions_free(struct sessions *list);

@@ -8,7 +8,6 @@
 
 #include "base/fs.h"
 #include "base/path.h"
-#include "base/proc.h"
 #include "base/str.h"
 #include "sessions/locks.h"
 #include "sessions/settings.h"
@@ -45,19 +44,12 @@ int spares_checkout(const struct store *store, const struct session *session, in
 
 void spares_order(const struct store *store, const struct session *like)
 {
-	auto_free char *self = path_self();
-	auto_free char *id = str_format("%lld", (long long)like->row.id);
 	auto_close int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-	const struct proc_spec spec = {
-		.argv = ARGV(str_or(self, "/proc/self/exe"), SPARES_COMMAND, id, "--store",
-			     store->root),
-		.env = proc_environ(),
-		.cwd = "/",
-	};
 
 	/* Without a spare the next `new` is slower, and no less right. */
 	if (null >= 0)
-		proc_start_daemon(&spec, (const int[]){ null, null, null }, NULL);
+		session_start_daemon(store, like, SPARES_COMMAND, (const int[]){ null, null, null },
+				     NULL);
 }
 
 static bool has_room(const struct store *store, const struct session *like)

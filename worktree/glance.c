@@ -8,10 +8,6 @@
 #include "base/walk.h"
 #include "worktree/hash.h"
 
-enum {
-	BLOCK_BYTES = 512
-};
-
 /* What one worker has found. */
 struct share {
 	_Alignas(PARALLEL_CACHE_LINE) struct strv strangers;
@@ -74,7 +70,7 @@ static enum walk_step visit(struct walker *self, const struct walk_entry *entry,
 		strv_add(&share->strangers, entry->path);
 		return WALK_SKIP;
 	}
-	share->bytes += (int64_t)entry->stat.stx_blocks * BLOCK_BYTES;
+	share->bytes += (int64_t)entry->stat.stx_blocks * S_BLKSIZE;
 	if (!tracked)
 		return WALK_ON;
 	share->has_hard_links |= entry->stat.stx_nlink > 1;
@@ -93,7 +89,7 @@ int glance_take(int tree_fd, const struct index *index, struct glance *glance, s
 		return err_sys(err, "cannot examine the tree");
 	if (walk(tree_fd, &comparison.walker, err) < 0)
 		return -1;
-	glance->bytes = top.st_blocks * BLOCK_BYTES;
+	glance->bytes = top.st_blocks * S_BLKSIZE;
 	for (size_t i = 0; i < ARRAY_LEN(comparison.shares); i++) {
 		const struct share *share = &comparison.shares[i];
 

@@ -10,7 +10,6 @@
 #include "base/walk.h"
 
 enum {
-	BLOCK_BYTES = 512, /* the unit of stx_blocks, on every filesystem */
 	FIRST_SLOTS = 256,
 };
 
@@ -95,7 +94,7 @@ static bool has_other_links(const struct statx *stat)
 /* A file with several links counts at its first, and is held from elsewhere until its last. */
 int64_t size_count(struct size_meter *meter, const struct statx *stat)
 {
-	int64_t bytes = (int64_t)stat->stx_blocks * BLOCK_BYTES;
+	int64_t bytes = (int64_t)stat->stx_blocks * S_BLKSIZE;
 
 	if (!has_other_links(stat))
 		return bytes;
@@ -180,7 +179,7 @@ int64_t size_of_entry(const char *path)
 {
 	struct stat st;
 
-	return lstat(path, &st) == 0 ? st.st_blocks * BLOCK_BYTES : 0;
+	return lstat(path, &st) == 0 ? st.st_blocks * S_BLKSIZE : 0;
 }
 
 int64_t size_unshared(int dir_fd, const char *name)

@@ -10,10 +10,6 @@
 #include "worktree/caches.h"
 #include "worktree/size.h"
 
-enum {
-	BLOCK_BYTES = 512
-};
-
 struct surveyor {
 	struct walker walker;
 	struct survey *survey;
@@ -132,7 +128,7 @@ static enum walk_step visit(struct walker *self, const struct walk_entry *entry,
 	examine(surveyor, entry);
 	if (seen)
 		return WALK_ON;
-	glance->bytes += (int64_t)entry->stat.stx_blocks * BLOCK_BYTES;
+	glance->bytes += (int64_t)entry->stat.stx_blocks * S_BLKSIZE;
 	glance->has_hard_links |= !is_folder && entry->stat.stx_nlink > 1;
 	return is_folder ? WALK_MARK : WALK_ON;
 }

@@ -59,14 +59,6 @@ static int receive(struct call *call, struct error *err)
 static int call_new(const struct store *store, const struct session *session, struct call *call,
 		    struct error *err)
 {
-	auto_free char *self = path_self();
-	auto_free char *id = str_format("%lld", (long long)session->row.id);
-	const struct proc_spec spec = {
-		.argv = ARGV(str_or(self, "/proc/self/exe"), SUPERVISOR_COMMAND, id, "--store",
-			     store->root),
-		.env = proc_environ(),
-		.cwd = "/",
-	};
 	auto_close int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	int ends[2];
 
@@ -74,7 +66,8 @@ static int call_new(const struct store *store, const struct session *session, st
 	if (null < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return err_sys(err, "cannot start the session's supervisor");
 	call->socket = ends[0];
-	int started = proc_start_daemon(&spec, (const int[]){ ends[1], null, null }, err);
+	int started = session_start_daemon(store, session, SUPERVISOR_COMMAND,
+					   (const int[]){ ends[1], null, null }, err);
 	close(ends[1]);
 	return started < 0 ? -1 : receive(call, err);
 }

@@ -10,7 +10,6 @@
 
 enum {
 	BACKDATE_SECONDS = 2,
-	BLOCK_BYTES = 512,
 	ENTRIES_PER_RUN = 128,
 	/* Each of these runs starts a git, and takes its share of memory. */
 	MIN_EXTRACTS_PER_RUN = 32,
@@ -218,6 +217,6 @@ int fill_entries(const struct workspace *space, const struct git *host, struct i
 		return -1;
 	measure(&fill, ".");
 	measure(&fill, ".git");
-	*bytes = fill.blocks * BLOCK_BYTES;
+	*bytes = fill.blocks * S_BLKSIZE;
 	return 0;
 }
