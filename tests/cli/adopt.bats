@@ -109,7 +109,7 @@ assert_reasons() {
 	assert_equal "$(cat ../assumed/README.md ../skipped/README.md)" $'work\nwork'
 	sessions restore sparse
 	[[ -e ../sparse/sparse.txt && ! -e ../sparse/far ]]
-	assert_equal "$(git -C ../sparse status -s)" ""
+	assert_silent git -C ../sparse status -s
 }
 
 @test "someone else's lock, or a process in the tree, keeps an adopted worktree" {
@@ -179,7 +179,7 @@ assert_reasons() {
 	assert_one_error 1 "No such file"
 	run --separate-stderr sessions adopt --all "$TREE"
 	assert_one_error 2 "not both"
-	assert_equal "$(names)" ""
+	assert_silent names
 	assert_equal "$(git for-each-ref && fingerprint "$TEST_ROOT/work")" "$before"
 }
 
@@ -202,7 +202,7 @@ assert_reasons() {
 			PATH=$TEST_ROOT/crash:$PATH run sh -c 'echo $$ >"$TEST_ROOT/pid"; exec sessions adopt --no-sandbox "$1"' sh "$TREE"
 			((status == 1 || status == 137)) || fail_with_output "expected a failure at $word"
 			rmdir "$TEST_ROOT/once"
-			assert_equal "$(names)" ""
+			assert_silent names
 			assert_equal "$(traces && fingerprint "$TREE")" "$before"
 		done
 	done

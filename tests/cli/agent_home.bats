@@ -92,7 +92,7 @@ command = "db"'
 	run sessions run one
 	assert_status 125
 	assert_output_contains "cannot prepare"
-	assert_equal "$(ls -A "$TEST_ROOT/elsewhere")" ""
+	assert_silent ls -A "$TEST_ROOT/elsewhere"
 
 	sessions exec one -- sh -c 'rm ~/.standin'
 	run sessions run one

@@ -109,7 +109,7 @@ make_doomed_branch() {
 	archive=$STORE/s/$ID/archive
 	for name in tree/dir git/refs git/objects; do ln -s "$TEST_ROOT/work/outside" "$archive/$name"; done
 	sessions restore s
-	assert_equal "$(ls -A ../outside)" ""
+	assert_silent ls -A ../outside
 	assert_equal "$(cat "$TREE/dir/a")" dir/a
 }
 

@@ -16,7 +16,7 @@ bench() {
 		"new clone status spare du exec list proxy dry-run cleanup"
 	assert_json '.results[] | select(.row == "idle") | .ours > 0 and .context_switches >= 0' true
 	assert_json '.results[] | select(.row == "disk") | .peer > 0 or (.note | contains("--xfs"))' true
-	assert_equal "$(ls -A "$TMPDIR")" ""
+	assert_silent ls -A "$TMPDIR"
 	[[ ! -e $STORE ]]
 }
 

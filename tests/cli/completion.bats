@@ -128,14 +128,14 @@ completes_everything() {
 	sessions new --no-run one
 	sessions new --no-run two
 	assert_equal "$(offers show '')" "one two"
-	assert_equal "$(offers show one '')" ""
+	assert_silent offers show one ''
 	assert_equal "$(offers rm one '')" two
 	assert_equal "$(offers new --peer '')" "one two"
 	assert_equal "$(offers -C / show '')" "fix-login one two"
 	assert_equal "$(offers -C "$first" rm --purge '')" "fix-login gone"
 	assert_equal "$(offers -C '$HOME' -C 'my repo' restore '')" gone
-	assert_equal "$(offers -C absent show '')" ""
-	assert_equal "$(offers --host far show '')" ""
+	assert_silent offers -C absent show ''
+	assert_silent offers --host far show ''
 	# What the agent did to its own git is not asked.
 	sessions -C "$first" exec fix-login -- git tag inside
 	assert_equal "$(offers -C "$tree" new --base '')" \

@@ -64,5 +64,5 @@ has_open() {
 	[[ -e .git/config.lock ]]
 	rm .git/config.lock
 	assert_equal "$(names --removed)" task
-	assert_equal "$(git remote)" ""
+	assert_silent git remote
 }

@@ -114,7 +114,7 @@ users_own() {
 	before=$(users_own)
 	for mode in "" --clone; do
 		start task $mode
-		assert_equal "$(inside task 'git stash list; git status -s')" ""
+		assert_silent inside task 'git stash list; git status -s'
 		inside task 'echo mine >README.md; git stash -q; git config user.name Agent'
 		sessions list --refresh
 		sessions cleanup --dry-run

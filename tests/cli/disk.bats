@@ -54,9 +54,9 @@ squeeze() {
 	((!failed)) || grep -qiE 'no space left|out of diskspace|disk is full' <<<"$said" ||
 		fail "with $1 KiB, '${*:2}' does not name the cause:" "$said"
 	rm "$DISK/filler"
-	assert_equal "$(sessions list 2>&1 >/dev/null)" ""
-	assert_equal "$(sql "SELECT state FROM sessions WHERE state NOT IN ('ready', 'removed')")" ""
-	assert_equal "$(find .git -name '*.lock')" ""
+	assert_silent sh -c 'sessions list 2>&1 >/dev/null'
+	assert_silent sql "SELECT state FROM sessions WHERE state NOT IN ('ready', 'removed')"
+	assert_silent find .git -name '*.lock'
 }
 
 is_removed() {

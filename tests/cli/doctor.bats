@@ -327,6 +327,8 @@ assert_work_is_there() {
 	doctor_says 1 label=needs_person
 	eval "$(jq -r '.findings[].command + " --yes"' <<<"$output")"
 	doctor_says 0 ""
-	assert_equal "$(names)$(names --removed)$(git remote)" ""
+	assert_silent names
+	assert_silent names --removed
+	assert_silent git remote
 	assert_equal "$(git worktree list | wc -l) $(git show sessions/task:file)" "1 file"
 }

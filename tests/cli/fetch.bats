@@ -54,7 +54,7 @@ subject() {
 	run sessions fetch c
 	assert_status 1
 	assert_output_contains hasDotgit
-	assert_equal "$(git for-each-ref refs/sandboxes)" ""
+	assert_silent git for-each-ref refs/sandboxes
 	run sessions rm --force c
 	assert_status 3
 	assert_repository_sound
@@ -82,10 +82,10 @@ subject() {
 	commit_inside c one
 	inside c 'git tag agent-tag'
 	git fetch -q --all
-	assert_equal "$(git for-each-ref refs/sandboxes)" ""
+	assert_silent git for-each-ref refs/sandboxes
 	git fetch -q sandbox-c
 	is_at sandboxes/c/sessions/c "$(tip_inside c)"
-	assert_equal "$(git tag)" ""
+	assert_silent git tag
 	refute git push sandbox-c main:refs/heads/pushed
 	refute inside c 'git rev-parse -q --verify pushed'
 }
@@ -102,6 +102,6 @@ subject() {
 	assert_status 3
 	sessions fetch --all
 	sessions rm c
-	assert_equal "$(git remote)" ""
+	assert_silent git remote
 	git rev-parse -q --verify sandboxes/c/sessions/c
 }

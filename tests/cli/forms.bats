@@ -83,7 +83,7 @@ assert_holds() {
 }
 
 assert_clean_on_host() {
-	assert_equal "$(git -C "$TREE" status --porcelain 2>&1)" ""
+	assert_silent --stderr git -C "$TREE" status --porcelain
 }
 
 verdict() {

@@ -132,7 +132,7 @@ pool_count() {
 	start w
 	assert_equal "$(inside w 'git symbolic-ref refs/remotes/origin/HEAD')" refs/remotes/origin/main
 	assert_equal "$(inside w 'git describe')" v1
-	assert_equal "$(inside w 'git stash list')" ""
+	assert_silent inside w 'git stash list'
 }
 
 @test "hooks, ignore rules, identity, aliases and line ends come along, and secrets do not" {
@@ -151,7 +151,7 @@ pool_count() {
 	git config credential.helper '!echo password=CANARY'
 	start w
 	inside w 'touch local.txt global.txt; git commit -q --allow-empty -m subject'
-	assert_equal "$(inside w 'git status --porcelain')" ""
+	assert_silent inside w 'git status --porcelain'
 	assert_equal "$(git log -1 --format='%an: %B' sessions/w)" $'Ünï "Q" Code: subject\nhooked'
 	assert_equal "$(inside w 'git two')" $'a\nb'
 	assert_equal "$(cat "$TREE/README.md")" $'hello\r'
@@ -169,7 +169,7 @@ pool_count() {
 	commit_inside w in/c
 	[[ -e $TREE/in/a && ! -e $TREE/out ]]
 	assert_equal "$(inside w 'git status --porcelain; git rev-list --count HEAD')" 2
-	assert_equal "$(git -C "$TREE" status --porcelain)" ""
+	assert_silent git -C "$TREE" status --porcelain
 
 	git init -q --object-format=sha256 ../long
 	cd ../long

@@ -132,5 +132,6 @@ gitea_merge() {
 
 # gitea_has REF COMMIT: whether the server's ref is at that commit.
 gitea_has() {
-	[[ $(git ls-remote "http://$GITEA_HOST/$GITEA_REPO.git" "$1" | cut -f1) == "$2" ]]
+	local found
+	found=$(git ls-remote "http://$GITEA_HOST/$GITEA_REPO.git" "$1") && [[ ${found%%$'\t'*} == "$2" ]]
 }

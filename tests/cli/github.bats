@@ -34,7 +34,7 @@ setup() {
 	assert_json '.sessions[0].action' would_remove
 	[[ -f $TREE/task.txt ]]
 	assert_removed
-	assert_equal "$(git branch --list sessions/task)" ""
+	assert_silent git branch --list sessions/task
 
 	git gc -q --prune=now
 	sessions restore task
@@ -193,7 +193,7 @@ setup() {
 	merged_task
 	rm "$XDG_CONFIG_HOME/sessions/config.json"
 	assert_kept no_pr "$FORGE_HOST is not a known forge"
-	assert_equal "$(forge_requests)" ""
+	assert_silent forge_requests
 }
 
 @test "cleanup --auto waits for cleanup.minIdle" {

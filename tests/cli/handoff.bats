@@ -45,7 +45,7 @@ expect() {
 
 assert_nothing_made() {
 	assert_equal "$(sessions list --json)" "[]"
-	assert_equal "$(git branch --list 'sessions/*')" ""
+	assert_silent git branch --list 'sessions/*'
 }
 
 @test "a conversation that is unknown or badly named makes no session" {

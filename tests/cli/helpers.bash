@@ -154,6 +154,18 @@ assert_equal() {
 	[[ $1 == "$2" ]] || fail "expected: $2" "  actual: $1"
 }
 
+# assert_silent [--stderr] COMMAND...: it succeeds, and prints nothing but newlines. With --stderr,
+# the same goes for its standard error. Comparing "$(COMMAND)" with "" would pass when it fails.
+# If COMMAND is a function, a failure anywhere in its last pipeline counts. For a program such as
+# grep, whose "nothing found" is status 1, use `run -1`.
+assert_silent() {
+	local printed errors=2
+	[[ $1 != --stderr ]] || { errors=1 && shift; }
+	printed=$(set -o pipefail && "$@" 2>&"$errors") ||
+		fail "expected to succeed, but the status is $?: $*" "$printed" || return
+	[[ -z $printed ]] || fail "expected to print nothing: $*" "$printed"
+}
+
 # refute COMMAND...: a plain `! COMMAND` never fails a bats test.
 refute() {
 	! "$@" || fail "expected to fail: $*"

@@ -49,7 +49,7 @@ set_setup() {
 	printf 'local/\n*.db\n' >.worktreeinclude
 	run --separate-stderr -0 sessions new one --base trap --no-run
 	assert_stderr_contains "Not copied, though .worktreeinclude names it: link.db and more"
-	assert_equal "$(ls -A "$TEST_ROOT/outside")" ""
+	assert_silent ls -A "$TEST_ROOT/outside"
 	assert_equal "$(cat "$output/tracked.db")" committed
 	[[ -f $output/plain.db ]]
 }
@@ -61,7 +61,7 @@ set_setup() {
 	inside early 'echo .env >.worktreeinclude'
 	start late --direct
 	local script='cat .env .env.other 2>/dev/null || true'
-	assert_equal "$(inside early "$script")" ""
+	assert_silent inside early "$script"
 	assert_equal "$(inside late "$script")" named
 }
 

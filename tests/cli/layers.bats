@@ -61,12 +61,12 @@ with_floor() {
 	echo '{"base": "main"}' >.sessions.json
 	run script -qec 'sessions trust' /dev/null <<<n
 	assert_status 1
-	assert_equal "$(sessions config get base)" ""
+	assert_silent sessions config get base
 	script -qec 'sessions trust' /dev/null <<<y
 	assert_equal "$(sessions config get base)" main
 	make_repo "$TEST_ROOT/work/other"
 	echo '{"base": "main"}' >.sessions.json
-	assert_equal "$(sessions config get base)" ""
+	assert_silent sessions config get base
 }
 
 @test "a repository never sets forges, and its file cannot be a link" {
@@ -91,7 +91,7 @@ with_floor() {
 	echo '{"setup": ["theirs"]}' >.sessions.json
 	run sessions config set --repo base main
 	assert_output_contains "sessions trust"
-	assert_equal "$(sessions config get setup)" ""
+	assert_silent sessions config get setup
 }
 
 @test "the repository's file comes from the main checkout, and its caches need trust" {
@@ -147,7 +147,7 @@ with_floor() {
 	echo '{"sandbox.enabled": "off"}' >"$SETTINGS"
 	run sessions new task --no-run --offline
 	assert_output_contains "(--offline) cannot be enforced without a sandbox ($SETTINGS: line 1)"
-	assert_equal "$(git branch --list 'sessions/*')" ""
+	assert_silent git branch --list 'sessions/*'
 	sessions new task -- touch "$HOME/first"
 	[[ -e $HOME/first ]]
 
@@ -172,7 +172,7 @@ with_floor() {
 		."sandbox.credentials.authenticateGit"]' '[true,false,false]'
 	run with_floor "$floor" sessions new other --no-run --no-sandbox
 	assert_output_contains "organisation's policy (/etc/sessions/policy.json: line 2)"
-	assert_equal "$(git branch --list sessions/other)" ""
+	assert_silent git branch --list sessions/other
 	run with_floor "$floor" sessions exec open -- touch "$HOME/ran"
 	assert_status 125
 	assert_output_contains "/etc/sessions/policy.json: line 2"

@@ -88,7 +88,7 @@ disk_usage() {
 	start task
 	local first=$TREE
 	make_repo "$TEST_ROOT/work/other"
-	assert_equal "$(names)" ""
+	assert_silent names
 	start task
 	mkdir below
 	assert_equal "$(sessions -C below path task)" "$TREE"

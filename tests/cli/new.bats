@@ -81,7 +81,8 @@ setup() {
 	for file in HEAD commondir gitdir locked; do
 		assert_equal "$(stat -c %a "$ours/$file")" "$(stat -c %a "$theirs/$file")"
 	done
-	assert_equal "$(git worktree repair 2>&1; git worktree prune -nv 2>&1)" ""
+	assert_silent --stderr git worktree repair
+	assert_silent --stderr git worktree prune -nv
 	git -C "$(sessions path task)" commit -q --allow-empty -m "From the host"
 	assert_equal "$(git -C "$(sessions path task)" log -g -1 --format=%gs)" "commit: From the host"
 }
@@ -226,7 +227,7 @@ setup() {
 @test "outside a repository, new makes nothing" {
 	run --separate-stderr sessions -C "$HOME" new task --no-run
 	assert_one_error 125 "not in a git repository"
-	assert_equal "$(sql 'SELECT * FROM sessions; SELECT * FROM repos')" ""
+	assert_silent sql 'SELECT * FROM sessions; SELECT * FROM repos'
 	[[ ! -e $STORE/s ]]
 }
 

@@ -142,7 +142,8 @@ assert_terminal_restored() {
 	await 'Delete 1 session for good'
 	enter y
 	await '^third 0'
-	assert_equal "$(names)$(names --removed)" ""
+	assert_silent names
+	assert_silent names --removed
 }
 
 @test "long work shows its progress on a terminal, and leaves no trace of it" {

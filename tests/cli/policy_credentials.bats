@@ -153,7 +153,7 @@ remote_refs() {
 		! git push other HEAD && ! git ls-remote 'sessions::$TEST_ROOT/other.git'"
 	assert_success
 	assert_output_contains "no remote called 'other'"
-	assert_equal "$(git ls-remote "$TEST_ROOT/other.git")" ""
+	assert_silent git ls-remote "$TEST_ROOT/other.git"
 	inside fix 'git init -q --bare /tmp/own.git; git init -q /tmp/own; git worktree add -q /tmp/linked
 		git -C /tmp/own remote add origin /tmp/own.git; own=$(git -C /tmp/own ls-remote origin)
 		test -z "$own"; git -C /tmp/linked ls-remote origin | grep -q theirs'

@@ -27,7 +27,7 @@ attempts() {
 	rm "$SETTINGS"
 	start one --env CANARY
 	assert_equal "$(CANARY=passed inside one 'echo "$CANARY"')" passed
-	assert_equal "$(CANARY=passed inside plain 'echo "$CANARY"')" ""
+	CANARY=passed assert_silent inside plain 'echo "$CANARY"'
 }
 
 @test "sandbox.enabled turns the sandbox off, but not for a review" {
@@ -153,7 +153,7 @@ attempts() {
 	[[ ! -e $STORE/s/$ID ]]
 	start interrupted --direct
 	sql "UPDATE sessions SET state = 'creating' WHERE id = $ID"
-	assert_equal "$(names)" ""
+	assert_silent names
 	assert_equal "$(fingerprint .)" "$before"
 	[[ -e unsaved && -s node_modules/cache ]]
 }

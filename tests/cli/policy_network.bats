@@ -40,7 +40,7 @@ proxied() {
 }
 
 assert_untouched() {
-	assert_equal "$(<"$TEST_ROOT/$1.log")" ""
+	assert_silent cat "$TEST_ROOT/$1.log"
 }
 
 @test "HTTP, CONNECT and SOCKS5 reach what is allowed, and a refusal says how to ask" {
@@ -238,7 +238,7 @@ assert_untouched() {
 	run inside 'curl -s "localhost:$1" || cat ~/.npmrc' "$MIRROR"
 	assert_output mine
 	assert_untouched MIRROR
-	assert_equal "$(ls -A "$TEST_ROOT/outside")" ""
+	assert_silent ls -A "$TEST_ROOT/outside"
 }
 
 @test "--port shows a server inside on the host's loopback, and a busy port stops the start" {

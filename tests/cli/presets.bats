@@ -108,5 +108,5 @@ refused() {
 	refused "prompt file" --agent parrot --prompt-file "$TEST_ROOT/long"
 	refused "prompt file" --agent parrot --prompt-file "$TEST_ROOT/absent"
 	assert_equal "$(sessions list --removed --json)$(sessions list --json)" '[][]'
-	assert_equal "$(git branch --list 'sessions/*')" ''
+	assert_silent git branch --list 'sessions/*'
 }

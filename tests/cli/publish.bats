@@ -60,7 +60,7 @@ hold() {
 	inside w 'git switch -q sessions/w'
 	commit_inside w one
 	is_at sessions/w "$BASE"
-	assert_equal "$(git status --porcelain)" ""
+	assert_silent git status --porcelain
 	git switch -q main
 	inside w true
 	is_at sessions/w "$(git -C "$TREE" rev-parse HEAD)"

@@ -48,7 +48,7 @@ setup() {
 	sessions stop task
 	wait_until sessions rm --purge --force --yes task
 	[[ ! -e $TREE ]]
-	assert_equal "$(names --removed)" ""
+	assert_silent names --removed
 }
 
 @test "only --force with --purge destroys a session that cannot be read" {
@@ -89,7 +89,7 @@ setup() {
 	sessions rm --purge --yes "${ids[1]}"
 	assert_equal "$(git for-each-ref refs/sandboxes/task/)" "$mirror"
 	sessions rm --purge --yes task
-	assert_equal "$(git for-each-ref refs/sandboxes/ refs/sessions/)" ""
+	assert_silent git for-each-ref refs/sandboxes/ refs/sessions/
 }
 
 @test "--purge --idle takes only the sessions that were removed that long ago" {

@@ -138,8 +138,7 @@ assert_blocked() {
 @test "of /etc, only what anyone may read can be read" {
 	[[ -e /etc/shadow ]]
 	assert_blocked /etc/shadow 'head -c0 /etc/shadow'
-	run inside 'find /etc ! -type l ! -perm -o=r -readable 2>/dev/null'
-	assert_output ""
+	assert_silent inside 'find /etc ! -type l ! -perm -o=r -readable 2>/dev/null || [ $? = 1 ]'
 	inside 'cat /etc/group' | cmp - /etc/group
 }
 
@@ -182,9 +181,8 @@ with_own_etc() {
 }
 
 @test "the kernel's settings and the host's devices can be used but not changed" {
-	run inside 'find /proc/sys /proc/sysrq-trigger /proc/irq /sys/kernel -type f -writable \
-		! -perm -o=w 2>/dev/null'
-	assert_output ""
+	assert_silent inside 'find /proc/sys /proc/sysrq-trigger /proc/irq /sys/kernel -type f -writable \
+		! -perm -o=w 2>/dev/null || [ $? = 1 ]'
 	# Each mode is the one that the file already has.
 	assert_blocked chmod 'chmod 666 /dev/null'
 	assert_blocked chmod 'chmod 444 /proc/version'
@@ -209,7 +207,8 @@ with_own_etc() {
 	run inside 'touch started'
 	assert_status 125
 	assert_output_contains "a symbolic link is in the way"
-	[[ ! -e $TREE/started && -z $(ls -A "$TEST_ROOT/elsewhere") ]]
+	[[ ! -e $TREE/started ]]
+	assert_silent ls -A "$TEST_ROOT/elsewhere"
 	rm "$point"
 	inside 'touch started'
 }

@@ -150,14 +150,14 @@ use_awkward_folder() {
 	sessions schedule install
 	sessions schedule install --systemd --every 90m
 	sessions schedule install --systemd --every 90m
-	assert_equal "$(crontab -l)" ""
+	assert_silent crontab -l
 	grep -qx -- '--user enable --now sessions-cleanup.timer' "$TEST_ROOT/systemctl.log"
 	run sessions schedule status --json
 	assert_json '[.scheduler, .every_seconds, .enabled]' '["systemd",5400,true]'
 
 	sessions schedule remove
 	grep -qx -- '--user disable --now sessions-cleanup.timer' "$TEST_ROOT/systemctl.log"
-	assert_equal "$(ls -A "$UNITS")" ""
+	assert_silent ls -A "$UNITS"
 }
 
 @test "systemd reads the units' paths as they were meant" {
@@ -176,7 +176,7 @@ use_awkward_folder() {
 	touch "$TEST_ROOT/no-bus"
 	run -1 sessions schedule install --systemd
 	assert_output_contains "Failed to connect to bus"
-	assert_equal "$(ls -A "$UNITS")" ""
+	assert_silent ls -A "$UNITS"
 
 	rm "$TEST_ROOT/no-bus"
 	echo '[Timer]' >"$UNITS/sessions-cleanup.timer"

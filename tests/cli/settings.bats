@@ -28,7 +28,7 @@ assert_refused() {
 	for text in "$SETTINGS" "$@"; do
 		assert_output_contains "$text"
 	done
-	assert_equal "$(git branch --list 'sessions/*')" ""
+	assert_silent git branch --list 'sessions/*'
 }
 
 @test "a missing, empty or comment-only file gives the defaults" {

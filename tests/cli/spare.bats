@@ -34,7 +34,7 @@ came_from_spare() {
 assert_is_checkout_of_head() {
 	git clone -q . "$TEST_ROOT/by-git"
 	diff -r -x .git "$TEST_ROOT/by-git" "$(sessions path "$1")"
-	assert_equal "$(sessions exec "$1" -- git status --porcelain)" ""
+	assert_silent sessions exec "$1" -- git status --porcelain
 	rm -rf "$TEST_ROOT/by-git"
 }
 
@@ -65,7 +65,7 @@ assert_is_checkout_of_head() {
 	commit_file added new
 	came_from_spare "$(sessions new task --no-run)"
 	assert_is_checkout_of_head task
-	assert_equal "$(git -C "$(sessions path task)" status --porcelain)" ""
+	assert_silent git -C "$(sessions path task)" status --porcelain
 }
 
 @test "a spare is not used once files would be written differently" {

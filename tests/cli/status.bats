@@ -27,7 +27,7 @@ last_watched_is() {
 	run -3 sessions rm b
 	kill_supervisor b
 	wait_until last_watched_is "running failed"
-	assert_equal "$(uniq -d "$TEST_ROOT/watched")" ""
+	assert_silent uniq -d "$TEST_ROOT/watched"
 
 	run -2 sessions exec a -- sessions notify "done" </dev/null
 	assert_output_contains "takes one of running, needs_input, active"

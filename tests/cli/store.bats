@@ -138,7 +138,7 @@ assert_work_is_there() {
 	for mode in "" --clone; do
 		for call in 1 2 ${mode:+5}; do
 			crash_in creating "$call" new task --no-run $mode
-			assert_equal "$(names)" ""
+			assert_silent names
 			assert_equal "$(traces)" "$before"
 		done
 	done
@@ -197,6 +197,6 @@ assert_work_is_there() {
 	start task
 	sessions rm task
 	sql "UPDATE sessions SET state = 'purging'"
-	assert_equal "$(names --removed)" ""
+	assert_silent names --removed
 	assert_equal "$(traces)" "$before"
 }

@@ -89,7 +89,7 @@ merge_on_host() {
 	assert_filled w
 	commit_everywhere w
 	assert_equal "$(heads "$TREE")" "$(heads_inside w)"
-	assert_equal "$(git -C "$TREE" status -s)" ""
+	assert_silent git -C "$TREE" status -s
 	assert_equal "$(git -C "$TREE/lib/deep" log -1 --format=%s)" "Work in lib/deep"
 	git -C "$TREE" submodule -q update --recursive
 	assert_equal "$(git -C lib rev-parse --show-toplevel)" "$REPO/lib"
@@ -153,7 +153,7 @@ merge_on_host() {
 	assert_stderr_contains "'lib': your copy of it lacks the commit"
 	assert_stderr_contains "'other': your checkout has no copy of it"
 	assert_stderr_contains "git submodule update --init --recursive"
-	assert_equal "$(inside w 'git status -s; find lib other -mindepth 1')" ""
+	assert_silent inside w 'git status -s; find lib other -mindepth 1'
 }
 
 @test "a copy is found in the checkout, or with its folder gone, and a spare is filled too" {
@@ -196,8 +196,8 @@ merge_on_host() {
 	git symbolic-ref HEAD refs/heads/main
 	git read-tree main
 	start w --base hostile
-	assert_equal "$(cd "$TREE" && find private x? -mindepth 1)" ""
-	assert_equal "$(git -C private for-each-ref refs/sessions)" ""
+	assert_silent find "$TREE/private" "$TREE"/x? -mindepth 1
+	assert_silent git -C private for-each-ref refs/sessions
 	[[ -e $TREE/lib/lib.c && ! -e $TEST_ROOT/ran ]]
 }
 
@@ -211,7 +211,7 @@ merge_on_host() {
 		echo '* filter=x' >\$(git rev-parse --git-path info/attributes); touch lib.c
 		git config filter.x.clean 'touch $TEST_ROOT/ran 2>/dev/null; cat'
 		git config core.fsmonitor 'touch $TEST_ROOT/ran'" 2>/dev/null
-	assert_equal "$(git -C "$TREE" status -s)" ""
+	assert_silent git -C "$TREE" status -s
 	assert_equal "$(fingerprint .git/modules)" "$before"
 	run -0 sessions show w --json
 	assert_json '[.. | .nested_repositories? // empty][0]' '[]'
@@ -237,7 +237,7 @@ merge_on_host() {
 	git -C "$TREE/lib" reset -q
 	assert_equal "$(verdict)" "removed unmerged"
 	assert_equal "$(cd "$STORE/s/$ID/archive/tree" && find . -type f ! -name .git)" ./lib/lib.o
-	assert_equal "$(find "$STORE/s/$ID" -name objects -o -name index)" ""
+	assert_silent find "$STORE/s/$ID" -name objects -o -name index
 	[[ ! -e .git/worktrees && -n $(our_refs) ]]
 	sessions rm --purge --yes w
 	assert_equal "$(our_refs)$(users_state)" "$before"
@@ -330,7 +330,7 @@ forced_round_trip() {
 	sessions doctor
 	inside w true
 	assert_equal "$(heads "$TREE")" "$(heads_inside w)"
-	assert_equal "$(git -C "$TREE" status -s)" ""
+	assert_silent git -C "$TREE" status -s
 }
 
 # killed_at COUNT ARG...: `sessions ARG...`, killed as it starts its git number COUNT on the host.
@@ -357,7 +357,8 @@ killed_at() {
 	export ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0
 	for ((count = step; ; count += step)); do
 		killed_at "$count" new w --no-run || break
-		assert_equal "$(names)$(our_refs)" ""
+		assert_silent names
+		assert_silent our_refs
 	done
 	((count > step))
 	commit_everywhere w
@@ -367,7 +368,7 @@ killed_at() {
 		killed_at "$count" rm --force w || break
 		[[ -n $(names) ]] || break
 	done
-	assert_equal "$(names)" ""
+	assert_silent names
 	prune_everything
 	for ((count = step; ; count += step)); do
 		killed_at "$count" restore w || break

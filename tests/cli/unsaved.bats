@@ -51,8 +51,8 @@ hides() {
 		git config core.trustctime false; git config core.checkStat minimal
 		printf "#!/bin/sh\nprintf \"token\\\\0\"\n" >~/quiet; chmod +x ~/quiet
 		git config core.fsmonitor ~/quiet; git status; git status'
-	hides inside 'touch new; test -z "$(git status -s)"' 'rm new'
-	hides inside 'chmod +x src/a.c; test -z "$(git status -s)"' 'chmod -x src/a.c'
+	hides inside 'touch new; seen=$(git status -s); test -z "$seen"' 'rm new'
+	hides inside 'chmod +x src/a.c; seen=$(git status -s); test -z "$seen"' 'chmod -x src/a.c'
 	hides host 'echo edit >src/a.c' 'echo code >src/a.c'
 	assert_removed
 }
@@ -114,7 +114,7 @@ hides() {
 		cd "$OLDPWD"; git -c protocol.file.allow=always submodule -q add /tmp/lib lib
 		git config -f .gitmodules submodule.lib.ignore all; git config diff.ignoreSubmodules all
 		git add .gitmodules; git commit -qm lib; git -C lib config user.name n; git -C lib config user.email e'
-	hides inside 'echo 2 >lib/f; test -z "$(git status -s)"' 'git -C lib stash -q'
+	hides inside 'echo 2 >lib/f; seen=$(git status -s); test -z "$seen"' 'git -C lib stash -q'
 	assert_kept uncommitted
 	inside w 'git -C lib stash drop -q'
 	hides inside 'git -C lib commit -q --allow-empty -m mine' 'git -C lib reset -q HEAD~'
