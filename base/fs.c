@@ -14,7 +14,8 @@
 #include "base/str.h"
 
 enum {
-	CHUNK = 64 * 1024
+	CHUNK = 64 * 1024,
+	LIST_LIMIT = 1024 * 1024 * 1024,
 };
 
 int fs_open_beneath(int dir_fd, const char *path, int flags, struct error *err)
@@ -138,21 +139,60 @@ int fs_replace(int dir_fd, const char *path, const void *bytes, size_t len, mode
 	return 0;
 }
 
-static int copy_bytes(int from, int to)
+int fs_save_list(int dir_fd, const char *path, const struct strv *list, struct error *err)
+{
+	auto_buf records = { 0 };
+
+	strv_to_records(list, &records);
+	return fs_replace(dir_fd, path, records.data, records.len, 0600, err);
+}
+
+int fs_load_list(int dir_fd, const char *path, struct strv *list, struct error *err)
+{
+	auto_buf records = { 0 };
+
+	if (fs_exists(dir_fd, path) && fs_read(dir_fd, path, LIST_LIMIT, &records, err) < 0)
+		return -1;
+	strv_add_records(list, &records);
+	return 0;
+}
+
+static int copy_range(int from, int to, off_t start, off_t end)
 {
 	char chunk[CHUNK];
-	ssize_t got = 0;
 
-	do
-		got = copy_file_range(from, NULL, to, NULL, (size_t)1 << 30, 0);
-	while (got > 0);
-	if (got == 0)
-		return 0;
-	/* Refused across filesystems; a real fault shows again below. */
-	while ((got = read(from, chunk, sizeof(chunk))) > 0)
-		if (fs_write_fd(to, chunk, (size_t)got) < 0)
+	for (off_t out = start; start < end;)
+		if (copy_file_range(from, &start, to, &out, (size_t)(end - start), 0) <= 0)
+			break;
+	/* That is refused across filesystems. A real fault shows again here. */
+	while (start < end) {
+		ssize_t got = pread(from, chunk,
+				    end - start < CHUNK ? (size_t)(end - start) : CHUNK, start);
+
+		if (got <= 0)
+			return (int)got;
+		if (lseek(to, start, SEEK_SET) < 0 || fs_write_fd(to, chunk, (size_t)got) < 0)
 			return -1;
-	return got < 0 ? -1 : 0;
+		start += got;
+	}
+	return 0;
+}
+
+int fs_copy_fd(int from, int to)
+{
+	off_t size = lseek(from, 0, SEEK_END);
+	off_t end = 0;
+
+	while (end < size) {
+		off_t start = lseek(from, end, SEEK_DATA);
+
+		if (start < 0)
+			return errno == ENXIO ? ftruncate(to, size) : -1;
+		end = lseek(from, start, SEEK_HOLE);
+		if (end < 0 || copy_range(from, to, start, end) < 0)
+			return -1;
+	}
+	return size < 0 ? -1 : 0;
 }
 
 int fs_copy(int from_dir, const char *from, int to_dir, const char *to, struct error *err)
@@ -168,7 +208,7 @@ int fs_copy(int from_dir, const char *from, int to_dir, const char *to, struct e
 	if (out < 0)
 		return err_sys(err, "cannot create '%s'", to);
 	const struct timespec times[] = { st.st_atim, st.st_mtim };
-	if (copy_bytes(in, out) < 0 || futimens(out, times) < 0 || close(fd_steal(&out)) < 0)
+	if (fs_copy_fd(in, out) < 0 || futimens(out, times) < 0 || close(fd_steal(&out)) < 0)
 		return abandon(to_dir, to, err);
 	return 0;
 }

@@ -31,8 +31,13 @@ int fs_create(int dir_fd, const char *path, const void *bytes, size_t len, mode_
 /* Replace a file atomically. A power cut leaves the old or the new, until fs_sync_dir. */
 int fs_replace(int dir_fd, const char *path, const void *bytes, size_t len, mode_t mode,
 	       struct error *err);
-/* Copy a regular file with its mode and times, sharing blocks where possible. `to` must be new. */
+/* The same for a NUL-separated list of the owner's, and back. A missing file is an empty list. */
+int fs_save_list(int dir_fd, const char *path, const struct strv *list, struct error *err);
+int fs_load_list(int dir_fd, const char *path, struct strv *list, struct error *err);
+/* Copy a regular file with its mode, times and holes, by reflink if possible. `to` must be new. */
 int fs_copy(int from_dir, const char *from, int to_dir, const char *to, struct error *err);
+/* The same for the bytes and holes alone, into an empty file. Returns -1 with errno set. */
+int fs_copy_fd(int from, int to);
 
 /* Make a folder and its missing parents. */
 int fs_mkdirs(int dir_fd, const char *path, mode_t mode, struct error *err);

@@ -43,6 +43,14 @@ bool path_within(const char *path, const char *dir)
 	return rest && (!*rest || *rest == '/' || str_ends(dir, "/"));
 }
 
+bool path_move(char **path, const char *from, const char *to)
+{
+	if (!path_within(*path, from))
+		return false;
+	str_take(path, str_format("%s%s", to, str_after(*path, from)));
+	return true;
+}
+
 bool path_within_any(const char *path, const struct strv *sorted)
 {
 	auto_free char *ancestor = sorted->len ? str_dup(path) : NULL;

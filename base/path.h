@@ -13,6 +13,9 @@ bool path_within_any(const char *path, const struct strv *sorted);
 /* Whether any of a sorted list of paths lies below `dir`. */
 bool path_holds_any(const char *dir, const struct strv *sorted);
 
+/* If *path is `from` or lies below it, make it the same path below `to`. Returns whether. */
+bool path_move(char **path, const char *from, const char *to);
+
 /* The user's home: $HOME, else the password database. NULL if neither knows. Borrowed. */
 const char *path_home(void);
 /* `name` below the folder that an XDG variable names, else below `fallback` in the home. */

@@ -5,16 +5,23 @@
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/fs.h"
+#include "base/str.h"
 
 enum {
 	DIAGNOSTICS_LIMIT = 16 * 1024,
-	CHUNK = 64 * 1024
+	CHUNK = 64 * 1024,
+	PULSE_INTERVAL_MS = 500,
+	PULSE_WORK_MS = 10, /* more than it takes to wait for a child that only trickles */
 };
 
 /* Our ends of the child's standard streams, -1 where there is none. */
@@ -77,6 +84,7 @@ static int child_start(struct proc_launcher *self, const struct proc_spec *spec,
 	if (child->pid < 0)
 		return err_sys(err, "cannot start %s", spec->argv[0]);
 	child->done_fd = (int)syscall(SYS_pidfd_open, child->pid, 0);
+	child->pidfd = child->done_fd;
 	if (child->done_fd >= 0)
 		return 0;
 	error_set_errno(err, "cannot watch %s", spec->argv[0]);
@@ -144,13 +152,71 @@ static bool collect(int *fd, struct buf *into, size_t limit)
 	return got > 0;
 }
 
+/* The processor time that a process has used, in any pid namespace below ours. -1 if unknown. */
+static int64_t processor_ms(int pidfd)
+{
+	auto_free char *path = str_format("/proc/self/fdinfo/%d", pidfd);
+	auto_buf info = { 0 };
+	struct timespec used;
+	clockid_t clock = 0;
+
+	if (fs_read(AT_FDCWD, path, CHUNK, &info, NULL) < 0)
+		return -1;
+	const char *field = strstr(info.data, "\nPid:");
+	pid_t pid = field ? (pid_t)strtol(field + strlen("\nPid:"), NULL, 10) : 0;
+	if (pid <= 0 || clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) < 0)
+		return -1;
+	return used.tv_sec * 1000 + used.tv_nsec / 1000000;
+}
+
+/* When a process was last looked at, and last seen to work. */
+struct pulse {
+	int64_t checked_at, worked_at;
+	int64_t used_ms;
+	bool idle; /* it is counted in `idlers` */
+};
+
+static atomic_size_t idlers;
+
+size_t proc_idlers(void)
+{
+	return idlers;
+}
+
+static void pulse_free(struct pulse *pulse)
+{
+	idlers -= pulse->idle;
+	pulse->idle = false;
+}
+
+static bool has_stalled(struct pulse *pulse, int pidfd, int64_t stall_ms)
+{
+	int64_t now = clock_ms();
+
+	if (now - pulse->checked_at < PULSE_INTERVAL_MS)
+		return false;
+	int64_t used = processor_ms(pidfd);
+	/* After a long gap it is we who were stopped, and the process along with us. */
+	if (used < 0 || used - pulse->used_ms >= PULSE_WORK_MS ||
+	    now - pulse->checked_at > stall_ms / 2 + PULSE_INTERVAL_MS) {
+		pulse->used_ms = used;
+		pulse->worked_at = now;
+	}
+	pulse_free(pulse);
+	pulse->idle = pulse->worked_at != now;
+	idlers += pulse->idle;
+	pulse->checked_at = now;
+	return now - pulse->worked_at >= stall_ms;
+}
+
 /* Ends with the process rather than with its pipes, which a daemon it started may hold open. */
-static int pump(const struct proc_spec *spec, struct streams *ours, int done_fd,
+static int pump(const struct proc_spec *spec, struct streams *ours, const struct proc_child *child,
 		struct proc_result *result, struct error *err)
 {
 	int64_t timeout = spec->timeout_ms ? spec->timeout_ms : PROC_DEFAULT_TIMEOUT_MS;
 	size_t limit = spec->output_limit ? spec->output_limit : PROC_DEFAULT_OUTPUT_LIMIT;
 	int64_t deadline = clock_ms() + timeout;
+	AUTO(pulse) pulse = { .checked_at = clock_ms(), .worked_at = clock_ms() };
 	bool ended = false;
 	size_t sent = 0;
 
@@ -166,8 +232,15 @@ static int pump(const struct proc_spec *spec, struct streams *ours, int done_fd,
 		if (left <= 0)
 			return err_set(err, "%s did not finish within %lld seconds", spec->argv[0],
 				       (long long)(timeout / 1000));
+		result->stalled =
+			spec->stall_ms && has_stalled(&pulse, child->pidfd, spec->stall_ms);
+		if (result->stalled)
+			return err_set(err, "%s made no progress for %lld seconds", spec->argv[0],
+				       (long long)(spec->stall_ms / 1000));
+		if (spec->stall_ms && left > PULSE_INTERVAL_MS)
+			left = PULSE_INTERVAL_MS;
 		struct pollfd fds[] = {
-			{ .fd = done_fd, .events = POLLIN },
+			{ .fd = child->done_fd, .events = POLLIN },
 			{ .fd = ours->fd[0], .events = POLLOUT },
 			{ .fd = ours->fd[1], .events = POLLIN },
 			{ .fd = ours->fd[2], .events = POLLIN },
@@ -184,7 +257,7 @@ int proc_run(const struct proc_spec *spec, struct proc_result *result, struct er
 	struct proc_launcher *launcher = spec->launcher ? spec->launcher : &local;
 	AUTO(streams) ours = { { -1, -1, -1 } };
 	AUTO(streams) theirs = { { -1, -1, -1 } };
-	struct proc_child child = { .done_fd = -1 };
+	struct proc_child child = { .done_fd = -1, .pidfd = -1 };
 
 	buf_str(&result->out);
 	buf_str(&result->diagnostics);
@@ -192,7 +265,7 @@ int proc_run(const struct proc_spec *spec, struct proc_result *result, struct er
 	    launcher->start(launcher, spec, theirs.fd, &child, err) < 0)
 		return -1;
 	streams_free(&theirs);
-	if (pump(spec, &ours, child.done_fd, result, err) < 0) {
+	if (pump(spec, &ours, &child, result, err) < 0) {
 		launcher->finish(launcher, &child, true, &result->status, NULL);
 		return -1;
 	}

@@ -24,8 +24,10 @@ struct proc_spec {
 	const char *cwd;
 	const struct buf *input; /* without this or input_fd, standard input is empty */
 	const int *input_fd;
-	const int *output_fd;           /* instead of collecting standard output */
-	int64_t timeout_ms;             /* 0 for the default */
+	const int *output_fd; /* instead of collecting standard output */
+	int64_t timeout_ms;   /* 0 for the default */
+	/* Give up once the program itself, apart from its children, has idled this long; or 0. */
+	int64_t stall_ms;
 	size_t output_limit;            /* 0 for the default */
 	struct proc_launcher *launcher; /* NULL for a child of this process */
 	/*
@@ -40,11 +42,13 @@ struct proc_result {
 	int status; /* as a shell reports it: 128 + signal, 126, 127 */
 	struct buf out;
 	struct buf diagnostics; /* the start of standard error */
+	bool stalled;           /* it was given up on, after `stall_ms` */
 };
 
 struct proc_child {
 	pid_t pid;
 	int done_fd; /* becomes readable when the process has ended */
+	int pidfd;   /* may be `done_fd` itself, or -1 */
 };
 
 /* Somewhere else to start a process, such as a sandbox. */
@@ -56,9 +60,11 @@ struct proc_launcher {
 		      int *status, struct error *err);
 };
 
-/* Fails if the program ran out of time or past the cap; any exit status is success. */
+/* Fails if the program stalled, or ran out of time or past the cap; any exit status is success. */
 int proc_run(const struct proc_spec *spec, struct proc_result *result, struct error *err);
 void proc_result_free(struct proc_result *result);
+/* How many of the programs that all threads are running with `stall_ms` are idle just now. */
+size_t proc_idlers(void);
 
 /* For a caller that serves the child's streams itself. It ends with this process. */
 int proc_start(const struct proc_spec *spec, const int stdio[3], struct proc_child *child,

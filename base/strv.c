@@ -149,3 +149,17 @@ void strv_free(struct strv *list)
 	free(list->items);
 	*list = (struct strv){ 0 };
 }
+
+void strv_add_records(struct strv *list, const struct buf *records)
+{
+	size_t offset = 0;
+
+	for (const char *record; (record = buf_next_record(records, &offset));)
+		strv_add(list, record);
+}
+
+void strv_to_records(const struct strv *list, struct buf *records)
+{
+	VEC_EACH(item, list)
+		buf_add_record(records, *item);
+}

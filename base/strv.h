@@ -1,7 +1,7 @@
 /* A vector of owned strings. All zero is empty; once filled, `items` ends with NULL, like argv. */
 #pragma once
 
-#include "base/mem.h"
+#include "base/buf.h"
 
 struct strv {
 	char **items;
@@ -21,6 +21,10 @@ void strv_add_all(struct strv *list, const char *const *texts); /* NULL adds not
 void strv_format(struct strv *list, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Add each non-empty field of `text`. */
 void strv_split(struct strv *list, const char *text, char separator);
+
+/* Add each record of a NUL-separated list, and the reverse. */
+void strv_add_records(struct strv *list, const struct buf *records);
+void strv_to_records(const struct strv *list, struct buf *records);
 
 /* The NULL-terminated items, also of an empty list. */
 const char *const *strv_argv(const struct strv *list);

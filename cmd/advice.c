@@ -147,6 +147,8 @@ static void print_totals(const struct outcomes *outcomes, bool dry)
 	add_deed(&deeds, dry ? "trim" : "trimmed", outcomes_count_trimmed(outcomes));
 	if (outcomes->spare_bytes)
 		strv_add(&deeds, dry ? "drop spare trees" : "dropped spare trees");
+	if (outcomes->package_bytes)
+		strv_add(&deeds, dry ? "empty the package cache" : "emptied the package cache");
 	if (!deeds.len)
 		return;
 	auto_free char *text = strv_join(&deeds, ", ");

@@ -8,6 +8,7 @@
 #include "cmd/outcomes.h"
 #include "cmd/pick.h"
 #include "cmd/progress.h"
+#include "sessions/access/cache.h"
 #include "sessions/cleanup/expire.h"
 #include "sessions/cleanup/trim.h"
 #include "sessions/locks.h"
@@ -64,6 +65,12 @@ static int take_turn(struct sweep *sweep, bool *taken, struct error *err)
 	return lock_take(&sweep->turn, store, LOCK_CLEANUP, 0, err);
 }
 
+static bool will_confirm(const struct sweep *sweep)
+{
+	return !sweep->dry && !sweep->unattended && !args_has(sweep->args, "yes") &&
+	       !args_has(sweep->args, "pick") && output_can_ask();
+}
+
 static int gather(struct sweep *sweep, struct error *err)
 {
 	const struct cleanup_settings *settings = &sweep->config.cleanup;
@@ -81,13 +88,14 @@ static int gather(struct sweep *sweep, struct error *err)
 	};
 	if (sweep->unattended && settings->purge_after != CONFIG_NO_LIMIT)
 		expire_select(
-			&sweep->list,
+			&sweep->context.store, &sweep->list,
 			&(struct expiry){ .age = settings->purge_after, .finished_only = true },
 			time(NULL), &sweep->expired);
 	assess(&sweep->context.store, &sweep->list,
 	       &(struct assess_request){ .rules = sweep->rules,
 					 .fetch = sweep->dry ? FETCH_PRETEND : FETCH_NOW,
 					 .config = &sweep->config,
+					 .with_plan = sweep->dry || will_confirm(sweep),
 					 .progress = sweep->progress },
 	       &sweep->results);
 	progress_clear();
@@ -105,6 +113,17 @@ static void trim(struct sweep *sweep, bool dry, int64_t wanted, struct outcomes 
 	progress_clear();
 }
 
+static int trim_packages(struct sweep *sweep, bool dry, struct outcomes *outcomes,
+			 struct error *err)
+{
+	if (sweep->args->operands.len)
+		return 0;
+	int status =
+		cache_trim(&sweep->context.store, &sweep->list, dry, &outcomes->package_bytes, err);
+	outcomes->freed_bytes += outcomes->package_bytes;
+	return status;
+}
+
 /* Asks only if anything would go. */
 static bool confirm(struct sweep *sweep)
 {
@@ -112,16 +131,18 @@ static bool confirm(struct sweep *sweep)
 
 	VEC_EACH(result, &sweep->results)
 		cleanup_preview(result, &plan);
-	if (args_has(sweep->args, "trim"))
+	if (args_has(sweep->args, "trim")) {
 		trim(sweep, true, CONFIG_NO_LIMIT, &plan);
+		trim_packages(sweep, true, &plan, NULL);
+	}
 	size_t count = outcomes_count(&plan, ACTION_WOULD_REMOVE);
 	size_t trimmed = outcomes_count_trimmed(&plan);
-	if (!count && !trimmed)
+	if (!count && !trimmed && !plan.package_bytes)
 		return true;
 	if (!args_has(sweep->args, "json"))
 		outcomes_print_table(&plan, sweep->with_repo, true);
 	auto_free char *size = outcomes_freed(&plan);
-	if (trimmed)
+	if (trimmed || plan.package_bytes)
 		return output_confirm("Remove %zu session%s, trim %zu and free %s?", count,
 				      plural(count), trimmed, size);
 	return output_confirm("Remove %zu session%s and free %s?", count, plural(count), size);
@@ -132,8 +153,7 @@ static int ask(struct sweep *sweep, enum checklist_end *answer, struct error *er
 	bool picking = args_has(sweep->args, "pick");
 
 	*answer = CHECKLIST_ACCEPTED;
-	if (!picking &&
-	    (sweep->dry || sweep->unattended || args_has(sweep->args, "yes") || !output_can_ask()))
+	if (!picking && !will_confirm(sweep))
 		return 0;
 	/* A question can stay open for days, and must not hold up the schedule. */
 	lock_free(&sweep->turn);
@@ -212,7 +232,9 @@ static int trim_as_asked(struct sweep *sweep, struct error *err)
 	else if (excess > sweep->outcomes.spare_bytes)
 		trim(sweep, sweep->dry, excess - sweep->outcomes.spare_bytes, &sweep->outcomes);
 	sweep->over_budget = excess - (sweep->outcomes.freed_bytes - freed);
-	return 0;
+	return args_has(sweep->args, "trim")
+		       ? trim_packages(sweep, sweep->dry, &sweep->outcomes, err)
+		       : 0;
 }
 
 static void warn_of_budget(const struct sweep *sweep)
@@ -236,7 +258,7 @@ static int report(const struct sweep *sweep)
 	} else if (outcomes->len) {
 		outcomes_print_table(outcomes, sweep->with_repo, sweep->dry);
 		advice_print(outcomes, sweep->with_repo, sweep->dry);
-	} else if (outcomes->spare_bytes) {
+	} else if (outcomes->freed_bytes) {
 		advice_print(outcomes, sweep->with_repo, sweep->dry);
 	} else {
 		output_note("There are no sessions to clean up.");
@@ -326,7 +348,8 @@ const struct command cmd_cleanup = {
 		  .excludes = ARGV("auto"),
 		  .help = "Remove unmerged sessions too; their commits are saved first" },
 		{ .name = "trim",
-		  .help = "Drop spare trees, and the caches of the idle sessions that stay" },
+		  .help = "Drop spare trees, package caches, and the caches of idle sessions that "
+			  "stay" },
 		{ .name = "pick",
 		  .excludes = ARGV("auto", "yes"),
 		  .help = "Choose from a checklist" },

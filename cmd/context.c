@@ -1,11 +1,18 @@
 #include "cmd/context.h"
 
+#include "base/str.h"
 #include "cmd/output.h"
 #include "sessions/recover.h"
 
 void context_notify(const char *text)
 {
 	output_note("%s", text);
+}
+
+int context_parse_id(const char *text, int64_t *id, struct error *err)
+{
+	return str_to_int(text, id) && *id > 0 ? 0
+					       : err_usage(err, "'%s' is not a session's id", text);
 }
 
 int context_open_store(struct context *context, struct error *err)
@@ -22,12 +29,20 @@ int context_open(struct context *context, struct error *err)
 	return scope_find(&context->store, &context->scope, err);
 }
 
+int context_resolve(struct context *context, const char *name, enum name_preference preference,
+		    struct session *session, struct error *err)
+{
+	if (scope_resolve(&context->store, &context->scope, name, preference, session, err) < 0)
+		return -1;
+	return session_refresh(&context->store, session, err);
+}
+
 int context_open_session(struct context *context, const char *name, struct session *session,
 			 struct error *err)
 {
 	if (context_open(context, err) < 0)
 		return -1;
-	return scope_resolve(&context->store, &context->scope, name, PREFER_LIVE, session, err);
+	return context_resolve(context, name, PREFER_LIVE, session, err);
 }
 
 static bool holds(const struct sessions *list, int64_t id)
@@ -46,8 +61,7 @@ int context_select(struct context *context, const struct strv *names, bool all,
 	VEC_EACH(name, names) {
 		AUTO(session) session = { 0 };
 
-		if (scope_resolve(&context->store, &context->scope, *name, PREFER_LIVE, &session,
-				  err) < 0)
+		if (context_resolve(context, *name, PREFER_LIVE, &session, err) < 0)
 			return -1;
 		if (holds(list, session.row.id))
 			continue;

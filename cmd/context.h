@@ -11,10 +11,16 @@ struct context {
 /* For store.notify. */
 void context_notify(const char *text);
 
+/* For the commands that this program starts itself. */
+int context_parse_id(const char *text, int64_t *id, struct error *err);
+
 /* Start it zeroed. */
 int context_open(struct context *context, struct error *err);
 /* The same, but leave the scope empty. */
 int context_open_store(struct context *context, struct error *err);
+/* As scope_resolve, but a row that the session's folder contradicts is corrected first. */
+int context_resolve(struct context *context, const char *name, enum name_preference preference,
+		    struct session *session, struct error *err);
 /* Open it, and find the session called `name`, live or removed. */
 int context_open_session(struct context *context, const char *name, struct session *session,
 			 struct error *err);

@@ -1,5 +1,7 @@
 #include "cmd/describe.h"
 
+#include <string.h>
+
 #include "base/path.h"
 #include "base/str.h"
 #include "base/text.h"
@@ -152,6 +154,51 @@ char *describe_paths(const struct strv *paths)
 	return buf_steal(&text);
 }
 
+static int largest_first(const void *left, const void *right)
+{
+	const struct drop *a = left;
+	const struct drop *b = right;
+
+	return a->bytes != b->bytes ? (a->bytes < b->bytes ? 1 : -1) : strcmp(a->path, b->path);
+}
+
+char *describe_drops(const struct drops *drops)
+{
+	auto_free struct drop *sorted = mem_resize(NULL, drops->len + 1, sizeof(*sorted));
+	int64_t rest = drops_bytes(drops);
+	auto_buf text = { 0 };
+
+	for (size_t i = 0; i < drops->len; i++)
+		sorted[i] = drops->items[i];
+	qsort(sorted, drops->len, sizeof(*sorted), largest_first);
+	for (size_t i = 0; i < drops->len && i < MAX_NAMED_PATHS; i++) {
+		auto_free char *path = text_printable(sorted[i].path);
+		auto_free char *size = units_size(sorted[i].bytes);
+
+		buf_format(&text, "%s%s%s (%s)", i ? ", " : "", sorted[i].partial ? "part of " : "",
+			   path, size);
+		rest -= sorted[i].bytes;
+	}
+	auto_free char *size = units_size(rest);
+	if (drops->len > MAX_NAMED_PATHS)
+		buf_format(&text, " and %zu more (%s)", drops->len - MAX_NAMED_PATHS, size);
+	return buf_steal(&text);
+}
+
+void describe_add_drops(cJSON *object, const struct drops *drops)
+{
+	cJSON *array = json_add_array(object, "dropped");
+
+	VEC_EACH(drop, drops) {
+		cJSON *entry = json_add_object(array, NULL);
+
+		json_add_string(entry, "path", drop->path);
+		json_add_int(entry, "bytes", drop->bytes);
+		if (drop->partial)
+			json_add_bool(entry, "partial", true);
+	}
+}
+
 static void warn_of(const char *what, const struct strv *paths)
 {
 	auto_free char *text = describe_paths(paths);
@@ -176,8 +223,11 @@ void describe_add_risks(cJSON *object, const struct review *review)
 void describe_warn_of_hold(const struct session *session)
 {
 	auto_free char *hold = session_sync_hold(session);
+	auto_free char *refused = session_sync_refusals(session);
 
 	if (hold)
 		output_warning("the commits of '%s' are saved, but the branch waits: %s",
 			       session->row.name, hold);
+	if (refused)
+		output_warning("%s", refused);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/output.h"
-#include "sessions/cleanup/decide.h"
+#include "sessions/cleanup/assess.h"
 #include "sessions/review.h"
 
 /* Add the fields of `list --json` to an object. */
@@ -17,6 +17,9 @@ enum style describe_verdict_style(enum verdict verdict);
 char *describe_name(const struct session *session, bool with_repo);
 /* The first few, made printable: "a, b and 3 more". The caller frees. */
 char *describe_paths(const struct strv *paths);
+/* The largest few, with their sizes: "a (2.0 MiB), b (4.0 KiB) and 3 more (1.0 KiB)". */
+char *describe_drops(const struct drops *drops);
+void describe_add_drops(cJSON *object, const struct drops *drops);
 /* "#12 merged", or NULL. The caller frees. */
 char *describe_pr(int64_t number, const char *state);
 /* "2 commits, 3 files changed, 1 uncommitted". The caller frees. */
@@ -33,7 +36,7 @@ void describe_add_bound(cJSON *object, bool upper_bound);
 void describe_warn_of_risks(const struct review *review);
 void describe_add_risks(cJSON *object, const struct review *review);
 
-/* If its branch on the host cannot follow its commits, say why on standard error. */
+/* If its branch on the host cannot follow its commits, or some were refused, say so. */
 void describe_warn_of_hold(const struct session *session);
 
 const char *plural(size_t count);

@@ -1,5 +1,6 @@
 #include "sessions/doctor/doctor.h"
 
+#include "base/str.h"
 #include "cmd/args.h"
 #include "cmd/commands.h"
 #include "cmd/context.h"
@@ -33,6 +34,16 @@ static void print_json(const struct findings *findings, bool healthy)
 	output_json(report);
 }
 
+static void print_detail(const struct finding *finding)
+{
+	auto_strv lines = { 0 };
+
+	strv_split(&lines, finding->detail, '\n');
+	VEC_EACH(line, &lines)
+		output_line("  %s%s", finding->action == FINDING_REPAIRED ? "Done: " : "",
+			    str_trim(*line));
+}
+
 static void print_text(const struct findings *findings)
 {
 	auto_free char *working = strv_join(&findings->working, "; ");
@@ -50,8 +61,7 @@ static void print_text(const struct findings *findings)
 		else
 			output_line("%s: %s", words, finding->problem);
 		if (finding->detail)
-			output_line("  %s%s", finding->action == FINDING_REPAIRED ? "Done: " : "",
-				    finding->detail);
+			print_detail(finding);
 		if (finding->command)
 			output_line("    %s", finding->command);
 	}
@@ -81,7 +91,9 @@ const struct command cmd_doctor = {
 		       "one that fails.\n"
 		       "Looks for faulty settings, a damaged database, interrupted steps, folders "
 		       "without a record, trees and pools that were deleted by hand, broken .git "
-		       "files and remotes, and repositories that are gone. If a repository has "
+		       "files and remotes, git's stale locks, a full disk, a store or home that "
+		       "has moved, "
+		       "and repositories that are gone. If a repository has "
 		       "moved, run this in its new place. No work is ever deleted.\n"
 		       "The status is 1 if anything is still wrong afterwards.",
 	.examples = ARGV("sessions doctor --dry-run"),

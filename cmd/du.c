@@ -21,6 +21,7 @@ static void print_json(const struct inventory *inventory, bool upper_bound)
 	json_add_int(object, "pool_bytes", inventory->pools);
 	json_add_int(object, "package_cache_bytes", inventory->packages);
 	json_add_int(object, "spare_bytes", inventory->spares);
+	json_add_int(object, "abandoned_bytes", inventory->abandoned);
 	json_add_int(object, "reclaimable_bytes", inventory->reclaimable);
 	describe_add_bound(object, upper_bound);
 	cJSON *array = json_add_array(object, "sessions");
@@ -39,6 +40,7 @@ static void print_json(const struct inventory *inventory, bool upper_bound)
 		json_add_int(entry, "archive_bytes", item->usage.archive);
 		json_add_int(entry, "total_bytes", item->usage.total);
 		json_add_int(entry, "record_bytes", item->records);
+		json_add_int(entry, "abandoned_bytes", item->abandoned);
 		json_add_int(entry, "reclaimable_bytes", item->reclaimable);
 	}
 	output_json(object);
@@ -114,8 +116,22 @@ static void print_totals(const struct inventory *inventory, bool upper_bound)
 	output_line("In all: %s, including", total);
 	print_share("logs and records", inventory->records);
 	print_share("shared git objects", inventory->pools);
-	print_share("shared package caches", inventory->packages);
+	print_share("shared package caches (cleanup --trim)", inventory->packages);
 	print_share("spare trees (cleanup --trim)", inventory->spares);
+}
+
+static void print_abandoned(const struct inventory *inventory, bool with_repo)
+{
+	if (!inventory->abandoned)
+		return;
+	output_line("Also in the repository, commits that were amended or reset away:");
+	VEC_EACH(item, inventory) {
+		auto_free char *name = describe_name(item->session, with_repo);
+
+		print_share(name, item->abandoned);
+	}
+	output_line("To be rid of them, once the session is finished: sessions rm --purge NAME && "
+		    "git gc --prune=now");
 }
 
 static void print_reclaimable(const struct args *args, const struct inventory *inventory,
@@ -154,6 +170,7 @@ static int du_run(const struct args *args, struct error *err)
 		if (inventory.len)
 			print_table(&inventory, context_spans_repos(&context, all));
 		print_totals(&inventory, upper_bound);
+		print_abandoned(&inventory, context_spans_repos(&context, all));
 		print_reclaimable(args, &inventory, upper_bound);
 		describe_note_bound(upper_bound);
 	} else {

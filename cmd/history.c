@@ -14,16 +14,34 @@ static const char *ending(const struct cleanup_run *run)
 	return run->faults ? "; it needs attention" : "";
 }
 
+/* Its paths are borrowed. The caller frees its items. */
+static struct drops drops_of(const struct cleanup_entry *entry)
+{
+	struct drops drops = { 0 };
+
+	VEC_EACH(drop, &entry->drops)
+		*VEC_PUSH(&drops) = (struct drop){ drop->path, drop->bytes, drop->partial };
+	return drops;
+}
+
 static void print_entry(const struct cleanup_entry *entry)
 {
 	auto_free char *size = units_size(entry->freed_bytes);
+	struct drops drops = drops_of(entry);
+	auto_free char *dropped = describe_drops(&drops);
 
-	if (journal_is_spares(entry))
-		output_line("  dropped spare trees (%s)", size);
+	free(drops.items);
+	if (journal_is_shared(entry))
+		output_line("  dropped %s (%s)",
+			    str_eq(entry->reason, JOURNAL_SPARES) ? "spare trees"
+								  : "package caches",
+			    size);
 	else
 		output_line("  %s %s/%s (%s%s%s): %s", entry->action, path_basename(entry->repo),
 			    entry->name, entry->reason, entry->freed_bytes ? ", " : "",
 			    entry->freed_bytes ? size : "", entry->detail);
+	if (*dropped)
+		output_line("    dropped %s", dropped);
 }
 
 void history_print_entries(const struct cleanup_run *run)
@@ -43,10 +61,10 @@ static void print_run(const struct cleanup_run *run, bool upper_bound)
 	history_print_entries(run);
 }
 
-static int64_t spare_bytes(const struct cleanup_run *run)
+static int64_t shared_bytes(const struct cleanup_run *run, const char *what)
 {
 	VEC_EACH(entry, &run->entries)
-		if (journal_is_spares(entry))
+		if (journal_is_shared(entry) && str_eq(entry->reason, what))
 			return entry->freed_bytes;
 	return 0;
 }
@@ -60,11 +78,12 @@ void history_add_json(cJSON *object, const struct cleanup_run *run, bool upper_b
 	json_add_string(object, "error", run->error);
 	json_add_int(object, "freed_bytes", run->freed_bytes);
 	describe_add_bound(object, upper_bound);
-	json_add_int(object, "spare_bytes", spare_bytes(run));
+	json_add_int(object, "spare_bytes", shared_bytes(run, JOURNAL_SPARES));
+	json_add_int(object, "package_cache_bytes", shared_bytes(run, JOURNAL_PACKAGES));
 	json_add_int(object, "kept", run->kept);
 	cJSON *array = json_add_array(object, "sessions");
 	VEC_EACH(entry, &run->entries) {
-		if (journal_is_spares(entry))
+		if (journal_is_shared(entry))
 			continue;
 		cJSON *item = json_add_object(array, NULL);
 		json_add_int(item, "id", entry->session_id);
@@ -75,6 +94,9 @@ void history_add_json(cJSON *object, const struct cleanup_run *run, bool upper_b
 		json_add_string(item, "detail", entry->detail);
 		json_add_int(item, "freed_bytes", entry->freed_bytes);
 		json_add_bool(item, "needs_person", entry->needs_person);
+		struct drops drops = drops_of(entry);
+		describe_add_drops(item, &drops);
+		free(drops.items);
 	}
 }
 

@@ -12,6 +12,7 @@
 #include "cmd/forward.h"
 #include "cmd/help.h"
 #include "cmd/output.h"
+#include "sessions/disk.h"
 #include "sessions/hosts/tether.h"
 
 struct invocation {
@@ -127,8 +128,10 @@ static int invoke(struct invocation *call, struct error *err)
 	return forward_run(&call->where, call->command, call->words, err);
 }
 
-static int fail(const struct command *command, const struct error *err)
+static int fail(const struct command *command, struct error *err)
 {
+	if (err->kind == ERROR_FAILURE)
+		disk_explain(NULL, err);
 	output_error(err);
 	if (err->kind == ERROR_USAGE)
 		return STATUS_USAGE;

@@ -106,14 +106,18 @@ static int create(struct context *context, const struct args *args, struct task 
 static void remove_if_untouched(struct store *store, struct session *session)
 {
 	AUTO(review) review = { 0 };
+	AUTO(drops) dropped = { 0 };
 	auto_error failure = { 0 };
 
 	if (session_review(store, session, false, &review, &failure) == 0 && !review.untouched)
 		summary_print_review(session, &review);
-	else if (failure.message || unused_remove(store, session, &failure) < 0)
+	else if (failure.message || unused_remove(store, session, &dropped, &failure) < 0)
 		output_warning("session '%s' stays: %s", session->row.name, failure.message);
 	else
 		output_note("Nothing changed, so session %s was removed.", session->row.name);
+	auto_free char *drops = describe_drops(&dropped);
+	if (*drops)
+		output_note("Dropped from %s: %s", session->row.name, drops);
 }
 
 /* A command that never started should leave nothing behind, not even a taken name. */

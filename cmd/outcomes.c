@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "base/path.h"
 #include "base/str.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "cmd/describe.h"
 #include "cmd/table.h"
@@ -10,15 +12,6 @@
 enum {
 	LONGEST_REPEATED = 60
 };
-
-static const struct strv *dropped_by(const struct outcome *outcome)
-{
-	static const struct strv none;
-
-	return outcome->action != ACTION_KEPT || outcome->trimmed_bytes
-		       ? &outcome->assessment->dropped
-		       : &none;
-}
 
 static bool are_upper_bounds(const struct outcomes *outcomes)
 {
@@ -37,6 +30,7 @@ void outcomes_print_json(const struct outcomes *outcomes)
 	json_add_int(object, "freed_bytes", outcomes->freed_bytes);
 	describe_add_bound(object, are_upper_bounds(outcomes));
 	json_add_int(object, "spare_bytes", outcomes->spare_bytes);
+	json_add_int(object, "package_cache_bytes", outcomes->package_bytes);
 	cJSON *array = json_add_array(object, "sessions");
 	VEC_EACH(outcome, outcomes) {
 		const struct assessment *assessment = outcome->assessment;
@@ -51,29 +45,56 @@ void outcomes_print_json(const struct outcomes *outcomes)
 		json_add_int(entry, "bytes", outcome->bytes);
 		json_add_int(entry, "archived_bytes", outcome->archived_bytes);
 		json_add_int(entry, "trimmed_bytes", outcome->trimmed_bytes);
-		json_add_strings(entry, "dropped_caches", dropped_by(outcome));
+		json_add_strings(entry, "dropped_caches", &outcome_plan(outcome)->caches);
+		describe_add_drops(entry, &outcome_plan(outcome)->drops);
+		json_add_strings(entry, "unmerged", &assessment->unmerged);
 	}
 	output_json(object);
 }
 
 static const char *action_words(const struct outcome *outcome, bool dry)
 {
-	if (outcome->trimmed_bytes)
+	if (outcome->trimmed)
 		return dry ? "would trim" : "trimmed";
 	if (outcome->action == ACTION_WOULD_REMOVE)
 		return "would remove";
 	return outcome->action == ACTION_WOULD_PURGE ? "would purge" : action_name(outcome->action);
 }
 
-static void print_dropped(const struct outcomes *outcomes, bool with_repo)
+/* Where a path that the agent knows as `name` is now. */
+static char *locate(const struct outcome *outcome, const char *name)
 {
-	VEC_EACH(outcome, outcomes) {
-		auto_free char *name = describe_name(outcome->assessment->session, with_repo);
-		auto_free char *paths = describe_paths(dropped_by(outcome));
+	const struct workspace *space = &outcome->assessment->session->space;
+	const char *in_home = str_after(name, "~/");
+	const char *in_tmp = str_after(name, "/tmp/");
+	const char *rest = str_or(in_home, str_or(in_tmp, name));
 
-		if (*paths)
-			output_line("Caches that %s would lose: %s", name, paths);
-	}
+	if (outcome->action != ACTION_REMOVED || space->direct)
+		return path_join(in_home ? space->home : (in_tmp ? space->tmp : space->tree), rest);
+	return str_format("%s/%s/%s", space->archive,
+			  in_home ? ARCHIVE_HOME : (in_tmp ? ARCHIVE_TMP : ARCHIVE_TREE), rest);
+}
+
+void outcome_print_losses(const struct outcome *outcome, bool with_repo, bool dry)
+{
+	const struct drop_plan *plan = outcome_plan(outcome);
+	auto_free char *name = describe_name(outcome->assessment->session, with_repo);
+	auto_free char *unmerged = describe_paths(&outcome->assessment->unmerged);
+	auto_free char *drops = describe_drops(&plan->drops);
+
+	if (outcome->action == ACTION_PURGED || outcome->action == ACTION_WOULD_PURGE)
+		return;
+	if (*drops)
+		output_line("%s from %s: %s", dry ? "Would drop" : "Dropped", name, drops);
+	if (*unmerged && outcome->action != ACTION_KEPT)
+		output_line("Not merged, and %s with %s: %s", dry ? "to be archived" : "archived",
+			    name, unmerged);
+	if (!plan->foreign.len)
+		return;
+	auto_free char *path = locate(outcome, plan->foreign.items[0]);
+	auto_free char *word = text_shell_word(path);
+	output_line("Only another user can delete %s%s of %s: sudo rm -rf %s",
+		    plan->foreign.items[0], plan->foreign.len > 1 ? " and more" : "", name, word);
 }
 
 /* A forge's trouble is the same for every session of a repository, and long. */
@@ -105,22 +126,23 @@ void outcomes_print_table(const struct outcomes *outcomes, bool with_repo, bool 
 
 	VEC_EACH(outcome, outcomes) {
 		const struct assessment *assessment = outcome->assessment;
-		int64_t trimmed = outcome->trimmed_bytes;
+		bool trimmed = outcome->trimmed;
 
 		table_add_owned(&table, describe_name(assessment->session, with_repo));
 		table_add_styled(&table,
 				 outcome->action == ACTION_KEPT && !trimmed ? STYLE_PLAIN
 									    : STYLE_GREEN,
 				 action_words(outcome, dry));
-		table_add_owned(&table, units_size(trimmed ? trimmed : outcome->bytes));
+		table_add_owned(&table,
+				units_size(trimmed ? outcome->trimmed_bytes : outcome->bytes));
 		table_add_styled(&table, describe_verdict_style(assessment->verdict),
 				 verdict_name(assessment->verdict));
 		table_add_owned(&table, detail_once(outcomes, outcome, with_repo));
 	}
 	table_print(&table);
 	describe_note_bound(are_upper_bounds(outcomes));
-	if (dry)
-		print_dropped(outcomes, with_repo);
+	VEC_EACH(outcome, outcomes)
+		outcome_print_losses(outcome, with_repo, dry);
 }
 
 void outcomes_print_faults(const struct outcomes *outcomes)

@@ -1,6 +1,6 @@
-#include "base/str.h"
 #include "cmd/args.h"
 #include "cmd/commands.h"
+#include "cmd/context.h"
 #include "sessions/spares.h"
 
 static int refill_run(const struct args *args, struct error *err)
@@ -8,8 +8,8 @@ static int refill_run(const struct args *args, struct error *err)
 	AUTO(store) store = { 0 };
 	int64_t id = 0;
 
-	if (!str_to_int(args_operand(args), &id) || id < 1)
-		return err_usage(err, "'%s' is not a session's id", args_operand(args));
+	if (context_parse_id(args_operand(args), &id, err) < 0)
+		return -1;
 	/* Nobody waits for this process, so it may outlast the store, and must not make another. */
 	if (!store_exists(args_text(args, "store")))
 		return err_set(err, "the store has gone");

@@ -10,10 +10,14 @@
 static int restore_one(struct context *context, const char *wanted, const char *new_name,
 		       struct session *session, struct error *err)
 {
+	const struct repo *here = &context->scope.repo;
+
 	progress_show("Restoring", wanted, 0, 0);
-	if (scope_resolve(&context->store, &context->scope, wanted, PREFER_REMOVED, session, err) <
-		    0 ||
-	    session_restore(&context->store, session, new_name, err) < 0)
+	if (context_resolve(context, wanted, PREFER_REMOVED, session, err) < 0 &&
+	    !restore_find_homeless(&context->store, here, wanted, session))
+		return -1;
+	error_free(err);
+	if (session_restore(&context->store, session, here, new_name, err) < 0)
 		return -1;
 	progress_clear();
 	describe_warn_of_hold(session);
@@ -59,7 +63,8 @@ const struct command cmd_restore = {
 	.name = "restore",
 	.summary = "Bring removed sessions back at their old paths",
 	.description = "Its commits, branches, stashes, ignored files and home return, and after "
-		       "`rm --force` its uncommitted work too. Caches and temp files do not. Each "
+		       "`rm --force` its uncommitted work too. What removal named as dropped does "
+		       "not. Each "
 		       "session gets one line: its path, or with --json its object.",
 	.operand = OPERAND_REMOVED_SESSION,
 	.operand_count = OPERANDS_ONE_OR_MORE,

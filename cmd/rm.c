@@ -60,6 +60,8 @@ static int report(const struct args *args, const struct outcomes *outcomes, bool
 			output_line("Removed %s; your checkout is as it was.", name);
 		else if (!json)
 			output_line("Removed %s and freed %s.", name, freed);
+		if (!json)
+			outcome_print_losses(outcome, with_repo, false);
 	}
 	if (json)
 		outcomes_print_json(outcomes);
@@ -144,8 +146,9 @@ static int rm_run(const struct args *args, struct error *err)
 	    (args->operands.len && require_settled(args, &list, err) < 0))
 		return -1;
 	if (args_has(args, "purge"))
-		expire_select(&list, &(struct expiry){ .age = args_number(args, "idle", 0) },
-			      time(NULL), &removed);
+		expire_select(&context.store, &list,
+			      &(struct expiry){ .age = args_number(args, "idle", 0) }, time(NULL),
+			      &removed);
 	if (args->operands.len)
 		assess(&context.store, &list, &request, &live);
 	else if (!removed.len)

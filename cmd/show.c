@@ -7,7 +7,7 @@
 #include "cmd/describe.h"
 #include "cmd/progress.h"
 #include "cmd/table.h"
-#include "sessions/cleanup/assess.h"
+#include "sessions/cleanup/expire.h"
 #include "sessions/sync.h"
 
 /* The pointers are NULL for what a removed or unreadable session does not have. */
@@ -17,7 +17,9 @@ struct details {
 	const struct assessment *assessment;
 	const struct review *review;
 	const struct distance *distance;
-	const char *hold;
+	const char *hold, *refused;
+	const struct strv *unmerged;
+	const struct drops *dropped; /* by its removal */
 };
 
 static void print_json(const struct details *details)
@@ -29,6 +31,8 @@ static void print_json(const struct details *details)
 	json_add_string(object, "tip", review && oid_is_set(&review->tip) ? review->tip.hex : NULL);
 	json_add_string(object, "current_branch", review ? review->branch : NULL);
 	json_add_string(object, "hold", details->hold);
+	json_add_strings(object, "unmerged", details->unmerged);
+	describe_add_drops(object, details->dropped);
 	describe_add_risks(object, review ? review : &(struct review){ 0 });
 	if (details->assessment) {
 		cJSON *cleanup = json_add_object(object, "cleanup");
@@ -94,7 +98,10 @@ static void add_git_rows(struct table *table, const struct details *details)
 	add_row(table, "Changes", review ? describe_changes(review) : NULL);
 	add_row(table, "Unfetched",
 		review && review->unfetched ? advice_remedy(KEEP_UNFETCHED, row->name) : NULL);
+	add_row(table, "Not merged",
+		details->unmerged->len ? describe_paths(details->unmerged) : NULL);
 	add_row(table, "Waiting", str_dup(details->hold));
+	add_row(table, "Refused", str_dup(details->refused));
 	add_row(table, "Pull request",
 		pr ? str_format("%s, %s", pr, str_or(row->pr.url, "")) : NULL);
 }
@@ -115,6 +122,7 @@ static void print_text(const struct details *details)
 	add_row(&table, "Path", str_dup(row->tree));
 	add_git_rows(&table, details);
 	add_row(&table, "Size", describe_size(row->size_bytes, details->session->shares_blocks));
+	add_row(&table, "Dropped", details->dropped->len ? describe_drops(details->dropped) : NULL);
 	add_row(&table, "Created", describe_time(row->created_at));
 	add_row(&table, "Last used", describe_time(row->last_active_at));
 	if (assessment)
@@ -136,6 +144,8 @@ static int show_run(const struct args *args, struct error *err)
 	AUTO(session) session = { 0 };
 	AUTO(config) config = { 0 };
 	AUTO(review) review = { 0 };
+	auto_strv archived = { 0 };
+	AUTO(drops) dropped = { 0 };
 	struct distance distance;
 
 	if (config_load(&config, err) < 0 ||
@@ -155,6 +165,12 @@ static int show_run(const struct args *args, struct error *err)
 	if (session_review(&context.store, &session, false, &review, NULL) == 0)
 		details.review = &review;
 	auto_free char *hold = details.assessment ? session_sync_hold(&session) : NULL;
+	auto_free char *refused = session_sync_refusals(&session);
+	if (session.row.state == STATE_REMOVED)
+		expire_describe(&session, &archived, &dropped);
+	details.unmerged = details.review ? &review.unmerged : &archived;
+	details.dropped = &dropped;
+	details.refused = refused;
 	details.session = &session;
 	details.hold = hold;
 	if (args_has(args, "json")) {

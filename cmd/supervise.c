@@ -1,14 +1,14 @@
-#include "base/str.h"
 #include "cmd/args.h"
 #include "cmd/commands.h"
+#include "cmd/context.h"
 #include "sessions/supervisor/supervisor.h"
 
 static int supervise_run(const struct args *args, struct error *err)
 {
 	int64_t id = 0;
 
-	if (!str_to_int(args_operand(args), &id) || id < 1)
-		return err_usage(err, "'%s' is not a session's id", args_operand(args));
+	if (context_parse_id(args_operand(args), &id, err) < 0)
+		return -1;
 	return supervisor_run(args_text(args, "store"), id, err);
 }
 

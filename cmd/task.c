@@ -9,6 +9,7 @@
 #include "sessions/agents/home.h"
 #include "sessions/agents/launch_policy.h"
 #include "sessions/messages/inbox.h"
+#include "sessions/recover.h"
 
 const struct option_group task_option_group = {
 	.title = "Agent",
@@ -137,10 +138,9 @@ int task_assign(struct task *task, struct store *store, struct session *session,
 	str_set(&row->agent, record->agent);
 	if (!row->prompt)
 		row->prompt = str_dup(task->prompt);
-	if (agent_record_save(session->space.dir, record, err) < 0 ||
-	    db_session_set_agent(&store->db, row, err) < 0)
+	if (agent_record_save(session->space.dir, record, err) < 0)
 		return -1;
-	return session_relabel(store, row->id, err);
+	return session_save_details(store, session, err);
 }
 
 /* Unless its hooks have been heard, the agent has not had its prompt, and has nothing to resume. */

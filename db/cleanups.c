@@ -9,17 +9,33 @@ int db_cleanup_begin(struct db *db, bool automatic, int64_t *id, struct error *e
 		VALUES(INT(time(NULL)), INT(automatic)), id, err);
 }
 
-int db_cleanup_add(struct db *db, int64_t id, const struct cleanup_entry *entry, struct error *err)
+static int add_entry(struct db *db, int64_t id, const struct cleanup_entry *entry,
+		     struct error *err)
 {
-	return query_run(db,
+	int64_t entry_id = 0;
+
+	if (query_number(db,
 			 "INSERT INTO cleanup_entries (cleanup_id, session_id, name, repo, action,"
 			 " reason, detail, freed_bytes, needs_person)"
-			 " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+			 " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
 			 VALUES(INT(id), INT(entry->session_id), TEXT(entry->name),
 				TEXT(entry->repo), TEXT(entry->action), TEXT(entry->reason),
 				TEXT(entry->detail), INT(entry->freed_bytes),
 				INT(entry->needs_person)),
-			 err);
+			 &entry_id, err) < 0)
+		return -1;
+	VEC_EACH(drop, &entry->drops)
+		if (query_run(db, "INSERT INTO cleanup_drops VALUES (?, ?, ?, ?)",
+			      VALUES(INT(entry_id), TEXT(drop->path), INT(drop->bytes),
+				     INT(drop->partial)),
+			      err) < 0)
+			return -1;
+	return 0;
+}
+
+int db_cleanup_add(struct db *db, int64_t id, const struct cleanup_entry *entry, struct error *err)
+{
+	return db_begin(db, err) < 0 ? -1 : db_end(db, add_entry(db, id, entry, err), err);
 }
 
 int db_cleanup_end(struct db *db, int64_t id, int64_t kept, const char *error, struct error *err)
@@ -48,6 +64,27 @@ int db_cleanups_prune(struct db *db, int64_t count, struct error *err)
 	return db_begin(db, err) < 0 ? -1 : db_end(db, prune(db, count, err), err);
 }
 
+static int read_drops(struct db *db, int64_t entry_id, struct cleanup_entry *entry,
+		      struct error *err)
+{
+	AUTO(query) query = { 0 };
+	int more = 0;
+
+	if (query_start(&query, db,
+			"SELECT path, bytes, partial FROM cleanup_drops WHERE entry_id = ? ORDER "
+			"BY rowid",
+			VALUES(INT(entry_id)), err) < 0)
+		return -1;
+	while ((more = query_step(&query, err)) > 0) {
+		struct cleanup_drop *drop = VEC_PUSH(&entry->drops);
+
+		drop->path = query_text(&query);
+		drop->bytes = query_int(&query);
+		drop->partial = query_int(&query);
+	}
+	return more;
+}
+
 static int read_entries(struct db *db, struct cleanup_run *run, struct error *err)
 {
 	AUTO(query) query = { 0 };
@@ -55,7 +92,7 @@ static int read_entries(struct db *db, struct cleanup_run *run, struct error *er
 
 	if (query_start(&query, db,
 			"SELECT session_id, name, repo, action, reason, detail, freed_bytes,"
-			" needs_person FROM cleanup_entries WHERE cleanup_id = ? ORDER BY id",
+			" needs_person, id FROM cleanup_entries WHERE cleanup_id = ? ORDER BY id",
 			VALUES(INT(run->id)), err) < 0)
 		return -1;
 	while ((more = query_step(&query, err)) > 0) {
@@ -71,6 +108,8 @@ static int read_entries(struct db *db, struct cleanup_run *run, struct error *er
 		entry->needs_person = query_int(&query);
 		run->freed_bytes += entry->freed_bytes;
 		run->faults += entry->needs_person;
+		if (read_drops(db, query_int(&query), entry, err) < 0)
+			return -1;
 	}
 	return more;
 }
@@ -109,6 +148,9 @@ void cleanup_run_free(struct cleanup_run *run)
 		free(entry->action);
 		free(entry->reason);
 		free(entry->detail);
+		VEC_EACH(drop, &entry->drops)
+			free(drop->path);
+		free(entry->drops.items);
 	}
 	free(run->entries.items);
 	free(run->error);

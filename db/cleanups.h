@@ -5,6 +5,13 @@
 
 #include "db/db.h"
 
+/* Something that a run destroyed for good. */
+struct cleanup_drop {
+	char *path;
+	int64_t bytes;
+	bool partial;
+};
+
 /* What a run did to one session, or could not do. */
 struct cleanup_entry {
 	int64_t session_id;
@@ -15,6 +22,10 @@ struct cleanup_entry {
 	char *detail;
 	int64_t freed_bytes;
 	bool needs_person;
+	struct {
+		struct cleanup_drop *items;
+		size_t len, cap;
+	} drops;
 };
 
 struct cleanup_run {

@@ -36,7 +36,9 @@ int db_pool_add(struct db *db, int64_t repo_id, int64_t *id, struct error *err)
 
 int db_pool_ensure(struct db *db, int64_t repo_id, int64_t id, struct error *err)
 {
-	return query_run(db, "INSERT INTO pools (id, repo_id) VALUES (?, ?) ON CONFLICT DO NOTHING",
+	return query_run(db,
+			 "INSERT INTO pools (id, repo_id) VALUES (?, ?)"
+			 " ON CONFLICT (id) DO UPDATE SET repo_id = excluded.repo_id",
 			 VALUES(INT(id), INT(repo_id)), err);
 }
 

@@ -77,6 +77,13 @@ static const char *const migrations[] = {
 	"  freed_bytes INTEGER NOT NULL,"
 	"  needs_person INTEGER NOT NULL);"
 	"CREATE INDEX cleanup_entries_by_run ON cleanup_entries (cleanup_id);",
+
+	"CREATE TABLE cleanup_drops ("
+	"  entry_id INTEGER NOT NULL REFERENCES cleanup_entries ON DELETE CASCADE,"
+	"  path TEXT NOT NULL,"
+	"  bytes INTEGER NOT NULL,"
+	"  partial INTEGER NOT NULL);"
+	"CREATE INDEX cleanup_drops_by_entry ON cleanup_drops (entry_id);",
 };
 
 static const int64_t latest = ARRAY_LEN(migrations);

@@ -186,26 +186,11 @@ int db_session_reinsert(struct db *db, const struct session_row *row, struct err
 {
 	if (query_run(db,
 		      "INSERT INTO sessions (id, repo_id, name, mode, state, branch, owns_branch,"
-		      " base, base_commit, sandboxed, pinned, adopted, created_at, last_active_at)"
-		      " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		      VALUES(INT(row->id), INT(row->repo_id), TEXT(row->name),
-			     TEXT(mode_names[row->mode]), TEXT(state_names[row->state]),
-			     TEXT(row->branch), INT(row->owns_branch), TEXT(row->base),
-			     TEXT(row->base_commit), INT(row->sandboxed), INT(row->pinned),
-			     INT(row->adopted), INT(row->created_at), INT(row->last_active_at)),
-		      err) < 0 ||
-	    db_session_set_agent(db, row, err) < 0)
+		      " base, base_commit, sandboxed, created_at, last_active_at)"
+		      " VALUES (?, ?, '', '', 'removed', '', 0, '', '', 0, 0, ?)",
+		      VALUES(INT(row->id), INT(row->repo_id), INT(row->last_active_at)), err) < 0)
 		return -1;
-	return db_session_save_state(db, row, err);
-}
-
-int db_session_move(struct db *db, const struct session_row *row, struct error *err)
-{
-	if (query_run(db, "UPDATE sessions SET repo_id = ?, name = ? WHERE id = ?",
-		      VALUES(INT(row->repo_id), TEXT(row->name), INT(row->id)), err) < 0)
-		return -1;
-	return query_run(db, "UPDATE pools SET repo_id = ? WHERE id = ?",
-			 VALUES(INT(row->repo_id), INT(row->pool_id)), err);
+	return db_session_save(db, row, err);
 }
 
 int db_session_delete(struct db *db, int64_t id, struct error *err)
@@ -213,23 +198,23 @@ int db_session_delete(struct db *db, int64_t id, struct error *err)
 	return query_run(db, "DELETE FROM sessions WHERE id = ?", VALUES(INT(id)), err);
 }
 
-int db_session_save_state(struct db *db, const struct session_row *row, struct error *err)
+int db_session_save(struct db *db, const struct session_row *row, struct error *err)
 {
 	return query_run(
 		db,
-		"UPDATE sessions SET state = ?, tree = ?, link = ?, pool_id = nullif(?, 0),"
-		" owns_branch = ?, removed_at = nullif(?, 0), removal_reason = ?, name = ?"
-		" WHERE id = ?",
-		VALUES(TEXT(state_names[row->state]), TEXT(row->tree), TEXT(row->link),
-		       INT(row->pool_id), INT(row->owns_branch), INT(row->removed_at),
-		       TEXT(row->removal_reason), TEXT(row->name), INT(row->id)),
+		"UPDATE sessions SET repo_id = ?, pool_id = nullif(?, 0), name = ?, mode = ?,"
+		" state = ?, tree = ?, link = ?, branch = ?, owns_branch = ?, base = ?,"
+		" base_commit = ?, sandboxed = ?, pinned = ?, adopted = ?, created_at = ?,"
+		" removed_at = nullif(?, 0), removal_reason = ?, agent = ?, prompt = ? WHERE id = "
+		"?",
+		VALUES(INT(row->repo_id), INT(row->pool_id), TEXT(row->name),
+		       TEXT(mode_names[row->mode]), TEXT(state_names[row->state]), TEXT(row->tree),
+		       TEXT(row->link), TEXT(row->branch), INT(row->owns_branch), TEXT(row->base),
+		       TEXT(row->base_commit), INT(row->sandboxed), INT(row->pinned),
+		       INT(row->adopted), INT(row->created_at), INT(row->removed_at),
+		       TEXT(row->removal_reason), TEXT(row->agent), TEXT(row->prompt),
+		       INT(row->id)),
 		err);
-}
-
-int db_session_set_pinned(struct db *db, int64_t id, bool pinned, struct error *err)
-{
-	return query_run(db, "UPDATE sessions SET pinned = ? WHERE id = ?",
-			 VALUES(INT(pinned), INT(id)), err);
 }
 
 int db_session_set_run(struct db *db, int64_t id, enum run_state run, int exit_code,
@@ -240,18 +225,6 @@ int db_session_set_run(struct db *db, int64_t id, enum run_state run, int exit_c
 			 " last_active_at = ?3 WHERE id = ?4",
 			 VALUES(TEXT(run_names[run]), INT(exit_code), INT(time(NULL)), INT(id)),
 			 err);
-}
-
-int db_session_set_base(struct db *db, int64_t id, const char *commit, struct error *err)
-{
-	return query_run(db, "UPDATE sessions SET base_commit = ? WHERE id = ?",
-			 VALUES(TEXT(commit), INT(id)), err);
-}
-
-int db_session_set_agent(struct db *db, const struct session_row *row, struct error *err)
-{
-	return query_run(db, "UPDATE sessions SET agent = ?, prompt = ? WHERE id = ?",
-			 VALUES(TEXT(row->agent), TEXT(row->prompt), INT(row->id)), err);
 }
 
 int db_session_touch(struct db *db, int64_t id, struct error *err)

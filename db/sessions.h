@@ -92,20 +92,14 @@ int db_sessions_first_tree(struct db *db, int64_t *id, char **tree, struct error
 int db_session_insert(struct db *db, struct session_row *row, struct error *err);
 /* Insert a row that was lost, with its id and state. Its repository and pool must have theirs. */
 int db_session_reinsert(struct db *db, const struct session_row *row, struct error *err);
-/* Store the row's repo_id and name, and give its pool to that repository too. */
-int db_session_move(struct db *db, const struct session_row *row, struct error *err);
 int db_session_delete(struct db *db, int64_t id, struct error *err);
 
-/* Store the row's name, state, tree, link, pool, owns_branch, removed_at and removal_reason. */
-int db_session_save_state(struct db *db, const struct session_row *row, struct error *err);
+/* Store all but its runs, size and pull request: the columns that a label holds too. */
+int db_session_save(struct db *db, const struct session_row *row, struct error *err);
 
-int db_session_set_pinned(struct db *db, int64_t id, bool pinned, struct error *err);
 /* Also marks the session as active now. */
 int db_session_set_run(struct db *db, int64_t id, enum run_state run, int exit_code,
 		       struct error *err);
-int db_session_set_base(struct db *db, int64_t id, const char *commit, struct error *err);
-/* Store the row's agent and prompt. */
-int db_session_set_agent(struct db *db, const struct session_row *row, struct error *err);
 int db_session_touch(struct db *db, int64_t id, struct error *err);
 /* A power cut may undo these two, which only save asking again. */
 int db_session_set_size(struct db *db, int64_t id, int64_t bytes, time_t when, struct error *err);

@@ -29,14 +29,15 @@ int job_start(struct sandbox *sandbox, const struct job_spec *spec, struct job *
 	auto_close int channel =
 		protocol_open_channel(sandbox->control, SANDBOX_OPEN_JOB, NULL, err);
 
-	*job = (struct job){ .channel = -1, .terminal = -1 };
+	*job = JOB_NONE;
 	if (channel < 0 || limit_waiting(channel, ANSWER_SECONDS, err) < 0 ||
 	    job_request_send(channel, SANDBOX_JOB_SPEC, spec, err) < 0 ||
 	    protocol_await_ready(channel, &reply, err) < 0 || limit_waiting(channel, 0, err) < 0)
 		return err_wrap(err, "cannot start %s", str_or(spec->argv[0], "a command"));
 	job->channel = fd_steal(&channel);
+	bool on_terminal = spec->stdio[0] < 0 || spec->stdio[1] < 0 || spec->stdio[2] < 0;
 	if (reply.fd_count)
-		job->terminal = fd_steal(&reply.fds[0]);
+		*(on_terminal ? &job->terminal : &job->pidfd) = fd_steal(&reply.fds[0]);
 	return 0;
 }
 
@@ -65,4 +66,5 @@ void job_free(struct job *job)
 		shutdown(job->channel, SHUT_RDWR);
 	fd_close(&job->channel);
 	fd_close(&job->terminal);
+	fd_close(&job->pidfd);
 }

@@ -17,7 +17,10 @@ struct job_spec {
 struct job {
 	int channel;  /* readable when job_next_event has something */
 	int terminal; /* the master side of the job's terminal, or -1 */
+	int pidfd;    /* of a job without a terminal, or -1 */
 };
+
+#define JOB_NONE ((struct job){ .channel = -1, .terminal = -1, .pidfd = -1 })
 
 enum job_event_kind {
 	JOB_STOPPED, /* by Ctrl-Z or a signal; SIGCONT resumes it */
@@ -38,5 +41,5 @@ int job_signal(const struct job *job, int number, struct error *err);
 /* Blocks. A job whose sandbox vanished has exited as if by SIGKILL. */
 void job_next_event(const struct job *job, struct job_event *event);
 
-/* Close both descriptors. A job that still runs is killed, with its process group. */
+/* Close its descriptors. A job that still runs is killed, with its process group. */
 void job_free(struct job *job);

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
@@ -125,10 +126,12 @@ _Noreturn void monitor_run(int channel)
 	    job_request_parse(&message, &request, &err) < 0 ||
 	    take_job(&monitor, &request.spec, &err) < 0 || start_command(&monitor, &err) < 0)
 		protocol_fail(channel, &err);
-	wire_send(channel, SANDBOX_READY, NULL, &monitor.master, monitor.master >= 0, NULL);
+	int handle = monitor.master >= 0 ? monitor.master
+					 : (int)syscall(SYS_pidfd_open, monitor.command, 0);
+	wire_send(channel, SANDBOX_READY, NULL, &handle, handle >= 0, NULL);
 	/* A stream must reach its end when the command closes it. */
 	wire_message_free(&message);
-	fd_close(&monitor.master);
+	fd_close(&handle);
 	for (;;) {
 		struct pollfd fds[] = { { .fd = monitor.child_events, .events = POLLIN },
 					{ .fd = channel, .events = POLLIN } };

@@ -5,7 +5,7 @@
 
 enum sandbox_message {
 	/* On the control socket, and on a job's channel. */
-	SANDBOX_READY = 1, /* for a job with a terminal, carries the master side */
+	SANDBOX_READY = 1, /* for a job, carries its terminal's master side, or else its pidfd */
 	SANDBOX_FAILED,    /* the reason */
 	/* On the control socket: carries a new job's channel. Too small to be interleaved. */
 	SANDBOX_OPEN_JOB,

@@ -25,14 +25,17 @@ static int launch_start(struct proc_launcher *self, const struct proc_spec *spec
 
 	if (job_start(CONTAINER_OF(self, struct sandbox, launcher), &wanted, &job, err) < 0)
 		return -1;
-	*child = (struct proc_child){ .done_fd = job.channel };
+	*child = (struct proc_child){ .done_fd = job.channel, .pidfd = job.pidfd };
 	return 0;
 }
 
 static int launch_finish(struct proc_launcher *self, struct proc_child *child, bool kill_first,
 			 int *status, struct error *err)
 {
-	AUTO(job) job = { .channel = fd_steal(&child->done_fd), .terminal = -1 };
+	AUTO(job)
+	job = { .channel = fd_steal(&child->done_fd),
+		.terminal = -1,
+		.pidfd = fd_steal(&child->pidfd) };
 	struct job_event event = { .kind = JOB_EXITED, .status = 128 + SIGKILL };
 
 	(void)self;

@@ -3,11 +3,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/flush.h"
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
 #include "db/repos.h"
 #include "sessions/adopt_base.h"
+#include "sessions/label.h"
 #include "sessions/locks.h"
 #include "sessions/measure.h"
 #include "sessions/names.h"
@@ -105,7 +107,7 @@ static int record_intent(struct store *store, const struct git *host, struct ses
 	intent.tree = nowhere;
 	intent.link = NULL;
 	session_locate(store, session);
-	return db_session_save_state(&store->db, &intent, err);
+	return db_session_save(&store->db, &intent, err);
 }
 
 static int detach(const struct workspace *space, const struct oid *commit, struct error *err)
@@ -127,7 +129,7 @@ static int seed_at_head(const struct workspace *space, struct git_head *head, st
 	if (head->ref)
 		agreed.branch = head->oid;
 	at_head.base_commit = head->oid.hex;
-	if (fs_mkdirs(AT_FDCWD, space->dir, 0700, err) < 0 || fetch_begin(space, false, err) < 0 ||
+	if (label_begin_folder(space->dir, err) < 0 || fetch_begin(space, false, err) < 0 ||
 	    seed_source_read(&source, space->common_dir, space->link, err) < 0 ||
 	    seed_git_dir(&at_head, &source, err) < 0 ||
 	    (!head->ref && detach(space, &head->oid, err) < 0))
@@ -205,7 +207,8 @@ int adopt_tree(struct store *store, struct session *session, struct error *err)
 	    db_end(&store->db, record_intent(store, &host, session, &change, err), err) < 0)
 		return -1;
 	if (seed_at_head(space, &head, err) < 0 || make_pointer_absolute(store, space, err) < 0 ||
-	    make_index(space, err) < 0 || session_measure(store, session, err) < 0 ||
+	    make_index(space, err) < 0 || flush_path(space->dir, err) < 0 ||
+	    session_measure(store, session, err) < 0 ||
 	    session_enter(store, session, STATE_READY, err) < 0) {
 		lock_free(&repo);
 		if (session_load(store, row->id, &intent, &trouble) < 0 ||

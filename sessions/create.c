@@ -4,6 +4,9 @@
 #include "base/str.h"
 #include "db/repos.h"
 #include "sessions/direct.h"
+#include "sessions/disk.h"
+#include "sessions/durable.h"
+#include "sessions/label.h"
 #include "sessions/locks.h"
 #include "sessions/measure.h"
 #include "sessions/pools.h"
@@ -30,6 +33,7 @@ struct creation {
 	struct session *session;
 	struct lock change;
 	struct seed_source source;
+	bool took_spare;
 };
 
 static void creation_free(struct creation *creation)
@@ -94,7 +98,7 @@ static int register_with_host(struct creation *creation, struct error *err)
 	    seed_source_read(&creation->source, row->git_dir, creation->repo->git_dir, err) < 0 ||
 	    start_claim_names(creation->store, creation->request, &creation->source.refs, row,
 			      err) < 0 ||
-	    record_intent(creation, err) < 0 || fs_mkdirs(AT_FDCWD, space->dir, 0700, err) < 0)
+	    record_intent(creation, err) < 0 || label_begin_folder(space->dir, err) < 0)
 		return -1;
 	if (space->direct)
 		return 0;
@@ -169,7 +173,7 @@ static int provide_objects(const struct creation *creation, struct error *err)
 }
 
 /* *tree_bytes is negative if the tree has to be measured. */
-static int fill_tree(const struct creation *creation, int64_t *tree_bytes, struct error *err)
+static int fill_tree(struct creation *creation, int64_t *tree_bytes, struct error *err)
 {
 	const struct workspace *space = &creation->session->space;
 	bool review = creation->request->flags->review;
@@ -178,9 +182,9 @@ static int fill_tree(const struct creation *creation, int64_t *tree_bytes, struc
 	if (seed_git_dir(space, &creation->source, err) < 0 ||
 	    (review && seed_drop_hooks(space, err) < 0) || provide_objects(creation, err) < 0)
 		return -1;
-	if ((creation->request->spare
-		     ? spares_checkout(creation->store, creation->session, tree_bytes, err)
-		     : checkout_new(space, tree_bytes, err)) < 0)
+	if ((creation->request->spare ? spares_checkout(creation->store, creation->session,
+							tree_bytes, &creation->took_spare, err)
+				      : checkout_new(space, tree_bytes, err)) < 0)
 		return lfs_explain(&creation->source.settings, may_download(creation->request),
 				   err);
 	if (add_submodules(creation, tree_bytes, err) < 0)
@@ -222,7 +226,7 @@ static void do_paperwork(struct sideline *sideline)
 		agreement_begin(&session->space, &self->failure);
 }
 
-static int fill(const struct creation *creation, struct error *err)
+static int fill(struct creation *creation, struct error *err)
 {
 	struct session *session = creation->session;
 	AUTO(paperwork) paperwork = { .sideline.run = do_paperwork, .creation = creation };
@@ -235,7 +239,8 @@ static int fill(const struct creation *creation, struct error *err)
 	sideline_join(&paperwork.sideline);
 	if (paperwork.failure.message)
 		return err_set(err, "%s", paperwork.failure.message);
-	if (record_size(creation, tree_bytes, err) < 0)
+	if (record_size(creation, tree_bytes, err) < 0 ||
+	    durable_begin(creation->store, session, creation->took_spare, err) < 0)
 		return -1;
 	return session_enter(creation->store, session, STATE_READY, err);
 }
@@ -270,7 +275,7 @@ int session_create(struct store *store, const struct scope *scope,
 					  "session will not see.");
 		return 0;
 	}
-	reserve_explain(&store->reserve, err);
+	disk_explain(store->root, err);
 	if (!row->id)
 		return -1;
 	if (session_create_undo(store, session, &leftover) < 0)
@@ -287,7 +292,7 @@ int session_create_undo(struct store *store, struct session *session, struct err
 	oid_parse(&base, space->base_commit);
 	/* It may have failed by filling the disk, and undoing takes room too. */
 	reserve_borrow(&store->reserve);
-	if (space->direct)
+	if (space->direct || !label_is_disposable(space->dir))
 		return session_erase(store, session, err);
 	if (lock_take(&repo, store, LOCK_REPO, session->row.repo_id, err) < 0)
 		return -1;

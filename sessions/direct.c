@@ -1,6 +1,6 @@
 #include "sessions/direct.h"
 
-#include <fcntl.h>
+#include <unistd.h>
 
 #include "base/path.h"
 #include "base/str.h"
@@ -59,10 +59,17 @@ int direct_prepare(const struct session *session, struct error *err)
 	return session->row.state == STATE_CREATING ? include_freeze(space, err) : 0;
 }
 
-int direct_retire(struct store *store, struct session *session, struct error *err)
+int direct_retire(struct store *store, struct session *session, struct drop_plan *plan,
+		  struct error *err)
 {
-	if (erase(AT_FDCWD, session->space.tmp, err) < 0 ||
-	    session_measure(store, session, err) < 0)
+	const struct workspace *space = &session->space;
+
+	if (proof_make_plan(&(struct proof_request){ .purpose = PROOF_RETIRE, .space = space },
+			    plan, err) < 0 ||
+	    erase_below(space->tmp, strv_argv(&plan->doomed[AREA_TMP]), err) < 0)
+		return -1;
+	rmdir(space->tmp);
+	if (session_measure(store, session, err) < 0)
 		return -1;
 	return session_enter(store, session, STATE_REMOVED, err);
 }

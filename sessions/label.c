@@ -1,7 +1,10 @@
 #include "sessions/label.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
+#include "base/flush.h"
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
@@ -52,24 +55,70 @@ static void format(const struct session_row *row, struct buf *label)
 	add_number(label, "created_at", row->created_at);
 }
 
+int label_begin_folder(const char *dir, struct error *err)
+{
+	auto_free char *path = path_join(dir, LABEL_DISPOSABLE);
+
+	if (fs_mkdirs(AT_FDCWD, dir, 0700, err) < 0)
+		return -1;
+	return fs_exists(AT_FDCWD, path) ? 0 : fs_create(AT_FDCWD, path, "", 0, 0600, err);
+}
+
 int label_save(const char *dir, const struct session_row *row, struct error *err)
 {
+	auto_free char *disposable = path_join(dir, LABEL_DISPOSABLE);
 	auto_free char *path = path_join(dir, LABEL);
+	bool first = fs_exists(AT_FDCWD, disposable);
 	auto_buf label = { 0 };
 
 	format(row, &label);
-	return fs_replace(AT_FDCWD, path, label.data, label.len, 0600, err);
+	if (fs_replace(AT_FDCWD, first ? disposable : path, label.data, label.len, 0600, err) < 0)
+		return -1;
+	if (first && rename(disposable, path) < 0)
+		return err_sys(err, "cannot write '%s'", path);
+	return fs_sync_dir(AT_FDCWD, dir, err) < 0 || (first && flush_parent(dir, err) < 0) ? -1
+											    : 0;
+}
+
+int label_give_up(const char *dir, struct error *err)
+{
+	auto_free char *disposable = path_join(dir, LABEL_DISPOSABLE);
+	auto_free char *path = path_join(dir, LABEL);
+
+	if (rename(path, disposable) < 0 && errno != ENOENT)
+		return err_sys(err, "cannot rename '%s'", path);
+	return label_begin_folder(dir, err) < 0 ? -1 : fs_sync_dir(AT_FDCWD, dir, err);
+}
+
+bool label_is_disposable(const char *dir)
+{
+	auto_close int fd = fs_open_dir(AT_FDCWD, dir, NULL);
+
+	return fd >= 0 && fs_exists(fd, LABEL_DISPOSABLE) && !fs_exists(fd, LABEL);
+}
+
+static bool says(const struct buf *label, const struct session_row *row)
+{
+	auto_buf wanted = { 0 };
+
+	format(row, &wanted);
+	return label->len == wanted.len && memcmp(label->data, buf_str(&wanted), label->len) == 0;
 }
 
 bool label_is_current(const char *dir, const struct session_row *row)
 {
 	auto_free char *path = path_join(dir, LABEL);
-	auto_buf wanted = { 0 };
 	auto_buf found = { 0 };
 
-	format(row, &wanted);
-	return fs_read(AT_FDCWD, path, LABEL_LIMIT, &found, NULL) == 0 && found.len == wanted.len &&
-	       memcmp(buf_str(&found), buf_str(&wanted), found.len) == 0;
+	return fs_read(AT_FDCWD, path, LABEL_LIMIT, &found, NULL) == 0 && says(&found, row);
+}
+
+bool label_is_same(const struct session_row *a, const struct session_row *b)
+{
+	auto_buf label = { 0 };
+
+	format(a, &label);
+	return says(&label, b);
 }
 
 struct reader {

@@ -3,12 +3,10 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
-#include "db/repos.h"
 #include "sessions/label.h"
 #include "sessions/locks.h"
 #include "sessions/measure.h"
-#include "sessions/names.h"
-#include "worktree/archive.h"
+#include "sessions/reconcile.h"
 
 int orphans_find(struct store *store, struct store_ids *ids, struct error *err)
 {
@@ -34,39 +32,18 @@ bool orphans_use_pool(struct store *store, int64_t pool_id)
 {
 	AUTO(store_ids) ids = { 0 };
 
-	if (orphans_find(store, &ids, NULL) < 0)
+	if (store_list_sessions(store, &ids, NULL) < 0)
 		return true;
 	VEC_EACH(id, &ids) {
 		auto_free char *dir = store_session_dir(store, *id);
 		auto_free char *objects = path_join(dir, "git/objects");
 		AUTO(session_row) row = { 0 };
 
-		if (label_load(dir, &row, NULL) < 0 ? fs_exists(AT_FDCWD, objects)
-						    : row.pool_id == pool_id)
+		if (fs_exists(AT_FDCWD, objects) && !label_is_disposable(dir) &&
+		    (label_load(dir, &row, NULL) < 0 || row.pool_id == pool_id))
 			return true;
 	}
 	return false;
-}
-
-/* A label may lag behind, so the folder has the last word. No state is chosen that would erase it.
- */
-static int find_state(struct session *session, struct error *err)
-{
-	const struct workspace *space = &session->space;
-	auto_free char *aside = archive_aside_path(space);
-	bool archived = fs_exists(AT_FDCWD, space->archive);
-	enum session_state *state = &session->row.state;
-
-	if (archived && (*state == STATE_DELETING || *state == STATE_PLACING))
-		return 0;
-	if (fs_exists(AT_FDCWD, space->git_dir))
-		*state = *state == STATE_REMOVING || fs_exists(AT_FDCWD, aside) ? STATE_REMOVING
-										: STATE_READY;
-	else if (!archived)
-		return err_set(err, "it holds neither a git directory nor an archive");
-	else if (*state != STATE_RESTORING)
-		*state = STATE_REMOVED;
-	return 0;
 }
 
 int orphan_read(const struct store *store, int64_t id, struct session *session, struct error *err)
@@ -76,11 +53,15 @@ int orphan_read(const struct store *store, int64_t id, struct session *session, 
 
 	if (label_load(dir, row, err) < 0)
 		return -1;
+	auto_free char *former = store_former_root(store, id, row->tree);
+	bool moved = former && !store_has_original(store, former, id);
 	if (row->id != id ||
-	    (!row->adopted && row->mode != MODE_DIRECT && !path_within(row->tree, dir)))
+	    (!row->adopted && row->mode != MODE_DIRECT && !path_within(row->tree, dir) && !moved))
 		return err_set(err, "it was made elsewhere, for the tree '%s'", row->tree);
 	session_locate(store, session);
-	return session->space.direct ? 0 : find_state(session, err);
+	return reconcile_state(session, true)
+		       ? 0
+		       : err_set(err, "it holds neither a git directory nor an archive");
 }
 
 static int reinsert(struct store *store, struct session *session, struct error *err)
@@ -89,9 +70,7 @@ static int reinsert(struct store *store, struct session *session, struct error *
 
 	if (row->state == STATE_REMOVED)
 		row->pool_id = 0;
-	if (db_repo_ensure(&store->db, row->git_dir, row->repo_path, &row->repo_id, err) < 0 ||
-	    (row->pool_id && db_pool_ensure(&store->db, row->repo_id, row->pool_id, err) < 0) ||
-	    (row->state != STATE_REMOVED && names_make_unique(store, row, err) < 0))
+	if (reconcile_references(store, row, err) < 0)
 		return -1;
 	return db_session_reinsert(&store->db, row, err);
 }

@@ -6,7 +6,7 @@
 
 int orphans_find(struct store *store, struct store_ids *ids, struct error *err);
 
-/* Whether one of them borrows objects from this pool. In doubt, yes. */
+/* Whether any session's folder borrows from this pool, whatever the rows say. In doubt, yes. */
 bool orphans_use_pool(struct store *store, int64_t pool_id);
 
 /* Read the folder's label into a zeroed session, and check that it is this folder's. */

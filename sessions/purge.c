@@ -1,11 +1,15 @@
 #include "sessions/purge.h"
 
+#include <unistd.h>
+
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "base/text.h"
 #include "sessions/cleanup/assess.h"
-#include "sessions/locks.h"
+#include "sessions/label.h"
 #include "sessions/pools.h"
+#include "sessions/recover.h"
 #include "worktree/erase.h"
 #include "worktree/fetch.h"
 #include "worktree/link.h"
@@ -62,6 +66,20 @@ static int unlink_discarded(const struct session *session, struct error *err)
 	return link_delete_branch(space, &base, err);
 }
 
+/* The reflog of a branch that stays would keep what the agent amended away for another month. */
+static void forget_reflog(const struct session *session)
+{
+	auto_free char *until = str_format("--expire-unreachable=@%lld +0000",
+					   (long long)session->row.removed_at + 1);
+	AUTO(git) host = { 0 };
+
+	git_on_host(&host, session->space.common_dir);
+	if (session->row.owns_branch && session->row.removed_at)
+		git_run(&host, NULL,
+			.args = ARGV("reflog", "expire", "--expire=never", until,
+				     session->space.branch));
+}
+
 static int forget_on_host(struct store *store, const struct session *session, struct error *err)
 {
 	if (session->space.direct || !fs_is_dir(AT_FDCWD, session->space.common_dir))
@@ -70,6 +88,7 @@ static int forget_on_host(struct store *store, const struct session *session, st
 	    (unlink_discarded(session, err) < 0 ||
 	     forget_mirror(store, session, &session->space, err) < 0))
 		return -1;
+	forget_reflog(session);
 	return fetch_forget(&session->space, err);
 }
 
@@ -84,7 +103,7 @@ static int forget_in_submodules(struct store *store, const struct session *sessi
 	submodules_load(&session->space, &submodules, NULL);
 	if (!submodules.len)
 		return 0;
-	if (erase(AT_FDCWD, session->space.archive, err) < 0 ||
+	if (erase_permitted(AT_FDCWD, session->space.archive, err) < 0 ||
 	    lock_take(&repo, store, LOCK_REPO, session->row.repo_id, err) < 0)
 		return -1;
 	VEC_EACH(submodule, &submodules) {
@@ -101,16 +120,55 @@ static int forget_in_submodules(struct store *store, const struct session *sessi
 	return 0;
 }
 
+/* All but the mark that it is disposable, which has to outlast the refs on the host. */
+static int empty_folder(const char *dir, struct error *err)
+{
+	auto_close int fd = fs_open_dir(AT_FDCWD, dir, err);
+	auto_strv names = { 0 };
+
+	if (fd < 0 || fs_list(fd, &names, err) < 0)
+		return -1;
+	VEC_EACH(name, &names)
+		if (!str_eq(*name, LABEL_DISPOSABLE) && erase_permitted(fd, *name, err) < 0)
+			return err_wrap(err, "in '%s'", dir);
+	return 0;
+}
+
+/* What only another user can delete is moved out of the way. */
+static int delete_folder(const struct store *store, const struct session *session,
+			 struct error *err)
+{
+	const char *dir = session->space.dir;
+
+	if (erase_permitted(AT_FDCWD, dir, err) < 0)
+		return -1;
+	if (!fs_exists(AT_FDCWD, dir))
+		return 0;
+	auto_free char *place = store_set_aside(store, dir, err);
+	if (!place)
+		return -1;
+	auto_free char *word = text_shell_word(place);
+	store_note(store,
+		   "Some files of '%s' belong to another user. To delete them: sudo rm -rf %s",
+		   session->row.name, word);
+	return 0;
+}
+
 int session_erase(struct store *store, const struct session *session, struct error *err)
 {
+	bool disposable = label_is_disposable(session->space.dir);
 	AUTO(lock) repo = { 0 };
 
-	/* The folder first: on a full disk, that is what makes room for the rest. */
-	if (forget_in_submodules(store, session, err) < 0 ||
-	    erase(AT_FDCWD, session->space.dir, err) < 0 ||
-	    lock_take(&repo, store, LOCK_REPO, session->row.repo_id, err) < 0 ||
-	    forget_on_host(store, session, err) < 0 ||
-	    db_session_delete(&store->db, session->row.id, err) < 0)
+	/* The files first: on a full disk, that is what makes room for the rest. */
+	if (disposable && (forget_in_submodules(store, session, err) < 0 ||
+			   empty_folder(session->space.dir, err) < 0))
+		return -1;
+	if (lock_take(&repo, store, LOCK_REPO, session->row.repo_id, err) < 0 ||
+	    (disposable &&
+	     (forget_on_host(store, session, err) < 0 || delete_folder(store, session, err) < 0)))
+		return -1;
+	rmdir(session->space.dir);
+	if (db_session_delete(&store->db, session->row.id, err) < 0)
 		return -1;
 	return pools_release(store, session->row.repo_id, err);
 }
@@ -120,8 +178,7 @@ int session_purge(struct store *store, struct session *session, struct error *er
 	time_t removed_at = session->row.removed_at;
 	AUTO(lock) change = { 0 };
 
-	if (lock_take(&change, store, LOCK_CHANGE, session->row.id, err) < 0 ||
-	    session_load(store, session->row.id, session, err) < 0)
+	if (session_lock(&change, store, session, err) < 0)
 		return -1;
 	if (session->row.state != STATE_REMOVED || session->row.removed_at != removed_at)
 		return err_refuse(err, "it has just been restored");
@@ -135,8 +192,7 @@ int session_discard(struct store *store, struct session *session, struct error *
 	AUTO(lock) change = { 0 };
 	AUTO(lock) sync = { 0 };
 
-	if (lock_take(&change, store, LOCK_CHANGE, session->row.id, err) < 0 ||
-	    session_load(store, session->row.id, session, err) < 0 ||
+	if (session_lock(&change, store, session, err) < 0 ||
 	    session_require_ready(session, err) < 0)
 		return -1;
 	if (assess_is_protected(store, session, 0))

@@ -18,5 +18,8 @@ int session_discard(struct store *store, struct session *session, struct error *
 /* Whether its record is known to be gone. */
 bool session_is_purged(struct store *store, const struct session *session);
 
-/* Delete its refs/sessions/ID/, its folder and its row. The caller holds LOCK_CHANGE. */
+/*
+ * Delete its row and, only if its folder is disposable (label.h), that and its refs/sessions/ID/.
+ * The caller holds LOCK_CHANGE.
+ */
 int session_erase(struct store *store, const struct session *session, struct error *err);

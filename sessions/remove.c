@@ -4,12 +4,11 @@
 
 #include "base/str.h"
 #include "sessions/direct.h"
-#include "sessions/locks.h"
 #include "sessions/measure.h"
 #include "sessions/pools.h"
+#include "sessions/recover.h"
 #include "worktree/archive.h"
 #include "worktree/link.h"
-#include "worktree/strip.h"
 #include "worktree/unsaved.h"
 
 static int refuse(struct removal *removal, enum verdict why, const char *detail, struct error *err)
@@ -22,8 +21,7 @@ static int refuse(struct removal *removal, enum verdict why, const char *detail,
 static int check_unprotected(struct store *store, struct session *session, struct removal *removal,
 			     struct error *err)
 {
-	if (session_load(store, session->row.id, session, err) < 0 ||
-	    session_require_ready(session, err) < 0)
+	if (session_require_ready(session, err) < 0)
 		return -1;
 	if (session->row.pinned)
 		return refuse(removal, KEEP_PINNED, "it has just been pinned", err);
@@ -46,19 +44,19 @@ static struct oid spent_branch(const struct assessment *assessment)
 }
 
 /* *bytes gets what deleting all of the session would free. */
-static int check_again(const struct assessment *assessment, struct removal *removal, int64_t *bytes,
+static int check_again(struct assessment *assessment, struct removal *removal, int64_t *bytes,
 		       struct error *err)
 {
 	const struct workspace *space = &assessment->session->space;
 	auto_free char *aside = archive_aside_path(space);
 	struct workspace_place place = { .tree = aside, .git_dir = space->git_dir };
-	struct timespec surveyed = strip_now();
 	AUTO(snapshot) snapshot = { 0 };
 	AUTO(tree_users) users = { 0 };
 	auto_free char *unsaved = NULL;
 	AUTO(survey) survey = { 0 };
 	AUTO(view) view = { 0 };
 
+	assessment->plan.surveyed = proof_now();
 	tree_users_scan(&users, ARGV(aside));
 	auto_free char *user = tree_users_find(&users, aside);
 	if (user)
@@ -67,18 +65,21 @@ static int check_again(const struct assessment *assessment, struct removal *remo
 	if (view_open(&view, space, &place, SANDBOX_READ, err) < 0 ||
 	    snapshot_take(&view, &snapshot, err) < 0 || survey_tree(&view, &survey, err) < 0 ||
 	    unsaved_find(&view, &survey, &unsaved, err) < 0)
-		return -1;
+		return view_explain_stall(&view, err);
 	if (unsaved && !removal->force)
 		return refuse(removal, KEEP_UNCOMMITTED, unsaved, err);
 	if (!oid_eq(&snapshot.head.oid, &assessment->tip))
 		return refuse(removal, KEEP_NEW_COMMITS, "it has just been committed to", err);
 	*bytes = archive_whole_bytes(space, aside, survey.bytes);
 	struct archive_request request = { .survey = &survey,
-					   .surveyed = surveyed,
+					   .plan = &assessment->plan,
 					   .snapshot = &snapshot,
 					   .unsaved = unsaved,
 					   .spent_branch = spent_branch(assessment) };
-	return archive_prepare(&view, &request, err);
+	if (archive_prepare(&view, &request, err) < 0)
+		return -1;
+	drop_plan_shrink(&assessment->plan);
+	return 0;
 }
 
 static void note_freed(const struct session *session, int64_t before, struct removal *removal)
@@ -87,15 +88,17 @@ static void note_freed(const struct session *session, int64_t before, struct rem
 	removal->freed_bytes = before > session->own_bytes ? before - session->own_bytes : 0;
 }
 
-static int retire(struct store *store, struct session *session, struct removal *removal,
+static int retire(struct store *store, struct assessment *assessment, struct removal *removal,
 		  struct error *err)
 {
+	struct session *session = assessment->session;
+
 	if (session_measure(store, session, err) < 0)
 		return -1;
 	int64_t before = session->own_bytes;
 	session->row.removed_at = time(NULL);
 	str_set(&session->row.removal_reason, "retired");
-	if (direct_retire(store, session, err) < 0)
+	if (direct_retire(store, session, &assessment->plan, err) < 0)
 		return -1;
 	note_freed(session, before, removal);
 	return 0;
@@ -111,12 +114,13 @@ int session_remove(struct store *store, struct assessment *assessment, struct re
 	int64_t before = 0;
 
 	removal->kept_for = KEEP_UNREADABLE;
-	if (lock_take(&change, store, LOCK_CHANGE, session->row.id, err) < 0 ||
+	if (session_lock(&change, store, session, err) < 0 ||
 	    check_unprotected(store, session, removal, err) < 0 ||
 	    lock_take(&sync, store, LOCK_SYNC, session->row.id, err) < 0)
 		return -1;
+	drop_plan_free(&assessment->plan);
 	if (session->space.direct)
-		return retire(store, session, removal, err);
+		return retire(store, assessment, removal, err);
 	if (session_enter(store, session, STATE_REMOVING, err) < 0)
 		return -1;
 	session->row.removed_at = time(NULL);

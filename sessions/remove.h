@@ -16,6 +16,7 @@ struct removal {
 /*
  * `assessment` is the first check. This makes the second, with the tree aside, and refuses if the
  * session has become protected or has changed in between. A direct session is only retired.
+ * assessment->plan gets what was dropped.
  */
 int session_remove(struct store *store, struct assessment *assessment, struct removal *removal,
 		   struct error *err);

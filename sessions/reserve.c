@@ -12,7 +12,6 @@
 enum {
 	/* A removal writes a list of the tracked files and a copy of their index. */
 	RESERVE_BYTES = 16 * 1024 * 1024,
-	FULL_BELOW_BYTES = 1024 * 1024,
 	BLOCK_BYTES = 4096,
 };
 
@@ -31,12 +30,6 @@ static bool has_less_than(const struct reserve *reserve, size_t bytes)
 	/* One that reports no size at all has no limit. */
 	return reserve->open && fstatvfs(reserve->fd, &disk) == 0 && disk.f_blocks &&
 	       disk.f_bavail * disk.f_frsize < bytes;
-}
-
-void reserve_explain(const struct reserve *reserve, struct error *err)
-{
-	if (has_less_than(reserve, FULL_BELOW_BYTES))
-		error_append(err, "The store's disk is full. To make room: sessions cleanup --all");
 }
 
 void reserve_borrow(struct reserve *reserve)

@@ -7,8 +7,6 @@
 
 #include <stdbool.h>
 
-#include "base/error.h"
-
 /* Zeroed, it is closed, and all of these do nothing. */
 struct reserve {
 	bool open;
@@ -22,7 +20,3 @@ void reserve_borrow(struct reserve *reserve);
 /* Take as much of the space as there is, unless another command is borrowing it. */
 void reserve_fill(struct reserve *reserve);
 void reserve_free(struct reserve *reserve);
-
-/* Git often omits why it could not write. If the disk is full, add that to a failure, as its hint.
- */
-void reserve_explain(const struct reserve *reserve, struct error *err);

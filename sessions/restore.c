@@ -3,14 +3,19 @@
 #include <unistd.h>
 
 #include "base/fs.h"
+#include "base/path.h"
 #include "base/str.h"
 #include "sessions/direct.h"
-#include "sessions/locks.h"
+#include "sessions/disk.h"
 #include "sessions/measure.h"
 #include "sessions/pools.h"
+#include "sessions/reconcile.h"
+#include "sessions/recover.h"
 #include "sessions/start.h"
 #include "sessions/sync.h"
+#include "worktree/commits.h"
 #include "worktree/rebuild.h"
+#include "worktree/rewritten.h"
 
 static int check_restorable(struct store *store, const struct session *session, const char *name,
 			    struct error *err)
@@ -19,8 +24,14 @@ static int check_restorable(struct store *store, const struct session *session, 
 
 	if (row->state != STATE_REMOVED)
 		return err_set(err, "it has not been removed; its tree is at '%s'", row->tree);
-	if (!fs_is_dir(AT_FDCWD, row->git_dir))
-		return err_set(err, "its repository '%s' has moved or is gone", row->git_dir);
+	if (!row->adopted && store_check_unmoved(store, row->id, row->tree, err) < 0)
+		return -1;
+	if (!fs_is_dir(AT_FDCWD, row->git_dir)) {
+		error_set(err, ERROR_FAILURE, "its repository '%s' has moved or is gone",
+			  row->git_dir);
+		return err_hint(err, "Run this in a clone that has the commit %s.",
+				row->base_commit);
+	}
 	if (start_check_name_free(store, row->repo_id, name, err) < 0)
 		return err_hint(err, "Give it another: sessions restore %lld --as NEW-NAME",
 				(long long)row->id);
@@ -41,6 +52,25 @@ static int record_intent(struct store *store, struct session *session, const cha
 	return session_enter(store, session, STATE_RESTORING, err);
 }
 
+static int follow_commits(struct store *store, struct session *session, struct error *err)
+{
+	auto_free char *old_pack = path_join(session->space.dir, REWRITTEN_OLD_PACK);
+	struct oid base = { 0 };
+
+	if (rebuild_commits(&session->space, &base, err) < 0)
+		return -1;
+	if (!oid_is_set(&base))
+		return 0;
+	store_note(store,
+		   "The repository's history has been rewritten, so '%s' comes back on the "
+		   "rewritten commits, without its reflogs.",
+		   session->row.name);
+	if (fs_exists(AT_FDCWD, old_pack))
+		store_note(store, "Its old commits stay in '%s' until you delete that.", old_pack);
+	str_set(&session->row.base_commit, base.hex);
+	return session_enter(store, session, STATE_RESTORING, err);
+}
+
 static int register_with_host(struct store *store, struct session *session, const char *name,
 			      struct error *err)
 {
@@ -53,7 +83,7 @@ static int register_with_host(struct store *store, struct session *session, cons
 		session->row.state = STATE_REMOVED;
 		return -1;
 	}
-	if (rebuild_link(&session->space, err) < 0)
+	if (follow_commits(store, session, err) < 0 || rebuild_link(&session->space, err) < 0)
 		return -1;
 	str_set(&session->row.link, session->space.link);
 	return 0;
@@ -88,15 +118,56 @@ static int reopen_direct(struct store *store, struct session *session, const cha
 	return direct_prepare(session, err) < 0 ? -1 : become_ready(store, session, err);
 }
 
-int session_restore(struct store *store, struct session *session, const char *name,
-		    struct error *err)
+static bool may_move_to(const struct session *session, const struct repo *here)
 {
+	return session->row.state == STATE_REMOVED && here->common_dir &&
+	       !fs_exists(AT_FDCWD, session->row.git_dir) &&
+	       commits_fit(&session->space, here->common_dir);
+}
+
+static int save_repository(struct store *store, struct session *session, struct error *err)
+{
+	if (reconcile_references(store, &session->row, err) < 0)
+		return -1;
+	return session_enter(store, session, STATE_REMOVED, err);
+}
+
+static int move_to(struct store *store, struct session *session, const struct repo *here,
+		   struct error *err)
+{
+	store_note(store, "Its repository '%s' is gone, so '%s' now belongs to '%s'.",
+		   session->row.repo_path, session->row.name, here->path);
+	str_set(&session->row.git_dir, here->common_dir);
+	str_set(&session->row.repo_path, here->path);
+	if (db_begin(&store->db, err) < 0)
+		return -1;
+	return db_end(&store->db, save_repository(store, session, err), err);
+}
+
+bool restore_find_homeless(struct store *store, const struct repo *here, const char *name,
+			   struct session *session)
+{
+	AUTO(sessions) named = { 0 };
+	const struct session *best = NULL;
+
+	sessions_load(store, &(struct session_filter){ .name = name }, &named, NULL);
+	VEC_EACH(other, &named)
+		if (may_move_to(other, here) &&
+		    (!best || other->row.removed_at >= best->row.removed_at))
+			best = other;
+	return best && session_load(store, best->row.id, session, NULL) == 0;
+}
+
+int session_restore(struct store *store, struct session *session, const struct repo *here,
+		    const char *name, struct error *err)
+{
+	auto_strv lost = { 0 };
 	auto_error trouble = { 0 };
 	AUTO(lock) change = { 0 };
 
 	reserve_fill(&store->reserve);
-	if (lock_take(&change, store, LOCK_CHANGE, session->row.id, err) < 0 ||
-	    session_load(store, session->row.id, session, err) < 0)
+	if (session_lock(&change, store, session, err) < 0 ||
+	    (may_move_to(session, here) && move_to(store, session, here, err) < 0))
 		return -1;
 	auto_free char *old_name = str_dup(session->row.name);
 	if (session->space.direct)
@@ -105,9 +176,9 @@ int session_restore(struct store *store, struct session *session, const char *na
 			       : 0;
 	bool removed = session->row.state == STATE_REMOVED;
 	if (register_with_host(store, session, str_or(name, old_name), err) < 0 ||
-	    rebuild_content(&session->space, err) < 0 ||
+	    rebuild_content(&session->space, &lost, err) < 0 ||
 	    session_enter(store, session, STATE_PLACING, err) < 0) {
-		reserve_explain(&store->reserve, err);
+		disk_explain(store->root, err);
 		if (removed && session->row.state == STATE_RESTORING &&
 		    session_restore_undo(store, session, &trouble) < 0)
 			store_note(store, "The next command will finish tidying up: %s",
@@ -116,6 +187,9 @@ int session_restore(struct store *store, struct session *session, const char *na
 	}
 	if (session_restore_finish(store, session, err) < 0)
 		return err_wrap(err, "cannot restore session '%s'", old_name);
+	if (lost.len)
+		store_note(store, "Not copied again, since your checkout no longer has it: %s%s",
+			   lost.items[0], lost.len > 1 ? " and more" : "");
 	if (session_sync(store, session, &trouble) < 0)
 		store_note(store, "%s", trouble.message);
 	return 0;

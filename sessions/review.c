@@ -4,6 +4,7 @@
 #include "sessions/sync.h"
 #include "worktree/gitconfig.h"
 #include "worktree/runnable.h"
+#include "worktree/sidework.h"
 #include "worktree/submodule/exchange.h"
 #include "worktree/survey.h"
 
@@ -64,6 +65,8 @@ int session_review(const struct store *store, const struct session *session, boo
 			    !exchange_submodule_has_commits(&session->space);
 	review->has_ignored = survey.status.ignored.len;
 	strv_add_all(&review->repositories, strv_argv(&survey.repositories));
+	if (!session->space.direct)
+		sidework_in_session(&view, &snapshot, &review->unmerged);
 	flag_runnable(session, &survey, review);
 	return 0;
 }
@@ -72,6 +75,7 @@ void review_free(struct review *review)
 {
 	changes_free(&review->changes);
 	str_take(&review->branch, NULL);
+	strv_free(&review->unmerged);
 	strv_free(&review->repositories);
 	strv_free(&review->runnable);
 	buf_free(&review->patch);

@@ -13,6 +13,7 @@ struct review {
 	bool unfetched;           /* the host lacks some of its commits */
 	bool untouched;           /* no commit, stash or edit was ever made */
 	bool has_ignored;         /* files */
+	struct strv unmerged;     /* see worktree/sidework.h */
 	struct strv repositories; /* inside the tree */
 	struct strv runnable;     /* changed or ignored files that the host may run */
 	struct buf patch;         /* if it was asked for */

@@ -1,5 +1,6 @@
 #include "sessions/session.h"
 
+#include "base/fs.h"
 #include "base/path.h"
 #include "base/proc.h"
 #include "base/str.h"
@@ -9,12 +10,11 @@ void session_locate(const struct store *store, struct session *session)
 {
 	const struct session_row *row = &session->row;
 	struct workspace *space = &session->space;
-	const struct strv *extra_caches = space->extra_caches;
 	auto_free char *dir = store_session_dir(store, row->id);
 
 	session->shares_blocks = store->shares_blocks;
 	workspace_free(space);
-	space->extra_caches = extra_caches;
+	space->rules = session->rules;
 	workspace_name(space, dir, row->id, row->name);
 	space->linked = row->mode == MODE_WORKTREE;
 	space->direct = row->mode == MODE_DIRECT;
@@ -53,26 +53,34 @@ int session_load(struct store *store, int64_t id, struct session *session, struc
 		return -1;
 	if (!found.len)
 		return err_set(err, "there is no session with the id %lld", (long long)id);
-	found.items->space.extra_caches = session->space.extra_caches;
-	found.items->caches = STEAL(session->caches);
+	found.items->rules = STEAL(session->rules);
+	found.items->space.rules = found.items->rules;
 	session_free(session);
 	*session = found.items[--found.len];
 	return 0;
 }
 
 /*
- * Past these two points a step can only be finished, so a label that did not say so would mislead.
- * Any other state shows in the folder itself, and a full disk must not stop the way to it.
+ * The folder's content tells the other steps by itself, and a full disk must not stop the way to
+ * them. A folder that is gone has no label to mislead anyone.
  */
-static int update_label(const struct session *session, struct error *err)
+static bool needs_label(const struct session *session, enum session_state before)
 {
 	enum session_state state = session->row.state;
 
-	if (state == STATE_DELETING || state == STATE_PLACING)
-		return label_save(session->space.dir, &session->row, err);
-	if (state != STATE_CREATING && state != STATE_PURGING)
-		label_save(session->space.dir, &session->row, NULL);
-	return 0;
+	return (state == before || before == STATE_CREATING || state == STATE_DELETING ||
+		state == STATE_RESTORING || state == STATE_PLACING) &&
+	       fs_exists(AT_FDCWD, session->space.dir);
+}
+
+static int update_label(const struct session *session, bool needed, struct error *err)
+{
+	if (session->row.state == STATE_CREATING)
+		return 0;
+	if (session->row.state == STATE_PURGING)
+		return label_give_up(session->space.dir, err);
+	return label_save(session->space.dir, &session->row, needed ? err : NULL) < 0 && needed ? -1
+												: 0;
 }
 
 int session_enter(struct store *store, struct session *session, enum session_state state,
@@ -82,21 +90,15 @@ int session_enter(struct store *store, struct session *session, enum session_sta
 
 	session->row.state = state;
 	session_locate(store, session);
-	if (update_label(session, err) == 0 &&
-	    db_session_save_state(&store->db, &session->row, err) == 0)
+	if (update_label(session, needs_label(session, before), err) == 0 &&
+	    db_session_save(&store->db, &session->row, err) == 0)
 		return 0;
 	session->row.state = before;
-	update_label(session, NULL);
+	if (before == STATE_CREATING && state != before)
+		label_give_up(session->space.dir, NULL);
+	else
+		update_label(session, false, NULL);
 	return -1;
-}
-
-int session_relabel(struct store *store, int64_t id, struct error *err)
-{
-	AUTO(session) stored = { 0 };
-
-	if (session_load(store, id, &stored, err) < 0)
-		return -1;
-	return label_save(stored.space.dir, &stored.row, err);
 }
 
 bool session_is_live(const struct session_row *row)
@@ -135,9 +137,9 @@ void session_free(struct session *session)
 {
 	session_row_free(&session->row);
 	workspace_free(&session->space);
-	if (session->caches)
-		strv_free(session->caches);
-	free(STEAL(session->caches));
+	if (session->rules)
+		strv_free(&session->rules->caches);
+	free(STEAL(session->rules));
 }
 
 void sessions_free(struct sessions *list)

@@ -8,9 +8,9 @@
 struct session {
 	struct session_row row;
 	struct workspace space;
-	struct strv *caches; /* what space.extra_caches borrows, if its repository adds to them */
-	int64_t own_bytes;   /* what deleting it would free, once session_measure has run */
-	bool shares_blocks;  /* as its store does */
+	struct drop_rules *rules; /* what space.rules borrows, or NULL */
+	int64_t own_bytes;        /* what deleting it would free, once session_measure has run */
+	bool shares_blocks;       /* as its store does */
 };
 
 struct sessions {
@@ -26,12 +26,11 @@ int sessions_load(struct store *store, const struct session_filter *filter, stru
 
 /* Work out `space` again after a change to `row`. */
 void session_locate(const struct store *store, struct session *session);
-/* Record a new state, with the row's other lifecycle columns. The caller holds LOCK_CHANGE. */
+/* Write the row, in `state`, to its label and then to the database. The caller holds LOCK_CHANGE.
+ */
 int session_enter(struct store *store, struct session *session, enum session_state state,
 		  struct error *err);
 
-/* Write its label from the stored row, after a change to a column that the label repeats. */
-int session_relabel(struct store *store, int64_t id, struct error *err);
 /* Whether it holds its name and its tree: it has not been removed, and is not being purged. */
 bool session_is_live(const struct session_row *row);
 /* Fails, with the remedy, unless the session has its tree. */

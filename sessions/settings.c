@@ -76,20 +76,19 @@ int session_settings(const struct store *store, const struct session *session,
 	return session_settings_with(store, session, &flags, config, err);
 }
 
-void session_choose_caches(const struct store *store, struct session *session,
-			   const struct config *user)
+void session_choose_drop_rules(const struct store *store, struct session *session,
+			       const struct config *user)
 {
 	AUTO(config) repo = { 0 };
 
-	session->space.extra_caches = &user->cleanup.caches;
-	if (apply_repo(store, session->row.repo_path, &repo, NULL) < 0 || !repo.cleanup.caches.len)
-		return;
-	if (!session->caches)
-		session->caches = mem_alloc(sizeof(*session->caches));
-	strv_free(session->caches);
-	strv_add_all(session->caches, strv_argv(&user->cleanup.caches));
-	strv_add_all(session->caches, strv_argv(&repo.cleanup.caches));
-	session->space.extra_caches = session->caches;
+	if (!session->rules)
+		session->rules = mem_alloc(sizeof(*session->rules));
+	session->space.rules = session->rules;
+	session->rules->keep_up_to = user->cleanup.keep_up_to;
+	strv_free(&session->rules->caches);
+	strv_add_all(&session->rules->caches, strv_argv(&user->cleanup.caches));
+	if (apply_repo(store, session->row.repo_path, &repo, NULL) == 0)
+		strv_add_all(&session->rules->caches, strv_argv(&repo.cleanup.caches));
 }
 
 void settings_note_untrusted(const struct store *store, const struct config *config)

@@ -21,11 +21,12 @@ int session_settings_with(const struct store *store, const struct session *sessi
 			  struct error *err);
 
 /*
- * Give the session the cleanup.caches of `user`, which it borrows, and of its repository's trusted
- * file. A file that cannot be read adds none, so more is archived and nothing more is destroyed.
+ * Give the session the cleanup settings of `user`, and the cleanup.caches of its repository's
+ * trusted file. A file that cannot be read adds none, so more is archived and nothing more is
+ * destroyed.
  */
-void session_choose_caches(const struct store *store, struct session *session,
-			   const struct config *user);
+void session_choose_drop_rules(const struct store *store, struct session *session,
+			       const struct config *user);
 
 /* Say, once in a process, what does not count for want of trust. settings_load does so itself. */
 void settings_note_untrusted(const struct store *store, const struct config *config);

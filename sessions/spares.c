@@ -29,17 +29,16 @@ static char *spare_dir(const struct store *store, int64_t repo_id)
 }
 
 int spares_checkout(const struct store *store, const struct session *session, int64_t *bytes,
-		    struct error *err)
+		    bool *taken, struct error *err)
 {
 	auto_free char *dir = spare_dir(store, session->row.repo_id);
 	AUTO(lock) lock = { 0 };
-	bool taken = false;
 
 	if (lock_take_if_free(&lock, store, LOCK_SPARE, session->row.repo_id) &&
-	    spare_take(dir, &session->space, &taken, bytes, err) < 0)
+	    spare_take(dir, &session->space, taken, bytes, err) < 0)
 		return -1;
 	lock_free(&lock);
-	return taken ? 0 : checkout_new(&session->space, bytes, err);
+	return *taken ? 0 : checkout_new(&session->space, bytes, err);
 }
 
 void spares_order(const struct store *store, const struct session *like)

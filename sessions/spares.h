@@ -7,7 +7,7 @@
 
 /* As checkout_new, but from the repository's spare if it has one that fits. */
 int spares_checkout(const struct store *store, const struct session *session, int64_t *bytes,
-		    struct error *err);
+		    bool *taken, struct error *err);
 
 /* Start a process that calls spares_refill, and do not wait for it. */
 void spares_order(const struct store *store, const struct session *like);

@@ -70,32 +70,62 @@ char *store_usual_root(void)
 	return path_xdg("XDG_DATA_HOME", ".local/share", "sessions");
 }
 
-int store_check_unmoved(const struct store *store, int64_t id, const char *tree, struct error *err)
+char *store_former_root(const struct store *store, int64_t id, const char *tree)
 {
 	auto_free char *below = str_format("/s/%lld/work", (long long)id);
 	auto_free char *work = tree ? path_dirname(tree) : NULL;
 
 	if (!work || !str_ends(work, below))
-		return 0;
+		return NULL;
 	auto_free char *former = str_ndup(work, strlen(work) - strlen(below));
-	if (str_eq(former, store->root))
-		return 0;
-	return err_set(
-		err,
-		"the store has moved from '%s' to '%s', and works only at its old path: move "
-		"it back, or bind-mount it there (a symbolic link will not do)",
-		former, store->root);
+	return str_eq(former, store->root) ? NULL : STEAL(former);
 }
 
-/* Its sessions would look broken, and whatever mended or removed them would do harm. */
-static int refuse_if_moved(struct store *store, struct error *err)
+int store_find_former_root(struct store *store, char **former, struct error *err)
 {
 	auto_free char *tree = NULL;
 	int64_t id = 0;
 
 	if (db_sessions_first_tree(&store->db, &id, &tree, err) < 0)
 		return -1;
-	return store_check_unmoved(store, id, tree, err);
+	*former = store_former_root(store, id, tree);
+	return 0;
+}
+
+bool store_has_original(const struct store *store, const char *former, int64_t id)
+{
+	auto_free char *dir = str_format("%s/s/%lld", former, (long long)id);
+	auto_free char *ours = store_session_dir(store, id);
+	struct stat there;
+	struct stat here;
+
+	return stat(dir, &there) == 0 && stat(ours, &here) == 0 &&
+	       (there.st_dev != here.st_dev || there.st_ino != here.st_ino);
+}
+
+static int refuse_move(const struct store *store, const char *former, struct error *err)
+{
+	if (!former)
+		return 0;
+	error_set(err, ERROR_FAILURE, "the store has moved from '%s' to '%s'", former, store->root);
+	return err_hint(err, "To point its sessions to the new place: sessions doctor");
+}
+
+int store_check_unmoved(const struct store *store, int64_t id, const char *tree, struct error *err)
+{
+	auto_free char *former = store_former_root(store, id, tree);
+
+	return refuse_move(store, former, err);
+}
+
+/* Its sessions would look broken, and whatever removed them would do harm. */
+static int refuse_if_moved(struct store *store, struct error *err)
+{
+	auto_free char *former = NULL;
+
+	if (!store->may_have_moved && store_find_former_root(store, &former, err) < 0)
+		return -1;
+	return refuse_move(store, former, err);
 }
 
 int store_open(struct store *store, const char *root, struct error *err)
@@ -178,6 +208,19 @@ char *store_pool_dir(const struct store *store, int64_t id)
 	return str_format("%s/pools/%lld", store->root, (long long)id);
 }
 
+char *store_set_aside(const struct store *store, const char *path, struct error *err)
+{
+	auto_free char *all = path_join(store->root, STORE_LEFTOVERS);
+	auto_free char *place = path_join(all, path_basename(path));
+
+	for (int number = 2; fs_exists(AT_FDCWD, place); number++)
+		str_take(&place, str_format("%s/%s-%d", all, path_basename(path), number));
+	if (fs_mkdirs(AT_FDCWD, all, 0700, err) < 0 ||
+	    fs_rename(AT_FDCWD, path, AT_FDCWD, place, err) < 0)
+		return NULL;
+	return STEAL(place);
+}
+
 static int compare_ids(const void *a, const void *b)
 {
 	int64_t left = *(const int64_t *)a;
@@ -186,8 +229,8 @@ static int compare_ids(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
-static int list_ids(const struct store *store, const char *folder, struct store_ids *ids,
-		    struct error *err)
+int store_list_ids(const struct store *store, const char *folder, struct store_ids *ids,
+		   struct error *err)
 {
 	auto_free char *path = path_join(store->root, folder);
 	auto_strv names = { 0 };
@@ -210,17 +253,17 @@ static int list_ids(const struct store *store, const char *folder, struct store_
 
 int store_list_sessions(const struct store *store, struct store_ids *ids, struct error *err)
 {
-	return list_ids(store, "s", ids, err);
+	return store_list_ids(store, "s", ids, err);
 }
 
 int store_list_pools(const struct store *store, struct store_ids *ids, struct error *err)
 {
-	return list_ids(store, "pools", ids, err);
+	return store_list_ids(store, "pools", ids, err);
 }
 
 int store_list_spares(const struct store *store, struct store_ids *ids, struct error *err)
 {
-	return list_ids(store, "spares", ids, err);
+	return store_list_ids(store, "spares", ids, err);
 }
 
 void store_ids_free(struct store_ids *ids)

@@ -2,6 +2,7 @@
 
 #include "base/fs.h"
 #include "base/path.h"
+#include "base/str.h"
 #include "base/walk.h"
 #include "sessions/direct.h"
 #include "sessions/locks.h"
@@ -10,8 +11,10 @@
 #include "worktree/fetch.h"
 #include "worktree/lfs.h"
 #include "worktree/publish.h"
+#include "worktree/refused.h"
 #include "worktree/remote.h"
 #include "worktree/sparse.h"
+#include "worktree/stale_locks.h"
 #include "worktree/stamp.h"
 #include "worktree/submodule/exchange.h"
 
@@ -94,11 +97,33 @@ int session_sync(const struct store *store, const struct session *session, struc
 	return 0;
 }
 
+void session_clear_locks(const struct store *store, const struct session *session)
+{
+	AUTO(lock) lock = { 0 };
+
+	if (!session->space.direct &&
+	    lock_take(&lock, store, LOCK_SYNC, session->row.id, NULL) == 0)
+		stale_locks_of_session(&session->space, true, NULL);
+}
+
 char *session_sync_hold(const struct session *session)
 {
 	char *hold = agreement_hold(&session->space);
 
 	return hold ? hold : exchange_submodule_hold(&session->space);
+}
+
+char *session_sync_refusals(const struct session *session)
+{
+	AUTO(oids) refused = { 0 };
+
+	refused_load(&session->space, &refused);
+	if (!refused.len)
+		return NULL;
+	return str_format("the repository refused the malformed commit %.12s%s, which only a "
+			  "reflog holds: '%s' and its archive keep the only copy",
+			  refused.items->hex, refused.len > 1 ? " and more" : "",
+			  session->row.name);
 }
 
 bool session_fetch_is_due(const struct session *session, const struct snapshot *snapshot)

@@ -14,9 +14,14 @@
  */
 int session_sync(const struct store *store, const struct session *session, struct error *err);
 
+/* Delete the lock files in its private git directories. No command may be running in it. */
+void session_clear_locks(const struct store *store, const struct session *session);
+
 /* Why the last sync could not publish, or NULL. The caller frees. It is worth trying again later.
  */
 char *session_sync_hold(const struct session *session);
+/* A sentence about the commits of worktree/refused.h, or NULL. The caller frees. */
+char *session_sync_refusals(const struct session *session);
 
 /*
  * The folders in which a new, renamed or deleted entry calls for a sync. Changes in `urgent` are

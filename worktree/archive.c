@@ -4,28 +4,35 @@
 #include <unistd.h>
 
 #include "base/copy.h"
+#include "base/flush.h"
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
-#include "worktree/caches.h"
+#include "base/walk.h"
+#include "worktree/checkout/written.h"
+#include "worktree/commits.h"
 #include "worktree/copies.h"
 #include "worktree/erase.h"
 #include "worktree/fetch.h"
 #include "worktree/lfs.h"
 #include "worktree/link.h"
 #include "worktree/move.h"
+#include "worktree/nested.h"
 #include "worktree/operation.h"
 #include "worktree/peek.h"
+#include "worktree/recipes.h"
+#include "worktree/refused.h"
 #include "worktree/seed.h"
+#include "worktree/sidework.h"
 #include "worktree/size.h"
 #include "worktree/strip.h"
 #include "worktree/submodule/shelve.h"
-#include "worktree/unsaved.h"
 
 /* These exist only while the removal is under way. */
-#define PLAN "plan"
-#define KEEP_TMP "keep-tmp"
+#define PLAN "drop-plan"
 #define PLAIN_INDEX "plain-index"
+/* A removal that format 1 began leaves these. Its plan is not obeyed, so more is archived. */
+#define OLD_PLAN "plan", "keep-tmp"
 #define SPENT_BRANCH "refs/spent"
 
 char *archive_aside_path(const struct workspace *space)
@@ -43,10 +50,23 @@ int archive_set_aside(const struct workspace *space, struct error *err)
 	return fs_rename(AT_FDCWD, space->tree, AT_FDCWD, aside, err);
 }
 
+bool archive_has_files(const struct workspace *space)
+{
+	auto_close int dir = fs_open_dir(AT_FDCWD, space->archive, NULL);
+
+	return dir >= 0 && (fs_exists(dir, ARCHIVE_TREE) || fs_exists(dir, ARCHIVE_HOME) ||
+			    fs_exists(dir, ARCHIVE_TMP) || fs_exists(dir, ARCHIVE_GIT));
+}
+
 int archive_put_back(const struct workspace *space, struct error *err)
 {
 	auto_free char *aside = archive_aside_path(space);
 
+	if (archive_has_files(space))
+		return err_set(err,
+			       "some of its files are in '%s': take what you need from there, "
+			       "and move that folder away",
+			       space->archive);
 	if (fs_exists(AT_FDCWD, aside)) {
 		/* An editor may have made the folder again. If it has put files there, both stay.
 		 */
@@ -57,26 +77,22 @@ int archive_put_back(const struct workspace *space, struct error *err)
 	return erase(AT_FDCWD, space->archive, err);
 }
 
-/* What the index and `others` hold beyond `head`. Staged content may be in no commit at all. */
-static int pack_index(const struct git *git, bool this_worktree_only, const struct oid *head,
-		      const struct oids *others, int dir, const char *name, struct error *err)
+/* Pack the objects that `git rev-list` finds with these further options and revisions. */
+static int pack_objects(const struct git *git, const char *const *options,
+			const struct buf *revisions, int dir, const char *name, struct error *err)
 {
 	auto_close int pack = openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	auto_buf revisions = { 0 };
 	auto_buf objects = { 0 };
 	auto_buf names = { 0 };
+	auto_strv args = { 0 };
 	AUTO(oids) list = { 0 };
 
 	if (pack < 0)
 		return err_sys(err, "cannot create '%s'", name);
-	oids_format(others, "", &revisions);
-	if (oid_is_set(head))
-		buf_format(&revisions, "^%s^{tree}\n", head->hex);
-	if (git_run(git, err,
-		    .args = ARGV("rev-list", "--objects", "--no-object-names",
-				 this_worktree_only ? "--single-worktree" : "--objects",
-				 "--indexed-objects", "--stdin"),
-		    .input = &revisions, .out = &objects) < 0)
+	strv_add_all(&args, ARGV("rev-list", "--objects", "--no-object-names"));
+	strv_add_all(&args, options);
+	strv_add(&args, "--stdin");
+	if (git_run(git, err, .args = strv_argv(&args), .input = revisions, .out = &objects) < 0)
 		return -1;
 	oids_parse(&list, objects.data);
 	oids_format(&list, "", &names);
@@ -84,6 +100,35 @@ static int pack_index(const struct git *git, bool this_worktree_only, const stru
 		    .output_fd = &pack) < 0)
 		return -1;
 	return fsync(pack) < 0 ? err_sys(err, "cannot write '%s'", name) : 0;
+}
+
+/* What the index and `others` hold beyond `head`. Staged content may be in no commit at all. */
+static int pack_index(const struct git *git, bool this_worktree_only, const struct oid *head,
+		      const struct oids *others, int dir, const char *name, struct error *err)
+{
+	auto_buf revisions = { 0 };
+
+	oids_format(others, "", &revisions);
+	if (oid_is_set(head))
+		buf_format(&revisions, "^%s^{tree}\n", head->hex);
+	return pack_objects(git,
+			    this_worktree_only ? ARGV("--single-worktree", "--indexed-objects")
+					       : ARGV("--indexed-objects"),
+			    &revisions, dir, name, err);
+}
+
+static int pack_refused(const struct view *view, int dir, struct error *err)
+{
+	AUTO(oids) refused = { 0 };
+	auto_buf revisions = { 0 };
+
+	refused_load(view->space, &refused);
+	if (!refused.len)
+		return 0;
+	oids_format(&refused, "", &revisions);
+	buf_format(&revisions, "^%s\n", view->space->base_commit);
+	return pack_objects(&view->git, ARGV("--ignore-missing"), &revisions, dir,
+			    ARCHIVE_REFUSED_PACK, err);
 }
 
 static int save_refs(const struct workspace *space, const struct refs *refs, const char *name,
@@ -123,28 +168,26 @@ static int prepare_host_side(const struct workspace *space, const struct archive
 	return save_refs(space, &record, ARCHIVE_HOST_REFS, err);
 }
 
-static int save_changed(const struct tree_status *status, int dir, struct error *err)
-{
-	auto_buf list = { 0 };
-
-	VEC_EACH(path, &status->changed)
-		buf_add_record(&list, *path);
-	return fs_replace(dir, ARCHIVE_CHANGED, list.data, list.len, 0600, err);
-}
-
 static int save_plan(const struct view *view, const struct archive_request *request, int dir,
 		     struct error *err)
 {
-	AUTO(strip_plan) plan = { 0 };
+	const struct proof_request proof = { PROOF_REMOVE, view->space, view, request->survey,
+					     request->unsaved };
+	auto_free char *mask = str_format("%o", (unsigned)strip_umask_of(view->place.tree));
+	auto_free char *dropped = path_join(view->space->archive, ARCHIVE_DROPPED);
+	struct drop_plan *plan = request->plan;
+	auto_strv unsaved = { 0 };
 
-	if (strip_plan_make(view, request->survey, request->surveyed, &plan, err) < 0)
+	if (nested_prepare(view, request->survey, &unsaved, err) < 0 ||
+	    (unsaved.len && fs_save_list(dir, SIDEWORK_REPOSITORIES, &unsaved, err) < 0) ||
+	    proof_make_plan(&proof, plan, err) < 0)
 		return -1;
-	/* Every repository in a cache has been shown to be saved, so those caches can go too. */
-	if (!request->unsaved) {
-		strv_add_all(&plan.caches, strv_argv(&request->survey->caches));
-		strv_sort(&plan.caches);
-	}
-	return strip_plan_save(&plan, dir, PLAN, err);
+	recipe_add(&plan->recipes, RECIPE_UMASK, mask, "");
+	recipe_add(&plan->recipes, RECIPE_LINK, "", view->space->link);
+	if (fs_save_list(dir, RECIPES, &plan->recipes, err) < 0 ||
+	    drops_save(&plan->drops, dropped, err) < 0)
+		return -1;
+	return strip_plan_save(plan, dir, PLAN, err);
 }
 
 int archive_save_git_dir(const struct view *view, struct snapshot *snapshot,
@@ -156,7 +199,8 @@ int archive_save_git_dir(const struct view *view, struct snapshot *snapshot,
 	if (dir < 0 ||
 	    operation_objects(&view->git, view->place.git_dir, false, &snapshot->reflog, &others,
 			      err) < 0 ||
-	    fetch_save(view, snapshot, from_host, err) < 0 || lfs_save_for_good(view, err) < 0)
+	    fetch_save(view, snapshot, from_host, err) < 0 || lfs_save_for_good(view, err) < 0 ||
+	    commits_archive(view->space, err) < 0 || pack_refused(view, dir, err) < 0)
 		return -1;
 	if (!plain &&
 	    pack_index(&view->git, false, &snapshot->head.oid, &others, dir, ARCHIVE_PACK, err) < 0)
@@ -170,9 +214,10 @@ int archive_prepare(const struct view *view, const struct archive_request *reque
 	const struct workspace *space = view->space;
 	const struct tree_status *status = &request->survey->status;
 	struct snapshot *snapshot = request->snapshot;
+	auto_free char *worktrees = path_join(space->git_dir, "worktrees");
 	/* An index that says nothing but what HEAD does is made again by restore. */
-	bool plain = !request->unsaved && !status->flagged.len && oid_is_set(&snapshot->head.oid);
-	auto_free char *outside = unsaved_worktree_outside(view, request->survey);
+	bool plain = !request->unsaved && !status->flagged.len && oid_is_set(&snapshot->head.oid) &&
+		     !fs_exists(AT_FDCWD, worktrees);
 	AUTO(oids) from_host = { 0 };
 
 	if (mkdir(space->archive, 0700) < 0)
@@ -183,34 +228,44 @@ int archive_prepare(const struct view *view, const struct archive_request *reque
 	    archive_save_git_dir(view, snapshot, &from_host, plain, err) < 0 ||
 	    shelve_prepare(view, request->survey, plain, err) < 0)
 		return -1;
-	if ((outside && fs_create(dir, KEEP_TMP, "", 0, 0600, err) < 0) ||
-	    (plain && fs_create(dir, PLAIN_INDEX, "", 0, 0600, err) < 0) ||
-	    save_changed(status, dir, err) < 0 || save_plan(view, request, dir, err) < 0 ||
-	    fs_sync_dir(dir, ".", err) < 0)
+	if ((plain && fs_create(dir, PLAIN_INDEX, "", 0, 0600, err) < 0) ||
+	    fs_save_list(dir, ARCHIVE_CHANGED, &status->changed, err) < 0 ||
+	    save_plan(view, request, dir, err) < 0 || flush_path(space->archive, err) < 0)
 		return -1;
-	return fs_sync_dir(AT_FDCWD, space->dir, err);
+	return flush_parent(view->place.tree, err) < 0 ? -1 : flush_parent(space->archive, err);
 }
 
-static int move_tree(const struct workspace *space, int dir, struct error *err)
+static int strip_as_planned(const struct workspace *space, int dir, struct error *err)
 {
-	auto_free char *archived = path_join(space->archive, ARCHIVE_TREE);
 	auto_free char *aside = archive_aside_path(space);
-	AUTO(strip_plan) plan = { 0 };
+	AUTO(drop_plan) plan = { 0 };
+	struct stat st;
 
-	if (fs_exists(AT_FDCWD, aside) &&
-	    (strip_plan_load(&plan, dir, PLAN, err) < 0 || strip_tree(aside, &plan, err) < 0))
+	if (lstat(aside, &st) == 0 && S_ISDIR(st.st_mode))
+		chmod(aside, st.st_mode | S_IRWXU);
+	if (strip_plan_load(&plan, dir, PLAN, err) < 0 ||
+	    strip_session(space, aside, &plan, err) < 0)
 		return -1;
-	return move_folder(aside, archived, err) < 0 ? -1 : erase(dir, PLAN, err);
+	return erase_below(space->archive, ARGV(PLAN, OLD_PLAN), err);
 }
 
-/* Temp files go, unless a worktree with unknown changes is among them. */
-static int move_tmp(const struct workspace *space, int dir, struct error *err)
+static int move_folders(const struct workspace *space, struct error *err)
 {
-	auto_free char *archived = path_join(space->archive, ARCHIVE_TMP);
+	auto_free char *aside = archive_aside_path(space);
+	const struct {
+		const char *place, *name;
+	} parts[] = { { aside, ARCHIVE_TREE },
+		      { space->tmp, ARCHIVE_TMP },
+		      { space->home, ARCHIVE_HOME } };
 
-	if (fs_exists(dir, KEEP_TMP) && move_folder(space->tmp, archived, err) < 0)
-		return -1;
-	return erase(AT_FDCWD, space->tmp, err);
+	rmdir(space->tmp);
+	for (size_t i = 0; i < ARRAY_LEN(parts); i++) {
+		auto_free char *archived = path_join(space->archive, parts[i].name);
+
+		if (move_folder(parts[i].place, archived, err) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 static int move_git_dir(const struct workspace *space, int dir, struct error *err)
@@ -221,35 +276,25 @@ static int move_git_dir(const struct workspace *space, int dir, struct error *er
 	    fs_rename(AT_FDCWD, space->git_dir, dir, ARCHIVE_GIT, err) < 0)
 		return -1;
 	if (fs_exists(dir, PLAIN_INDEX) &&
-	    (strip_paths(space->archive, ARGV(ARCHIVE_GIT "/index", ARCHIVE_HOST_GIT "/index"),
+	    (erase_below(space->archive, ARGV(ARCHIVE_GIT "/index", ARCHIVE_HOST_GIT "/index"),
 			 err) < 0 ||
 	     erase(dir, PLAIN_INDEX, err) < 0))
 		return -1;
-	if (strip_paths(archived, ARGV(LFS_OBJECTS), err) < 0)
+	if (erase_below(archived, ARGV(LFS_OBJECTS), err) < 0)
 		return -1;
 	copies_forget(space);
 	return seed_drop_objects_and_refs(archived, err);
-}
-
-static int move_home(const struct workspace *space, int dir, struct error *err)
-{
-	if (!fs_exists(AT_FDCWD, space->home))
-		return 0;
-	/* The agent may have taken its own rights away, and a folder needs them to be moved. */
-	chmod(space->home, 0700);
-	if (strip_paths(space->home, cache_home_paths, err) < 0)
-		return -1;
-	return fs_rename(AT_FDCWD, space->home, dir, ARCHIVE_HOME, err);
 }
 
 int archive_files(const struct workspace *space, struct error *err)
 {
 	auto_close int dir = fs_open_dir(AT_FDCWD, space->archive, err);
 
-	if (dir < 0 || move_tmp(space, dir, err) < 0 || move_tree(space, dir, err) < 0 ||
-	    move_git_dir(space, dir, err) < 0 || shelve_drop(space, err) < 0)
+	if (dir < 0 || strip_as_planned(space, dir, err) < 0 || move_folders(space, err) < 0 ||
+	    move_git_dir(space, dir, err) < 0 || shelve_drop(space, err) < 0 ||
+	    erase_below(space->dir, ARGV(WRITTEN), err) < 0)
 		return -1;
-	return move_home(space, dir, err);
+	return flush_path(space->archive, err);
 }
 
 int archive_unlink(const struct workspace *space, struct error *err)
@@ -292,17 +337,55 @@ static void add_remains(const char *dir, const char *const *dropped, struct arch
 	size->shared += meter.linked_elsewhere;
 }
 
-struct archive_size archive_estimate(const struct workspace *space, const struct survey *survey)
+struct object_count {
+	struct walker walker;
+	int64_t bytes;
+};
+
+static enum walk_step count_object(struct walker *self, const struct walk_entry *entry,
+				   struct error *err)
+{
+	(void)err;
+	if (S_ISREG(entry->stat.stx_mode) && !str_starts(entry->path, "info/"))
+		CONTAINER_OF(self, struct object_count, walker)->bytes +=
+			(int64_t)entry->stat.stx_size;
+	return WALK_ON;
+}
+
+/* The session's own objects are compressed already, and take as much again in a pack. */
+static int64_t pack_estimate(const struct workspace *space)
+{
+	auto_close int git_dir = fs_open_dir(AT_FDCWD, space->git_dir, NULL);
+	auto_close int objects = fs_open_beneath(git_dir, "objects", O_DIRECTORY, NULL);
+	struct object_count count = { .walker = { .visit = count_object,
+						  .skip_unreadable = true } };
+
+	if (objects >= 0)
+		walk(objects, &count.walker, NULL);
+	return count.bytes;
+}
+
+struct archive_size archive_estimate(const struct workspace *space, const struct survey *survey,
+				     const struct drop_plan *plan)
 {
 	auto_free char *pointer = path_join(space->tree, ".git");
-	/* The archive's folder and the tree's; a list of refs for each side, as small as .git is.
-	 */
-	struct archive_size size = { .total = survey->lasting_bytes + size_of_entry(space->dir) +
+	/* The archive's folder and the tree's, and a few lists that are as small as .git is. */
+	struct archive_size size = { .total = survey->lasting_bytes + plan->spared_bytes +
+					      size_of_entry(space->dir) +
 					      size_of_entry(space->tree) +
-					      (1 + space->linked) * size_of_entry(pointer),
+					      (3 + space->linked) * size_of_entry(pointer),
 				     .shared = survey->lasting_shared };
 
-	add_remains(space->home, cache_home_paths, &size);
+	add_remains(space->home, strv_argv(&plan->doomed[AREA_HOME]), &size);
+	/* An empty temp folder is not archived. */
+	int64_t before = size.total;
+	add_remains(space->tmp, strv_argv(&plan->doomed[AREA_TMP]), &size);
+	if (size.total - before == size_of_entry(space->tmp))
+		size.total = before;
+	int64_t block = size_of_entry(pointer);
+	if (block)
+		size.total += (pack_estimate(space) + block - 1) / block * block +
+			      (plan->drops.len ? block : 0);
 	add_remains(space->git_dir, ARGV("index", LFS_OBJECTS, "objects", "packed-refs", "refs"),
 		    &size);
 	if (space->linked)

@@ -1,23 +1,25 @@
 /*
- * Turns a session's files into its archive, which depends on nothing but refs/sessions/ID/:
+ * Turns a session's files into its archive, which needs nothing but a repository with the base:
  *
- *   tree/         what git and tools could not make again, moved there by rename
- *   home/         the private home, without its caches
- *   tmp/          the private /tmp, only if the agent had a worktree there
+ *   tree/, home/, tmp/   what was not proven to be dispensable (proof.h), moved there by rename
  *   git/          the private git directory, without its objects and refs
  *   host-git/     a copy of a worktree's host-side git directory
  *   refs          the private refs that were the session's own
  *   host-refs     the host-side HEAD and the session's branch on the host
  *   changed       the paths that differed from the index or HEAD, NUL-separated
- *   *.pack        the objects that only an index held
+ *   index.pack, host-index.pack   the objects that only an index held
+ *   refused.pack  see refused.h
+ *   dropped       what the removal destroyed, for telling the user
+ *   lfs/          the LFS objects that the base lacks
+ *   recipes       see recipes.h
+ *   saved-refs, commits.pack      see commits.h
+ *   unsaved-repositories          see sidework.h
  *   submodules/   see submodule/shelve.h
  */
 #pragma once
 
-#include <time.h>
-
+#include "worktree/proof.h"
 #include "worktree/snapshot.h"
-#include "worktree/survey.h"
 
 #define ARCHIVE_TREE "tree"
 #define ARCHIVE_HOME "home"
@@ -29,18 +31,22 @@
 #define ARCHIVE_HOST_HEAD "refs/head"
 #define ARCHIVE_HOST_BRANCH "refs/branch"
 #define ARCHIVE_CHANGED "changed"
+#define ARCHIVE_DROPPED "dropped"
 #define ARCHIVE_PACK "index.pack"
 #define ARCHIVE_HOST_PACK "host-index.pack"
+#define ARCHIVE_REFUSED_PACK "refused.pack"
 
 /* Where the tree is while it is checked once more. The caller frees. */
 char *archive_aside_path(const struct workspace *space);
 int archive_set_aside(const struct workspace *space, struct error *err);
-/* Undo that and archive_prepare. */
+/* Whether any of the session's own folders has been moved into the archive. */
+bool archive_has_files(const struct workspace *space);
+/* Undo that and archive_prepare. Refuses once the archive has files. */
 int archive_put_back(const struct workspace *space, struct error *err);
 
 struct archive_request {
 	const struct survey *survey; /* of the tree where it is, aside */
-	struct timespec surveyed;
+	struct drop_plan *plan;      /* zeroed but for `surveyed`; it gets what is to go */
 	struct snapshot *snapshot;
 	bool unsaved; /* there is uncommitted work */
 	/* The session's branch is to be deleted if it is still at this commit; unset for never. */
@@ -71,4 +77,5 @@ struct archive_size {
 };
 
 /* About how many bytes the archive would take. */
-struct archive_size archive_estimate(const struct workspace *space, const struct survey *survey);
+struct archive_size archive_estimate(const struct workspace *space, const struct survey *survey,
+				     const struct drop_plan *plan);

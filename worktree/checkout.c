@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/flush.h"
 #include "base/fs.h"
 #include "base/parallel.h"
 #include "base/path.h"
@@ -11,6 +12,7 @@
 #include "worktree/checkout/fill.h"
 #include "worktree/checkout/listing.h"
 #include "worktree/checkout/record.h"
+#include "worktree/checkout/written.h"
 #include "worktree/erase.h"
 #include "worktree/hash.h"
 
@@ -68,19 +70,12 @@ static int examine(struct checkout *checkout, struct error *err)
 	return 0;
 }
 
-static int save_index(const struct checkout *checkout, bool on_host_too, struct error *err)
+static int find_converted(struct checkout *checkout, struct error *err)
 {
 	auto_buf file = { 0 };
 
 	record_format(&checkout->index, &file);
-	if (record_save(&file, checkout->space->git_dir, err) < 0)
-		return -1;
-	return on_host_too ? record_save(&file, checkout->space->link, err) : 0;
-}
-
-static int find_converted(struct checkout *checkout, struct error *err)
-{
-	if (save_index(checkout, false, err) < 0 ||
+	if (record_save(&file, checkout->space->git_dir, err) < 0 ||
 	    view_open(&checkout->view, checkout->space, NULL, SANDBOX_WRITE, err) < 0)
 		return -1;
 	return convert_find(&checkout->view, &checkout->index, checkout->settled,
@@ -91,13 +86,18 @@ static int find_converted(struct checkout *checkout, struct error *err)
 static int write_plain(struct checkout *checkout, int64_t *bytes, struct error *err)
 {
 	const struct workspace *space = checkout->space;
+	auto_close int tree = fs_open_dir(AT_FDCWD, space->tree, err);
+	auto_buf file = { 0 };
 
-	if (examine(checkout, err) < 0 ||
+	if (tree < 0 || examine(checkout, err) < 0 ||
 	    (checkout->need == CONVERT_SOME && find_converted(checkout, err) < 0) ||
-	    fill_entries(space, &checkout->host, &checkout->index, checkout->settled, bytes, err) <
-		    0)
+	    fill_entries(space, tree, &checkout->host, &checkout->index, checkout->settled, bytes,
+			 err) < 0)
 		return -1;
-	return save_index(checkout, space->linked && !checkout->converted.len, err);
+	record_format(&checkout->index, &file);
+	if (record_save(&file, space->git_dir, err) < 0 || written_save(space, &file, err) < 0)
+		return -1;
+	return space->linked && !checkout->converted.len ? record_save(&file, space->link, err) : 0;
 }
 
 static int start_afresh(const struct workspace *space, struct error *err)
@@ -138,12 +138,13 @@ int checkout_update(const struct workspace *space, struct error *err)
 		    .timeout_ms = PROC_NO_TIMEOUT) < 0)
 		return -1;
 	view_free(&view);
-	return checkout_share_index(space, err);
+	return flush_path(space->tree, err) < 0 ? -1 : checkout_share_index(space, err);
 }
 
 int checkout_new(const struct workspace *space, int64_t *bytes, struct error *err)
 {
 	AUTO(checkout) checkout = { .space = space, .setup.run = examine_setup };
+	auto_strv converted = { 0 };
 
 	/* Whatever stops us, git either copes with it, or refuses in its own words. */
 	if (write_plain(&checkout, bytes, NULL) < 0) {
@@ -157,7 +158,9 @@ int checkout_new(const struct workspace *space, int64_t *bytes, struct error *er
 	if (checkout_paths(&checkout.view, &checkout.converted, err) < 0)
 		return -1;
 	view_free(&checkout.view);
-	return checkout_share_index(space, err);
+	strv_add_records(&converted, &checkout.converted);
+	return flush_files(space->tree, &converted, err) < 0 ? -1
+							     : checkout_share_index(space, err);
 }
 
 int checkout_paths(const struct view *view, const struct buf *paths, struct error *err)

@@ -1,7 +1,8 @@
 /*
  * Fills a tree. We write the files that are their blobs byte for byte. Git writes those that it
  * converts, and the whole tree if anything about it is unusual; filters come from the commit's
- * attributes, so that runs in a view.
+ * attributes, so that runs in a view. What git writes is flushed to the disk, and what we write is
+ * recorded instead (checkout/written.h).
  */
 #pragma once
 

@@ -23,7 +23,8 @@ static bool narrow_down(const struct repo *repo, const struct git *git, struct s
 	if (top < 0 || git_dir < 0 || !str_eq(repo->git_dir, repo->common_dir) ||
 	    git_resolve(git, "HEAD^{tree}", &tree, NULL) < 0 || !oid_is_set(&tree) ||
 	    index_read(&index, git_dir, strlen(tree.hex) / 2, NULL) < 0 ||
-	    !glance_index_makes(&index, &tree) || glance_take(top, &index, &glance, NULL) < 0 ||
+	    !glance_index_makes(&index, &tree) ||
+	    glance_take(top, &index, &(struct index){ 0 }, &glance, NULL) < 0 ||
 	    glance.suspects.len + glance.strangers.len > MAX_PATHS)
 		return false;
 	VEC_EACH(path, &glance.suspects)

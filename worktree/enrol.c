@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/flush.h"
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
@@ -52,7 +53,7 @@ int enrol_worktree(struct workspace *space, struct error *err)
 	    put(draft, "gitdir", str_format("%s/.git\n", space->tree), err) < 0 ||
 	    put(draft, "commondir", str_dup("../..\n"), err) < 0 ||
 	    put(draft, "HEAD", str_format("ref: %s\n", space->branch), err) < 0 ||
-	    fs_mkdirs(AT_FDCWD, space->tree, 0777, err) < 0 ||
+	    flush_path(draft, err) < 0 || fs_mkdirs(AT_FDCWD, space->tree, 0777, err) < 0 ||
 	    move_into_sight(space, draft, err) < 0)
 		return -1;
 	return put(space->tree, ".git", str_format("gitdir: %s\n", space->link), err);

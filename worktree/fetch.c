@@ -1,13 +1,12 @@
 #include "worktree/fetch.h"
 
 #include <string.h>
-#include <unistd.h>
 
-#include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
-#include "base/walk.h"
 #include "worktree/lfs.h"
+#include "worktree/refused.h"
+#include "worktree/stale_locks.h"
 #include "worktree/transfer.h"
 
 static void name_base(const struct workspace *space, struct refs *named)
@@ -79,16 +78,6 @@ static int name_the_rest(const struct git *host, const struct workspace *space,
 	return 0;
 }
 
-static enum walk_step remove_lock(struct walker *self, const struct walk_entry *entry,
-				  struct error *err)
-{
-	(void)self;
-	(void)err;
-	if (str_ends(entry->name, ".lock"))
-		unlinkat(entry->dir_fd, entry->name, 0);
-	return WALK_ON;
-}
-
 /* Only we write these refs, and one of us at a time, so a lock there is what a killed git left. */
 static int replace_durable(const struct git *host, const struct workspace *space,
 			   const struct refs *wanted, struct error *err)
@@ -98,9 +87,7 @@ static int replace_durable(const struct git *host, const struct workspace *space
 	if (git_await_writers(space->common_dir, err) < 0)
 		return -1;
 	auto_free char *folder = path_join(space->common_dir, space->durable);
-	auto_close int dir = fs_open_dir(AT_FDCWD, folder, NULL);
-	if (dir >= 0)
-		walk(dir, &(struct walker){ .visit = remove_lock }, NULL);
+	stale_locks_in(folder, true, NULL);
 	return refs_replace(host, space->durable, wanted, err);
 }
 
@@ -130,12 +117,54 @@ static void leave_host_side(const struct workspace *space, const struct refs *sa
 			refs_add(named, "", ref->name, &ref->oid);
 }
 
+/* What the host is known to have, and which of that the private git directory has too. */
+struct common_ground {
+	const struct view *view;
+	const struct oids *on_host, *shared;
+};
+
+/* Halves the list until each commit that the strict check refuses stands alone. */
+static int transfer_or_refuse(const struct common_ground *ground, struct oid *commits, size_t count,
+			      struct error *err)
+{
+	struct oids part = { .items = commits, .len = count };
+
+	if (!count ||
+	    transfer_objects(ground->view, &part, ground->on_host, ground->shared, err) == 0)
+		return 0;
+	if (!transfer_was_refused(err))
+		return -1;
+	error_free(err);
+	if (count == 1)
+		return refused_add(ground->view->space, commits, err);
+	if (transfer_or_refuse(ground, commits, count / 2, err) < 0)
+		return -1;
+	return transfer_or_refuse(ground, commits + count / 2, count - count / 2, err);
+}
+
+/* All that `named` reach must arrive. The rest of `wants` may be refused. */
+static int transfer_wanted(const struct common_ground *ground, const struct oids *named,
+			   const struct oids *wants, struct error *err)
+{
+	auto_error failure = { 0 };
+
+	if (transfer_objects(ground->view, wants, ground->on_host, ground->shared, &failure) == 0)
+		return 0;
+	if (transfer_objects(ground->view, named, ground->on_host, ground->shared, err) < 0)
+		return -1;
+	error_free(&failure);
+	if (transfer_or_refuse(ground, wants->items, wants->len, &failure) < 0)
+		return err_set(err, "%s", failure.message);
+	return 0;
+}
+
 int fetch_save(const struct view *view, const struct snapshot *snapshot,
 	       const struct oids *from_host, struct error *err)
 {
 	const struct workspace *space = view->space;
 	AUTO(oids) on_host = { 0 };
 	AUTO(oids) shared = { 0 };
+	AUTO(oids) needed = { 0 };
 	AUTO(oids) wants = { 0 };
 	AUTO(refs) saved = { 0 };
 	AUTO(refs) named = { 0 };
@@ -147,7 +176,8 @@ int fetch_save(const struct view *view, const struct snapshot *snapshot,
 		return -1;
 	refs_values(&saved, &on_host);
 	name_everything(space, snapshot, &named);
-	refs_values(&named, &wants);
+	refs_values(&named, &needed);
+	oids_add_all(&wants, &needed);
 	oids_add_all(&wants, &snapshot->reflog);
 	oids_sort(&wants);
 	leave_host_side(space, &saved, &named);
@@ -161,8 +191,11 @@ int fetch_save(const struct view *view, const struct snapshot *snapshot,
 	VEC_EACH(oid, &on_host)
 		if (oids_search(&wants, oid))
 			oids_add(&shared, oid);
-	if (transfer_objects(view, &wants, &on_host, &shared, err) < 0 ||
-	    name_the_rest(&host, space, &all, &named, err) < 0)
+	if (transfer_wanted(&(struct common_ground){ view, &on_host, &shared }, &needed, &wants,
+			    err) < 0)
+		return -1;
+	refused_leave_out(space, &all);
+	if (name_the_rest(&host, space, &all, &named, err) < 0)
 		return -1;
 	refs_sort(&named);
 	return replace_durable(&host, space, &named, err);

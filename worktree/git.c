@@ -11,12 +11,13 @@
 enum {
 	ANNOUNCE_PATIENCE_MS = 1000,
 	WRITERS_PATIENCE_MS = 30 * 1000,
-	WRITERS_RETRY_MS = 2
+	WRITERS_RETRY_MS = 2,
+	STALL_MS = 14 * 1000,
 };
 
 /* These take lock files, and are local and quick. */
 static const char *const short_writers[] = {
-	"config", "read-tree", "symbolic-ref", "update-index", "update-ref", "worktree",
+	"config", "read-tree", "reflog", "symbolic-ref", "update-index", "update-ref", "worktree",
 };
 
 /* What `git rev-parse --local-env-vars` lists, and what else changes how names are read. */
@@ -50,6 +51,8 @@ static const char *const own_settings[] = {
 	"maintenance.auto=false",
 	"color.ui=false",
 	"core.warnAmbiguousRefs=false",
+	/* After a power cut, one empty ref, index or object stops the user's `git gc`. */
+	"core.fsync=all",
 	/* Others may hold these for a moment; git's own patience is 0.1 and 1 second. */
 	"core.filesRefLockTimeout=3000",
 	"core.packedRefsTimeout=10000",
@@ -195,6 +198,8 @@ int git_call(const struct git *git, const struct git_call *call, struct error *e
 	auto_strv argv = { 0 };
 	auto_strv env = { 0 };
 
+	if (git->stalled && *git->stalled)
+		return err_set(err, "git made no progress for %d seconds", STALL_MS / 1000);
 	strv_add(&argv, "git");
 	for (size_t i = 0; i < ARRAY_LEN(own_settings); i++)
 		strv_add_all(&argv, ARGV("-c", own_settings[i]));
@@ -209,11 +214,15 @@ int git_call(const struct git *git, const struct git_call *call, struct error *e
 		.input_fd = call->input_fd,
 		.output_fd = call->output_fd,
 		.timeout_ms = call->timeout_ms,
+		.stall_ms = git->stalled && !call->timeout_ms ? STALL_MS : 0,
 		.launcher = git->launcher,
 		.finish_holding = writing >= 0 ? &writing : NULL,
 	};
-	if (proc_run(&spec, &result, err) < 0)
+	if (proc_run(&spec, &result, err) < 0) {
+		if (git->stalled)
+			*git->stalled = result.stalled;
 		return -1;
+	}
 	if (call->status)
 		*call->status = result.status;
 	else if (result.status > (call->yes ? 1 : 0))

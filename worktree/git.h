@@ -15,6 +15,8 @@ struct git {
 	char *common_dir; /* NULL in a view */
 	struct strv env;
 	struct proc_launcher *launcher; /* NULL on the host */
+	/* Set in a view. Once one call has hung, the rest fail at once rather than hang too. */
+	bool *stalled;
 };
 
 struct git_call {
@@ -27,7 +29,7 @@ struct git_call {
 	int *status;        /* if given, any exit status is success */
 	bool *yes;          /* if given, status 0 is yes, 1 is no, and any other a failure */
 	bool strict;        /* a warning is a failure too */
-	int64_t timeout_ms; /* 0 for the default */
+	int64_t timeout_ms; /* 0 for the default, under which a view's git may not stall either */
 };
 
 /* This process's environment without the variables that would point git somewhere else. */

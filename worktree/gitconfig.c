@@ -188,6 +188,9 @@ void gitconfig_for_session(const struct git_settings *host, struct buf *file)
 	/* A gc in the background would be killed with the sandbox, and leave its locks. */
 	gitconfig_format(file, "gc.autodetach", "false");
 	gitconfig_format(file, "maintenance.autodetach", "false");
+	/* By default a power cut can empty the last commit's objects and refs, and the index. */
+	gitconfig_format(file, "core.fsync", "committed,index");
+	gitconfig_format(file, "core.fsyncmethod", "batch");
 	VEC_EACH(setting, host) {
 		if (str_starts(setting->key, "remote.sandbox-"))
 			continue;

@@ -15,10 +15,14 @@ struct share {
 	bool has_hard_links;
 };
 
+struct finding {
+	bool unchanged, as_written;
+};
+
 struct comparison {
 	struct walker walker;
-	const struct index *index;
-	bool *proven; /* for each entry */
+	const struct index *index, *written;
+	struct finding *findings; /* for each entry */
 	struct share shares[PARALLEL_MAX_WORKERS];
 };
 
@@ -26,7 +30,7 @@ static void comparison_free(struct comparison *comparison)
 {
 	for (size_t i = 0; i < ARRAY_LEN(comparison->shares); i++)
 		strv_free(&comparison->shares[i].strangers);
-	free(comparison->proven);
+	free(comparison->findings);
 }
 
 static bool is_empty_blob(const struct index *index, const uint8_t *hash)
@@ -52,6 +56,21 @@ static bool is_unchanged(const struct index *index, const struct index_entry *en
 	       (entry->stat.size || is_empty_blob(index, entry->hash));
 }
 
+static bool is_as_written(const struct comparison *comparison, const struct index_entry *entry,
+			  const struct statx *stat)
+{
+	const struct index *written = comparison->written;
+	size_t place = (size_t)(entry - comparison->index->items);
+	const struct index_entry *then =
+		place < written->len && str_eq(written->items[place].path, entry->path)
+			? &written->items[place]
+			: index_find(written, entry->path);
+
+	return then && then->mode == entry->mode &&
+	       memcmp(then->hash, entry->hash, written->hash_bytes) == 0 &&
+	       index_entry_is_fresh(written, then, stat);
+}
+
 static enum walk_step visit(struct walker *self, const struct walk_entry *entry, struct error *err)
 {
 	struct comparison *comparison = CONTAINER_OF(self, struct comparison, walker);
@@ -74,17 +93,22 @@ static enum walk_step visit(struct walker *self, const struct walk_entry *entry,
 	if (!tracked)
 		return WALK_ON;
 	share->has_hard_links |= entry->stat.stx_nlink > 1;
-	comparison->proven[tracked - index->items] = is_unchanged(index, tracked, &entry->stat);
+	comparison->findings[tracked - index->items] =
+		(struct finding){ is_unchanged(index, tracked, &entry->stat),
+				  is_as_written(comparison, tracked, &entry->stat) };
 	return WALK_ON;
 }
 
-int glance_take(int tree_fd, const struct index *index, struct glance *glance, struct error *err)
+int glance_take(int tree_fd, const struct index *index, const struct index *written,
+		struct glance *glance, struct error *err)
 {
 	AUTO(comparison)
-	comparison = { .walker = { .visit = visit, .threaded = true }, .index = index };
+	comparison = { .walker = { .visit = visit, .threaded = true },
+		       .index = index,
+		       .written = written };
 	struct stat top;
 
-	comparison.proven = mem_alloc((index->len + 1) * sizeof(*comparison.proven));
+	comparison.findings = mem_alloc((index->len + 1) * sizeof(*comparison.findings));
 	if (fstat(tree_fd, &top) < 0)
 		return err_sys(err, "cannot examine the tree");
 	if (walk(tree_fd, &comparison.walker, err) < 0)
@@ -97,9 +121,13 @@ int glance_take(int tree_fd, const struct index *index, struct glance *glance, s
 		glance->bytes += share->bytes;
 		glance->has_hard_links |= share->has_hard_links;
 	}
-	for (size_t i = 0; i < index->len; i++)
-		if (!comparison.proven[i])
+	for (size_t i = 0; i < index->len; i++) {
+		if (!comparison.findings[i].unchanged)
 			strv_add(&glance->suspects, index->items[i].path);
+		if (!comparison.findings[i].as_written)
+			strv_add(&glance->touched, index->items[i].path);
+	}
+	strv_sort(&glance->touched);
 	strv_sort(&glance->strangers);
 	strv_sort(&glance->suspects);
 	return 0;
@@ -109,6 +137,7 @@ void glance_free(struct glance *glance)
 {
 	strv_free(&glance->suspects);
 	strv_free(&glance->strangers);
+	strv_free(&glance->touched);
 }
 
 bool glance_index_makes(const struct index *index, const struct oid *tree)

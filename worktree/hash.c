@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/dynlib.h"
 
@@ -80,6 +82,30 @@ bool hash_is(struct hash *hash, const uint8_t *expected)
 
 	hash_finish(hash, result);
 	return memcmp(result, expected, hash->bytes) == 0;
+}
+
+bool hash_file_is_blob(int fd, const uint8_t *blob, size_t bytes)
+{
+	char chunk[64 * 1024];
+	struct hash hash;
+	struct stat st;
+	ssize_t got = 0;
+
+	if (fstat(fd, &st) < 0 || !S_ISREG(st.st_mode))
+		return false;
+	hash_start_object(&hash, bytes, "blob", (uint64_t)st.st_size);
+	for (off_t at = 0; (got = pread(fd, chunk, sizeof(chunk), at)) > 0; at += got)
+		hash_add(&hash, chunk, (size_t)got);
+	return got == 0 && hash_is(&hash, blob);
+}
+
+bool hash_text_is_blob(const char *text, size_t len, const uint8_t *blob, size_t bytes)
+{
+	struct hash hash;
+
+	hash_start_object(&hash, bytes, "blob", len);
+	hash_add(&hash, text, len);
+	return hash_is(&hash, blob);
 }
 
 struct oid hash_to_oid(const uint8_t *raw, size_t bytes)

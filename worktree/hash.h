@@ -26,6 +26,10 @@ void hash_finish(struct hash *hash, uint8_t *result);
 /* Finish it, and compare. */
 bool hash_is(struct hash *hash, const uint8_t *expected);
 
+/* Whether the bytes of an open regular file, from its start, are those of this blob. */
+bool hash_file_is_blob(int fd, const uint8_t *blob, size_t bytes);
+bool hash_text_is_blob(const char *text, size_t len, const uint8_t *blob, size_t bytes);
+
 struct oid hash_to_oid(const uint8_t *raw, size_t bytes);
 /* Append the bytes that an object's name stands for. */
 void hash_from_oid(const struct oid *oid, struct buf *raw);

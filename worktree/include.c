@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/flush.h"
 #include "base/fs.h"
 #include "base/json_encoding.h"
 #include "base/path.h"
@@ -14,6 +15,12 @@
 #include "worktree/git.h"
 
 #define INCLUDE_FILE ".worktreeinclude"
+#define RECORD "included"
+
+enum {
+	SETTLE_SECONDS = 2,
+	COMPARED_BYTES = 32 * 1024,
+};
 
 /* Git reads patterns only from a file that has a size, and a memory file has one. */
 #define MATCHING "--ignored", "--exclude-from=/dev/stdin"
@@ -148,18 +155,46 @@ static int make_folder(int from, int tree, const char *path, int *folder, struct
 	return *folder < 0 ? -1 : 0;
 }
 
-static int copy_one(int from, int tree, const char *path, struct strv *skipped, struct error *err)
+/* What changes with any write to the copy or its source. Empty if a write could go unseen. */
+static char *stamp_of(const struct stat *copy, const struct stat *source)
+{
+	if (source->st_ctim.tv_sec + SETTLE_SECONDS >= copy->st_ctim.tv_sec)
+		return str_dup("");
+	return str_format("%ju %jd.%ld %jd.%ld %ju %jd.%ld", (uintmax_t)copy->st_ino,
+			  (intmax_t)copy->st_ctim.tv_sec, copy->st_ctim.tv_nsec,
+			  (intmax_t)copy->st_mtim.tv_sec, copy->st_mtim.tv_nsec,
+			  (uintmax_t)source->st_ino, (intmax_t)source->st_ctim.tv_sec,
+			  source->st_ctim.tv_nsec);
+}
+
+struct copying {
+	int from, tree;
+	struct strv *skipped;
+	struct strv files;  /* the regular ones that were copied */
+	struct strv record; /* each of them, followed by its stamp */
+};
+
+static void copying_free(struct copying *copying)
+{
+	fd_close(&copying->from);
+	fd_close(&copying->tree);
+	strv_free(&copying->files);
+	strv_free(&copying->record);
+}
+
+static int copy_one(struct copying *copying, const char *path, struct error *err)
 {
 	auto_free char *parent = path_dirname(path);
 	const char *name = path_basename(path);
-	auto_close int source = fs_open_beneath(from, parent, O_PATH | O_DIRECTORY, err);
+	auto_close int source = fs_open_beneath(copying->from, parent, O_PATH | O_DIRECTORY, err);
 	auto_close int target = -1;
+	struct stat copy;
 	struct stat st;
 
-	if (source < 0 || make_folder(from, tree, parent, &target, err) < 0)
+	if (source < 0 || make_folder(copying->from, copying->tree, parent, &target, err) < 0)
 		return -1;
 	if (target < 0 || fs_exists(target, name)) {
-		strv_add(skipped, path);
+		strv_add(copying->skipped, path);
 		return 0;
 	}
 	if (fstatat(source, name, &st, AT_SYMLINK_NOFOLLOW) < 0)
@@ -174,8 +209,12 @@ static int copy_one(int from, int tree, const char *path, struct strv *skipped, 
 	}
 	if (fs_copy(source, name, target, name, err) < 0)
 		return -1;
-	if (fchmodat(target, name, st.st_mode & ACCESSPERMS, 0) < 0)
+	if (fchmodat(target, name, st.st_mode & ACCESSPERMS, 0) < 0 ||
+	    fstatat(target, name, &copy, AT_SYMLINK_NOFOLLOW) < 0)
 		return err_sys(err, "cannot set its mode");
+	strv_add(&copying->files, path);
+	strv_add(&copying->record, path);
+	strv_add_owned(&copying->record, stamp_of(&copy, &st));
 	return 0;
 }
 
@@ -183,6 +222,8 @@ int include_copy(const struct workspace *space, bool *copied, struct strv *skipp
 		 struct error *err)
 {
 	auto_buf patterns = { 0 };
+	AUTO(copying) copying = { .from = -1, .tree = -1, .skipped = skipped };
+	auto_free char *record_path = path_join(space->dir, RECORD);
 	auto_buf wanted = { 0 };
 	size_t offset = 0;
 
@@ -193,9 +234,9 @@ int include_copy(const struct workspace *space, bool *copied, struct strv *skipp
 		return 0;
 	if (list_wanted(space, &patterns, &wanted, err) < 0)
 		return err_wrap(err, "cannot apply " INCLUDE_FILE);
-	auto_close int from = fs_open_dir(AT_FDCWD, space->checkout, err);
-	auto_close int tree = from < 0 ? -1 : fs_open_dir(AT_FDCWD, space->tree, err);
-	if (tree < 0)
+	copying.from = fs_open_dir(AT_FDCWD, space->checkout, err);
+	copying.tree = copying.from < 0 ? -1 : fs_open_dir(AT_FDCWD, space->tree, err);
+	if (copying.tree < 0)
 		return -1;
 	for (const char *record; (record = buf_next_record(&wanted, &offset));) {
 		const char *path = str_or(str_after(record, "./"), record);
@@ -203,9 +244,85 @@ int include_copy(const struct workspace *space, bool *copied, struct strv *skipp
 		/* With a final slash it is another repository. */
 		if (str_ends(path, "/"))
 			strv_add(skipped, path);
-		else if (copy_one(from, tree, path, skipped, err) < 0)
+		else if (copy_one(&copying, path, err) < 0)
 			return err_wrap(err, "cannot copy '%s', which " INCLUDE_FILE " names",
 					path);
 	}
-	return 0;
+	if (flush_files(space->tree, &copying.files, err) < 0)
+		return -1;
+	return copying.record.len ? fs_save_list(AT_FDCWD, record_path, &copying.record, err) : 0;
+}
+
+static bool have_same_bytes(int a, int b)
+{
+	char ours[COMPARED_BYTES];
+	char theirs[COMPARED_BYTES];
+
+	for (;;) {
+		ssize_t got = read(a, ours, sizeof(ours));
+
+		if (got < 0 || read(b, theirs, sizeof(theirs)) != got ||
+		    memcmp(ours, theirs, (size_t)got) != 0)
+			return false;
+		if (!got)
+			return true;
+	}
+}
+
+bool include_is_unchanged(int checkout, int tree, const struct included *file)
+{
+	auto_close int source = fs_open_beneath(checkout, file->path, O_RDONLY, NULL);
+	auto_close int copy = fs_open_beneath(tree, file->path, O_RDONLY, NULL);
+	struct stat theirs;
+	struct stat ours;
+
+	if (source < 0 || copy < 0 || fstat(source, &theirs) < 0 || fstat(copy, &ours) < 0 ||
+	    !S_ISREG(ours.st_mode) || ours.st_mode != theirs.st_mode ||
+	    ours.st_size != theirs.st_size || ours.st_nlink > 1)
+		return false;
+	auto_free char *stamp = stamp_of(&ours, &theirs);
+	return (*stamp && str_eq(stamp, file->stamp)) || have_same_bytes(copy, source);
+}
+
+void include_list(const struct workspace *space, struct included_files *files)
+{
+	auto_free char *path = path_join(space->dir, RECORD);
+
+	fs_load_list(AT_FDCWD, path, &files->record, NULL);
+	for (size_t i = 0; i + 1 < files->record.len; i += 2)
+		*VEC_PUSH(files) =
+			(struct included){ files->record.items[i], files->record.items[i + 1] };
+}
+
+void included_files_free(struct included_files *files)
+{
+	strv_free(&files->record);
+	free(files->items);
+}
+
+int include_copy_again(const struct workspace *space, int tree, const char *path, bool *gone,
+		       struct error *err)
+{
+	auto_free char *arriving = path_join(space->archive, "arriving");
+	auto_free char *parent = path_dirname(path);
+	auto_close int checkout = fs_open_dir(AT_FDCWD, space->checkout, NULL);
+	auto_close int source = fs_open_beneath(checkout, parent, O_PATH | O_DIRECTORY, NULL);
+	auto_close int target = fs_open_beneath(tree, parent, O_PATH | O_DIRECTORY, err);
+	const char *name = path_basename(path);
+	struct stat st;
+
+	if (target < 0 || fs_exists(target, name))
+		return target < 0 ? -1 : 0;
+	*gone = source < 0 || fstatat(source, name, &st, AT_SYMLINK_NOFOLLOW) < 0 ||
+		!S_ISREG(st.st_mode);
+	if (*gone)
+		return 0;
+	/* Under another name, so that no crash leaves a part of it in the tree. */
+	unlink(arriving);
+	if (fs_copy(source, name, AT_FDCWD, arriving, err) < 0)
+		return -1;
+	if (chmod(arriving, st.st_mode & ACCESSPERMS) < 0)
+		return err_sys(err, "cannot set the mode of '%s'", path);
+	return flush_path(arriving, err) < 0 ? -1
+					     : fs_rename(AT_FDCWD, arriving, target, name, err);
 }

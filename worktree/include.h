@@ -24,3 +24,23 @@ int include_freeze(const struct workspace *space, struct error *err);
  * *copied is false if the tree is surely as it was. */
 int include_copy(const struct workspace *space, bool *copied, struct strv *skipped,
 		 struct error *err);
+
+/* A regular file that include_copy made. */
+struct included {
+	const char *path;
+	const char *stamp; /* spares reading it, while neither it nor its source has changed */
+};
+
+struct included_files {
+	struct included *items;
+	size_t len, cap;
+	struct strv record;
+};
+
+void include_list(const struct workspace *space, struct included_files *files);
+void included_files_free(struct included_files *files);
+/* Whether the main checkout still has the same bytes and mode. Both folders are open. */
+bool include_is_unchanged(int checkout, int tree, const struct included *file);
+/* Copy one into the archive's tree, unless it is there. *gone says that the checkout has none. */
+int include_copy_again(const struct workspace *space, int tree, const char *path, bool *gone,
+		       struct error *err);

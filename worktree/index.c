@@ -200,7 +200,13 @@ int index_parse(struct index *index, struct buf *bytes, size_t hash_bytes, struc
 
 int index_read(struct index *index, int git_dir_fd, size_t hash_bytes, struct error *err)
 {
-	auto_close int fd = fs_open_beneath(git_dir_fd, "index", O_RDONLY, err);
+	return index_read_named(index, git_dir_fd, "index", hash_bytes, err);
+}
+
+int index_read_named(struct index *index, int dir_fd, const char *name, size_t hash_bytes,
+		     struct error *err)
+{
+	auto_close int fd = fs_open_beneath(dir_fd, name, O_RDONLY, err);
 	auto_buf bytes = { 0 };
 	struct statx stat;
 

@@ -48,6 +48,8 @@ struct index {
 int index_parse(struct index *index, struct buf *bytes, size_t hash_bytes, struct error *err);
 /* The same for the file "index" in the open folder, reached through no link. */
 int index_read(struct index *index, int git_dir_fd, size_t hash_bytes, struct error *err);
+int index_read_named(struct index *index, int dir_fd, const char *name, size_t hash_bytes,
+		     struct error *err);
 void index_free(struct index *index);
 
 /* The first entry whose path does not sort before `path`; `len` if there is none. */

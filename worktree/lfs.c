@@ -9,9 +9,12 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "base/walk.h"
+#include "worktree/checkout/listing.h"
 #include "worktree/erase.h"
 #include "worktree/hash.h"
 #include "worktree/pool.h"
+
+#define ARCHIVED_OBJECTS "lfs"
 
 enum {
 	CHUNK_BYTES = 128 * 1024
@@ -27,7 +30,13 @@ struct saver {
 	struct walker walker;
 	const struct workspace *space;
 	bool for_good;
+	struct oids base_blobs; /* sorted; only for good */
 };
+
+static void saver_free(struct saver *saver)
+{
+	oids_free(&saver->base_blobs);
+}
 
 static bool is_object_name(const char *name)
 {
@@ -122,7 +131,7 @@ static int link_object(const struct workspace *space, const char *from, const ch
 		       : copy_object(from, to, session_id(space), err);
 }
 
-static int pin(const struct workspace *space, const char *name, struct error *err)
+int lfs_pin(const struct workspace *space, const char *name, struct error *err)
 {
 	auto_free char *object = lfs_object_path(space->common_dir, name);
 	auto_free char *pins = pins_path(space);
@@ -135,7 +144,7 @@ static int pin(const struct workspace *space, const char *name, struct error *er
 	return link_object(space, object, pinned, err);
 }
 
-static int sync_pins(const struct workspace *space, struct error *err)
+int lfs_flush_pins(const struct workspace *space, struct error *err)
 {
 	auto_free char *pins = pins_path(space);
 
@@ -155,6 +164,58 @@ static int save_object(const struct workspace *space, const struct walk_entry *e
 	return lfs_take(space->common_dir, entry->name, source, session_id(space), err);
 }
 
+static char *pointer_to(const struct content *content)
+{
+	return str_format("version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %llu\n",
+			  content->oid.hex, (unsigned long long)content->size);
+}
+
+/* The filter is the agent's to define, so its word is not taken. */
+static bool is_pointer_to(const uint8_t *blob, size_t hash_bytes, const struct content *content)
+{
+	auto_free char *pointer = pointer_to(content);
+
+	return hash_text_is_blob(pointer, strlen(pointer), blob, hash_bytes);
+}
+
+static int list_base(struct saver *saver, struct error *err)
+{
+	AUTO(index) files = { 0 };
+	AUTO(git) host = { 0 };
+
+	git_on_host(&host, saver->space->common_dir);
+	if (hash_load(err) < 0 ||
+	    listing_of_tree(&host, saver->space->base_commit, &files, err) < 0)
+		return -1;
+	VEC_EACH(file, &files)
+		*VEC_PUSH(&saver->base_blobs) = hash_to_oid(file->hash, files.hash_bytes);
+	oids_sort(&saver->base_blobs);
+	return 0;
+}
+
+static int archive_unless_in_base(const struct saver *saver, const struct walk_entry *entry,
+				  struct error *err)
+{
+	const struct workspace *space = saver->space;
+	struct content content = { .size = entry->stat.stx_size };
+	size_t hash_bytes = strlen(space->base_commit) / 2;
+	uint8_t raw[INDEX_MAX_HASH_BYTES];
+	struct hash hash;
+
+	oid_parse(&content.oid, entry->name);
+	auto_free char *pointer = pointer_to(&content);
+	hash_start_object(&hash, hash_bytes, "blob", strlen(pointer));
+	hash_add(&hash, pointer, strlen(pointer));
+	hash_finish(&hash, raw);
+	struct oid blob = hash_to_oid(raw, hash_bytes);
+	if (oids_search(&saver->base_blobs, &blob))
+		return 0;
+	auto_free char *object = lfs_object_path(space->common_dir, entry->name);
+	auto_free char *archived =
+		str_format("%s/" ARCHIVED_OBJECTS "/%s", space->archive, entry->name);
+	return link_object(space, object, archived, err);
+}
+
 static enum walk_step visit(struct walker *self, const struct walk_entry *entry, struct error *err)
 {
 	const struct saver *saver = CONTAINER_OF(self, struct saver, walker);
@@ -162,7 +223,8 @@ static enum walk_step visit(struct walker *self, const struct walk_entry *entry,
 	if (!S_ISREG(entry->stat.stx_mode) || !is_object_name(entry->name))
 		return WALK_ON;
 	if (save_object(saver->space, entry, err) < 0 ||
-	    (saver->for_good && pin(saver->space, entry->name, err) < 0))
+	    (saver->for_good && (lfs_pin(saver->space, entry->name, err) < 0 ||
+				 archive_unless_in_base(saver, entry, err) < 0)))
 		return err_wrap(err, "cannot save the LFS object %s", entry->name);
 	return WALK_ON;
 }
@@ -170,14 +232,14 @@ static enum walk_step visit(struct walker *self, const struct walk_entry *entry,
 static int save_all(const struct view *view, bool for_good, struct error *err)
 {
 	auto_close int git_dir = fs_open_dir(AT_FDCWD, view->place.git_dir, err);
-	struct saver saver = { .walker.visit = visit, .space = view->space, .for_good = for_good };
+	AUTO(saver) saver = { .walker.visit = visit, .space = view->space, .for_good = for_good };
 
 	if (git_dir < 0)
 		return -1;
 	auto_close int objects = fs_open_beneath(git_dir, LFS_OBJECTS, O_DIRECTORY, NULL);
 	if (objects < 0)
 		return errno == ENOENT ? 0 : err_sys(err, "cannot read the session's LFS objects");
-	return walk(objects, &saver.walker, err);
+	return for_good && list_base(&saver, err) < 0 ? -1 : walk(objects, &saver.walker, err);
 }
 
 int lfs_save(const struct view *view, struct error *err)
@@ -187,65 +249,22 @@ int lfs_save(const struct view *view, struct error *err)
 
 int lfs_save_for_good(const struct view *view, struct error *err)
 {
-	return save_all(view, true, err) < 0 ? -1 : sync_pins(view->space, err);
+	return save_all(view, true, err) < 0 ? -1 : lfs_flush_pins(view->space, err);
 }
 
-/* The filter is the agent's to define, so its word is not taken. */
-static bool is_pointer_to(const struct oid *blob, const struct content *content)
+bool lfs_points_to(const uint8_t *blob, size_t hash_bytes, int fd, struct oid *object)
 {
-	auto_free char *pointer =
-		str_format("version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %llu\n",
-			   content->oid.hex, (unsigned long long)content->size);
-	auto_buf raw = { 0 };
-	struct hash hash;
-
-	hash_from_oid(blob, &raw);
-	hash_start_object(&hash, raw.len, "blob", strlen(pointer));
-	hash_add(&hash, pointer, strlen(pointer));
-	return hash_is(&hash, (const uint8_t *)raw.data);
-}
-
-static bool pin_file(const struct workspace *space, int tree, const char *path,
-		     const struct oid *blob)
-{
-	auto_close int fd = fs_open_beneath(tree, path, O_RDONLY, NULL);
 	struct content content;
 
-	return fd >= 0 && read_content(fd, &content, NULL) == 0 && is_pointer_to(blob, &content) &&
-	       pin(space, content.oid.hex, NULL) == 0;
+	if (lseek(fd, 0, SEEK_SET) < 0 || read_content(fd, &content, NULL) < 0)
+		return false;
+	*object = content.oid;
+	return is_pointer_to(blob, hash_bytes, &content);
 }
 
-int lfs_pin_files(const struct view *view, const struct strv *files, struct strv *held,
-		  struct error *err)
+static int revive_from(const struct workspace *space, const char *folder, struct error *err)
 {
-	auto_close int tree = fs_open_dir(AT_FDCWD, view->place.tree, err);
-	auto_buf out = { 0 };
-	size_t offset = 0;
-
-	if (!files->len)
-		return 0;
-	if (tree < 0 ||
-	    git_run(&view->git, err,
-		    .args = ARGV("ls-files", "--stage", "-z", "--", ":(attr:filter=lfs)"),
-		    .out = &out) < 0)
-		return -1;
-	/* "MODE BLOB STAGE\tPATH" */
-	for (const char *line; (line = buf_next_record(&out, &offset));) {
-		const char *gap = strchr(line, ' ');
-		struct oid blob;
-		const char *rest = gap ? oid_parse(&blob, gap + 1) : NULL;
-		const char *path = rest ? str_after(rest, " 0\t") : NULL;
-
-		if (path && strv_search(files, path) && pin_file(view->space, tree, path, &blob))
-			strv_add(held, path);
-	}
-	return sync_pins(view->space, err);
-}
-
-int lfs_revive(const struct workspace *space, struct error *err)
-{
-	auto_free char *pins = pins_path(space);
-	auto_close int dir = fs_open_dir(AT_FDCWD, pins, NULL);
+	auto_close int dir = fs_open_dir(AT_FDCWD, folder, NULL);
 	auto_strv names = { 0 };
 
 	if (dir >= 0 && fs_list(dir, &names, err) < 0)
@@ -253,12 +272,20 @@ int lfs_revive(const struct workspace *space, struct error *err)
 	VEC_EACH(name, &names) {
 		if (!is_object_name(*name))
 			continue;
-		auto_free char *pinned = path_join(pins, *name);
+		auto_free char *kept = path_join(folder, *name);
 		auto_free char *object = lfs_object_path(space->common_dir, *name);
-		if (link_object(space, pinned, object, err) < 0)
+		if (!fs_exists(AT_FDCWD, object) && link_object(space, kept, object, err) < 0)
 			return err_wrap(err, "cannot put the LFS object %s back", *name);
 	}
 	return 0;
+}
+
+int lfs_revive(const struct workspace *space, struct error *err)
+{
+	auto_free char *archived = path_join(space->archive, ARCHIVED_OBJECTS);
+	auto_free char *pins = pins_path(space);
+
+	return revive_from(space, pins, err) < 0 ? -1 : revive_from(space, archived, err);
 }
 
 int lfs_unpin(const struct workspace *space, struct error *err)

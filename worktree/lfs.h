@@ -20,17 +20,19 @@ int lfs_take(const char *common_dir, const char *name, int source, const char *w
 
 /* Copy the LFS objects that only the private git directory has to the host, checking each. */
 int lfs_save(const struct view *view, struct error *err);
-/* The same, and prove and pin the host's copy of each. The private ones may then be deleted. */
+/*
+ * The same, and prove and pin the host's copy of each. Those that the base commit lacks are linked
+ * into the archive too. The private ones may then be deleted.
+ */
 int lfs_save_for_good(const struct view *view, struct error *err);
 
-/*
- * Add to `held` each of the sorted `files` whose bytes are those of the pointer in the index, and
- * whose object on the host is proven and pinned.
- */
-int lfs_pin_files(const struct view *view, const struct strv *files, struct strv *held,
-		  struct error *err);
+/* Whether `blob` is the pointer to the bytes of an open file. *object then names them. */
+bool lfs_points_to(const uint8_t *blob, size_t hash_bytes, int fd, struct oid *object);
+/* Prove the host's copy of an object, and pin it. lfs_flush_pins makes that last. */
+int lfs_pin(const struct workspace *space, const char *name, struct error *err);
+int lfs_flush_pins(const struct workspace *space, struct error *err);
 
-/* Give the host back the pinned objects that it has pruned. */
+/* Give the host back the pinned and the archived objects that it lacks. */
 int lfs_revive(const struct workspace *space, struct error *err);
 int lfs_unpin(const struct workspace *space, struct error *err);
 

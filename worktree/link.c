@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/flush.h"
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
@@ -10,7 +11,6 @@
 #include "worktree/peek.h"
 #include "worktree/remote.h"
 #include "worktree/sparse.h"
-#include "worktree/strip.h"
 
 enum {
 	SMALL_FILE_LIMIT = 16 * 1024
@@ -172,7 +172,7 @@ static int add_worktree(struct workspace *space, const struct oid *commit, const
 	if (!target || *target != '/')
 		return err_set(err, "git made no worktree at '%s'", space->tree);
 	str_set(&space->link, target);
-	return like ? 0 : strip_paths(target, ARGV("config.worktree", SPARSE_PATTERNS), err);
+	return like ? 0 : erase_below(target, ARGV("config.worktree", SPARSE_PATTERNS), err);
 }
 
 static int add_clone(struct workspace *space, struct error *err)
@@ -191,6 +191,26 @@ int link_create(struct workspace *space, const struct oid *commit, const char *l
 		struct error *err)
 {
 	return space->linked ? add_worktree(space, commit, like, err) : add_clone(space, err);
+}
+
+int link_flush_refs(const struct workspace *space, struct error *err)
+{
+	auto_free char *branches = path_dirname(space->branch);
+	auto_strv folders = { 0 };
+
+	strv_add(&folders, branches);
+	if (flush_files(workspace_host_side_refs(space), &folders, err) < 0)
+		return -1;
+	return fs_sync_dir(AT_FDCWD, space->link, err);
+}
+
+int link_flush(const struct workspace *space, struct error *err)
+{
+	if (!space->linked)
+		return 0;
+	if (flush_path(space->link, err) < 0 || flush_parent(space->link, err) < 0)
+		return -1;
+	return link_flush_refs(space, err);
 }
 
 /* Git writes the lock first and the path later, so a half-made worktree has only the lock. */
@@ -234,7 +254,7 @@ static int remove_worktree(const struct workspace *space, struct error *err)
 		return -1;
 	/* Out of git's sight in one step, since half of a worktree can break its gc. */
 	if (git_dir && (fs_rename(AT_FDCWD, git_dir, AT_FDCWD, trash, err) < 0 ||
-			erase(AT_FDCWD, trash, err) < 0))
+			flush_parent(git_dir, err) < 0 || erase(AT_FDCWD, trash, err) < 0))
 		return -1;
 	rmdir(worktrees);
 	return 0;
@@ -286,6 +306,8 @@ int link_delete_branch(const struct workspace *space, const struct oid *expected
 	if (refs_swap(&host, space->branch, &now, &(struct oid){ 0 }, "sessions: remove", err) < 0)
 		return -1;
 	/* As `git branch -d` does. There is usually no such section, which git calls a failure. */
-	git_run(&host, NULL, .args = ARGV("config", "--local", "--remove-section", section));
-	return 0;
+	if (git_run(&host, NULL, .args = ARGV("config", "--local", "--remove-section", section)) <
+	    0)
+		return 0;
+	return remote_flush_config(&host, err);
 }

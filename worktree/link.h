@@ -15,7 +15,12 @@
 int link_create(struct workspace *space, const struct oid *commit, const char *like,
 		struct error *err);
 
-/* Undo that, but for the tree's folder. Touches only what is proven to be this session's. */
+/* Get that onto the disk, with the session's refs. Half of a worktree can break git's gc. */
+int link_flush(const struct workspace *space, struct error *err);
+/* The part of that which a publication changes, since git flushes files but not their folders. */
+int link_flush_refs(const struct workspace *space, struct error *err);
+
+/* Undo link_create, but for the tree's folder. Touches only what is proven to be this session's. */
 int link_remove(const struct workspace *space, struct error *err);
 
 /* Where a worktree's git directory lies while it is made or deleted. link_remove clears it. */

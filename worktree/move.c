@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/copy.h"
+#include "base/flush.h"
 #include "base/fs.h"
 #include "base/str.h"
 #include "worktree/erase.h"
@@ -13,10 +14,7 @@ static int copy_durably(const char *from, const char *to, struct error *err)
 {
 	if (erase(AT_FDCWD, to, err) < 0 || copy_tree(AT_FDCWD, from, AT_FDCWD, to, err) < 0)
 		return -1;
-	auto_close int dir = fs_open_dir(AT_FDCWD, to, err);
-	if (dir < 0)
-		return -1;
-	return syncfs(dir) < 0 ? err_sys(err, "cannot write '%s'", to) : 0;
+	return flush_path(to, err) < 0 ? -1 : flush_parent(to, err);
 }
 
 int move_folder(const char *from, const char *to, struct error *err)
@@ -39,5 +37,5 @@ int move_folder(const char *from, const char *to, struct error *err)
 	}
 	if (fs_exists(AT_FDCWD, arriving) && fs_rename(AT_FDCWD, arriving, AT_FDCWD, to, err) < 0)
 		return -1;
-	return erase(AT_FDCWD, copied, err);
+	return erase_permitted(AT_FDCWD, copied, err);
 }

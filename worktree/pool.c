@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/flush.h"
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
@@ -47,14 +48,25 @@ static bool is_hex(const char *name)
 
 struct top_up {
 	bool disturbed; /* something vanished: the host is repacking */
+	bool copied;
 	struct error *err;
 };
 
+/* A power cut may have cut a copy short. */
+static bool is_there_whole(int from, int to, const char *name)
+{
+	struct stat original;
+	struct stat copy;
+
+	return fstatat(to, name, &copy, 0) == 0 &&
+	       (fstatat(from, name, &original, 0) < 0 || copy.st_size >= original.st_size);
+}
+
 static int add_file(struct top_up *run, int from, int to, const char *name)
 {
-	if (linkat(from, name, to, name, AT_SYMLINK_FOLLOW) == 0 || errno == EEXIST ||
-	    fs_exists(to, name))
+	if (linkat(from, name, to, name, AT_SYMLINK_FOLLOW) == 0 || is_there_whole(from, to, name))
 		return 0;
+	run->copied = true;
 	auto_free char *partial = str_format("tmp_%d", gettid());
 	unlinkat(to, partial, 0);
 	if (fs_copy(from, name, to, partial, run->err) == 0)
@@ -190,6 +202,8 @@ int pool_top_up(const char *pool, const char *common_dir, struct error *err)
 
 		if (add_everything(&run, pool, common_dir) < 0)
 			return err_wrap(err, "cannot share the repository's objects");
+		if (run.copied && flush_path(pool, err) < 0)
+			return -1;
 		if (!run.disturbed)
 			return 0;
 	}

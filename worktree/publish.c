@@ -55,7 +55,8 @@ static int agree(struct exchange *x, const struct oid *commit, const char *ref,
 	if (oid_eq(commit, &x->agreed.host.oid) && str_eq(ref, x->agreed.host.ref) &&
 	    oid_eq(branch, &x->agreed.branch) && !oid_is_set(&x->agreed.pending))
 		return 0;
-	return agreement_save(x->space, &now, err);
+	/* A branch that a power cut put back would look like one that the user had moved. */
+	return link_flush_refs(x->space, err) < 0 ? -1 : agreement_save(x->space, &now, err);
 }
 
 static void hold_diverged(struct exchange *x, const struct oid *theirs)

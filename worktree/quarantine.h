@@ -11,4 +11,6 @@ struct quarantine {
 /* The folder is made below `scratch`. */
 int quarantine_open(struct quarantine *quarantine, const char *common_dir, const char *scratch,
 		    struct error *err);
+/* Move its objects into the repository, durably. `scratch` must be on the same filesystem. */
+int quarantine_admit(const struct quarantine *quarantine, struct error *err);
 void quarantine_free(struct quarantine *quarantine);

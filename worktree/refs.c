@@ -186,9 +186,11 @@ void refs_plan(struct buf *transaction, const char *name, const struct oid *from
 		buf_add_record(transaction, from->hex);
 }
 
-static int commit(const struct git *git, const struct buf *transaction, const char *setting,
+static int commit(const struct git *git, const struct buf *transaction, bool logged,
 		  const char *reason, struct error *err)
 {
+	const char *const *args = ARGV("-c", "core.logAllRefUpdates=false", "update-ref",
+				       "--no-deref", "-m", reason, "-z", "--stdin");
 	auto_buf input = { 0 };
 
 	if (!transaction->len)
@@ -197,22 +199,18 @@ static int commit(const struct git *git, const struct buf *transaction, const ch
 	buf_add_record(&input, "start");
 	buf_add(&input, transaction->data, transaction->len);
 	buf_add_record(&input, "commit");
-	return git_run(git, err,
-		       .args = ARGV("-c", setting, "update-ref", "--no-deref", "-m", reason, "-z",
-				    "--stdin"),
-		       .input = &input);
+	return git_run(git, err, .args = logged ? args + 2 : args, .input = &input);
 }
 
 int refs_commit(const struct git *git, const struct buf *transaction, const char *reason,
 		struct error *err)
 {
-	return commit(git, transaction, "core.fsync=reference", reason, err);
+	return commit(git, transaction, true, reason, err);
 }
 
 int refs_commit_unlogged(const struct git *git, const struct buf *transaction, struct error *err)
 {
-	return commit(git, transaction, "core.logAllRefUpdates=false", "sessions: follow the host",
-		      err);
+	return commit(git, transaction, false, "sessions: follow the host", err);
 }
 
 int refs_swap(const struct git *git, const char *name, const struct oid *from, const struct oid *to,

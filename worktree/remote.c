@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/flush.h"
 #include "base/path.h"
 #include "base/str.h"
 #include "base/text.h"
@@ -12,6 +13,13 @@ enum {
 	CONFIG_PATIENCE_MS = 3000,
 	CONFIG_RETRY_MS = 20
 };
+
+int remote_flush_config(const struct git *host, struct error *err)
+{
+	auto_free char *path = path_join(host->common_dir, "config");
+
+	return flush_path(path, err);
+}
 
 /* Git gives up at once on a locked config, and the user's own tools lock it too. */
 static int edit_config(const struct git *host, const char *first, const char *second,
@@ -25,7 +33,7 @@ static int edit_config(const struct git *host, const char *first, const char *se
 		error_free(err);
 		clock_sleep_ms(CONFIG_RETRY_MS);
 	}
-	return 0;
+	return remote_flush_config(host, err);
 }
 
 static int read_url(const struct git *host, const struct workspace *space, char **url,

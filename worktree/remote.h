@@ -1,6 +1,7 @@
 /* A clone's sandbox-NAME remote, through which plain `git fetch` reads it from inside a sandbox. */
 #pragma once
 
+#include "worktree/git.h"
 #include "worktree/workspace.h"
 
 /* Fails if the user has a remote of that name. */
@@ -13,3 +14,6 @@ int remote_is_usable(const struct workspace *space, bool *usable, struct error *
 
 /* Be the remote's upload-pack, on standard input and output. */
 int remote_serve(const struct workspace *space, struct error *err);
+
+/* After `git config`, which does not: a power cut could leave the user's config empty. */
+int remote_flush_config(const struct git *host, struct error *err);

@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "worktree/copies.h"
 #include "worktree/peek.h"
+#include "worktree/refused.h"
 
 static int list_commits(const struct view *view, const char *const *args, struct oids *commits,
 			struct error *err)
@@ -43,10 +44,13 @@ int snapshot_take(const struct view *view, struct snapshot *snapshot, struct err
 	    list_commits(view, ARGV("rev-list", "--walk-reflogs", "refs/stash", "--"),
 			 &snapshot->stash, err) < 0)
 		return -1;
-	return list_commits(
-		view,
-		ARGV("rev-list", "--no-walk=unsorted", "--reflog", view->space->base_commit, "--"),
-		&snapshot->reflog, err);
+	if (list_commits(view,
+			 ARGV("rev-list", "--no-walk=unsorted", "--reflog",
+			      view->space->base_commit, "--"),
+			 &snapshot->reflog, err) < 0)
+		return -1;
+	refused_leave_out(view->space, &snapshot->reflog);
+	return 0;
 }
 
 void snapshot_free(struct snapshot *snapshot)

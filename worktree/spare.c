@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "worktree/checkout.h"
+#include "worktree/checkout/written.h"
 #include "worktree/erase.h"
 #include "worktree/link.h"
 #include "worktree/seed.h"
@@ -185,10 +186,13 @@ static int move_in(int dir, const struct workspace *space, struct error *err)
 {
 	auto_free char *dot_git = path_join(space->tree, ".git");
 	auto_free char *index = path_join(space->git_dir, "index");
+	auto_free char *written = path_join(space->dir, WRITTEN);
 
 	if (renameat(AT_FDCWD, dot_git, dir, "tree/.git") < 0 ||
 	    renameat(dir, "tree", AT_FDCWD, space->tree) < 0)
 		return err_sys(err, "cannot move the spare tree to '%s'", space->tree);
+	if (fs_exists(dir, WRITTEN) && fs_rename(dir, WRITTEN, AT_FDCWD, written, err) < 0)
+		return -1;
 	return fs_rename(dir, "index", AT_FDCWD, index, err);
 }
 

@@ -2,8 +2,8 @@
  * A spare is a finished tree with its index, in a folder of its own, that waits to be renamed into
  * a new session. No agent ever sees it before that, so it holds no work and may go at any time.
  *
- *   tree/, index   what a checkout made
- *   ready          written last: the commit, the tree's size, and all else that shaped the files
+ *   tree/, index, written   what a checkout made
+ *   ready                   written last: the commit, the size, and all that shaped the files
  *
  * The caller keeps others away from the folder.
  */

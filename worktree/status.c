@@ -15,6 +15,9 @@
 		"core.ignoreStat=false", "-c", "core.untrackedCache=false", "-c",                  \
 		"core.safecrlf=false"
 
+/* A filter that writes without end keeps git busy, and would fill the memory. */
+#define FILTER_OUTPUT_LIMIT "GIT_ALLOC_LIMIT=2g"
+
 enum {
 	/* Git matches every entry against each path, so with more it is quicker to name none. */
 	MAX_NAMED_PATHS = 100,
@@ -101,7 +104,7 @@ static int read_changes(const struct git *git, const char *const *paths, struct 
 				 "--ignore-submodules=dirty", "--"));
 	strv_add_all(&args, paths);
 	if (git_run(git, err, .args = strv_argv(&args), .out = &out, .strict = true,
-		    .env = paths ? ARGV("GIT_LITERAL_PATHSPECS=1") : NULL) < 0)
+		    .env = ARGV(FILTER_OUTPUT_LIMIT, paths ? "GIT_LITERAL_PATHSPECS=1" : NULL)) < 0)
 		return -1;
 	for (const char *line; (line = buf_next_record(&out, &offset));) {
 		if (strlen(line) <= PATH_COLUMN)

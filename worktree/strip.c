@@ -9,86 +9,16 @@
 #include "base/str.h"
 #include "base/walk.h"
 #include "worktree/erase.h"
-#include "worktree/lfs.h"
 
-enum {
-	PLAN_LIMIT = 1024 * 1024 * 1024
-};
-
-/* The first byte of each record in a saved plan. */
+/* The first byte of each record in a saved plan. A doomed path has the number of its area. */
 enum record {
 	RECORD_SECONDS = 's',
 	RECORD_NANOSECONDS = 'n',
-	RECORD_FILE = 'f',
-	RECORD_CACHE = 'c'
+	RECORD_TRACKED = 'f',
+	RECORD_DOOMED = '0',
 };
 
-struct timespec strip_now(void)
-{
-	struct timespec now;
-
-	/* The clock that stamps files, which lags behind the precise one. */
-	clock_gettime(CLOCK_REALTIME_COARSE, &now);
-	return now;
-}
-
-/* A filter may drop content on the way in, or need a server on the way out. */
-static int list_filtered(const struct view *view, const char *folder, struct strv *filtered,
-			 struct error *err)
-{
-	auto_buf out = { 0 };
-	size_t offset = 0;
-
-	if (git_run(&view->git, err,
-		    .args = ARGV("ls-files", "-z", "--", ":(exclude,attr:!filter)"),
-		    .out = &out) < 0)
-		return -1;
-	for (const char *path; (path = buf_next_record(&out, &offset));)
-		strv_add_owned(filtered, path_join(folder, path));
-	strv_sort(filtered);
-	return 0;
-}
-
-int strip_plan_make(const struct view *view, const struct survey *survey, struct timespec surveyed,
-		    struct strip_plan *plan, struct error *err)
-{
-	const struct tree_status *status = &survey->status;
-	auto_strv filtered = { 0 };
-	auto_strv doubtful = { 0 };
-
-	if (list_filtered(view, "", &filtered, err) < 0)
-		return -1;
-	VEC_EACH(part, &survey->parts) {
-		AUTO(view) inner = { 0 };
-
-		view_submodule(view, part->submodule->sides, part->path, &inner);
-		if (list_filtered(&inner, part->path, &filtered, err) < 0)
-			return -1;
-	}
-	plan->surveyed = surveyed;
-	VEC_EACH(path, &status->files)
-		if (!strv_search(&status->changed, *path) && !strv_search(&status->flagged, *path))
-			strv_add(strv_search(&filtered, *path) ? &doubtful : &plan->files, *path);
-	if (lfs_pin_files(view, &doubtful, &plan->files, err) < 0)
-		return -1;
-	strv_sort(&plan->files);
-	strip_find_caches(survey, &plan->caches);
-	return 0;
-}
-
-void strip_find_caches(const struct survey *survey, struct strv *caches)
-{
-	VEC_EACH(cache, &survey->caches) {
-		bool holds_repository = false;
-
-		VEC_EACH(repository, &survey->repositories)
-			holds_repository = holds_repository || path_within(*repository, *cache);
-		if (!holds_repository)
-			strv_add(caches, *cache);
-	}
-}
-
-static void add_records(struct buf *file, enum record kind, const struct strv *paths)
+static void add_records(struct buf *file, int kind, const struct strv *paths)
 {
 	VEC_EACH(path, paths) {
 		buf_add_char(file, (char)kind);
@@ -96,7 +26,7 @@ static void add_records(struct buf *file, enum record kind, const struct strv *p
 	}
 }
 
-int strip_plan_save(const struct strip_plan *plan, int dir_fd, const char *name, struct error *err)
+int strip_plan_save(const struct drop_plan *plan, int dir_fd, const char *name, struct error *err)
 {
 	auto_buf file = { 0 };
 
@@ -104,25 +34,30 @@ int strip_plan_save(const struct strip_plan *plan, int dir_fd, const char *name,
 	buf_add_char(&file, '\0');
 	buf_format(&file, "%c%ld", RECORD_NANOSECONDS, plan->surveyed.tv_nsec);
 	buf_add_char(&file, '\0');
-	add_records(&file, RECORD_FILE, &plan->files);
-	add_records(&file, RECORD_CACHE, &plan->caches);
+	add_records(&file, RECORD_TRACKED, &plan->tracked);
+	for (int area = 0; area < AREA_COUNT; area++)
+		add_records(&file, RECORD_DOOMED + area, &plan->doomed[area]);
 	return fs_replace(dir_fd, name, file.data, file.len, 0600, err);
 }
 
-int strip_plan_load(struct strip_plan *plan, int dir_fd, const char *name, struct error *err)
+int strip_plan_load(struct drop_plan *plan, int dir_fd, const char *name, struct error *err)
 {
-	auto_buf file = { 0 };
-	size_t offset = 0;
+	auto_strv records = { 0 };
 	int64_t number = 0;
 
-	if (fs_read(dir_fd, name, PLAN_LIMIT, &file, err) < 0)
+	if (fs_load_list(dir_fd, name, &records, err) < 0)
 		return -1;
-	for (const char *record; (record = buf_next_record(&file, &offset));) {
-		if (*record == RECORD_FILE || *record == RECORD_CACHE)
-			strv_add(*record == RECORD_FILE ? &plan->files : &plan->caches, record + 1);
-		else if (*record == RECORD_SECONDS && str_to_int(record + 1, &number))
+	VEC_EACH(record, &records) {
+		const char *text = *record + 1;
+		char kind = **record;
+
+		if (kind == RECORD_TRACKED)
+			strv_add(&plan->tracked, text);
+		else if (kind >= RECORD_DOOMED && kind < RECORD_DOOMED + AREA_COUNT)
+			strv_add(&plan->doomed[kind - RECORD_DOOMED], text);
+		else if (kind == RECORD_SECONDS && str_to_int(text, &number))
 			plan->surveyed.tv_sec = number;
-		else if (*record == RECORD_NANOSECONDS && str_to_int(record + 1, &number))
+		else if (kind == RECORD_NANOSECONDS && str_to_int(text, &number))
 			plan->surveyed.tv_nsec = number;
 		else
 			return err_set(err, "the removal plan '%s' is damaged", name);
@@ -130,28 +65,32 @@ int strip_plan_load(struct strip_plan *plan, int dir_fd, const char *name, struc
 	return 0;
 }
 
-void strip_plan_free(struct strip_plan *plan)
+mode_t strip_umask_of(const char *tree)
 {
-	strv_free(&plan->files);
-	strv_free(&plan->caches);
+	auto_free char *dot_git = path_join(tree, ".git");
+	struct stat st;
+	mode_t allowed = lstat(dot_git, &st) == 0 ? st.st_mode & 0066 : 0044;
+
+	return 0077 & ~(allowed | (allowed & 0044) >> 2);
 }
 
 struct stripper {
 	struct walker walker;
-	const struct strip_plan *plan;
+	const struct drop_plan *plan;
 	struct strv folders; /* those that a checkout of the plan's files would make; sorted */
-	mode_t usual;        /* a folder's mode under the umask that the tree was made with */
+	mode_t umask;
 };
 
 /* Git records one bit of a mode. Any other choice of the user's lives only in the file. */
 static bool has_usual_mode(const struct stripper *stripper, const struct walk_entry *entry)
 {
-	mode_t mode =
-		entry->stat.stx_mode & (S_ISDIR(entry->stat.stx_mode) ? ACCESSPERMS : ALLPERMS);
+	mode_t mode = entry->stat.stx_mode;
 
-	if (S_ISLNK(entry->stat.stx_mode) || mode == stripper->usual || mode == 0755)
-		return true;
-	return S_ISREG(entry->stat.stx_mode) && (mode == (stripper->usual & 0666) || mode == 0644);
+	/* A folder gets this bit from the one above it. */
+	if (S_ISDIR(mode))
+		mode &= (mode_t)~S_ISGID;
+	return S_ISLNK(mode) ||
+	       (mode & ALLPERMS) == ((mode & S_IXUSR ? 0777 : 0666) & ~stripper->umask);
 }
 
 static bool changed_since(const struct walk_entry *entry, const struct timespec *when)
@@ -165,15 +104,16 @@ static bool changed_since(const struct walk_entry *entry, const struct timespec 
 static enum walk_step visit(struct walker *self, const struct walk_entry *entry, struct error *err)
 {
 	const struct stripper *stripper = CONTAINER_OF(self, struct stripper, walker);
-	const struct strip_plan *plan = stripper->plan;
+	const struct drop_plan *plan = stripper->plan;
 
 	if (S_ISDIR(entry->stat.stx_mode))
 		return strv_search(&stripper->folders, entry->path) ? WALK_ON : WALK_SKIP;
-	if (!strv_search(&plan->files, entry->path) || !has_usual_mode(stripper, entry) ||
+	if (!strv_search(&plan->tracked, entry->path) || !has_usual_mode(stripper, entry) ||
 	    changed_since(entry, &plan->surveyed))
 		return WALK_ON;
 	/* In a folder that the user has made read-only, the file simply stays. */
-	if (unlinkat(entry->dir_fd, entry->name, 0) < 0 && errno != EACCES && errno != ENOENT)
+	if (unlinkat(entry->dir_fd, entry->name, 0) < 0 && errno != EACCES && errno != EPERM &&
+	    errno != ENOENT)
 		return err_sys(err, "cannot delete '%s'", entry->path);
 	return WALK_ON;
 }
@@ -200,39 +140,36 @@ static void list_folders(const struct strv *files, struct strv *folders)
 	strv_sort(folders);
 }
 
-int strip_paths(const char *root, const char *const *paths, struct error *err)
+static int strip_tracked(const char *tree, const struct drop_plan *plan, struct error *err)
 {
-	auto_close int top = fs_open_dir(AT_FDCWD, root, err);
-
-	if (top < 0)
-		return -1;
-	for (; *paths; paths++) {
-		auto_free char *parent = path_dirname(*paths);
-		auto_close int dir = fs_open_beneath(top, parent, O_DIRECTORY, NULL);
-
-		if (dir >= 0 && faccessat(dir, ".", W_OK, 0) == 0 &&
-		    erase(dir, path_basename(*paths), err) < 0)
-			return -1;
-	}
-	return 0;
-}
-
-int strip_tree(const char *tree, const struct strip_plan *plan, struct error *err)
-{
-	struct stripper stripper = { .walker = { .visit = visit, .leave = leave, .threaded = true },
-				     .plan = plan };
+	struct stripper stripper = {
+		.walker = { .visit = visit,
+			    .leave = leave,
+			    .skip_unreadable = true,
+			    .threaded = true },
+		.plan = plan,
+		.umask = strip_umask_of(tree),
+	};
 	auto_close int top = fs_open_dir(AT_FDCWD, tree, err);
-	struct stat st;
 
 	if (top < 0)
 		return -1;
-	if (fstat(top, &st) < 0 || fchmod(top, st.st_mode | S_IRWXU) < 0)
-		return err_sys(err, "cannot write in '%s'", tree);
-	if (strip_paths(tree, strv_argv(&plan->caches), err) < 0)
-		return -1;
-	stripper.usual = (st.st_mode & ACCESSPERMS) | S_IRWXU;
-	list_folders(&plan->files, &stripper.folders);
+	list_folders(&plan->tracked, &stripper.folders);
 	int outcome = walk(top, &stripper.walker, err);
 	strv_free(&stripper.folders);
 	return outcome;
+}
+
+int strip_session(const struct workspace *space, const char *tree, const struct drop_plan *plan,
+		  struct error *err)
+{
+	const char *const tops[] = {
+		[AREA_TREE] = tree, [AREA_HOME] = space->home, [AREA_TMP] = space->tmp
+	};
+
+	for (enum area area = 0; area < AREA_COUNT; area++)
+		if (fs_exists(AT_FDCWD, tops[area]) &&
+		    erase_below(tops[area], strv_argv(&plan->doomed[area]), err) < 0)
+			return -1;
+	return plan->tracked.len && fs_exists(AT_FDCWD, tree) ? strip_tracked(tree, plan, err) : 0;
 }

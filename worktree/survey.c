@@ -8,13 +8,13 @@
 #include "base/str.h"
 #include "base/walk.h"
 #include "worktree/caches.h"
+#include "worktree/checkout/written.h"
 #include "worktree/size.h"
 
 struct surveyor {
 	struct walker walker;
 	struct survey *survey;
-	const struct strv *extra_caches;
-	struct index index;
+	const struct drop_rules *rules;
 	struct glance glance;
 	bool glanced;
 	struct size_meter lasting;
@@ -22,7 +22,6 @@ struct surveyor {
 
 static void surveyor_free(struct surveyor *surveyor)
 {
-	index_free(&surveyor->index);
 	glance_free(&surveyor->glance);
 	size_meter_free(&surveyor->lasting);
 }
@@ -46,7 +45,7 @@ static void note_stray(struct survey *survey, const struct walk_entry *entry)
 static bool is_named_cache(const struct strv *globs, const struct walk_entry *entry)
 {
 	/* As in .gitignore, a pattern with a slash in front or inside is anchored at the top. */
-	for (size_t i = 0; globs && i < globs->len; i++) {
+	for (size_t i = 0; i < globs->len; i++) {
 		const char *glob = globs->items[i];
 		auto_free char *bare = str_ndup(glob, strlen(glob) - str_ends(glob, "/"));
 		const char *anywhere = str_after(bare, "**/");
@@ -88,6 +87,20 @@ static bool is_plain(const struct surveyor *surveyor, const char *folder)
 	       path_holds_any(folder, &surveyor->survey->status.files);
 }
 
+/* It is not enough that git ignores all that is in it: the folder itself must be ignored. */
+static enum cache_kind kind_of(const struct surveyor *surveyor, const struct walk_entry *entry)
+{
+	const struct tree_status *status = &surveyor->survey->status;
+
+	if (!tree_status_ignores(status, entry->path) ||
+	    (!path_within_any(entry->path, &status->ignored) &&
+	     !cache_ignores_itself(entry->dir_fd, entry->name)))
+		return CACHE_NONE;
+	if (surveyor->rules && is_named_cache(&surveyor->rules->caches, entry))
+		return CACHE_TOOL;
+	return cache_kind_of(entry->dir_fd, entry->name);
+}
+
 static void examine(struct surveyor *surveyor, const struct walk_entry *entry)
 {
 	struct survey *survey = surveyor->survey;
@@ -103,13 +116,15 @@ static void examine(struct surveyor *surveyor, const struct walk_entry *entry)
 	if (!S_ISDIR(entry->stat.stx_mode)) {
 		if (!strv_search(&status->files, path) || strv_search(&status->changed, path))
 			survey->lasting_bytes += size_count(&surveyor->lasting, &entry->stat);
-	} else if (tree_status_ignores(status, path) &&
-		   (is_named_cache(surveyor->extra_caches, entry) ||
-		    cache_is_vouched_for(entry->dir_fd, entry->name))) {
-		strv_add(&survey->caches, path);
-	} else if (!path_holds_any(path, &status->files)) {
-		survey->lasting_bytes += size_count(&surveyor->lasting, &entry->stat);
+		return;
 	}
+	enum cache_kind kind = kind_of(surveyor, entry);
+	if (kind == CACHE_SCRATCH)
+		strv_add(&survey->scratch, path);
+	if (kind != CACHE_NONE)
+		strv_add(&survey->caches, path);
+	else if (!path_holds_any(path, &status->files))
+		survey->lasting_bytes += size_count(&surveyor->lasting, &entry->stat);
 }
 
 /* Folders that the glance has not looked into are marked. */
@@ -154,10 +169,19 @@ static bool take_glance(const struct view *view, int tree, struct surveyor *surv
 	const struct workspace *space = view->space;
 	auto_close int git_dir =
 		space->direct ? -1 : fs_open_dir(AT_FDCWD, view->place.git_dir, NULL);
+	struct survey *survey = surveyor->survey;
+	AUTO(index) written = { 0 };
 
-	return git_dir >= 0 &&
-	       index_read(&surveyor->index, git_dir, strlen(space->base_commit) / 2, NULL) == 0 &&
-	       glance_take(tree, &surveyor->index, &surveyor->glance, NULL) == 0;
+	written_load(space, &written);
+	if (git_dir < 0 ||
+	    index_read(&survey->index, git_dir, strlen(space->base_commit) / 2, NULL) < 0 ||
+	    glance_take(tree, &survey->index, &written, &surveyor->glance, NULL) < 0) {
+		index_free(&survey->index);
+		return false;
+	}
+	survey->touched = surveyor->glance.touched;
+	surveyor->glance.touched = (struct strv){ 0 };
+	return true;
 }
 
 static bool matches_head(const struct view *view, const struct oid *head, struct surveyor *surveyor)
@@ -166,7 +190,7 @@ static bool matches_head(const struct view *view, const struct oid *head, struct
 	struct oid tree;
 
 	if (!oid_is_set(head) || git_resolve(&view->git, revision, &tree, NULL) < 0 ||
-	    !glance_index_makes(&surveyor->index, &tree))
+	    !glance_index_makes(&surveyor->survey->index, &tree))
 		return false;
 	surveyor->survey->head = *head;
 	surveyor->survey->head_tree = tree;
@@ -181,7 +205,7 @@ static int read_status(const struct view *view, const struct oid *head, int tree
 	surveyor->glanced = take_glance(view, tree, surveyor);
 	if (!surveyor->glanced || !matches_head(view, head, surveyor))
 		return tree_status_read(&view->git, view->scratch_index, tree, status, err);
-	return tree_status_complete(&view->git, view->scratch_index, tree, &surveyor->index,
+	return tree_status_complete(&view->git, view->scratch_index, tree, &surveyor->survey->index,
 				    &surveyor->glance, status, err);
 }
 
@@ -247,20 +271,20 @@ int survey_tree_quickly(const struct view *view, const struct oid *head, struct 
 			struct error *err)
 {
 	AUTO(surveyor)
-	surveyor = { .walker.visit = visit,
-		     .survey = survey,
-		     .extra_caches = view->space->extra_caches };
+	surveyor = { .walker.visit = visit, .survey = survey, .rules = view->space->rules };
 	auto_close int tree = fs_open_dir(AT_FDCWD, view->place.tree, err);
 
 	if (tree < 0 || read_status(view, head, tree, &surveyor, err) < 0 ||
 	    read_parts(view, tree, survey, err) < 0 || walk(tree, &surveyor.walker, err) < 0)
-		return -1;
+		return view->stalled ? view_explain_stall(view, err)
+				     : err_wrap(err, "in '%s'", view->space->tree);
 	if (surveyor.glanced && !surveyor.glance.has_hard_links)
 		survey->bytes = surveyor.glance.bytes;
 	survey->lasting_shared = surveyor.lasting.linked_elsewhere;
 	strv_sort(&survey->repositories);
 	spare_other_repositories(survey);
 	strv_sort(&survey->caches);
+	strv_sort(&survey->scratch);
 	return 0;
 }
 
@@ -277,6 +301,9 @@ void survey_free(struct survey *survey)
 	submodules_free(&survey->submodules);
 	tree_status_free(&survey->status);
 	strv_free(&survey->caches);
+	strv_free(&survey->scratch);
+	index_free(&survey->index);
+	strv_free(&survey->touched);
 	strv_free(&survey->repositories);
 	str_take(&survey->stray, NULL);
 }

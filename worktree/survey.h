@@ -19,6 +19,9 @@ struct survey {
 	} parts;
 	struct tree_status status; /* of the parts too, as if all were one repository */
 	struct strv caches;        /* sorted */
+	struct strv scratch;       /* those of them that are CACHE_SCRATCH, sorted */
+	struct index index;        /* the session's own; empty unless it could be read directly */
+	struct strv touched;       /* of its entries, as in glance.h */
 	struct strv repositories;  /* the top folders of any others in the tree, sorted */
 	char *stray;               /* a file in a submodule's folder that has no repository */
 	int64_t lasting_bytes;     /* in files that neither git nor a tool could make again */

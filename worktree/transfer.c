@@ -1,9 +1,11 @@
 #include "worktree/transfer.h"
 
 #include <endian.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/fs.h"
+#include "base/path.h"
 #include "base/str.h"
 #include "worktree/partial.h"
 #include "worktree/quarantine.h"
@@ -45,21 +47,6 @@ static int open_spool(const struct workspace *space, struct error *err)
 	return fd;
 }
 
-static int take_pack(const struct git *host, int pack, bool strict, struct error *err)
-{
-	const char *checking = strict ? "--strict" : NULL;
-	struct pack_header header;
-
-	if (pread(pack, &header, sizeof(header), 0) != sizeof(header) || lseek(pack, 0, SEEK_SET))
-		return err_set(err, "git made no pack");
-	if (be32toh(header.objects) >= PACK_WORTH_KEEPING)
-		return git_run(host, err, .args = ARGV("index-pack", "--stdin", checking),
-			       .input_fd = &pack);
-	return git_run(host, err,
-		       .args = ARGV("-c", "core.fsync=objects", "unpack-objects", "-q", checking),
-		       .input_fd = &pack);
-}
-
 static bool host_is_partial(const struct git *host)
 {
 	AUTO(git_settings) settings = { 0 };
@@ -67,33 +54,46 @@ static bool host_is_partial(const struct git *host)
 	return git_settings_read(host, &settings, NULL) == 0 && partial_is_set_up(&settings);
 }
 
-/*
- * --strict demands every object that a new one names, even a promised one. Its two checks, of each
- * object and of their links, can be made apart, before the pack gets into the repository.
- */
-static int try_with_promises(const struct git *host, int pack, const struct oids *wants,
-			     const struct oids *on_host, struct error *err)
+/* Git writes objects before its last check can refuse them, so none goes straight to the host. */
+static int receive_with(const struct git *host, const char *const *command, int pack,
+			const struct oids *wants, const struct oids *on_host, struct error *err)
 {
+	auto_free char *objects = path_join(host->common_dir, "objects");
 	AUTO(quarantine) trial = { 0 };
 
-	error_free(err);
 	if (lseek(pack, 0, SEEK_SET) < 0)
 		return err_sys(err, "cannot read the pack");
-	if (quarantine_open(&trial, host->common_dir, host->common_dir, err) < 0 ||
-	    git_run(&trial.git, err, .args = ARGV("index-pack", "--fsck-objects", "--stdin"),
-		    .input_fd = &pack) < 0)
+	if (quarantine_open(&trial, host->common_dir, objects, err) < 0 ||
+	    git_run(&trial.git, err, .args = command, .input_fd = &pack) < 0 ||
+	    transfer_check(&trial.git, wants, on_host, err) < 0)
 		return -1;
-	return transfer_check(&trial.git, wants, on_host, err);
+	return quarantine_admit(&trial, err);
 }
 
 int transfer_receive(const struct git *host, int pack, const struct oids *wants,
 		     const struct oids *on_host, struct error *err)
 {
-	if (take_pack(host, pack, true, err) < 0 &&
-	    (!host_is_partial(host) || try_with_promises(host, pack, wants, on_host, err) < 0 ||
-	     take_pack(host, pack, false, err) < 0))
+	const char *const *whole = ARGV("index-pack", "--stdin", "--strict");
+	const char *const *loose = ARGV("unpack-objects", "-q", "--strict");
+	struct pack_header header;
+
+	if (pread(pack, &header, sizeof(header), 0) != sizeof(header))
+		return err_set(err, "git made no pack");
+	if (receive_with(host, be32toh(header.objects) < PACK_WORTH_KEEPING ? loose : whole, pack,
+			 wants, on_host, err) == 0)
+		return 0;
+	if (!host_is_partial(host))
 		return -1;
-	return transfer_check(host, wants, on_host, err);
+	/* --strict demands even promised objects. This checks each object, and not its links. */
+	error_free(err);
+	return receive_with(host, ARGV("index-pack", "--stdin", "--fsck-objects"), pack, wants,
+			    on_host, err);
+}
+
+int transfer_return(const struct git *host, int pack, const struct oids *wants,
+		    const struct oids *on_host, struct error *err)
+{
+	return receive_with(host, ARGV("index-pack", "--stdin"), pack, wants, on_host, err);
 }
 
 /* Returns the file that holds it. */
@@ -131,4 +131,9 @@ int transfer_objects(const struct view *view, const struct oids *wants, const st
 	/* The session may build on what the host has since dropped, and only the pool still has. */
 	auto_close int whole = make_pack(view, &revisions, true, err);
 	return whole < 0 ? -1 : transfer_receive(&host, whole, wants, on_host, err);
+}
+
+bool transfer_was_refused(const struct error *failure)
+{
+	return strstr(failure->message, "fsck error");
 }

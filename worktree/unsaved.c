@@ -169,6 +169,18 @@ static int find_in_repository(const struct view *view, const struct submodules *
 	return *found ? 0 : find_unpushed(view, own, &git, found, err);
 }
 
+bool unsaved_is_absent(const struct view *view, const struct git *git, int top)
+{
+	AUTO(tree_status) status = { 0 };
+	auto_free char *found = NULL;
+
+	if (fs_exists(top, ".git") &&
+	    tree_status_read(git, view->scratch_index, top, &status, NULL) < 0)
+		return false;
+	return !status.changed.len &&
+	       find_unpushed(view, &(struct submodules){ 0 }, git, &found, NULL) == 0 && !found;
+}
+
 static char *find_worktree_outside(const struct workspace *space, const char *private_dir)
 {
 	auto_close int git_dir = fs_open_dir(AT_FDCWD, private_dir, NULL);
@@ -194,7 +206,7 @@ static char *find_worktree_outside(const struct workspace *space, const char *pr
 	return NULL;
 }
 
-char *unsaved_worktree_outside(const struct view *view, const struct survey *survey)
+static char *worktree_outside(const struct view *view, const struct survey *survey)
 {
 	char *found = find_worktree_outside(view->space, view->place.git_dir);
 
@@ -255,7 +267,7 @@ int unsaved_find(const struct view *view, const struct survey *survey, char **fo
 		 struct error *err)
 {
 	const char *operation = operation_in_progress(view->place.git_dir);
-	auto_free char *outside = unsaved_worktree_outside(view, survey);
+	auto_free char *outside = worktree_outside(view, survey);
 
 	if (check_not_redirected(view, err) < 0)
 		return -1;
@@ -275,5 +287,5 @@ int unsaved_find(const struct view *view, const struct survey *survey, char **fo
 	VEC_EACH(path, &survey->repositories)
 		if (!*found)
 			*found = check_repository(view, &survey->submodules, *path);
-	return 0;
+	return view->stalled ? view_explain_stall(view, err) : 0;
 }

@@ -7,5 +7,5 @@
 int unsaved_find(const struct view *view, const struct survey *survey, char **found,
 		 struct error *err);
 
-/* A worktree that the agent has added in its home or /tmp, or NULL. The caller frees. */
-char *unsaved_worktree_outside(const struct view *view, const struct survey *survey);
+/* Whether another repository, whose top folder is open, is clean and has nothing unpushed. */
+bool unsaved_is_absent(const struct view *view, const struct git *git, int top);

@@ -3,8 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "base/walk.h"
 #include "worktree/installation.h"
 
 static int open_confined(struct view *view, enum sandbox_access tree_access, struct error *err)
@@ -46,6 +48,7 @@ int view_open(struct view *view, const struct workspace *space, const struct wor
 		open_unconfined(view);
 	else if (open_confined(view, tree_access, err) < 0)
 		return -1;
+	view->git.stalled = &view->stalled;
 	git_own_env(&view->git.env);
 	strv_set_env(&view->git.env, "GIT_WORK_TREE", view->git.cwd);
 	return 0;
@@ -66,10 +69,49 @@ void view_free(struct view *view)
 	str_take(&view->scratch_index, NULL);
 }
 
+struct fifo_search {
+	struct walker walker;
+	char *found;
+};
+
+static enum walk_step note_fifo(struct walker *self, const struct walk_entry *entry,
+				struct error *err)
+{
+	struct fifo_search *search = CONTAINER_OF(self, struct fifo_search, walker);
+
+	(void)err;
+	if (S_ISFIFO(entry->stat.stx_mode) &&
+	    (str_starts(entry->name, ".git") || strstr(entry->path, ".git/")))
+		str_set(&search->found, entry->path);
+	return WALK_ON;
+}
+
+int view_explain_stall(const struct view *view, struct error *err)
+{
+	struct fifo_search search = {
+		.walker = { .visit = note_fifo, .skip_unreadable = true, .types_only = true }
+	};
+	const char *tree = view->space->tree;
+
+	if (!view->stalled || !view->place.tree)
+		return -1;
+	auto_close int top = fs_open_dir(AT_FDCWD, view->place.tree, NULL);
+	if (top >= 0)
+		walk(top, &search.walker, NULL);
+	auto_free char *fifo = search.found;
+	if (fifo)
+		return err_set(err, "git hangs on '%s/%s', which is a FIFO: delete it", tree, fifo);
+	return err_set(err,
+		       "git makes no progress in '%s': look for a filter that never ends, in "
+		       "'%s/config'",
+		       tree, view->space->direct ? view->space->common_dir : view->space->git_dir);
+}
+
 void view_nested(const struct view *view, const char *path, struct git *git)
 {
-	git->cwd = path_join(view->git.cwd, path);
+	git->cwd = *path == '/' ? str_dup(path) : path_join(view->git.cwd, path);
 	git->launcher = view->git.launcher;
+	git->stalled = view->git.stalled;
 	strv_add_all(&git->env, strv_argv(&view->git.env));
 	auto_free char *git_dir = path_join(git->cwd, ".git");
 	strv_set_env(&git->env, "GIT_DIR", git_dir);

@@ -14,6 +14,7 @@ struct view {
 	struct workspace_place place;
 	struct sandbox sandbox;
 	struct git git;
+	bool stalled;        /* something in the session has hung its git */
 	char *scratch_index; /* GIT_INDEX_FILE=..., for an index that lasts as long as the view */
 };
 
@@ -24,7 +25,10 @@ int view_open(struct view *view, const struct workspace *space, const struct wor
 int view_open_bare(struct view *view, const struct workspace *space, struct error *err);
 void view_free(struct view *view);
 
-/* Git on the repository whose top folder is `path` in the tree. */
+/* After a failure: if git has hung, say where, and on what if that can be seen. Returns -1. */
+int view_explain_stall(const struct view *view, struct error *err);
+
+/* Git on the repository whose top folder is `path`: in the tree, unless it is absolute. */
 void view_nested(const struct view *view, const char *path, struct git *git);
 /*
  * A view of the submodule `space`, now at `path` in the tree, that shares the sandbox of `view`. It

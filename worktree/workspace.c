@@ -108,6 +108,10 @@ void workspace_grant(const struct workspace *space, const struct workspace_place
 		sandbox_policy_grant(policy, place->git_dir, space->link, SANDBOX_WRITE);
 		sandbox_policy_grant(policy, space->pool, space->pool, SANDBOX_READ);
 	}
+	for (const char *const *part = ARGV(space->home, space->tmp); place->with_home && *part;
+	     part++)
+		if (fs_is_dir(AT_FDCWD, *part))
+			sandbox_policy_grant(policy, *part, *part, tree_access);
 	if (space->session)
 		strv_add(&policy->hidden, space->session->common_dir);
 	strv_add_owned(&policy->hidden, path_dirname(sessions));

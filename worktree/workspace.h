@@ -11,6 +11,12 @@
 /* Below a submodule's durable refs: those of its host side. */
 #define WORKSPACE_HOST_SIDE "host/"
 
+/* The user's settings for what removal may drop. */
+struct drop_rules {
+	struct strv caches; /* globs for ignored folders that only a tool writes */
+	int64_t keep_up_to; /* bytes of scratch; negative for no limit */
+};
+
 /* All strings are owned, and all paths absolute. */
 struct workspace {
 	bool linked;      /* a linked worktree of the host's repository, rather than a clone */
@@ -32,7 +38,7 @@ struct workspace {
 	char *remote;  /* sandbox-NAME */
 	char *mirror;  /* refs/sandboxes/NAME/ */
 
-	const struct strv *extra_caches; /* globs for ignored paths that are caches too; borrowed */
+	const struct drop_rules *rules;  /* borrowed; without any, all scratch is kept */
 	const struct workspace *session; /* set in a submodule's: the whole session's; borrowed */
 };
 
@@ -44,6 +50,7 @@ void workspace_free(struct workspace *space);
 struct workspace_place {
 	const char *tree; /* NULL to do without */
 	const char *git_dir;
+	bool with_home; /* a view shows the private home and temp folder too, at their host paths */
 };
 
 struct workspace_place workspace_usual_place(const struct workspace *space);

@@ -3,7 +3,9 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "sessions/locks.h"
 #include "worktree/erase.h"
+#include "worktree/nested.h"
 #include "worktree/size.h"
 
 static const struct {
@@ -42,6 +44,63 @@ void cache_env(struct strv *env)
 	strv_set_env(env, "UV_LINK_MODE", "copy");
 }
 
+static bool is_a_managers(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_LEN(managers); i++)
+		if (str_eq(name, managers[i].folder))
+			return true;
+	return str_eq(name, "maven");
+}
+
+/* A repository that no package manager has put there may be somebody's work. */
+static int empty_cache(const struct store *store, const char *path, struct error *err)
+{
+	auto_close int dir = fs_open_dir(AT_FDCWD, path, err);
+	auto_strv names = { 0 };
+
+	if (dir < 0 || fs_list(dir, &names, err) < 0)
+		return -1;
+	VEC_EACH(name, &names) {
+		auto_close int top = fs_open_beneath(dir, *name, O_DIRECTORY, NULL);
+		auto_free char *entry = path_join(path, *name);
+		auto_strv repositories = { 0 };
+
+		if (top >= 0 && !is_a_managers(*name) && nested_find(top, &repositories, err) < 0)
+			return -1;
+		if (!repositories.len) {
+			if (erase_permitted(dir, *name, err) < 0)
+				return -1;
+			continue;
+		}
+		auto_free char *place = store_set_aside(store, entry, err);
+		if (!place)
+			return -1;
+		store_note(store, "A git repository lay in the package cache. It is now in '%s'.",
+			   place);
+	}
+	return 0;
+}
+
+int cache_trim(struct store *store, const struct sessions *list, bool dry, int64_t *freed,
+	       struct error *err)
+{
+	auto_strv idle = { 0 };
+	auto_strv busy = { 0 };
+
+	VEC_EACH(session, list)
+		strv_add_owned(lock_is_held(store, LOCK_LIVE, session->row.id) ? &busy : &idle,
+			       cache_dir(store, session->row.repo_id));
+	strv_sort(&idle);
+	VEC_EACH(dir, &idle) {
+		if (strv_has(&busy, *dir) || !fs_exists(AT_FDCWD, *dir))
+			continue;
+		*freed += size_unshared(AT_FDCWD, *dir) - size_of_entry(*dir);
+		if (!dry && empty_cache(store, *dir, err) < 0)
+			return err_wrap(err, "cannot empty the package cache '%s'", *dir);
+	}
+	return 0;
+}
+
 int cache_release(struct store *store, int64_t repo_id, struct error *err)
 {
 	auto_free char *dir = cache_dir(store, repo_id);
@@ -55,7 +114,7 @@ int cache_release(struct store *store, int64_t repo_id, struct error *err)
 	VEC_EACH(row, &rows)
 		if (row->pool_id || row->state == STATE_READY)
 			return 0;
-	return erase(AT_FDCWD, dir, err);
+	return empty_cache(store, dir, err) < 0 ? -1 : erase_permitted(AT_FDCWD, dir, err);
 }
 
 int64_t cache_bytes(const struct store *store, const struct sessions *list)

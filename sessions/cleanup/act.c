@@ -30,7 +30,7 @@ size_t outcomes_count_trimmed(const struct outcomes *outcomes)
 	size_t count = 0;
 
 	VEC_EACH(outcome, outcomes)
-		count += outcome->trimmed_bytes > 0;
+		count += outcome->trimmed;
 	return count;
 }
 
@@ -170,6 +170,14 @@ void cleanup_purge(struct store *store, struct assessment *assessment, bool forc
 	outcomes_add(outcomes, (struct outcome){ .assessment = assessment,
 						 .action = ACTION_PURGED,
 						 .bytes = freed });
+}
+
+const struct drop_plan *outcome_plan(const struct outcome *outcome)
+{
+	static const struct drop_plan none;
+
+	return outcome->action != ACTION_KEPT || outcome->trimmed ? &outcome->assessment->plan
+								  : &none;
 }
 
 bool verdict_is_fault(enum verdict verdict)

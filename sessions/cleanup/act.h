@@ -17,7 +17,8 @@ struct outcome {
 	enum action action;
 	int64_t bytes; /* freed or to be freed; of a kept session, its last known size */
 	int64_t archived_bytes;
-	int64_t trimmed_bytes; /* of a kept session: its caches, freed or to be freed */
+	bool trimmed;          /* it is kept, and loses caches */
+	int64_t trimmed_bytes; /* freed by that, or to be freed */
 };
 
 struct outcomes {
@@ -25,6 +26,7 @@ struct outcomes {
 	size_t len, cap;
 	int64_t freed_bytes;
 	int64_t spare_bytes;     /* the part of that which was spare trees */
+	int64_t package_bytes;   /* and the part which was shared package caches */
 	bool incomplete;         /* a forge or a tree could not be read */
 	struct journal *journal; /* if set, what goes is recorded there at once */
 };
@@ -45,6 +47,9 @@ void cleanup_purge(struct store *store, struct assessment *assessment, bool forc
 void outcomes_add(struct outcomes *outcomes, struct outcome outcome);
 size_t outcomes_count(const struct outcomes *outcomes, enum action action);
 size_t outcomes_count_trimmed(const struct outcomes *outcomes);
+
+/* What it destroyed for good, or would. Empty for a session that is kept whole. */
+const struct drop_plan *outcome_plan(const struct outcome *outcome);
 
 /* Whether only a person can get the session past this verdict's fault. */
 bool verdict_is_fault(enum verdict verdict);

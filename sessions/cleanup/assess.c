@@ -3,16 +3,16 @@
 #include "base/str.h"
 #include "base/units.h"
 #include "sessions/cleanup/crew.h"
-#include "sessions/cleanup/dropped.h"
 #include "sessions/cleanup/landed.h"
 #include "sessions/cleanup/merged.h"
-#include "sessions/locks.h"
 #include "sessions/purge.h"
+#include "sessions/recover.h"
 #include "sessions/settings.h"
 #include "sessions/sync.h"
 #include "worktree/link.h"
 #include "worktree/peek.h"
 #include "worktree/pushed.h"
+#include "worktree/sidework.h"
 #include "worktree/unsaved.h"
 
 void assessment_explain(struct assessment *assessment, enum verdict verdict, const char *format,
@@ -66,7 +66,8 @@ static void assessment_free(struct assessment *result)
 		free(result->details[i]);
 	strv_free(&result->branches);
 	strv_free(&result->caches);
-	strv_free(&result->dropped);
+	strv_free(&result->unmerged);
+	drop_plan_free(&result->plan);
 }
 
 bool assess_is_protected(const struct store *store, struct session *session, int64_t min_idle)
@@ -111,13 +112,16 @@ static int assess_history(const struct view *view, const struct snapshot *snapsh
 	return pushed_names_inside(view, snapshot, &result->branches, err);
 }
 
-static void note_caches(const struct survey *survey, struct assessment *result)
+static int foresee(const struct view *view, const struct survey *survey, struct assessment *result,
+		   struct error *err)
 {
-	auto_strv in_tree = { 0 };
+	const struct proof_request request = { PROOF_PREVIEW, view->space, view, survey, false };
 
-	strv_add_all(&result->caches, strv_argv(&survey->caches));
-	dropped_select(survey, result->facts.uncommitted == ANSWER_YES, &in_tree);
-	dropped_name(&result->session->space, &in_tree, &result->dropped);
+	if (proof_make_plan(&request, &result->plan, err) < 0)
+		return -1;
+	result->archive = archive_estimate(view->space, survey, &result->plan);
+	drop_plan_shrink(&result->plan);
+	return 0;
 }
 
 static int assess_tree(const struct store *store, const struct assess_request *request,
@@ -136,12 +140,14 @@ static int assess_tree(const struct store *store, const struct assess_request *r
 	    assess_history(&view, &snapshot, result, err) < 0 ||
 	    survey_tree_quickly(&view, &snapshot.head.oid, &survey, err) < 0 ||
 	    unsaved_find(&view, &survey, &unsaved, err) < 0)
-		return -1;
+		return view_explain_stall(&view, err);
 	result->facts.uncommitted = answer_of(unsaved);
 	assessment_explain(result, KEEP_UNCOMMITTED, "%s", str_or(unsaved, ""));
-	note_caches(&survey, result);
+	strv_add_all(&result->caches, strv_argv(&survey.caches));
+	sidework_in_session(&view, &snapshot, &result->unmerged);
 	result->tree_bytes = survey.bytes;
-	result->archive = archive_estimate(&session->space, &survey);
+	if (request->with_plan && !unsaved && foresee(&view, &survey, result, err) < 0)
+		return -1;
 	if (!unsynced.message) {
 		assess_fetch(store, &snapshot, request->fetch, result);
 		return 0;
@@ -159,8 +165,7 @@ static void assess_locally(struct store *store, const struct assess_request *req
 	AUTO(lock) change = { 0 };
 
 	/* So that another command's removal cannot look like a damaged tree. */
-	if (lock_take(&change, store, LOCK_CHANGE, session->row.id, &failure) < 0 ||
-	    session_load(store, session->row.id, session, &failure) < 0) {
+	if (session_lock(&change, store, session, &failure) < 0) {
 		result->gone = session_is_purged(store, session);
 		result->facts.unloaded = true;
 		assessment_explain(result, KEEP_UNREADABLE, "%s", failure.message);
@@ -169,9 +174,8 @@ static void assess_locally(struct store *store, const struct assess_request *req
 	result->gone = session->row.state != STATE_READY;
 	if (result->gone)
 		return;
-	session->space.extra_caches = NULL;
 	if (request->config)
-		session_choose_caches(store, session, request->config);
+		session_choose_drop_rules(store, session, request->config);
 	assess_protection(store, users, result);
 	if (session->space.direct)
 		return;

@@ -19,9 +19,10 @@ typedef void assess_progress(const char *doing, const char *name, size_t done, s
 struct assess_request {
 	struct rules rules;
 	enum fetch_policy fetch;
-	const struct config *config; /* may be NULL; the sessions borrow its cleanup.caches */
+	const struct config *config; /* may be NULL; without it, all scratch is kept */
 	bool no_forge;               /* as without a config, ask none */
 	assess_progress *progress;   /* optional */
+	bool with_plan;              /* work out what a removal would drop and free */
 	bool thorough;               /* find out everything, even once the verdict is certain */
 };
 
@@ -37,9 +38,10 @@ struct assessment {
 	struct oid merged_branch; /* the session's branch, if all of it is merged */
 	bool lacks_forge;         /* no remote is on a known one */
 	struct strv caches;
-	struct strv dropped;         /* the caches that would go: see dropped_name */
-	int64_t tree_bytes;          /* 0 if unknown */
-	struct archive_size archive; /* an estimate */
+	struct strv unmerged;  /* see sidework.h */
+	struct drop_plan plan; /* shrunk: what would go, until a removal or trim puts what went */
+	int64_t tree_bytes;    /* 0 if unknown */
+	struct archive_size archive; /* an estimate, with the plan */
 };
 
 struct assessments {

@@ -1,28 +1,41 @@
 #include "sessions/cleanup/crew.h"
 
+#include <semaphore.h>
+#include <stdatomic.h>
+
 #include "base/parallel.h"
 #include "sessions/locks.h"
+
+enum {
+	MAX_STAND_INS = 32,
+	WATCH_INTERVAL_NS = 100 * 1000 * 1000,
+};
 
 struct task {
 	struct assessment *item;
 	bool done;
 };
 
+struct worker {
+	struct sideline sideline;
+	struct crew *crew;
+	struct store store;
+};
+
 struct crew {
-	struct parallel parallel;
 	struct crew_job *job;
 	struct task *items;
 	size_t len, cap;
+	atomic_size_t next;
 	size_t begun;
 	pthread_mutex_t turn;
-	struct store stores[PARALLEL_MAX_WORKERS];
-	size_t workers;
+	sem_t all_taken;
+	struct worker workers[PARALLEL_MAX_WORKERS + MAX_STAND_INS];
+	size_t hired;
 };
 
 static void crew_free(struct crew *crew)
 {
-	for (size_t i = 0; i < crew->workers; i++)
-		db_free(&crew->stores[i].db);
 	free(crew->items);
 }
 
@@ -46,52 +59,77 @@ static void perform(struct crew *crew, struct store *store, struct task *task)
  * The kernel seeks deadlocks among processes, not threads. If one worker waited for a session while
  * another held a second, it could find one where there is none, and fail either command.
  */
-static int perform_if_free(struct parallel *self, size_t index, size_t worker, struct error *err)
+static void perform_if_free(struct worker *worker, struct task *task)
 {
-	struct crew *crew = CONTAINER_OF(self, struct crew, parallel);
-	struct task *task = &crew->items[index];
 	int64_t id = task->item->session->row.id;
 	AUTO(lock) change = { 0 };
 	AUTO(lock) sync = { 0 };
 
-	(void)err;
-	if (worker >= crew->workers)
-		return 0;
-	struct store *store = &crew->stores[worker];
-	if (lock_take_if_free(&change, store, LOCK_CHANGE, id) &&
-	    lock_take_if_free(&sync, store, LOCK_SYNC, id))
-		perform(crew, store, task);
-	return 0;
+	if (lock_take_if_free(&change, &worker->store, LOCK_CHANGE, id) &&
+	    lock_take_if_free(&sync, &worker->store, LOCK_SYNC, id))
+		perform(worker->crew, &worker->store, task);
+}
+
+static void work(struct sideline *sideline)
+{
+	struct worker *worker = CONTAINER_OF(sideline, struct worker, sideline);
+	struct crew *crew = worker->crew;
+
+	for (size_t index; (index = crew->next++) < crew->len;)
+		perform_if_free(worker, &crew->items[index]);
+	sem_post(&crew->all_taken);
 }
 
 static bool hire(struct crew *crew, const struct store *store)
 {
-	size_t wanted = parallel_workers() < crew->len ? parallel_workers() : crew->len;
+	struct worker *worker = &crew->workers[crew->hired];
 
-	/* On a full disk there is room for only one removal at a time. */
-	if (wanted < 2 || store->reserve.borrowed || !PARALLEL_MAY_FORK)
+	*worker = (struct worker){ .sideline.run = work, .crew = crew, .store = *store };
+	worker->store.db = (struct db){ 0 };
+	if (db_open(&worker->store.db, store->db.path, NULL) < 0) {
+		db_free(&worker->store.db);
 		return false;
-	while (crew->workers < wanted) {
-		struct store *own = &crew->stores[crew->workers++];
-
-		*own = *store;
-		own->db = (struct db){ 0 };
-		if (db_open(&own->db, store->db.path, NULL) < 0)
-			return false;
 	}
+	crew->hired++;
+	sideline_start(&worker->sideline);
 	return true;
+}
+
+/* One worker for each core, and a stand-in for each that waits for a git that may have hung. */
+static void work_together(struct crew *crew, const struct store *store)
+{
+	struct timespec wake;
+
+	sem_init(&crew->all_taken, 0, 0);
+	while (crew->next < crew->len) {
+		if (crew->hired < parallel_workers() + proc_idlers() && crew->hired < crew->len &&
+		    crew->hired < ARRAY_LEN(crew->workers)) {
+			if (!hire(crew, store))
+				break;
+			continue;
+		}
+		clock_gettime(CLOCK_REALTIME, &wake);
+		wake.tv_sec += (wake.tv_nsec + WATCH_INTERVAL_NS) / 1000000000;
+		wake.tv_nsec = (wake.tv_nsec + WATCH_INTERVAL_NS) % 1000000000;
+		sem_timedwait(&crew->all_taken, &wake);
+	}
+	for (size_t i = 0; i < crew->hired; i++) {
+		sideline_join(&crew->workers[i].sideline);
+		db_free(&crew->workers[i].store.db);
+	}
+	sem_destroy(&crew->all_taken);
 }
 
 void crew_each(struct store *store, struct assessments *items, struct crew_job *job)
 {
-	AUTO(crew)
-	crew = { .parallel.run = perform_if_free, .job = job, .turn = PTHREAD_MUTEX_INITIALIZER };
+	AUTO(crew) crew = { .job = job, .turn = PTHREAD_MUTEX_INITIALIZER };
 
 	VEC_EACH(item, items)
 		if (!job->wants || job->wants(item))
 			VEC_PUSH(&crew)->item = item;
-	if (hire(&crew, store))
-		parallel_each(&crew.parallel, crew.len, NULL);
+	/* On a full disk there is room for only one removal at a time. */
+	if (crew.len > 1 && !store->reserve.borrowed && PARALLEL_MAY_FORK)
+		work_together(&crew, store);
 	VEC_EACH(task, &crew)
 		if (!task->done)
 			perform(&crew, store, task);

@@ -1,9 +1,12 @@
 #include "sessions/cleanup/expire.h"
 
+#include "base/path.h"
 #include "base/str.h"
 #include "base/units.h"
 #include "sessions/measure.h"
 #include "sessions/purge.h"
+#include "sessions/recover.h"
+#include "worktree/sidework.h"
 
 static enum verdict removed_for(const struct session_row *row)
 {
@@ -21,11 +24,23 @@ static bool is_due(const struct session_row *row, const struct expiry *expiry, t
 	return !expiry->age || (row->removed_at && now - row->removed_at >= expiry->age);
 }
 
-void expire_select(struct sessions *list, const struct expiry *expiry, time_t now,
-		   struct assessments *due)
+static bool holds_unmerged(const struct session *session)
+{
+	auto_strv names = { 0 };
+
+	sidework_in_archive(&session->space, &names);
+	return names.len;
+}
+
+void expire_select(struct store *store, struct sessions *list, const struct expiry *expiry,
+		   time_t now, struct assessments *due)
 {
 	VEC_EACH(session, list) {
-		if (!is_due(&session->row, expiry, now))
+		/* Once more, if the folder has corrected the row. */
+		if (!is_due(&session->row, expiry, now) ||
+		    session_refresh(store, session, NULL) < 0 ||
+		    !is_due(&session->row, expiry, now) ||
+		    (expiry->finished_only && holds_unmerged(session)))
 			continue;
 		auto_free char *age = units_age(now - session->row.removed_at);
 		struct assessment *result = VEC_PUSH(due);
@@ -34,6 +49,14 @@ void expire_select(struct sessions *list, const struct expiry *expiry, time_t no
 		result->verdict = removed_for(&session->row);
 		assessment_explain(result, result->verdict, "it was removed %s ago", age);
 	}
+}
+
+void expire_describe(const struct session *session, struct strv *unmerged, struct drops *dropped)
+{
+	auto_free char *path = path_join(session->space.archive, ARCHIVE_DROPPED);
+
+	sidework_in_archive(&session->space, unmerged);
+	drops_load(dropped, path);
 }
 
 void expire_preview(struct assessment *due, struct outcomes *outcomes)

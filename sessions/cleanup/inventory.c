@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "sessions/access/cache.h"
 #include "sessions/spares.h"
+#include "worktree/abandoned.h"
 #include "worktree/unmoved.h"
 
 struct stocktaking {
@@ -69,6 +70,7 @@ static void measure_rest(struct store *store, const struct stocktaking *self)
 					 .fetch = FETCH_PRETEND,
 					 .progress = request->progress,
 					 .config = request->config,
+					 .with_plan = true,
 					 .thorough = true },
 	       &results);
 	for (size_t i = 0; i < inventory->len; i++) {
@@ -125,6 +127,7 @@ int inventory_take(struct store *store, struct sessions *list,
 		 .request = request,
 		 .inventory = inventory,
 		 .is_plain = mem_alloc((list->len + 1) * sizeof(bool)) };
+	AUTO(abandoned) abandoned = { 0 };
 
 	VEC_EACH(session, list) {
 		self.is_plain[inventory->len] = surely_stays(session);
@@ -133,6 +136,9 @@ int inventory_take(struct store *store, struct sessions *list,
 	parallel_each(&self.job, inventory->len, NULL);
 	measure_rest(store, &self);
 	VEC_EACH(item, inventory) {
+		if (!item->session->space.direct)
+			item->abandoned = abandoned_bytes(&abandoned, &item->session->space);
+		inventory->abandoned += item->abandoned;
 		inventory->records += item->records;
 		inventory->total += item->usage.total + item->records;
 		inventory->reclaimable += item->reclaimable;

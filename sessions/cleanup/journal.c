@@ -42,44 +42,56 @@ static void write_entry(const struct journal *journal, const struct cleanup_entr
 		note_failure(journal, &failure);
 }
 
+static void write_with_drops(const struct journal *journal, struct cleanup_entry *entry,
+			     const struct outcome *outcome)
+{
+	VEC_EACH(drop, &outcome->assessment->plan.drops)
+		*VEC_PUSH(&entry->drops) =
+			(struct cleanup_drop){ drop->path, drop->bytes, drop->partial };
+	write_entry(journal, entry);
+	free(entry->drops.items);
+}
+
 void journal_add(struct journal *journal, const struct outcome *outcome)
 {
 	struct cleanup_entry entry = entry_for(outcome);
 
 	entry.freed_bytes = outcome->bytes;
-	write_entry(journal, &entry);
+	write_with_drops(journal, &entry, outcome);
 }
 
 static void add_trimmed(const struct journal *journal, const struct outcome *outcome)
 {
-	auto_free char *caches = strv_join(&outcome->assessment->dropped, ", ");
+	auto_free char *caches = strv_join(&outcome->assessment->plan.caches, ", ");
 	struct cleanup_entry entry = entry_for(outcome);
 
 	entry.action = (char *)"trimmed";
 	entry.detail = caches;
 	entry.freed_bytes = outcome->trimmed_bytes;
-	write_entry(journal, &entry);
+	write_with_drops(journal, &entry, outcome);
 }
 
-static void add_spares(const struct journal *journal, int64_t bytes)
+static void add_shared(const struct journal *journal, const char *what, int64_t bytes)
 {
+	if (!bytes)
+		return;
 	write_entry(journal, &(struct cleanup_entry){ .name = (char *)"",
 						      .repo = (char *)"",
 						      .action = (char *)"trimmed",
-						      .reason = (char *)"spare",
+						      .reason = (char *)what,
 						      .detail = (char *)"",
 						      .freed_bytes = bytes });
 }
 
 void journal_add_kept(struct journal *journal, const struct outcomes *outcomes)
 {
-	if (outcomes->spare_bytes)
-		add_spares(journal, outcomes->spare_bytes);
+	add_shared(journal, JOURNAL_SPARES, outcomes->spare_bytes);
+	add_shared(journal, JOURNAL_PACKAGES, outcomes->package_bytes);
 	VEC_EACH(outcome, outcomes) {
 		struct cleanup_entry entry = entry_for(outcome);
 
 		journal->kept += outcome->action == ACTION_KEPT;
-		if (outcome->trimmed_bytes)
+		if (outcome->trimmed)
 			add_trimmed(journal, outcome);
 		entry.needs_person = verdict_is_fault(outcome->assessment->verdict);
 		if (entry.needs_person)
@@ -114,7 +126,7 @@ int journal_read(struct store *store, struct cleanup_runs *runs, struct error *e
 	return db_cleanups_find(&store->db, false, -1, runs, err);
 }
 
-bool journal_is_spares(const struct cleanup_entry *entry)
+bool journal_is_shared(const struct cleanup_entry *entry)
 {
 	return !entry->session_id;
 }

@@ -35,7 +35,10 @@ int journal_last(struct store *store, bool automatic_only, struct cleanup_run *r
 /* Every run on record, newest first. */
 int journal_read(struct store *store, struct cleanup_runs *runs, struct error *err);
 
-/* Whether it stands for the spare trees that a run dropped, and has nothing but freed_bytes. */
-bool journal_is_spares(const struct cleanup_entry *entry);
+#define JOURNAL_SPARES "spare"
+#define JOURNAL_PACKAGES "packages"
+
+/* Whether it is about no one session. It then has only freed_bytes, and one of those reasons. */
+bool journal_is_shared(const struct cleanup_entry *entry);
 /* "ok", "needs_attention", "failed" or "unfinished". */
 const char *journal_result(const struct cleanup_run *run);

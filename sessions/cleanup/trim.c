@@ -1,21 +1,13 @@
 #include "sessions/cleanup/trim.h"
 
-#include "base/fs.h"
-#include "sessions/cleanup/dropped.h"
-#include "sessions/locks.h"
 #include "sessions/measure.h"
+#include "sessions/recover.h"
 #include "sessions/spares.h"
 #include "worktree/caches.h"
 #include "worktree/strip.h"
 
-/* Under LOCK_CHANGE, which whoever pins or starts a session needs too. */
-static bool is_left_alone(struct store *store, struct session *session, int64_t min_idle)
-{
-	return session_load(store, session->row.id, session, NULL) < 0 ||
-	       session->row.state != STATE_READY || assess_is_protected(store, session, min_idle);
-}
-
-static int plan_caches(const struct workspace *space, struct strip_plan *plan, struct error *err)
+/* The session goes on, so any repository in it may be in use. */
+static int plan_trim(const struct workspace *space, struct drop_plan *plan, struct error *err)
 {
 	AUTO(survey) survey = { 0 };
 	AUTO(view) view = { 0 };
@@ -23,49 +15,42 @@ static int plan_caches(const struct workspace *space, struct strip_plan *plan, s
 	if (view_open(&view, space, NULL, SANDBOX_READ, err) < 0 ||
 	    survey_tree(&view, &survey, err) < 0)
 		return -1;
-	strip_find_caches(&survey, &plan->caches);
-	return 0;
-}
-
-static int drop_caches(const struct workspace *space, const struct strv *caches, struct error *err)
-{
-	if (strip_paths(space->tree, strv_argv(caches), err) < 0)
-		return -1;
-	return fs_is_dir(AT_FDCWD, space->home) ? strip_paths(space->home, cache_home_paths, err)
-						: 0;
+	return proof_make_plan(&(struct proof_request){ PROOF_TRIM, space, &view, &survey, true },
+			       plan, err);
 }
 
 static int trim_one(struct store *store, const struct trim_request *request,
 		    struct outcome *outcome, struct error *err)
 {
-	struct assessment *assessment = outcome->assessment;
-	struct session *session = assessment->session;
-	AUTO(strip_plan) plan = { 0 };
+	struct drop_plan *plan = &outcome->assessment->plan;
+	struct session *session = outcome->assessment->session;
 	AUTO(lock) change = { 0 };
 
-	if (lock_take(&change, store, LOCK_CHANGE, session->row.id, err) < 0)
-		return -1;
-	if (is_left_alone(store, session, request->min_idle))
+	/* Whoever pins or starts a session needs this lock too. */
+	if (session_lock(&change, store, session, NULL) < 0 || session->row.state != STATE_READY ||
+	    assess_is_protected(store, session, request->min_idle))
 		return 0;
-	if (plan_caches(&session->space, &plan, err) < 0)
+	drop_plan_free(plan);
+	if (plan_trim(&session->space, plan, err) < 0)
 		return -1;
-	strv_free(&assessment->dropped);
-	dropped_name(&session->space, &plan.caches, &assessment->dropped);
-	int64_t bytes = dropped_bytes(&session->space, &plan.caches);
-	if (request->dry) {
-		outcome->trimmed_bytes = bytes;
-		return 0;
-	}
 	/* A process of the host's needs no lock to come in, and surveying a large tree is slow. */
-	if (assess_is_protected(store, session, request->min_idle))
+	if (!plan->drops.len ||
+	    (!request->dry && assess_is_protected(store, session, request->min_idle)))
 		return 0;
-	int status = drop_caches(&session->space, &plan.caches, err);
-	int64_t left = dropped_bytes(&session->space, &plan.caches);
-	outcome->trimmed_bytes = bytes > left ? bytes - left : 0;
-	if (status < 0 || session_measure(store, session, err) < 0)
+	outcome->trimmed = true;
+	outcome->trimmed_bytes = plan->freed_bytes;
+	if (request->dry)
+		return 0;
+	if (strip_session(&session->space, session->space.tree, plan, err) < 0 ||
+	    session_measure(store, session, err) < 0)
 		return -1;
 	outcome->bytes = session->row.size_bytes;
 	return 0;
+}
+
+static bool may_have_caches(const struct assessment *assessment)
+{
+	return assessment->caches.len || cache_is_in_home(assessment->session->space.home);
 }
 
 static int longest_idle_first(const void *left, const void *right)
@@ -85,8 +70,9 @@ void trim_kept(struct store *store, const struct trim_request *request, struct o
 	size_t count = 0;
 
 	VEC_EACH(outcome, outcomes)
-		if (outcome->action == ACTION_KEPT && outcome->assessment->dropped.len &&
-		    outcome->assessment->verdict > KEEP_UNREADABLE)
+		if (outcome->action == ACTION_KEPT &&
+		    outcome->assessment->verdict > KEEP_UNREADABLE &&
+		    may_have_caches(outcome->assessment))
 			queue[count++] = outcome;
 	qsort(queue, count, sizeof(void *), longest_idle_first);
 	for (size_t i = 0;

@@ -37,11 +37,12 @@ enum {
 	CONFIG_NO_LIMIT = -1
 };
 
-/* Ages are in seconds and sizes in bytes. The last three may be CONFIG_NO_LIMIT. */
+/* Ages are in seconds and sizes in bytes. The last four may be CONFIG_NO_LIMIT. */
 struct cleanup_settings {
 	int64_t min_idle;
 	bool landed;
 	struct strv caches; /* globs */
+	int64_t keep_up_to;
 	int64_t purge_after;
 	int64_t suggest_above;
 	int64_t budget;

@@ -21,6 +21,7 @@ const struct config_key config_keys[] = {
 	SHARED("base", optional_text, base, NULL),
 	PERSONAL("cleanup.budget", size_limit, cleanup.budget, "null"),
 	SHARED("cleanup.caches", cache_patterns, cleanup.caches, NULL),
+	PERSONAL("cleanup.keepUpTo", size_limit, cleanup.keep_up_to, "\"20M\""),
 	PERSONAL("cleanup.landed", on_or_off, cleanup.landed, NULL),
 	PERSONAL("cleanup.minIdle", age, cleanup.min_idle, "\"1h\""),
 	PERSONAL("cleanup.purgeAfter", age_limit, cleanup.purge_after, "null"),

@@ -6,6 +6,7 @@
 struct checkup {
 	struct store *store;
 	struct scope scope; /* where we were started; empty if that cannot be told */
+	char *former_root;  /* where the store was, if it has moved */
 	bool dry_run;
 	const char *check;       /* the one that is running */
 	struct session *session; /* that it is looking at, or NULL */
@@ -32,6 +33,8 @@ int check_database(struct checkup *checkup, bool *usable, struct error *err);
 int check_settings(struct checkup *checkup, struct error *err);
 
 /* Of the whole store. */
+int check_disk(struct checkup *checkup, struct error *err);
+int check_leftovers(struct checkup *checkup, struct error *err);
 int check_intents(struct checkup *checkup, struct error *err);
 int check_orphan_folders(struct checkup *checkup, struct error *err);
 int check_orphan_pools(struct checkup *checkup, struct error *err);
@@ -47,5 +50,6 @@ int check_git_file(struct checkup *checkup, struct error *err);
 int check_submodule_git_files(struct checkup *checkup, struct error *err);
 int check_remote(struct checkup *checkup, struct error *err);
 int check_checkout(struct checkup *checkup, struct error *err);
+int check_git_locks(struct checkup *checkup, struct error *err);
 int check_tree_deleted(struct checkup *checkup, struct error *err);
 int check_label(struct checkup *checkup, struct error *err);

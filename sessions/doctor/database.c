@@ -8,6 +8,7 @@
 #include "sessions/label.h"
 #include "sessions/locks.h"
 #include "sessions/orphans.h"
+#include "sessions/reconcile.h"
 #include "sessions/recover.h"
 #include "worktree/erase.h"
 
@@ -149,11 +150,19 @@ static void report_lost_folder(struct checkup *checkup)
 
 int check_label(struct checkup *checkup, struct error *err)
 {
-	const struct session *session = checkup->session;
+	struct session *session = checkup->session;
 	const struct session_row *row = &session->row;
+	bool settled = row->state == STATE_READY || row->state == STATE_REMOVED;
 
+	if (settled && reconcile_is_due(checkup->store, session)) {
+		checkup_found(checkup, "its row in the database is older than its folder '%s'",
+			      session->space.dir);
+		return checkup_may_repair(checkup, "Make the row say what the folder does.")
+			       ? reconcile(checkup->store, session, err)
+			       : 0;
+	}
 	/* Settling an intent writes the label anyway. */
-	if (row->state != STATE_READY && row->state != STATE_REMOVED)
+	if (!settled)
 		return 0;
 	if (!fs_is_dir(AT_FDCWD, session->space.dir)) {
 		report_lost_folder(checkup);

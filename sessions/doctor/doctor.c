@@ -21,11 +21,13 @@ static const struct check session_checks[] = {
 	{ "git_file", check_git_file, true },
 	{ "git_file", check_submodule_git_files, true },
 	{ "remote", check_remote, true },
+	{ "git_lock", check_git_locks, true },
 	{ "tree_deleted", check_tree_deleted, true },
 };
 
 /* A direct session's tree and repository are the user's, and never repaired. */
 static const struct check direct_checks[] = {
+	{ "store_moved", check_store_moved, false },
 	{ "label", check_label, false },
 	{ "checkout", check_checkout, true },
 };
@@ -128,16 +130,19 @@ static int check_sessions(struct checkup *checkup, struct error *err)
 /* Intents come after sessions, since one may be waiting for its repository to be found again. */
 static const struct check checks[] = {
 	{ .name = "settings", .run = check_settings },
+	{ .name = "disk", .run = check_disk },
 	{ .name = "sessions", .run = check_sessions },
 	{ .name = "intent", .run = check_intents },
 	{ .name = "orphan_folder", .run = check_orphan_folders },
 	{ .name = "orphan_pool", .run = check_orphan_pools },
 	{ .name = "stale_remote", .run = check_stale_remotes },
+	{ .name = "leftover", .run = check_leftovers },
 };
 
 static void checkup_free(struct checkup *checkup)
 {
 	scope_free(&checkup->scope);
+	free(checkup->former_root);
 }
 
 int doctor_examine(struct store *store, bool dry_run, struct findings *findings, struct error *err)
@@ -148,10 +153,13 @@ int doctor_examine(struct store *store, bool dry_run, struct findings *findings,
 
 	run_check(&checkup, &(struct check){ .name = "machine", .run = check_machine });
 	checkup.check = "database";
+	store->may_have_moved = true;
 	if (check_database(&checkup, &usable, err) < 0)
 		return -1;
 	if (!usable)
 		return 0;
+	if (store_find_former_root(store, &checkup.former_root, err) < 0)
+		return -1;
 	if (scope_find(store, &checkup.scope, NULL) < 0)
 		scope_free(&checkup.scope);
 	for (size_t i = 0; i < ARRAY_LEN(checks); i++)

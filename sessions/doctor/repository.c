@@ -6,9 +6,11 @@
 #include "db/repos.h"
 #include "sessions/doctor/check.h"
 #include "sessions/locks.h"
-#include "sessions/names.h"
+#include "sessions/reconcile.h"
+#include "worktree/commits.h"
 #include "worktree/link.h"
 #include "worktree/remote.h"
+#include "worktree/rewritten.h"
 
 /* Unlike a path or a commit, this ref tells the session's repository from another clone of it. */
 static bool holds(const char *common_dir, const struct workspace *space)
@@ -23,18 +25,11 @@ static bool holds(const char *common_dir, const struct workspace *space)
 	return git_resolve(&host, ref, &base, NULL) == 0 && str_eq(base.hex, space->base_commit);
 }
 
-static void move_path(char **path, const char *from, const char *to)
-{
-	if (path_within(*path, from))
-		str_take(path, str_format("%s%s", to, str_after(*path, from)));
-}
-
 static int save_move(struct store *store, struct session *session, struct error *err)
 {
 	struct session_row *row = &session->row;
 
-	if ((row->state != STATE_REMOVED && names_make_unique(store, row, err) < 0) ||
-	    db_session_move(&store->db, row, err) < 0)
+	if (reconcile_references(store, row, err) < 0)
 		return -1;
 	return session_enter(store, session, row->state, err);
 }
@@ -49,9 +44,9 @@ static int follow(struct store *store, struct session *session, const struct rep
 	AUTO(lock) lock = { 0 };
 
 	if (space->linked)
-		move_path(&row->link, row->git_dir, repo->common_dir);
+		path_move(&row->link, row->git_dir, repo->common_dir);
 	if (row->adopted)
-		move_path(&row->tree, row->repo_path, repo->path);
+		path_move(&row->tree, row->repo_path, repo->path);
 	str_set(&row->git_dir, repo->common_dir);
 	str_set(&row->repo_path, repo->path);
 	session_locate(store, session);
@@ -78,11 +73,12 @@ static void report_lost(struct checkup *checkup)
 	auto_free char *git_dir = text_shell_word(space->git_dir);
 
 	if (checkup->session->row.state == STATE_REMOVED) {
-		finding->detail = str_format("If the repository has moved, run 'sessions doctor' "
-					     "there. If not, its commits "
-					     "went with it; its other files are in '%s' until "
-					     "'sessions rm --purge %lld'.",
-					     space->archive, id);
+		finding->detail = str_format(
+			"If the repository has moved, run 'sessions doctor' there. If not, run "
+			"'sessions restore %lld' in a clone that has the commit %s. Its files are "
+			"in "
+			"'%s' until 'sessions rm --purge %lld'.",
+			id, space->base_commit, space->archive, id);
 		return;
 	}
 	finding->detail = str_format(
@@ -95,15 +91,26 @@ static void report_lost(struct checkup *checkup)
 		id, id, git_dir);
 }
 
-/* If only the refs were deleted, the session still works, and its next fetch makes them again. */
+static bool has_rewritten_base(const struct workspace *space)
+{
+	AUTO(refs) saved = { 0 };
+	AUTO(refs) now = { 0 };
+
+	return commits_load_refs(space, &saved, NULL) == 0 &&
+	       commits_list_refs(space, &now, NULL) == 0 && rewritten_is_seen(&saved, &now);
+}
+
+/* If only the refs were deleted, its next fetch or its restore makes them again. */
 static bool lacks_only_refs(const struct session *session)
 {
 	const struct workspace *space = &session->space;
 	auto_free char *served = space->linked ? link_tree_of(space->link) : NULL;
 	bool usable = false;
 
-	if (session->row.state == STATE_REMOVED || !fs_is_dir(AT_FDCWD, space->common_dir))
+	if (!fs_is_dir(AT_FDCWD, space->common_dir))
 		return false;
+	if (session->row.state == STATE_REMOVED)
+		return commits_fit(space, space->common_dir) || has_rewritten_base(space);
 	return space->linked ? str_eq(served, space->tree)
 			     : remote_is_usable(space, &usable, NULL) == 0 && usable;
 }

@@ -1,18 +1,46 @@
-/* What a session needs of the store: its old place, and the objects that it borrows. */
+/* What the store needs: room on its disk, and the objects that its sessions borrow. */
 #include "base/fs.h"
 #include "base/path.h"
+#include "base/str.h"
+#include "base/text.h"
+#include "sessions/disk.h"
 #include "sessions/doctor/check.h"
 #include "worktree/pool.h"
 #include "worktree/submodule/submodule.h"
 
-int check_store_moved(struct checkup *checkup, struct error *err)
+int check_disk(struct checkup *checkup, struct error *err)
 {
-	const struct session_row *row = &checkup->session->row;
-	auto_error moved = { 0 };
+	auto_strv lines = { 0 };
 
 	(void)err;
-	if (!row->adopted && store_check_unmoved(checkup->store, row->id, row->tree, &moved) < 0)
-		checkup_found(checkup, "%s", moved.message);
+	if (!checkup->store->reserve.borrowed)
+		return 0;
+	disk_advise(checkup->store->root, &lines);
+	auto_free char *detail = strv_join(&lines, "\n  ");
+	finding_advise(
+		checkup_found(checkup, "the disk that holds '%s' is full", checkup->store->root),
+		detail, NULL);
+	return 0;
+}
+
+int check_leftovers(struct checkup *checkup, struct error *err)
+{
+	auto_free char *folder = path_join(checkup->store->root, STORE_LEFTOVERS);
+	auto_close int dir = fs_open_dir(AT_FDCWD, folder, NULL);
+	auto_strv names = { 0 };
+
+	if (dir >= 0 && fs_list(dir, &names, err) < 0)
+		return -1;
+	VEC_EACH(name, &names) {
+		auto_free char *path = path_join(folder, *name);
+		auto_free char *word = text_shell_word(path);
+
+		finding_advise(
+			checkup_found(checkup, "'%s' was set aside rather than deleted", path),
+			"It is another user's files, or a repository from the package cache. "
+			"Take what you need, and delete it.",
+			str_format("sudo rm -rf %s", word));
+	}
 	return 0;
 }
 

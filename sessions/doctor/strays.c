@@ -6,19 +6,12 @@
 #include "sessions/doctor/check.h"
 #include "sessions/orphans.h"
 
-static void report_unusable(struct checkup *checkup, int64_t id, const struct session_row *label,
-			    const char *why)
+static void report_unusable(struct checkup *checkup, int64_t id, const char *why)
 {
 	auto_free char *dir = store_session_dir(checkup->store, id);
-	struct finding *finding = checkup_found(checkup, "the folder '%s' has no record", dir);
-	auto_error moved = { 0 };
 
-	finding->detail =
-		store_check_unmoved(checkup->store, id, label->tree, &moved) < 0
-			? str_format("It cannot be taken back yet, since %s.", moved.message)
-			: str_format("It cannot be taken back (%s). Copy out what you need, and "
-				     "then delete it.",
-				     why);
+	checkup_found(checkup, "the folder '%s' has no record", dir)->detail = str_format(
+		"It cannot be taken back (%s). Copy out what you need, and then delete it.", why);
 }
 
 static void report_one(struct checkup *checkup, const struct session *session)
@@ -58,7 +51,7 @@ int check_orphan_folders(struct checkup *checkup, struct error *err)
 
 		if (orphan_read(checkup->store, *id, session, &unreadable) == 0)
 			continue;
-		report_unusable(checkup, *id, &session->row, unreadable.message);
+		report_unusable(checkup, *id, unreadable.message);
 		session_free(session);
 		lost.len--;
 	}

@@ -121,7 +121,7 @@ int granted_run(const struct desk_call *call, const struct ask *ask,
 		const struct clearance *clearance, struct error *err)
 {
 	AUTO(place) place = { .folder = -1 };
-	AUTO(job) job = { .channel = -1, .terminal = -1 };
+	AUTO(job) job = JOB_NONE;
 
 	if ((ask->outside ? prepare_host(ask, &place, err)
 			  : prepare_sandbox(call->gateway, ask, clearance, &place, err)) < 0)

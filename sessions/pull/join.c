@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "sessions/create.h"
 #include "sessions/pull/record.h"
+#include "sessions/recover.h"
 #include "sessions/remotes.h"
 #include "worktree/push.h"
 
@@ -57,9 +58,9 @@ static int remember(struct store *store, struct session *session, const struct p
 	AUTO(pull_record) record = { .local_branch = str_dup(session->row.branch) };
 
 	oid_parse(&record.tip, session->row.base_commit);
+	str_set(&session->row.base_commit, fork_point->hex);
 	if (pull_record_adopt(store, session, &record, pull, err) < 0 ||
-	    db_session_set_base(&store->db, session->row.id, fork_point->hex, err) < 0 ||
-	    session_relabel(store, session->row.id, err) < 0)
+	    session_save_details(store, session, err) < 0)
 		return err_wrap(err, "session '%s' was made, but not tied to its pull request",
 				session->row.name);
 	if (pull->state != PR_OPEN)

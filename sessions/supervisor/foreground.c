@@ -56,7 +56,7 @@ static void *mind(void *argument)
 
 int foreground_run(struct sandbox *sandbox, struct job_spec spec, int *status, struct error *err)
 {
-	AUTO(job) job = { .channel = -1, .terminal = -1 };
+	AUTO(job) job = JOB_NONE;
 	AUTO(wire_message) done = { 0 };
 	AUTO(relay) relay = RELAY_CLOSED;
 	pthread_t thread;

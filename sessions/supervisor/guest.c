@@ -15,9 +15,7 @@ void guest_open(struct guest *guest, int socket, const char *const *notes)
 {
 	const struct timeval patience = { .tv_sec = CLIENT_PATIENCE_SECONDS };
 
-	*guest = (struct guest){ .socket = socket,
-				 .job = { .channel = -1, .terminal = -1 },
-				 .kill_at = NEVER };
+	*guest = (struct guest){ .socket = socket, .job = JOB_NONE, .kill_at = NEVER };
 	setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
 	setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
 	wire_send(socket, MESSAGE_HELLO, notes, NULL, 0, NULL);

@@ -9,8 +9,10 @@
 #include "sessions/confine.h"
 #include "sessions/gateway/gateway.h"
 #include "sessions/measure.h"
+#include "sessions/recover.h"
 #include "sessions/settings.h"
 #include "sessions/supervisor/server.h"
+#include "sessions/sync.h"
 
 struct supervisor {
 	struct store store;
@@ -96,6 +98,9 @@ static int go_live(struct supervisor *self, struct error *err)
 	    catch_signals(server, err) < 0 ||
 	    (self->session.row.sandboxed && sandbox_begin(&server->sandbox, err) < 0))
 		return -1;
+	/* Every git that could reach them has ended with the last sandbox. */
+	if (self->session.row.sandboxed)
+		session_clear_locks(&self->store, &self->session);
 	syncer_open(&server->syncer, &self->store, &self->session);
 	syncer_sync_first(&server->syncer);
 	if (complete_sandbox(self, err) < 0)
@@ -109,8 +114,8 @@ static int start(struct supervisor *self, int64_t id, bool *superfluous, struct 
 {
 	AUTO(lock) change = { 0 };
 
-	if (lock_take(&change, &self->store, LOCK_CHANGE, id, err) < 0 ||
-	    session_load(&self->store, id, &self->session, err) < 0 ||
+	self->session.row.id = id;
+	if (session_lock(&change, &self->store, &self->session, err) < 0 ||
 	    session_require_ready(&self->session, err) < 0)
 		return -1;
 	self->folder = fs_open_dir(AT_FDCWD, self->session.space.dir, err);

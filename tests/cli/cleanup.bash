@@ -41,5 +41,7 @@ last_used() {
 }
 
 removed_ago() {
-	sql "UPDATE sessions SET removed_at = $(date +%s) - $2 * 86400 WHERE name = '$1'"
+	local id when=$(($(date +%s) - $2 * 86400))
+	id=$(sql "UPDATE sessions SET removed_at = $when WHERE name = '$1' RETURNING id")
+	sed -zi "s/^removed_at=.*/removed_at=$when/" "$STORE/s/$id/label"
 }

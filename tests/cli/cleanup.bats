@@ -70,11 +70,12 @@ setup() {
 	mkdir "$TREE/out"
 	echo notes >"$TREE/out/notes"
 	# shellcheck disable=SC2016 # it expands inside
-	inside task 'mkdir ~/.cache ~/.agent; echo x >~/.cache/x; echo talk >"$HOME/.agent/log"'
+	inside task 'mkdir ~/.cache ~/.agent; echo x >~/.cache/x; head -c 64K /dev/urandom >~/.cache/large; echo talk >"$HOME/.agent/log"'
 	before=$(fingerprint "$TREE")
+	settings '"cleanup.keepUpTo": "32K"'
 
 	run -0 sessions cleanup --trim --dry-run
-	assert_output_contains "Caches that task would lose: node_modules, ~/.cache"
+	assert_output_contains "Would drop from task: node_modules (1.0 MiB), ~/.cache/large (64.0 KiB)"
 	run -0 sessions cleanup --trim --dry-run --json
 	promised=$(jq .freed_bytes <<<"$output")
 	assert_equal "$(fingerprint "$TREE")" "$before"
@@ -84,11 +85,11 @@ setup() {
 		'["kept","uncommitted",["node_modules","~/.cache"]]'
 	assert_json '[.freed_bytes, .sessions[0].trimmed_bytes >= 1048576]' "[$promised,true]"
 	assert_equal "$(fingerprint "$TREE")" "$(grep -v node_modules <<<"$before")"
-	assert_equal "$(inside task 'test ! -e ~/.cache; cat ~/.agent/log')" talk
+	assert_equal "$(inside task 'ls ~/.cache; cat ~/.agent/log')" $'x\ntalk'
 	(($(field task size_bytes) < 1048576))
 }
 
-@test "--trim spares pinned and active sessions, and a cache that holds a repository" {
+@test "--trim spares pinned and active sessions, and a repository in a cache" {
 	start_cached held
 	sessions pin held
 	start_cached live
@@ -97,8 +98,9 @@ setup() {
 	git init -q "$TREE/node_modules/patched"
 	start_cached idle
 	run -0 sessions cleanup --trim --json
-	assert_json '[.sessions[] | select(.trimmed_bytes > 0).name]' '["idle"]'
-	assert_equal "$(with_caches)" "held live nested"
+	assert_json '[.sessions[] | select(.trimmed_bytes > 0).name]' '["nested","idle"]'
+	assert_equal "$(with_caches)" "held live"
+	git -C "$(sessions path nested)/node_modules/patched" rev-parse --resolve-git-dir .git
 }
 
 @test "cleanup.caches names more caches, for --trim and for rm" {

@@ -264,37 +264,87 @@ assert_work_is_there() {
 	assert_work_is_there task
 }
 
-@test "a store that has moved is refused, untouched, until it is back" {
+@test "a store that has moved is refused, untouched, until doctor has followed it" {
+	git worktree add -q ../feature
+	sessions adopt ../feature
+	start_with_work old --clone
+	sessions rm --force old
+	start_with_work clone --clone
 	start_with_work task
+	inside task 'git clone -q . ~/copy; git worktree add -q --detach ~/side'
 	local before command
 	before=$(fingerprint "$STORE/s" && traces)
 	mv "$STORE" "$TEST_ROOT/moved"
 	ln -s "$TEST_ROOT/moved" "$STORE"
-	for command in "1 doctor" "1 rm --force task" "125 exec task -- true" "125 new --no-run"; do
+	for command in "1 rm --force task" "125 exec task -- true" "125 new --no-run"; do
 		# shellcheck disable=SC2086 # a command and its arguments
 		run --separate-stderr sessions ${command#* }
 		assert_one_error "${command%% *}" "has moved from '$STORE' to '$TEST_ROOT/moved'"
-		refute grep purge <<<"$stderr"
+		assert_stderr_contains "sessions doctor"
 	done
-	mv "$STORE/sessions.db" "$TEST_ROOT/kept.db"
-	doctor_says 1 "orphan_folder=needs_person orphan_pool=needs_person"
-	assert_output_contains "has moved from '$STORE'"
-	rm "$STORE"/sessions.db* "$STORE"
-	mv "$TEST_ROOT/moved" "$STORE"
-	mv "$TEST_ROOT/kept.db" "$STORE/sessions.db"
 	assert_equal "$(fingerprint "$STORE/s" && traces)" "$before"
+	doctor_says 0 "remote=repaired store_moved=repaired"
 	doctor_says 0 ""
+	sessions restore old
+	for name in old clone task; do assert_work_is_there "$name"; done
+	inside task 'git -C ~/copy fsck; git -C ~/side status'
+	inside feature 'git fsck'
+	git fetch -q sandbox-clone
+	git worktree list | refute grep prunable
+	sessions rm --force task feature
+}
+
+@test "a home that has moved takes its store and repositories along" {
+	(make_repo "$TEST_ROOT/lib")
+	make_repo "$HOME/app"
+	git -c protocol.file.allow=always submodule -q add "$TEST_ROOT/lib" lib
+	git commit -qm "Add lib"
+	start_with_work old
+	sessions rm --force old
+	start direct --direct
+	start_with_work clone --clone
+	start_with_work task
+	mv "$HOME" "$TEST_ROOT/new home"
+	export HOME="$TEST_ROOT/new home"
+	unset "${!XDG_@}"
+	cd "$HOME"
+	run -0 sessions doctor
+	doctor_says 0 ""
+	cd app
+	sessions restore old
+	for name in old clone task; do assert_work_is_there "$name"; done
+	inside direct 'git status'
+	commit_inside task more
+	inside task 'git -C lib fsck'
+	assert_equal "$(git show sessions/task:more)" more
+	git -C "$(sessions path task)" status
+	sessions rm --force task clone
+	assert_repository_sound
+}
+
+@test "a moved store that has lost its database too comes back, and a copy leaves the original alone" {
+	start_with_work task
+	cp -a "$STORE" "$TEST_ROOT/sessions"
+	XDG_DATA_HOME=$TEST_ROOT doctor_says 1 store_moved=needs_person
+	assert_work_is_there task
+	rm -rf "$STORE" "$TEST_ROOT"/sessions/sessions.db*
+	export XDG_DATA_HOME=$TEST_ROOT
+	sessions adopt --all
+	doctor_says 0 store_moved=repaired
 	assert_work_is_there task
 }
 
-@test "a session that was made while the store lay elsewhere is not repaired" {
-	start first
-	start task
-	sql "UPDATE sessions SET tree = '$TEST_ROOT/old/s/$ID/work/task' WHERE id = $ID"
-	local before
-	before=$(traces)
-	doctor_says 1 store_moved=needs_person
-	assert_equal "$(traces)" "$before"
+@test "a lock that a killed git left is deleted, unless it may be the user's" {
+	start_with_work task
+	inside task 'touch "$(git rev-parse --git-dir)/index.lock"'
+	repairs git_lock
+	inside task 'cd "$(git rev-parse --git-dir)"; touch index.lock refs/heads/sessions/task.lock hooks/yarn.lock'
+	commit_inside task again
+	[[ -e $STORE/s/$ID/git/hooks/yarn.lock ]]
+	touch .git/worktrees/task/index.lock
+	doctor_says 1 git_lock=needs_person
+	eval "$(jq -r '.findings[0].command' <<<"$output")"
+	doctor_says 0 ""
 }
 
 @test "lost pools are filled again, those of submodules too" {

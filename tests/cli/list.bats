@@ -179,7 +179,7 @@ disk_usage() {
 	assert_json '[.total_bytes - .record_bytes - .pool_bytes - .package_cache_bytes, .reclaimable_bytes]' "[$(disk_usage),0]"
 	sessions rm task
 	run --separate-stderr sessions du --json
-	assert_json '.sessions[0] | [.removed, (.total_bytes, .archive_bytes | . / 1048576 | floor)]' "[true,2,2]"
+	assert_json '.sessions[0] | [.removed, (.total_bytes, .archive_bytes | . / 1048576 | floor)]' "[true,5,5]"
 	run sessions du
 	assert_output_contains "would free nothing"
 	refute_output_contains " 0 B"

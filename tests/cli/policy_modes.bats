@@ -145,13 +145,14 @@ attempts() {
 	sessions unpin one
 	sessions rm one
 	sessions restore one
-	assert_equal "$(attempts one 'test -e ~/transcript' 'test -e /tmp/scratch')" "yes no"
+	assert_equal "$(attempts one 'test -e ~/transcript' 'test -e /tmp/scratch')" "yes yes"
 	sql "DELETE FROM sessions WHERE id = $ID"
 	sessions adopt "$STORE/s/$ID"
 	sessions doctor
 	sessions rm --force --purge --yes one
 	[[ ! -e $STORE/s/$ID ]]
 	start interrupted --direct
+	mv "$STORE/s/$ID/label" "$STORE/s/$ID/disposable"
 	sql "UPDATE sessions SET state = 'creating' WHERE id = $ID"
 	assert_silent names
 	assert_equal "$(fingerprint .)" "$before"

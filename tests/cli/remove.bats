@@ -93,7 +93,7 @@ rm_refuses() {
 	assert_json '.sessions | map([.name, .action, .reason])' '[["kept","kept","pinned"],["gone","removed","unmerged"]]'
 }
 
-@test "restore returns commits, stashes, ignored files and the home, but no cache or temp file" {
+@test "restore returns commits, stashes, ignored files, the home and temp files, but no cache" {
 	commit_file .gitignore $'local.db\nnode_modules'
 	commit_file package.json "{}"
 	local mode before state='git log --format="%H %D" -1; git stash list; git rev-parse side; git status -sb; cat local.db ~/notes'
@@ -109,7 +109,7 @@ rm_refuses() {
 		run --separate-stderr sessions restore "$ID"
 		assert_output "$TREE"
 		assert_equal "$(inside "$ID" "$state")" "$before"
-		inside "$ID" 'test ! -e node_modules; test ! -e /tmp/t; git fsck'
+		inside "$ID" 'test ! -e node_modules; test -e /tmp/t; git fsck'
 	done
 	commit_inside task-1 again
 	assert_equal "$(git show sessions/task-1:again)" again

@@ -196,6 +196,7 @@ assert_work_is_there() {
 	before=$(traces)
 	start task
 	sessions rm task
+	mv "$STORE/s/$ID/label" "$STORE/s/$ID/disposable"
 	sql "UPDATE sessions SET state = 'purging'"
 	assert_silent names --removed
 	assert_equal "$(traces)" "$before"

@@ -152,6 +152,8 @@ hides() {
 		mkdir venv; echo "*" >venv/.gitignore; touch venv/file venv/pyvenv.cfg .venv/pyvenv.cfg src/__pycache__/a.pyc ignored/fake/CACHEDIR.TAG
 		echo "Signature: 8a477f597d28d172789f06886806bc55" >ignored/tagged/CACHEDIR.TAG
 		echo secret >.env; echo rows >local.db; echo talk >~/transcript; echo temp >/tmp/file'
+	mkdir -p "$XDG_CONFIG_HOME/sessions"
+	echo '{"cleanup.keepUpTo": 0}' >"$XDG_CONFIG_HOME/sessions/config.json"
 	assert_removed
 	git cat-file --batch-all-objects --batch | refute grep -q secret
 	sessions restore w
@@ -239,7 +241,7 @@ open("file", "w")')
 	echo precious >../outside/file
 	run unshare --map-current-user --keep-caps --mount sh -c \
 		'mount --bind ../outside "$TREE/ignored/mounted" && sessions cleanup --unmerged --yes --json'
-	assert_json '.sessions[0].detail' "a filesystem is mounted at 'ignored/mounted'"
+	assert_json '.sessions[0].detail' "in '$TREE': a filesystem is mounted at 'ignored/mounted'"
 	assert_equal "$(cat ../outside/file)" precious
 	assert_removed
 }

@@ -75,7 +75,9 @@ static void look_at_tree(struct look *look)
 	git_user_env(&look->git.env);
 	git_own_env(&look->git.env);
 	assert_int_equal(index_read(&look->index, git_dir, SHA1_BYTES, NULL), 0);
-	assert_int_equal(glance_take(look->tree, &look->index, &look->glance, NULL), 0);
+	assert_int_equal(
+		glance_take(look->tree, &look->index, &(struct index){ 0 }, &look->glance, NULL),
+		0);
 }
 
 static void assert_list(const struct strv *list, const char *expected)
@@ -122,7 +124,8 @@ static void an_unreadable_folder_is_a_failure(void **state)
 	shell(MAKE_TREE);
 	look_at_tree(&look);
 	shell("chmod 0 tree/a/b");
-	assert_int_equal(glance_take(look.tree, &look.index, &again, &err), -1);
+	assert_int_equal(glance_take(look.tree, &look.index, &(struct index){ 0 }, &again, &err),
+			 -1);
 	assert_error_says(&err, "a/b");
 }
 

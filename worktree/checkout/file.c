@@ -57,11 +57,7 @@ static void start_hash(const struct file *file, struct hash *hash, uint64_t size
 /* Its target is the first `len` bytes of the chunk. Nothing is made unless they are the blob's. */
 static int make_link(struct file *file, size_t len, struct error *err)
 {
-	struct hash hash;
-
-	start_hash(file, &hash, len);
-	hash_add(&hash, file->chunk, len);
-	if (!hash_is(&hash, file->entry->hash))
+	if (!hash_text_is_blob(file->chunk, len, file->entry->hash, file->maker->index->hash_bytes))
 		return 0;
 	file->chunk[len] = '\0';
 	if (symlinkat(file->chunk, file->dir, file->name) < 0)

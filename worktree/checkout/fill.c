@@ -174,7 +174,7 @@ static int measure_run(struct parallel *job, size_t number, size_t worker, struc
 		const char *path = fill->entries[run.next].path;
 		size_t common = 0;
 
-		while (before[common] == path[common])
+		while (path[common] && before[common] == path[common])
 			common++;
 		for (const char *slash = path + common; (slash = strchr(slash, '/')); slash++) {
 			auto_free char *folder = str_ndup(path, (size_t)(slash - path));
@@ -191,10 +191,9 @@ static int run_all(struct fill *fill, __typeof__(copy_run) *work, size_t runs, s
 	return parallel_each(&fill->job, runs, err);
 }
 
-int fill_entries(const struct workspace *space, const struct git *host, struct index *index,
-		 bool *settled, int64_t *bytes, struct error *err)
+int fill_entries(const struct workspace *space, int tree, const struct git *host,
+		 struct index *index, bool *settled, int64_t *bytes, struct error *err)
 {
-	auto_close int tree = fs_open_dir(AT_FDCWD, space->tree, err);
 	auto_close int source = fs_open_dir(AT_FDCWD, space->checkout, NULL);
 	struct fill fill = { .maker = { host, index, .stamp = { 0 } },
 			     .entries = index->items,
@@ -203,8 +202,6 @@ int fill_entries(const struct workspace *space, const struct git *host, struct i
 			     .source = source };
 	struct stat st;
 
-	if (tree < 0)
-		return -1;
 	/* By the filesystem's clock, which need not be this machine's. */
 	if (utimensat(tree, ".", NULL, 0) < 0 || fstat(tree, &st) < 0)
 		return err_sys(err, "cannot examine '%s'", space->tree);

@@ -8,7 +8,7 @@
 /*
  * Make each entry that `settled` does not mark, mark it, and give it its stat data. The files are
  * dated two seconds back, or git could not trust that data. `bytes` is what the tree then takes on
- * disk. The tree must hold only its .git file; after a failure it may hold part of the rest.
+ * disk. None of them may be in the open folder `tree` yet; after a failure some may be.
  */
-int fill_entries(const struct workspace *space, const struct git *host, struct index *index,
-		 bool *settled, int64_t *bytes, struct error *err);
+int fill_entries(const struct workspace *space, int tree, const struct git *host,
+		 struct index *index, bool *settled, int64_t *bytes, struct error *err);

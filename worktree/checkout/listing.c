@@ -8,30 +8,36 @@
 #include "worktree/checkout/record.h"
 #include "worktree/hash.h"
 
-/* "MODE TYPE NAME\tPATH". The hash goes to the end of index->bytes, which may yet move. */
+/* The hash goes to the end of index->bytes, which may yet move. */
 static bool add_listed(struct index *index, const char *line)
 {
-	char *type = NULL;
-	uint32_t mode = (uint32_t)strtoul(line, &type, 8);
-	const char *name = *type ? strchr(type + 1, ' ') : NULL;
+	char *rest = NULL;
+	uint32_t mode = (uint32_t)strtoul(line, &rest, 8);
+	const char *tab = strchr(rest, '\t');
 	struct oid oid;
-	const char *tab = name ? oid_parse(&oid, name + 1) : NULL;
 
-	if (!tab || *tab != '\t' || strlen(oid.hex) != 2 * index->hash_bytes)
+	/* A tree's lines are "MODE TYPE NAME\tPATH", and an index's "MODE NAME STAGE\tPATH". */
+	if (!tab || *rest != ' ')
+		return false;
+	bool staged = oid_parse(&oid, rest + 1);
+	const char *gap = strchr(rest + 1, ' ');
+	if ((!staged && (!gap || !oid_parse(&oid, gap + 1))) ||
+	    strlen(oid.hex) != 2 * index->hash_bytes)
 		return false;
 	hash_from_oid(&oid, &index->bytes);
-	*VEC_PUSH(index) = (struct index_entry){ .path = tab + 1, .mode = mode };
+	*VEC_PUSH(index) = (struct index_entry){ .path = tab + 1,
+						 .mode = mode,
+						 .stage = (uint8_t)(staged ? tab[-1] - '0' : 0) };
 	return true;
 }
 
-static int ask_git(const struct git *host, const struct oid *tree, struct index *index,
-		   struct error *err)
+static int ask_git(const struct git *git, const char *const *args, size_t hash_bytes,
+		   struct index *index, struct error *err)
 {
 	size_t offset = 0;
 
-	index->hash_bytes = strlen(tree->hex) / 2;
-	if (git_run(host, err, .args = ARGV("ls-tree", "-r", "-z", "--full-tree", tree->hex),
-		    .out = &index->paths) < 0)
+	index->hash_bytes = hash_bytes;
+	if (git_run(git, err, .args = args, .out = &index->paths) < 0)
 		return -1;
 	for (const char *line; (line = buf_next_record(&index->paths, &offset));)
 		if (!add_listed(index, line))
@@ -39,6 +45,18 @@ static int ask_git(const struct git *host, const struct oid *tree, struct index 
 	for (size_t i = 0; i < index->len; i++)
 		index->items[i].hash = (const uint8_t *)index->bytes.data + i * index->hash_bytes;
 	return 0;
+}
+
+int listing_of_index(const struct git *git, size_t hash_bytes, struct index *index,
+		     struct error *err)
+{
+	return ask_git(git, ARGV("ls-files", "--stage", "-z"), hash_bytes, index, err);
+}
+
+int listing_of_tree(const struct git *git, const char *tree, struct index *index, struct error *err)
+{
+	return ask_git(git, ARGV("ls-tree", "-r", "-z", "--full-tree", tree), strlen(tree) / 2,
+		       index, err);
 }
 
 /* Git refuses to put this name in an index. */
@@ -100,5 +118,5 @@ int listing_read(const struct git *host, const char *commit, struct index *index
 	if (take_main_index(host, &root, index))
 		return 0;
 	index_free(index);
-	return ask_git(host, &tree, index, err) < 0 ? -1 : prove(index, &root, err);
+	return listing_of_tree(host, tree.hex, index, err) < 0 ? -1 : prove(index, &root, err);
 }

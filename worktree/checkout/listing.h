@@ -11,3 +11,9 @@
  */
 int listing_read(const struct git *host, const char *commit, struct index *index,
 		 struct error *err);
+
+/* Git's own list, with no proof, stat data or flags: of a tree or commit, or of its index. */
+int listing_of_tree(const struct git *git, const char *tree, struct index *index,
+		    struct error *err);
+int listing_of_index(const struct git *git, size_t hash_bytes, struct index *index,
+		     struct error *err);

@@ -153,7 +153,7 @@ int record_save(const struct buf *file, const char *git_dir, struct error *err)
 	int fd = openat(dir, "index.lock", O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 	if (fd < 0)
 		return err_sys(err, "cannot lock the index in '%s'", git_dir);
-	bool written = fs_write_fd(fd, file->data, file->len) == 0;
+	bool written = fs_write_fd(fd, file->data, file->len) == 0 && fsync(fd) == 0;
 	if (close(fd) == 0 && written && renameat(dir, "index.lock", dir, "index") == 0)
 		return 0;
 	error_set_errno(err, "cannot write the index in '%s'", git_dir);

@@ -4,10 +4,11 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "worktree/archive.h"
+#include "worktree/checkout/written.h"
 #include "worktree/copies.h"
+#include "worktree/erase.h"
 #include "worktree/rebuild.h"
 #include "worktree/seed.h"
-#include "worktree/strip.h"
 
 #define PLACES SUBMODULES "/places"
 #define STRIPPED "stripped"
@@ -25,18 +26,28 @@ static bool is_shelved(const struct workspace *side)
 	return fs_exists(AT_FDCWD, refs);
 }
 
+/* Where a side's git directory is while the session is removed. The caller frees. */
+static char *shelved_git_dir(const struct workspace *side)
+{
+	const struct workspace *session = side->session;
+
+	if (!submodule_side_is_hosted(side))
+		return str_dup(side->git_dir);
+	return str_format("%s/" ARCHIVE_HOST_GIT "%s", session->archive,
+			  str_after(side->git_dir, session->link));
+}
+
 static int drop_side(const struct workspace *side, const char *git_dir, struct error *err)
 {
 	auto_free char *pack = path_join(side->archive, ARCHIVE_PACK);
 
-	if (!fs_exists(AT_FDCWD, pack) && strip_paths(git_dir, ARGV("index"), err) < 0)
+	if (!fs_exists(AT_FDCWD, pack) && erase_below(git_dir, ARGV("index"), err) < 0)
 		return -1;
 	return seed_drop_objects_and_refs(git_dir, err);
 }
 
 static int prepare_side(const struct workspace *side, bool plain, struct error *err)
 {
-	const struct workspace *session = side->session;
 	AUTO(snapshot) snapshot = { 0 };
 	AUTO(view) view = { 0 };
 
@@ -48,8 +59,7 @@ static int prepare_side(const struct workspace *side, bool plain, struct error *
 		return -1;
 	if (!submodule_side_is_hosted(side))
 		return 0;
-	auto_free char *copy = str_format("%s/" ARCHIVE_HOST_GIT "%s", session->archive,
-					  str_after(side->git_dir, session->link));
+	auto_free char *copy = shelved_git_dir(side);
 	return drop_side(side, copy, err);
 }
 
@@ -108,10 +118,31 @@ int shelve_drop(const struct workspace *session, struct error *err)
 			if (!is_shelved(side))
 				continue;
 			copies_forget(side);
+			erase_below(side->dir, ARGV(WRITTEN), NULL);
 			if (!submodule_side_is_hosted(side) &&
 			    drop_side(side, side->git_dir, err) < 0)
 				return -1;
 		}
+	return 0;
+}
+
+int unshelve_commits(const struct workspace *session, struct error *err)
+{
+	AUTO(submodules) list = { 0 };
+
+	if (submodules_load(session, &list, err) < 0)
+		return -1;
+	VEC_EACH(submodule, &list) {
+		if (submodule_require_copy(submodule, err) < 0)
+			return -1;
+		SIDE_EACH(side, submodule) {
+			auto_free char *git_dir = shelved_git_dir(side);
+
+			if (is_shelved(side) &&
+			    rebuild_commits_of(side, ARGV(git_dir), &(struct oid){ 0 }, err) < 0)
+				return err_wrap(err, "in the submodule '%s'", submodule->path);
+		}
+	}
 	return 0;
 }
 
@@ -122,14 +153,12 @@ int unshelve_git_dirs(const struct workspace *session, struct error *err)
 	if (submodules_load(session, &list, err) < 0)
 		return -1;
 	VEC_EACH(submodule, &list) {
-		if (submodule_require_copy(submodule, err) < 0)
-			return -1;
 		SIDE_EACH(side, submodule) {
 			AUTO(view) view = { 0 };
 
-			if (is_shelved(side) &&
-			    (rebuild_refs(side, side->git_dir, err) < 0 ||
-			     view_open_bare(&view, side, err) < 0 || rebuild_index(&view, err) < 0))
+			if (is_shelved(side) && (rebuild_refs(side, side->git_dir, err) < 0 ||
+						 view_open_bare(&view, side, err) < 0 ||
+						 rebuild_index(&view, submodule->path, err) < 0))
 				return err_wrap(err, "in the submodule '%s'", submodule->path);
 		}
 	}
@@ -156,12 +185,13 @@ static bool next_place(const struct submodules *list, const struct buf *places, 
 	return true;
 }
 
-static int check_out(const struct view *view, const struct place *place, struct error *err)
+static int check_out(const struct view *view, int tree, const struct place *place,
+		     struct error *err)
 {
 	AUTO(view) inner = { 0 };
 
 	view_submodule(view, place->submodule->sides, place->path, &inner);
-	if (rebuild_files(&inner, place->path, err) < 0)
+	if (rebuild_files(&inner, tree, place->path, err) < 0)
 		return err_wrap(err, "in the submodule '%s'", place->path);
 	return 0;
 }
@@ -186,7 +216,7 @@ int unshelve_files(const struct view *view, struct error *err)
 		    submodule_point(place.submodule, tree, place.path, err) < 0)
 			return -1;
 	for (size_t offset = 0; next_place(&list, &places, &offset, &place);)
-		if (place.stripped && check_out(view, &place, err) < 0)
+		if (place.stripped && check_out(view, tree, &place, err) < 0)
 			return -1;
 	return 0;
 }
