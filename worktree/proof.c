@@ -172,6 +172,17 @@ static void list_unkept(const struct proof *proof, enum area area, const char *p
 	}
 }
 
+/* Where the store lies below /tmp, the sandbox makes an empty folder on the way to it. */
+static bool is_our_mount_point(const struct proof *proof, const char *path)
+{
+	auto_close int dir = fs_open_beneath(proof->tops[AREA_TMP], path, O_DIRECTORY, NULL);
+	auto_free char *inside = area_name(AREA_TMP, path);
+	auto_strv names = { 0 };
+
+	return path_within(proof->request->space->dir, inside) && dir >= 0 &&
+	       fs_list(dir, &names, NULL) == 0 && !names.len;
+}
+
 /* `paths` lie in `folder`, which stands for them if they are many. Returns their bytes. */
 static int64_t doom(struct proof *proof, enum area area, const char *folder,
 		    const struct strv *paths)
@@ -182,8 +193,10 @@ static int64_t doom(struct proof *proof, enum area area, const char *folder,
 	VEC_EACH(path, paths) {
 		int64_t bytes = measure(&proof->meter, proof->tops[area], *path);
 
-		total += bytes;
 		strv_add(&proof->plan->doomed[area], *path);
+		if (area == AREA_TMP && is_our_mount_point(proof, *path))
+			continue;
+		total += bytes;
 		if (paths->len <= MAX_NAMED_IN_FOLDER)
 			*VEC_PUSH(drops) = (struct drop){ area_name(area, *path), .bytes = bytes };
 	}

@@ -125,6 +125,27 @@ remove_from_full_disk() {
 	assert_repository_sound
 }
 
+follow_advice() {
+	make_repo "$DISK/repo"
+	start task
+	inside task 'mkdir /run/sessions/cache/npm; head -c 20M /dev/zero >/run/sessions/cache/npm/large'
+	leave_free 0
+	local said command
+	for command in "new fresh --no-run" doctor; do
+		# shellcheck disable=SC2086 # a command and its arguments
+		said=$(refute sessions $command 2>&1)
+		grep -F "20.0 MiB, the shared package cache, in '$STORE/caches': sessions cleanup --all --trim" <<<"$said" ||
+			fail "$said"
+	done
+	sessions cleanup --all --trim
+	sessions new fresh --no-run
+	sessions doctor
+}
+
+@test "on a full disk, the advice names what is large and a command that frees it" {
+	on_small_disk follow_advice
+}
+
 @test "worktrees lose nothing when the store's disk fills" {
 	on_small_disk squeeze_everything "$TEST_ROOT/work/repo" worktree
 }

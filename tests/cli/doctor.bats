@@ -273,7 +273,7 @@ assert_work_is_there() {
 	start_with_work task
 	inside task 'git clone -q . ~/copy; git worktree add -q --detach ~/side'
 	local before command
-	before=$(fingerprint "$STORE/s" && traces)
+	before=$(fingerprint "$STORE/s" && fingerprint .)
 	mv "$STORE" "$TEST_ROOT/moved"
 	ln -s "$TEST_ROOT/moved" "$STORE"
 	for command in "1 rm --force task" "125 exec task -- true" "125 new --no-run"; do
@@ -282,7 +282,7 @@ assert_work_is_there() {
 		assert_one_error "${command%% *}" "has moved from '$STORE' to '$TEST_ROOT/moved'"
 		assert_stderr_contains "sessions doctor"
 	done
-	assert_equal "$(fingerprint "$STORE/s" && traces)" "$before"
+	assert_equal "$(fingerprint "$STORE/s" && fingerprint .)" "$before"
 	doctor_says 0 "remote=repaired store_moved=repaired"
 	doctor_says 0 ""
 	sessions restore old

@@ -43,7 +43,8 @@ cut_power() {
 	# The user's own git comes first, with no help from us.
 	git gc -q
 	assert_repository_sound
-	sessions doctor
+	sessions doctor >"$TEST_ROOT/said" 2>&1 || fail "$(<"$TEST_ROOT/said")"
+	sync -f .
 }
 
 WORK='echo staged >README.md; git add README.md; echo draft >README.md; echo note >~/note'
@@ -91,13 +92,12 @@ survive_each_step() {
 @test "a large tree that had not reached the disk is written again, but for what was edited" {
 	on_image ext4 1000
 	# As if the cut came before the background process had done anything.
-	strace -f -o /dev/null -e trace=syncfs -e inject=syncfs:signal=KILL sessions new task --no-run >../path
-	TREE=$(<../path)
+	strace -f -o /dev/null -e trace=syncfs -e inject=syncfs:signal=KILL sessions new task --no-run >"$TEST_ROOT/path"
+	TREE=$(<"$TEST_ROOT/path")
 	echo edited >"$TREE/file-aaaa"
 	sync "$TREE/file-aaaa"
-	run -0 cut_power
-	assert_output_contains "which had not reached the disk"
-	cd "$REPO"
+	cut_power
+	grep "which had not reached the disk" "$TEST_ROOT/said"
 	assert_equal "$(inside task 'git status -s; cat file-aaaa file-aaab' | xargs)" "M file-aaaa edited 2"
 	assert_silent ls "$STORE/unflushed"
 }
@@ -106,8 +106,7 @@ survive_each_step() {
 	on_image ext4 1000
 	start task
 	wait_until refute test -e "$STORE/unflushed/$ID"
-	run -0 cut_power
-	refute_output_contains "reached the disk"
-	cd "$REPO"
+	cut_power
+	refute grep "reached the disk" "$TEST_ROOT/said"
 	assert_silent inside task 'git status -s'
 }
