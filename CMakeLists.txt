@@ -50,8 +50,8 @@ endif()
 
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS
   base/*.c db/*.c pr/*.c sandbox/*.c worktree/*.c sessions/*.c)
-embed_files(${PROJECT_BINARY_DIR}/builtin_presets.c sessions/agents/preset_builtin.h
-  "builtin_preset builtin_presets" agents/*.json NAME_WE)
+embed_files(${PROJECT_BINARY_DIR}/builtin_presets.c sessions/presets/preset_builtin.h
+  "builtin_preset builtin_presets" sessions/presets/*.json NAME_WE)
 add_library(core STATIC ${CORE_SOURCES} ${PROJECT_BINARY_DIR}/builtin_presets.c)
 target_include_directories(core PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(core SYSTEM PUBLIC ${GIT2_INCLUDE_DIRS} ${CURL_INCLUDE_DIRS}
@@ -65,9 +65,9 @@ set_property(SOURCE sessions/doctor/machine.c PROPERTY COMPILE_DEFINITIONS
   DATA_FROM_BIN="${DATA_FROM_BIN}")
 target_link_libraries(core PUBLIC PkgConfig::LINKED Threads::Threads ${CMAKE_DL_LIBS})
 
-file(GLOB COMMAND_SOURCES CONFIGURE_DEPENDS cmd/*.c)
+file(GLOB_RECURSE COMMAND_SOURCES CONFIGURE_DEPENDS cmd/*.c)
 list(FILTER COMMAND_SOURCES EXCLUDE REGEX "/main\\.c$")
-embed_files(${PROJECT_BINARY_DIR}/completion_scripts.c cmd/completion_scripts.h
+embed_files(${PROJECT_BINARY_DIR}/completion_scripts.c cmd/completion/scripts.h
   "completion_script completion_scripts" completions/*.*sh NAME)
 add_library(commands STATIC ${COMMAND_SOURCES} ${PROJECT_BINARY_DIR}/completion_scripts.c)
 target_link_libraries(commands PUBLIC core)

@@ -1,10 +1,10 @@
-#include "sessions/adopt.h"
+#include "sessions/lifecycle/adopt.h"
 
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/describe.h"
-#include "cmd/progress.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
+#include "cmd/ui/describe.h"
+#include "cmd/ui/progress.h"
 
 static const struct {
 	const char *key, *words;

@@ -1,12 +1,12 @@
 #include "base/str.h"
 #include "base/text.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/output.h"
-#include "cmd/policy_flags.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
+#include "cmd/cli/policy_flags.h"
+#include "cmd/ui/output.h"
 #include "sessions/config/bounds.h"
-#include "sessions/locks.h"
-#include "sessions/settings.h"
+#include "sessions/config/settings.h"
+#include "sessions/store/locks.h"
 
 static bool differs(const struct policy_flags *a, const struct policy_flags *b, enum flag_list list)
 {

@@ -3,9 +3,9 @@
 
 #include "base/str.h"
 #include "base/text.h"
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/completion_scripts.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/completion/scripts.h"
 
 static void print_script(const char *stem, const char *extension)
 {

@@ -1,17 +1,17 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/table.h"
-#include "sessions/agents/preset.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
+#include "cmd/ui/table.h"
 #include "sessions/config/draft.h"
 #include "sessions/config/edit.h"
 #include "sessions/config/import.h"
+#include "sessions/config/settings.h"
 #include "sessions/config/trust.h"
 #include "sessions/config/values.h"
-#include "sessions/settings.h"
+#include "sessions/presets/preset.h"
 
 /* A word as it is, and a list with an entry on each line, which is what a script wants. */
 static void print_plain(const cJSON *value)

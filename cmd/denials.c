@@ -1,14 +1,14 @@
-#include "sessions/gateway/denials.h"
+#include "sessions/gateway/network/denials.h"
 
 #include <string.h>
 
 #include "base/str.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/table.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
+#include "cmd/ui/table.h"
 
 static const struct table_column columns[] = {
 	{ .title = "LAST", .right = true },

@@ -2,11 +2,11 @@
 
 #include "base/str.h"
 #include "base/text.h"
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/describe.h"
-#include "cmd/table.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
+#include "cmd/ui/describe.h"
+#include "cmd/ui/table.h"
 
 static void print_json(const struct review *review)
 {

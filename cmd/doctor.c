@@ -1,10 +1,10 @@
 #include "sessions/doctor/doctor.h"
 
 #include "base/str.h"
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/output.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
+#include "cmd/ui/output.h"
 
 static const struct {
 	const char *key, *words;

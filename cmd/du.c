@@ -1,11 +1,11 @@
 #include "base/str.h"
 #include "base/units.h"
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/describe.h"
-#include "cmd/progress.h"
-#include "cmd/table.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
+#include "cmd/ui/describe.h"
+#include "cmd/ui/progress.h"
+#include "cmd/ui/table.h"
 #include "sessions/cleanup/inventory.h"
 
 enum {

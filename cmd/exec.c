@@ -1,6 +1,6 @@
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
 #include "sessions/supervisor/client.h"
 
 static int exec_run(const struct args *args, struct error *err)

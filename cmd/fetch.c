@@ -2,11 +2,11 @@
 
 #include "base/str.h"
 #include "base/text.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/describe.h"
-#include "cmd/fetch_host.h"
-#include "cmd/progress.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
+#include "cmd/ssh/fetch_host.h"
+#include "cmd/ui/describe.h"
+#include "cmd/ui/progress.h"
 
 enum {
 	SHORT_OID = 12

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/json.h"
-#include "cmd/args.h"
-#include "sessions/sync.h"
+#include "cmd/cli/args.h"
+#include "sessions/work/sync.h"
 
 /* A usage error unless there are either names or --all. */
 int fetch_check_choice(const struct args *args, struct error *err);

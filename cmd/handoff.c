@@ -1,8 +1,8 @@
 #include "sessions/agents/handoff.h"
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/output.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
+#include "cmd/ui/output.h"
 
 static void print_json(const struct session *session, const struct handoff *handoff)
 {

@@ -4,16 +4,16 @@
 #include <unistd.h>
 
 #include "base/str.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/describe.h"
-#include "cmd/list_hosts.h"
-#include "cmd/listing.h"
-#include "cmd/progress.h"
-#include "cmd/suggest.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
+#include "cmd/cli/listing.h"
+#include "cmd/ssh/list_hosts.h"
+#include "cmd/ui/describe.h"
+#include "cmd/ui/progress.h"
+#include "cmd/ui/suggest.h"
 #include "sessions/cleanup/assess.h"
-#include "sessions/measure.h"
-#include "sessions/orphans.h"
+#include "sessions/store/measure.h"
+#include "sessions/store/orphans.h"
 
 enum {
 	WATCH_INTERVAL_MS = 500

@@ -1,10 +1,10 @@
-#include "sessions/agents/login.h"
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/output.h"
+#include "sessions/run/login.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
+#include "cmd/ui/output.h"
 #include "sessions/agents/home_key.h"
-#include "sessions/settings.h"
+#include "sessions/config/settings.h"
 
 static int login_command(const struct args *args, struct error *err)
 {

@@ -2,13 +2,13 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/output.h"
-#include "sessions/locks.h"
-#include "sessions/supervisor/log.h"
-#include "sessions/supervisor/plain.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
+#include "cmd/ui/output.h"
+#include "sessions/store/locks.h"
+#include "sessions/terminal/log.h"
+#include "sessions/terminal/strip_escapes.h"
 
 enum {
 	CHUNK_BYTES = 64 * 1024,

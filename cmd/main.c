@@ -7,13 +7,13 @@
 
 #include "base/str.h"
 #include "base/strv.h"
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/forward.h"
-#include "cmd/help.h"
-#include "cmd/output.h"
-#include "sessions/disk.h"
-#include "sessions/hosts/tether.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/help.h"
+#include "cmd/ssh/forward.h"
+#include "cmd/ui/output.h"
+#include "sessions/ssh/remote_end.h"
+#include "sessions/store/disk.h"
 
 struct invocation {
 	struct tether tether; /* if another machine's --host started us */

@@ -3,11 +3,11 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "sessions/gateway/post.h"
-#include "sessions/messages/bell.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "sessions/gateway/requests/agent_messages.h"
 #include "sessions/messages/hook.h"
+#include "sessions/messages/status_socket.h"
 
 enum {
 	INPUT_PATIENCE_MS = 200

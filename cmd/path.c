@@ -1,7 +1,7 @@
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/output.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
+#include "cmd/ui/output.h"
 
 static int path_run(const struct args *args, struct error *err)
 {

@@ -1,9 +1,9 @@
 /* `pin` and `unpin`. */
-#include "sessions/pin.h"
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/describe.h"
+#include "sessions/lifecycle/pin.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
+#include "cmd/ui/describe.h"
 
 static int set_pinned(const struct args *args, bool pinned, struct error *err)
 {

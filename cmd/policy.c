@@ -1,11 +1,11 @@
 #include "base/str.h"
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/table.h"
-#include "sessions/access/report.h"
-#include "sessions/imagine.h"
-#include "sessions/settings.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
+#include "cmd/ui/table.h"
+#include "sessions/config/settings.h"
+#include "sessions/policy/preview.h"
+#include "sessions/policy/report.h"
 
 static const struct section {
 	size_t offset;

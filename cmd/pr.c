@@ -1,9 +1,9 @@
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/describe.h"
-#include "cmd/progress.h"
-#include "sessions/pull/submit.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
+#include "cmd/ui/describe.h"
+#include "cmd/ui/progress.h"
+#include "sessions/pull_request/submit.h"
 
 static void print_json(const struct session *session, const struct submission *done)
 {

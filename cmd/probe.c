@@ -1,8 +1,8 @@
 #include "sessions/probe/probe.h"
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/table.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
+#include "cmd/ui/table.h"
 
 static const char *word_for(bool allowed)
 {

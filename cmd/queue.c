@@ -1,9 +1,9 @@
 #include "base/str.h"
 #include "base/units.h"
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/table.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
+#include "cmd/ui/table.h"
 #include "sessions/messages/inbox.h"
 
 static void print_json(const struct message_rows *messages)

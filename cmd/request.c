@@ -1,10 +1,10 @@
 #include <unistd.h>
 
 #include "base/str.h"
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/output.h"
-#include "sessions/gateway/requester.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/ui/output.h"
+#include "sessions/gateway/requests/requester.h"
 
 static void announce(const char *id)
 {

@@ -1,8 +1,8 @@
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/output.h"
-#include "cmd/request_view.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
+#include "cmd/ui/output.h"
+#include "cmd/ui/request_view.h"
 
 static void print_request(const struct session *session, const struct request *request)
 {

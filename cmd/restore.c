@@ -1,11 +1,11 @@
-#include "sessions/restore.h"
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/describe.h"
-#include "cmd/progress.h"
-#include "sessions/setup.h"
-#include "sessions/start.h"
+#include "sessions/lifecycle/restore.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
+#include "cmd/ui/describe.h"
+#include "cmd/ui/progress.h"
+#include "sessions/lifecycle/start.h"
+#include "sessions/run/setup.h"
 
 static int restore_one(struct context *context, const char *wanted, const char *new_name,
 		       struct session *session, struct error *err)

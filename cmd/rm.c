@@ -1,11 +1,11 @@
 #include "base/units.h"
-#include "cmd/advice.h"
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/describe.h"
-#include "cmd/outcomes.h"
-#include "cmd/progress.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
+#include "cmd/ui/advice.h"
+#include "cmd/ui/describe.h"
+#include "cmd/ui/outcomes.h"
+#include "cmd/ui/progress.h"
 #include "sessions/cleanup/expire.h"
 
 static int refuse(const struct assessment *result, struct error *err)

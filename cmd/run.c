@@ -1,10 +1,10 @@
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/summary.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
 #include "cmd/task.h"
-#include "sessions/locks.h"
-#include "sessions/settings.h"
-#include "sessions/supervisor/message.h"
+#include "cmd/ui/summary.h"
+#include "sessions/config/settings.h"
+#include "sessions/store/locks.h"
+#include "sessions/terminal/message.h"
 
 /* The supervisor has the last word, but by then the running agent's record would be replaced. */
 static int check_not_running(const struct store *store, const struct session *session,

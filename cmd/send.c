@@ -3,13 +3,13 @@
 #include <unistd.h>
 
 #include "base/str.h"
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/output.h"
-#include "sessions/gateway/post.h"
-#include "sessions/messages/bell.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
+#include "cmd/ui/output.h"
+#include "sessions/gateway/requests/agent_messages.h"
 #include "sessions/messages/inbox.h"
+#include "sessions/messages/status_socket.h"
 
 /* Stops just past the limit, which inbox_check_text then explains. */
 static int read_input(struct buf *text, struct error *err)

@@ -1,14 +1,14 @@
 #include "base/str.h"
 #include "base/units.h"
-#include "cmd/advice.h"
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/describe.h"
-#include "cmd/progress.h"
-#include "cmd/table.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
+#include "cmd/ui/advice.h"
+#include "cmd/ui/describe.h"
+#include "cmd/ui/progress.h"
+#include "cmd/ui/table.h"
 #include "sessions/cleanup/expire.h"
-#include "sessions/sync.h"
+#include "sessions/work/sync.h"
 
 /* The pointers are NULL for what a removed or unreadable session does not have. */
 struct details {

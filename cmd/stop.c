@@ -1,7 +1,7 @@
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/output.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
+#include "cmd/ui/output.h"
 #include "sessions/supervisor/client.h"
 
 static void print_json(const struct session *session, bool was_live)

@@ -5,11 +5,11 @@
 
 #include "base/fs.h"
 #include "base/str.h"
-#include "cmd/output.h"
+#include "cmd/ui/output.h"
 #include "sessions/agents/home.h"
-#include "sessions/agents/launch_policy.h"
+#include "sessions/lifecycle/recover.h"
 #include "sessions/messages/inbox.h"
-#include "sessions/recover.h"
+#include "sessions/policy/launch_policy.h"
 
 const struct option_group task_option_group = {
 	.title = "Agent",

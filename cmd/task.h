@@ -1,7 +1,7 @@
 /* What `new` and `run` share: choosing what runs in a session, and running it. */
 #pragma once
 
-#include "cmd/args.h"
+#include "cmd/cli/args.h"
 #include "sessions/agents/launch.h"
 #include "sessions/config/config.h"
 #include "sessions/supervisor/client.h"

@@ -2,10 +2,10 @@
 #include "base/json_encoding.h"
 #include "base/path.h"
 #include "base/str.h"
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/output.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
+#include "cmd/ui/output.h"
 #include "sessions/config/config.h"
 
 #include <string.h>

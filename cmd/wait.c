@@ -1,9 +1,9 @@
 #include "base/clock.h"
-#include "cmd/args.h"
-#include "cmd/commands.h"
-#include "cmd/context.h"
-#include "cmd/describe.h"
-#include "sessions/locks.h"
+#include "cmd/cli/args.h"
+#include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
+#include "cmd/ui/describe.h"
+#include "sessions/store/locks.h"
 
 enum {
 	LOOK_MS = 200

@@ -4,12 +4,12 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "sessions/agents/home_key.h"
-#include "sessions/agents/record.h"
 #include "sessions/agents/transcript_file.h"
 #include "sessions/agents/transcript_provider.h"
 #include "sessions/agents/transcript_users.h"
-#include "sessions/locks.h"
-#include "worktree/archive.h"
+#include "sessions/presets/record.h"
+#include "sessions/store/locks.h"
+#include "worktree/archive/archive.h"
 
 enum {
 	CONFIG_LIMIT = 4 * 1024 * 1024

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "sessions/session.h"
+#include "sessions/store/session.h"
 
 /* A conversation begun outside, on its way into a new session. Start it zeroed. */
 struct takeover {

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "sessions/agents/preset.h"
-#include "sessions/session.h"
+#include "sessions/presets/preset.h"
+#include "sessions/store/session.h"
 
 /* A preset's `files` below this are also laid into the home, as answers to first questions. */
 #define AGENT_HOME_DEFAULTS "/etc/sessions-agent/home/"

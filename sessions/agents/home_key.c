@@ -4,8 +4,8 @@
 
 #include "base/str.h"
 #include "base/url.h"
-#include "sessions/agents/record.h"
 #include "sessions/config/config.h"
+#include "sessions/presets/record.h"
 
 int agent_preset_of(const struct session *session, struct agent_preset *preset, struct error *err)
 {

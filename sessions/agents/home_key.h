@@ -1,8 +1,8 @@
 /* An agent's API key, which this process has in its environment and a sandbox never gets. */
 #pragma once
 
-#include "sessions/agents/preset.h"
-#include "sessions/session.h"
+#include "sessions/presets/preset.h"
+#include "sessions/store/session.h"
 
 #define AGENT_KEY_STAND_IN "added-outside-the-sandbox"
 #define AGENT_API_URL "http://127.0.0.1:19081"

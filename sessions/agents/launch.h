@@ -1,9 +1,9 @@
 /* A session's agent, and the command line that starts or resumes it. */
 #pragma once
 
-#include "sessions/agents/preset.h"
-#include "sessions/agents/record.h"
-#include "sessions/session.h"
+#include "sessions/presets/preset.h"
+#include "sessions/presets/record.h"
+#include "sessions/store/session.h"
 
 enum {
 	/* A prompt is one argument, and the kernel takes none longer than 128 KiB. */

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "sandbox/policy.h"
-#include "sessions/agents/preset.h"
-#include "sessions/store.h"
+#include "sessions/presets/preset.h"
+#include "sessions/store/store.h"
 
 /* The caller frees. */
 char *login_folder(const struct store *store, const struct agent_preset *preset);

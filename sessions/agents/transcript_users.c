@@ -7,7 +7,7 @@
 #include "base/json.h"
 #include "base/path.h"
 #include "base/str.h"
-#include "worktree/users.h"
+#include "worktree/files/users.h"
 
 enum {
 	RECORD_LIMIT = 64 * 1024,

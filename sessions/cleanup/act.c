@@ -1,10 +1,10 @@
 #include "sessions/cleanup/act.h"
 
-#include "sessions/cleanup/crew.h"
-#include "sessions/measure.h"
-#include "sessions/purge.h"
-#include "sessions/remove.h"
-#include "worktree/archive.h"
+#include "sessions/cleanup/workers.h"
+#include "sessions/lifecycle/purge.h"
+#include "sessions/lifecycle/remove.h"
+#include "sessions/store/measure.h"
+#include "worktree/archive/archive.h"
 
 void outcomes_add(struct outcomes *outcomes, struct outcome outcome)
 {

@@ -2,18 +2,18 @@
 
 #include "base/str.h"
 #include "base/units.h"
-#include "sessions/cleanup/crew.h"
 #include "sessions/cleanup/landed.h"
 #include "sessions/cleanup/merged.h"
-#include "sessions/purge.h"
-#include "sessions/recover.h"
-#include "sessions/settings.h"
-#include "sessions/sync.h"
-#include "worktree/link.h"
-#include "worktree/peek.h"
-#include "worktree/pushed.h"
-#include "worktree/sidework.h"
-#include "worktree/unsaved.h"
+#include "sessions/cleanup/workers.h"
+#include "sessions/config/settings.h"
+#include "sessions/lifecycle/purge.h"
+#include "sessions/lifecycle/recover.h"
+#include "sessions/work/sync.h"
+#include "worktree/archive/sidework.h"
+#include "worktree/git/refs_direct.h"
+#include "worktree/inspect/unsaved.h"
+#include "worktree/private/link.h"
+#include "worktree/sync/pushed.h"
 
 void assessment_explain(struct assessment *assessment, enum verdict verdict, const char *format,
 			...)

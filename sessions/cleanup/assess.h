@@ -3,8 +3,8 @@
 
 #include "sessions/cleanup/decide.h"
 #include "sessions/config/config.h"
-#include "worktree/archive.h"
-#include "worktree/oid.h"
+#include "worktree/archive/archive.h"
+#include "worktree/git/oid.h"
 
 /* What to do about commits that the host lacks. */
 enum fetch_policy {

@@ -1,7 +1,7 @@
 /* Whether a session may be removed: one pure function of facts, rules and the time. */
 #pragma once
 
-#include "sessions/status.h"
+#include "sessions/store/status.h"
 
 /* The reasons to keep are in the order in which they are tried. */
 enum verdict {

@@ -3,10 +3,10 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "base/units.h"
-#include "sessions/measure.h"
-#include "sessions/purge.h"
-#include "sessions/recover.h"
-#include "worktree/sidework.h"
+#include "sessions/lifecycle/purge.h"
+#include "sessions/lifecycle/recover.h"
+#include "sessions/store/measure.h"
+#include "worktree/archive/sidework.h"
 
 static enum verdict removed_for(const struct session_row *row)
 {

@@ -1,10 +1,10 @@
 #include "sessions/cleanup/inventory.h"
 
 #include "base/parallel.h"
-#include "sessions/access/cache.h"
-#include "sessions/spares.h"
-#include "worktree/abandoned.h"
-#include "worktree/unmoved.h"
+#include "sessions/lifecycle/spares.h"
+#include "sessions/store/package_cache.h"
+#include "worktree/archive/abandoned.h"
+#include "worktree/inspect/unmoved.h"
 
 struct stocktaking {
 	struct parallel job;

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "sessions/cleanup/assess.h"
-#include "sessions/measure.h"
+#include "sessions/store/measure.h"
 
 struct inventory_item {
 	struct session *session; /* borrowed */
 	struct usage usage;
 	int64_t records;   /* not in `usage`: see session_record_bytes */
-	int64_t abandoned; /* in the repository, and so in no total: see worktree/abandoned.h */
+	int64_t abandoned; /* in the repository, and so in no total: see
+			      worktree/archive/abandoned.h */
 	int64_t reclaimable;
 };
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "db/cleanups.h"
-#include "sessions/store.h"
+#include "sessions/store/store.h"
 
 enum {
 	JOURNAL_RUNS = 200 /* see db_cleanups_prune */

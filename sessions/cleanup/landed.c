@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "base/str.h"
-#include "worktree/history.h"
-#include "worktree/quarantine.h"
-#include "worktree/refs.h"
-#include "worktree/subsume.h"
+#include "worktree/git/quarantine.h"
+#include "worktree/git/refs.h"
+#include "worktree/git/squash_proof.h"
+#include "worktree/sync/history.h"
 
 enum {
 	SHORT_OID = 12

@@ -1,8 +1,8 @@
 /* Proof from git alone, with no forge and no network, that a session's work is in its base. */
 #pragma once
 
-#include "sessions/session.h"
-#include "worktree/oid.h"
+#include "sessions/store/session.h"
+#include "worktree/git/oid.h"
 
 /* *proof is a sentence, or NULL if there is none. It changes nothing, and `tip` may be unfetched.
  */

@@ -1,12 +1,12 @@
 #include "sessions/cleanup/merged.h"
 
 #include "base/str.h"
-#include "sessions/pull/record.h"
-#include "sessions/remotes.h"
-#include "worktree/history.h"
-#include "worktree/peek.h"
-#include "worktree/pushed.h"
-#include "worktree/repo.h"
+#include "sessions/pull_request/record.h"
+#include "sessions/pull_request/remotes.h"
+#include "worktree/git/refs_direct.h"
+#include "worktree/git/repo.h"
+#include "worktree/sync/history.h"
+#include "worktree/sync/pushed.h"
 
 static int holds(const struct session *session, struct pull_request *pr, const struct oid *commit,
 		 bool *yes, struct error *err)

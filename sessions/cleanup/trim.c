@@ -1,10 +1,10 @@
 #include "sessions/cleanup/trim.h"
 
-#include "sessions/measure.h"
-#include "sessions/recover.h"
-#include "sessions/spares.h"
-#include "worktree/caches.h"
-#include "worktree/strip.h"
+#include "sessions/lifecycle/recover.h"
+#include "sessions/lifecycle/spares.h"
+#include "sessions/store/measure.h"
+#include "worktree/archive/strip.h"
+#include "worktree/files/caches.h"
 
 /* The session goes on, so any repository in it may be in use. */
 static int plan_trim(const struct workspace *space, struct drop_plan *plan, struct error *err)

@@ -1,8 +1,8 @@
 /* The value of `agents`, which is kept as JSON once each preset in it has proved sound. */
 #include "base/str.h"
 #include "base/text.h"
-#include "sessions/agents/preset.h"
 #include "sessions/config/keys.h"
+#include "sessions/presets/preset.h"
 
 static void release_agents(void *field)
 {

@@ -1,4 +1,4 @@
-/* Settings files, each laid over those before it. sessions/settings.h puts them in order. */
+/* Settings files, each laid over those before it. sessions/config/settings.h puts them in order. */
 #pragma once
 
 #include "base/json.h"

@@ -8,7 +8,7 @@
 #include "base/strv.h"
 #include "base/text.h"
 #include "sandbox/net/domain.h"
-#include "sessions/start.h"
+#include "sessions/lifecycle/start.h"
 
 #define WORKSPACE "${workspaceFolder}"
 

@@ -1,7 +1,7 @@
 /* The checkout that a direct session works in. */
 #include "base/str.h"
 #include "sessions/doctor/check.h"
-#include "worktree/direct.h"
+#include "worktree/private/direct.h"
 
 int check_checkout(struct checkup *checkup, struct error *err)
 {

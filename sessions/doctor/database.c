@@ -1,16 +1,16 @@
 /* The database, the intents in it, and the labels that it can be rebuilt from. */
 #include <string.h>
 
+#include "base/erase.h"
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
 #include "sessions/doctor/check.h"
-#include "sessions/label.h"
-#include "sessions/locks.h"
-#include "sessions/orphans.h"
-#include "sessions/reconcile.h"
-#include "sessions/recover.h"
-#include "worktree/erase.h"
+#include "sessions/lifecycle/recover.h"
+#include "sessions/store/locks.h"
+#include "sessions/store/orphans.h"
+#include "sessions/store/reconcile.h"
+#include "sessions/store/row_backup.h"
 
 static int open_and_read(struct store *store, struct error *err)
 {

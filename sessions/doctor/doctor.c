@@ -2,7 +2,7 @@
 
 #include "base/str.h"
 #include "sessions/doctor/check.h"
-#include "sessions/locks.h"
+#include "sessions/store/locks.h"
 
 struct check {
 	const char *name;

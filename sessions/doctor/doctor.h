@@ -2,7 +2,7 @@
  * work. */
 #pragma once
 
-#include "sessions/scope.h"
+#include "sessions/store/scope.h"
 
 enum finding_action {
 	FINDING_REPAIRED,

@@ -4,9 +4,9 @@
 #include "base/str.h"
 #include "base/text.h"
 #include "sessions/doctor/check.h"
-#include "sessions/status.h"
-#include "sessions/sync.h"
-#include "worktree/stale_locks.h"
+#include "sessions/store/status.h"
+#include "sessions/work/sync.h"
+#include "worktree/sync/stale_locks.h"
 
 enum {
 	/* While anything runs in the session, a younger lock may well be in use. */

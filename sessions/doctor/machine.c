@@ -4,7 +4,7 @@
 #include "sandbox/features.h"
 #include "sandbox/sandbox.h"
 #include "sessions/doctor/check.h"
-#include "worktree/git.h"
+#include "worktree/git/git.h"
 
 enum {
 	GIT_MAJOR = 2,

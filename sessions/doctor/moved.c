@@ -5,10 +5,10 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "sessions/doctor/check.h"
-#include "sessions/locks.h"
-#include "sessions/reconcile.h"
-#include "worktree/nested.h"
-#include "worktree/remote.h"
+#include "sessions/store/locks.h"
+#include "sessions/store/reconcile.h"
+#include "worktree/archive/nested.h"
+#include "worktree/private/remote.h"
 
 enum {
 	ALTERNATES_LIMIT = 64 * 1024

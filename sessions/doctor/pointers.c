@@ -1,15 +1,15 @@
 /* What ties a tree to its git directory: its .git file, and git's record of the worktree. */
 #include <time.h>
 
+#include "base/erase.h"
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
 #include "sessions/doctor/check.h"
-#include "sessions/locks.h"
-#include "worktree/agreement.h"
-#include "worktree/erase.h"
-#include "worktree/link.h"
-#include "worktree/submodule/submodule.h"
+#include "sessions/store/locks.h"
+#include "worktree/private/link.h"
+#include "worktree/private/submodule.h"
+#include "worktree/sync/sync_base.h"
 
 enum {
 	GIT_FILE_LIMIT = 1024 * 1024

@@ -1,5 +1,5 @@
 /* The sandbox-NAME remotes of clones. */
-#include "worktree/remote.h"
+#include "worktree/private/remote.h"
 
 #include <string.h>
 
@@ -7,8 +7,8 @@
 #include "base/str.h"
 #include "db/repos.h"
 #include "sessions/doctor/check.h"
-#include "sessions/locks.h"
-#include "worktree/gitconfig.h"
+#include "sessions/store/locks.h"
+#include "worktree/git/gitconfig.h"
 
 int check_remote(struct checkup *checkup, struct error *err)
 {

@@ -5,12 +5,12 @@
 #include "base/text.h"
 #include "db/repos.h"
 #include "sessions/doctor/check.h"
-#include "sessions/locks.h"
-#include "sessions/reconcile.h"
-#include "worktree/commits.h"
-#include "worktree/link.h"
-#include "worktree/remote.h"
-#include "worktree/rewritten.h"
+#include "sessions/store/locks.h"
+#include "sessions/store/reconcile.h"
+#include "worktree/archive/commits.h"
+#include "worktree/archive/rewritten.h"
+#include "worktree/private/link.h"
+#include "worktree/private/remote.h"
 
 /* Unlike a path or a commit, this ref tells the session's repository from another clone of it. */
 static bool holds(const char *common_dir, const struct workspace *space)

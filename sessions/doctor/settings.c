@@ -1,4 +1,4 @@
-#include "sessions/settings.h"
+#include "sessions/config/settings.h"
 
 #include "sessions/doctor/check.h"
 

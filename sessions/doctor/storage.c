@@ -3,10 +3,10 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "base/text.h"
-#include "sessions/disk.h"
 #include "sessions/doctor/check.h"
-#include "worktree/pool.h"
-#include "worktree/submodule/submodule.h"
+#include "sessions/store/disk.h"
+#include "worktree/private/pool.h"
+#include "worktree/private/submodule.h"
 
 int check_disk(struct checkup *checkup, struct error *err)
 {

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "db/repos.h"
 #include "sessions/doctor/check.h"
-#include "sessions/orphans.h"
+#include "sessions/store/orphans.h"
 
 static void report_unusable(struct checkup *checkup, int64_t id, const char *why)
 {

@@ -5,9 +5,9 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "sessions/doctor/check.h"
-#include "sessions/remove.h"
-#include "sessions/sync.h"
-#include "worktree/link.h"
+#include "sessions/lifecycle/remove.h"
+#include "sessions/work/sync.h"
+#include "worktree/private/link.h"
 
 static int check_out_again(const struct store *store, const struct session *session,
 			   struct oid *tip, struct error *err)

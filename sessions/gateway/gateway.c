@@ -11,14 +11,14 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/erase.h"
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
-#include "sessions/gateway/agent_api.h"
-#include "sessions/gateway/credentials.h"
-#include "sessions/gateway/network.h"
-#include "sessions/gateway/requests.h"
-#include "worktree/erase.h"
+#include "sessions/gateway/credentials/agent_api.h"
+#include "sessions/gateway/credentials/credentials.h"
+#include "sessions/gateway/network/network.h"
+#include "sessions/gateway/requests/requests.h"
 
 enum {
 	OUT_OF_DESCRIPTORS_PAUSE_MS = 100

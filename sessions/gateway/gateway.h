@@ -8,7 +8,7 @@
 
 #include "sandbox/sandbox.h"
 #include "sessions/config/config.h"
-#include "sessions/session.h"
+#include "sessions/store/session.h"
 
 /* Where the sandbox shows the session's gateway folder, read-only. */
 #define GATEWAY_INSIDE "/run/sessions/gateway"

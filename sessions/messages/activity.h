@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "sessions/status.h"
+#include "sessions/store/status.h"
 
 enum {
 	ACTIVITY_SILENCE_MS = 10 * 1000, /* without output, after which a turn counts as over */

@@ -4,7 +4,7 @@
 #include "base/proc.h"
 #include "base/str.h"
 #include "sessions/config/config.h"
-#include "worktree/git.h"
+#include "worktree/git/git.h"
 
 #define TIME_LIMIT_SECONDS "30"
 #define GRACE_SECONDS "5"

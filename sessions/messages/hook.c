@@ -2,7 +2,7 @@
 
 #include "base/json.h"
 #include "base/str.h"
-#include "sessions/agents/record.h"
+#include "sessions/presets/record.h"
 
 int hook_parse_status(const char *word, enum status *status, struct error *err)
 {

@@ -1,7 +1,7 @@
 /* What an agent's hook tells `sessions notify`. None of it is trusted. */
 #pragma once
 
-#include "sessions/status.h"
+#include "sessions/store/status.h"
 
 enum {
 	HOOK_MAX_BYTES = 1024 * 1024

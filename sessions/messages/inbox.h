@@ -2,8 +2,8 @@
 #pragma once
 
 #include "db/messages.h"
-#include "sessions/locks.h"
-#include "sessions/session.h"
+#include "sessions/store/locks.h"
+#include "sessions/store/session.h"
 
 enum {
 	INBOX_MAX_BYTES = 32 * 1024, /* of one message */

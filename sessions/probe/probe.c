@@ -5,11 +5,11 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "sandbox/net/domain.h"
+#include "sessions/config/settings.h"
 #include "sessions/probe/greeter.h"
 #include "sessions/probe/standin.h"
 #include "sessions/probe/testbed.h"
-#include "sessions/settings.h"
-#include "worktree/include.h"
+#include "worktree/checkout/include.h"
 
 struct prober {
 	const struct store *store;

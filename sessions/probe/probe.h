@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "sessions/scope.h"
+#include "sessions/store/scope.h"
 
 struct probe_result {
 	const char *check;

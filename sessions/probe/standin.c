@@ -2,11 +2,11 @@
 
 #include <string.h>
 
+#include "base/erase.h"
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
-#include "sessions/access/cache.h"
-#include "worktree/erase.h"
+#include "sessions/store/package_cache.h"
 
 static int put(const char *dir, const char *name, const char *text, struct error *err)
 {

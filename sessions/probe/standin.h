@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "sessions/locks.h"
-#include "sessions/scope.h"
+#include "sessions/store/locks.h"
+#include "sessions/store/scope.h"
 
 #define STANDIN_SECRET ".env"
 

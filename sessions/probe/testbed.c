@@ -4,7 +4,7 @@
 
 #include "base/path.h"
 #include "base/str.h"
-#include "sessions/confine.h"
+#include "sessions/policy/confine.h"
 
 int testbed_open(struct testbed *testbed, const struct store *store, const struct session *session,
 		 const struct config *config, bool with_gateway, struct error *err)

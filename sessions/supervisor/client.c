@@ -10,12 +10,12 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "sandbox/request.h"
-#include "sessions/confine.h"
-#include "sessions/locks.h"
-#include "sessions/settings.h"
-#include "sessions/supervisor/message.h"
-#include "sessions/supervisor/relay.h"
+#include "sessions/config/settings.h"
+#include "sessions/policy/confine.h"
+#include "sessions/store/locks.h"
 #include "sessions/supervisor/supervisor.h"
+#include "sessions/terminal/message.h"
+#include "sessions/terminal/relay.h"
 
 enum {
 	/* Each is lost only to a supervisor that starts or ends at that very moment. */

@@ -1,7 +1,7 @@
 /* A session's run, as its supervisor sees it: the first job, and any follow-ups. */
 #pragma once
 
-#include "sessions/supervisor/guest.h"
+#include "sessions/supervisor/connection.h"
 
 /* Zeroed while there is none. */
 struct run {

@@ -10,7 +10,7 @@
 #include "base/clock.h"
 #include "base/str.h"
 #include "sandbox/request.h"
-#include "sessions/sync.h"
+#include "sessions/work/sync.h"
 
 enum {
 	NOT_STARTED = 125

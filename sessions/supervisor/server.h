@@ -2,8 +2,8 @@
 #pragma once
 
 #include "sessions/gateway/gateway.h"
-#include "sessions/locks.h"
-#include "sessions/supervisor/courier.h"
+#include "sessions/store/locks.h"
+#include "sessions/supervisor/delivery.h"
 #include "sessions/supervisor/run.h"
 
 struct server {

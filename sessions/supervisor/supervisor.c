@@ -6,13 +6,13 @@
 #include <unistd.h>
 
 #include "base/fs.h"
-#include "sessions/confine.h"
+#include "sessions/config/settings.h"
 #include "sessions/gateway/gateway.h"
-#include "sessions/measure.h"
-#include "sessions/recover.h"
-#include "sessions/settings.h"
+#include "sessions/lifecycle/recover.h"
+#include "sessions/policy/confine.h"
+#include "sessions/store/measure.h"
 #include "sessions/supervisor/server.h"
-#include "sessions/sync.h"
+#include "sessions/work/sync.h"
 
 struct supervisor {
 	struct store store;

@@ -10,7 +10,7 @@
 #include "base/clock.h"
 #include "base/fs.h"
 #include "base/str.h"
-#include "sessions/sync.h"
+#include "sessions/work/sync.h"
 
 enum {
 	/* One git command changes several files: let it finish. */

@@ -1,7 +1,7 @@
 /* Notices when a session's refs, or the host's, may have changed. */
 #pragma once
 
-#include "sessions/session.h"
+#include "sessions/store/session.h"
 
 /* In rising order of haste. */
 enum watch_news {

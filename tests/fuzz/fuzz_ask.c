@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "sessions/gateway/ask.h"
+#include "sessions/gateway/requests/request.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "sessions/gateway/git_request.h"
+#include "sessions/gateway/credentials/git_request.h"
 #include "tests/fuzz/fuzz.h"
 
 /* One digit for the type, and then a field on each line. */

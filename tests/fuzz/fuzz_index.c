@@ -1,9 +1,9 @@
 #include <string.h>
 
 #include "tests/fuzz/fuzz.h"
-#include "worktree/checkout/names.h"
-#include "worktree/checkout/record.h"
-#include "worktree/hash.h"
+#include "worktree/git/hash.h"
+#include "worktree/git/index_write.h"
+#include "worktree/git/path_names.h"
 
 static void check_rewritten(struct index *index)
 {

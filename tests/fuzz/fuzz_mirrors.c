@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "sandbox/net/domain.h"
-#include "sessions/gateway/mirrors.h"
+#include "sessions/registries/sources.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

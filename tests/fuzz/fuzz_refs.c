@@ -1,5 +1,5 @@
 #include "tests/fuzz/fuzz.h"
-#include "worktree/refs.h"
+#include "worktree/git/refs.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -2,7 +2,7 @@
 
 #include "pr/remote_url.h"
 #include "tests/fuzz/fuzz.h"
-#include "worktree/gitconfig.h"
+#include "worktree/git/gitconfig.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

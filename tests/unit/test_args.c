@@ -1,4 +1,4 @@
-#include "cmd/args.h"
+#include "cmd/cli/args.h"
 #include "tests/unit/scratch.h"
 
 static const struct option_group shared = {

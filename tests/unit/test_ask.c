@@ -4,7 +4,7 @@
 
 #include "base/str.h"
 #include "base/wire.h"
-#include "sessions/gateway/vet.h"
+#include "sessions/gateway/requests/request_check.h"
 #include "tests/unit/unit.h"
 
 static void assert_outcome(int result, const struct error *err, const char *complaint)

@@ -1,7 +1,7 @@
 #include <sys/mount.h>
 
+#include "base/erase.h"
 #include "tests/unit/scratch.h"
-#include "worktree/erase.h"
 
 static void assert_erases(const char *name)
 {

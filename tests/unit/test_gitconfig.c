@@ -1,5 +1,5 @@
 #include "tests/unit/scratch.h"
-#include "worktree/gitconfig.h"
+#include "worktree/git/gitconfig.h"
 
 /* What git itself reads in `file`. The caller frees. */
 static char *read_back(const struct buf *file)

@@ -1,5 +1,5 @@
 #include "tests/unit/scratch.h"
-#include "worktree/status.h"
+#include "worktree/inspect/status.h"
 
 enum {
 	SHA1_BYTES = 20,

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/str.h"
-#include "sessions/hosts/sieve.h"
-#include "sessions/hosts/words.h"
+#include "sessions/ssh/argv_encode.h"
+#include "sessions/ssh/stream_filter.h"
 
 static void every_byte_survives_in_a_form_that_no_shell_touches(void **state)
 {

@@ -1,8 +1,8 @@
 /* Our reader and writer of indexes, and our judgement of paths, beside real git's. */
 #include "tests/unit/scratch.h"
-#include "worktree/checkout/names.h"
-#include "worktree/checkout/record.h"
-#include "worktree/hash.h"
+#include "worktree/git/hash.h"
+#include "worktree/git/index_write.h"
+#include "worktree/git/path_names.h"
 
 enum {
 	SHA1 = SHA1_DIGEST_SIZE,

@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "base/str.h"
-#include "sessions/gateway/mirrors.h"
+#include "sessions/registries/sources.h"
 #include "tests/unit/unit.h"
 
 /* "=" before a main one and "+" before an extra one. */

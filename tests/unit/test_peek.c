@@ -1,5 +1,5 @@
 #include "tests/unit/scratch.h"
-#include "worktree/peek.h"
+#include "worktree/git/refs_direct.h"
 
 /* Each is done to the repository as the one before has left it. */
 static const struct {

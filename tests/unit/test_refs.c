@@ -1,5 +1,5 @@
 #include "tests/unit/scratch.h"
-#include "worktree/refs.h"
+#include "worktree/git/refs.h"
 
 #define ONE "1111111111111111111111111111111111111111"
 #define TWO "2222222222222222222222222222222222222222"

@@ -1,7 +1,7 @@
 #include <sys/mount.h>
 
 #include "tests/unit/scratch.h"
-#include "worktree/size.h"
+#include "worktree/files/size.h"
 
 /* The total of `du` for some paths. It fails on what it cannot read, but still counts the rest. */
 static int64_t du(const char *paths)

@@ -1,7 +1,7 @@
 #include <time.h>
 
 #include "tests/unit/scratch.h"
-#include "worktree/stamp.h"
+#include "worktree/sync/sync_fingerprint.h"
 
 enum {
 	ATTEMPTS = 1000,

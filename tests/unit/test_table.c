@@ -1,4 +1,4 @@
-#include "cmd/table.h"
+#include "cmd/ui/table.h"
 #include "tests/unit/unit.h"
 
 static void assert_renders(size_t width, const char *expected)

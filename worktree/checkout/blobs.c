@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/str.h"
-#include "worktree/hash.h"
+#include "worktree/git/hash.h"
 
 enum {
 	PIPE_BYTES = 1024 * 1024

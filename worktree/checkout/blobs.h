@@ -4,8 +4,8 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#include "worktree/git.h"
-#include "worktree/index.h"
+#include "worktree/git/git.h"
+#include "worktree/git/index.h"
 
 /* Start it zeroed, and do not move it once it is open. */
 struct blobs {

@@ -7,7 +7,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "worktree/checkout/blobs.h"
-#include "worktree/gitconfig.h"
+#include "worktree/git/gitconfig.h"
 
 #define ATTRIBUTES ".gitattributes"
 #define NO "false", "no", "off", "0", ""

@@ -1,8 +1,8 @@
 /* Whether git's checkout would write anything but the plain bytes of each blob. */
 #pragma once
 
-#include "worktree/index.h"
-#include "worktree/view.h"
+#include "worktree/git/index.h"
+#include "worktree/private/confined_git.h"
 
 enum convert_need {
 	CONVERT_ALL,  /* a setting changes the whole checkout, or is not understood */

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/fs.h"
-#include "worktree/hash.h"
+#include "worktree/git/hash.h"
 
 enum {
 	/* Hashing more than this takes longer than asking git whether the size is right. */

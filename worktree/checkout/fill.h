@@ -1,9 +1,9 @@
 /* Writes the files of a new tree on all cores: from the main checkout, else from the objects. */
 #pragma once
 
-#include "worktree/git.h"
-#include "worktree/index.h"
-#include "worktree/workspace.h"
+#include "worktree/git/git.h"
+#include "worktree/git/index.h"
+#include "worktree/private/workspace.h"
 
 /*
  * Make each entry that `settled` does not mark, mark it, and give it its stat data. The files are

@@ -6,8 +6,8 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "worktree/checkout/fill.h"
-#include "worktree/checkout/record.h"
-#include "worktree/hash.h"
+#include "worktree/git/hash.h"
+#include "worktree/git/index_write.h"
 
 int written_save(const struct workspace *space, const struct buf *file, struct error *err)
 {

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "worktree/index.h"
-#include "worktree/workspace.h"
+#include "worktree/git/index.h"
+#include "worktree/private/workspace.h"
 
 #define WRITTEN "written"
 

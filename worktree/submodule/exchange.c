@@ -1,14 +1,14 @@
 #include "worktree/submodule/exchange.h"
 
 #include "base/str.h"
-#include "worktree/agreement.h"
-#include "worktree/copies.h"
-#include "worktree/fetch.h"
-#include "worktree/lfs.h"
-#include "worktree/pool.h"
-#include "worktree/publish.h"
-#include "worktree/stamp.h"
+#include "worktree/private/copied_refs.h"
+#include "worktree/private/lfs.h"
+#include "worktree/private/pool.h"
 #include "worktree/submodule/populate.h"
+#include "worktree/sync/fetch.h"
+#include "worktree/sync/publish.h"
+#include "worktree/sync/sync_base.h"
+#include "worktree/sync/sync_fingerprint.h"
 
 #define HOST_HEAD SNAPSHOT_HOST_PREFIX "HEAD"
 

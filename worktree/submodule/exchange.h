@@ -1,7 +1,7 @@
 /* Saves and publishes the commits of a session's submodules, as is done for their parent. */
 #pragma once
 
-#include "worktree/submodule/submodule.h"
+#include "worktree/private/submodule.h"
 
 enum exchange_kind {
 	EXCHANGE_SYNC, /* publish a worktree's, and follow the host; skipped if nothing has moved */

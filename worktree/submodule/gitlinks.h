@@ -1,7 +1,7 @@
 /* The submodules that a commit names. It may be a stranger's, so .gitmodules is only data. */
 #pragma once
 
-#include "worktree/git.h"
+#include "worktree/git/git.h"
 
 struct gitlink {
 	char *name, *path; /* neither has been checked */

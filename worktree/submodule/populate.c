@@ -4,15 +4,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/erase.h"
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
-#include "worktree/agreement.h"
-#include "worktree/checkout.h"
-#include "worktree/erase.h"
-#include "worktree/fetch.h"
-#include "worktree/seed.h"
+#include "worktree/checkout/checkout.h"
+#include "worktree/private/seed.h"
 #include "worktree/submodule/gitlinks.h"
+#include "worktree/sync/fetch.h"
+#include "worktree/sync/sync_base.h"
 
 enum {
 	CONFIG_LIMIT = 64 * 1024 * 1024

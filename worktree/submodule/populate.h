@@ -1,7 +1,7 @@
 /* Fills a new session's submodules from the host's copies of them, without the network. */
 #pragma once
 
-#include "worktree/submodule/submodule.h"
+#include "worktree/private/submodule.h"
 
 struct population {
 	bool without_hooks;

@@ -1,0 +1,34 @@
+/* What nearly every command starts with: the store, settled after any crash, and the scope. */
+#pragma once
+
+#include "sessions/store/scope.h"
+
+struct context {
+	struct store store;
+	struct scope scope;
+};
+
+/* For store.notify. */
+void context_notify(const char *text);
+
+/* For the commands that this program starts itself. */
+int context_parse_id(const char *text, int64_t *id, struct error *err);
+
+/* Start it zeroed. */
+int context_open(struct context *context, struct error *err);
+/* The same, but leave the scope empty. */
+int context_open_store(struct context *context, struct error *err);
+/* As scope_resolve, but a row that the session's folder contradicts is corrected first. */
+int context_resolve(struct context *context, const char *name, enum name_preference preference,
+		    struct session *session, struct error *err);
+/* Open it, and find the session called `name`, live or removed. */
+int context_open_session(struct context *context, const char *name, struct session *session,
+			 struct error *err);
+/* The sessions that are named, each once; with no names, those of scope_sessions. */
+int context_select(struct context *context, const struct strv *names, bool all,
+		   struct sessions *list, struct error *err);
+/* Whether that covers every repository, so that a report should say which is which. */
+bool context_spans_repos(const struct context *context, bool all);
+/* 0 if so. Otherwise the id of the repository, or one that matches nothing if it has none yet. */
+int64_t context_repo_filter(const struct context *context, bool all);
+void context_free(struct context *context);

@@ -1,7 +1,0 @@
-/* `fetch --host`. */
-#pragma once
-
-#include "cmd/venue.h"
-
-/* Into the repository around the working folder. Returns as a command's `run` does. */
-int fetch_host(const struct venue *where, const struct args *args, struct error *err);

@@ -1,7 +1,0 @@
-/* The help, written to standard output from the commands' descriptions. */
-#pragma once
-
-#include "cmd/command.h"
-
-void help_overview(void);
-void help_command(const struct command *command);

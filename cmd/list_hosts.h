@@ -1,7 +1,0 @@
-/* `list --host A --host B`. */
-#pragma once
-
-#include "cmd/venue.h"
-
-/* Returns as a command's `run` does. */
-int list_hosts(const struct venue *where, const struct args *args, struct error *err);

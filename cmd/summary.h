@@ -1,8 +1,0 @@
-/* What a run changed, and what to do next. */
-#pragma once
-
-#include "sessions/review.h"
-
-/* On standard error. It never fails: what it cannot find out, it says. */
-void summary_print(struct store *store, struct session *session);
-void summary_print_review(const struct session *session, const struct review *review);

@@ -1,0 +1,227 @@
+#include "sessions/gateway/requests/request_queue.h"
+#include "sessions/messages/status_socket.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "base/fs.h"
+#include "base/path.h"
+#include "base/str.h"
+#include "sessions/gateway/requests/approvals.h"
+#include "sessions/store/locks.h"
+
+enum {
+	ID_LETTERS = 12,
+	MAX_ANSWERERS = 64,
+};
+
+enum answer {
+	ANSWER_NONE,
+	ANSWER_APPROVED,
+	ANSWER_REJECTED,
+};
+
+/* On the stack of the thread that waits. */
+struct waiter {
+	const char *id;
+	time_t asked_at;
+	const struct ask *ask;
+	int caller;
+	int answered; /* an eventfd */
+	enum answer answer;
+};
+
+struct pending {
+	struct listener listener;
+	char *socket_path;
+	pthread_mutex_t mutex;               /* for all below, and each waiter's answer */
+	struct waiter *waiters[PENDING_MAX]; /* oldest first */
+	size_t count;
+	struct lock asking; /* held while there are any */
+};
+
+/* Random, so that none returns in a later run, and none can be approved before it was seen. */
+static char *make_id(int64_t session_id, struct error *err)
+{
+	static const char alphabet[] = "0123456789abcdefghjkmnpqrstvwxyz";
+	char letters[ID_LETTERS + 1] = { 0 };
+
+	if (getrandom(letters, ID_LETTERS, 0) != ID_LETTERS) {
+		error_set_errno(err, "cannot make an id for the request");
+		return NULL;
+	}
+	for (size_t i = 0; i < ID_LETTERS; i++)
+		letters[i] = alphabet[(unsigned char)letters[i] % (sizeof(alphabet) - 1)];
+	return str_format("%lld-%s", (long long)session_id, letters);
+}
+
+static int enlist(const struct gateway *gateway, struct waiter *waiter, struct error *err)
+{
+	struct pending *pending = gateway->pending;
+
+	if (pending->count == PENDING_MAX)
+		return err_set(err,
+			       "%d requests are already waiting, which is the limit: ask again "
+			       "when one has been answered",
+			       PENDING_MAX);
+	if (!pending->count && lock_take(&pending->asking, gateway->store, LOCK_ASKING,
+					 gateway->session->row.id, err) < 0)
+		return -1;
+	pending->waiters[pending->count++] = waiter;
+	bell_ring(gateway->session->space.dir);
+	return 0;
+}
+
+static void strike(struct pending *pending, const struct waiter *waiter)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < pending->count; i++)
+		if (pending->waiters[i] != waiter)
+			pending->waiters[kept++] = pending->waiters[i];
+	pending->count = kept;
+	if (!kept)
+		lock_free(&pending->asking);
+}
+
+static bool was_withdrawn(const struct waiter *waiter)
+{
+	struct pollfd caller = { .fd = waiter->caller, .events = POLLIN };
+
+	return poll(&caller, 1, 0) != 0;
+}
+
+static enum answer wait_for_answer(struct pending *pending, const struct waiter *waiter)
+{
+	struct pollfd fds[] = { { .fd = waiter->caller, .events = POLLIN },
+				{ .fd = waiter->answered, .events = POLLIN } };
+
+	if (wire_send(waiter->caller, DESK_WAITING, ARGV(waiter->id), NULL, 0, NULL) == 0)
+		TEMP_FAILURE_RETRY(poll(fds, ARRAY_LEN(fds), -1));
+	pthread_mutex_lock(&pending->mutex);
+	strike(pending, waiter);
+	pthread_mutex_unlock(&pending->mutex);
+	return was_withdrawn(waiter) ? ANSWER_NONE : waiter->answer;
+}
+
+int pending_await(const struct desk_call *call, const struct ask *ask, struct error *err)
+{
+	struct pending *pending = call->gateway->pending;
+	auto_free char *id = make_id(call->gateway->session->row.id, err);
+	auto_close int answered = eventfd(0, EFD_CLOEXEC);
+	struct waiter waiter = { id, time(NULL), ask, call->connection, answered, ANSWER_NONE };
+
+	if (!id)
+		return -1;
+	if (answered < 0)
+		return err_sys(err, "cannot wait for an answer");
+	pthread_mutex_lock(&pending->mutex);
+	int enlisted = enlist(call->gateway, &waiter, err);
+	pthread_mutex_unlock(&pending->mutex);
+	if (enlisted < 0)
+		return -1;
+	enum answer answer = wait_for_answer(pending, &waiter);
+	bell_ring(call->gateway->session->space.dir);
+	if (answer == ANSWER_APPROVED)
+		return 0;
+	return err_set(err, "request %s was %s", id,
+		       answer == ANSWER_REJECTED ? "rejected by the user" : "withdrawn");
+}
+
+/* Copied first, so that a client that does not read holds up nobody else. */
+static void send_list(struct pending *pending, int connection)
+{
+	struct strv entries[PENDING_MAX] = { 0 };
+
+	pthread_mutex_lock(&pending->mutex);
+	size_t count = pending->count;
+	for (size_t i = 0; i < count; i++) {
+		strv_add(&entries[i], pending->waiters[i]->id);
+		strv_format(&entries[i], "%lld", (long long)pending->waiters[i]->asked_at);
+		ask_encode(pending->waiters[i]->ask, &entries[i]);
+	}
+	pthread_mutex_unlock(&pending->mutex);
+	for (size_t i = 0; i < count; i++) {
+		wire_send(connection, APPROVALS_ENTRY, strv_argv(&entries[i]), NULL, 0, NULL);
+		strv_free(&entries[i]);
+	}
+}
+
+/* Returns whether that request was still waiting. */
+static bool give_answer(struct pending *pending, const char *id, enum answer answer)
+{
+	struct waiter *waiter = NULL;
+
+	pthread_mutex_lock(&pending->mutex);
+	for (size_t i = 0; i < pending->count; i++)
+		if (str_eq(pending->waiters[i]->id, id) && !was_withdrawn(pending->waiters[i]))
+			waiter = pending->waiters[i];
+	if (waiter) {
+		waiter->answer = answer;
+		strike(pending, waiter);
+		eventfd_write(waiter->answered, 1);
+	}
+	pthread_mutex_unlock(&pending->mutex);
+	return waiter != NULL;
+}
+
+static bool obey(struct pending *pending, int connection, const struct wire_message *message)
+{
+	const char *id = *strv_argv(&message->fields);
+
+	switch (message->type) {
+	case APPROVALS_LIST:
+		send_list(pending, connection);
+		return true;
+	case APPROVALS_APPROVE:
+		return give_answer(pending, id, ANSWER_APPROVED);
+	case APPROVALS_REJECT:
+		return give_answer(pending, id, ANSWER_REJECTED);
+	default:
+		return false;
+	}
+}
+
+static void serve(struct gateway *gateway, struct listener *self, int connection)
+{
+	const struct wire_limits limits = { DESK_MAX_BYTES, DESK_PATIENCE_MS };
+	AUTO(wire_message) message = { 0 };
+
+	(void)self;
+	if (wire_receive_within(connection, limits, &message, NULL) < 0)
+		return;
+	bool known = obey(gateway->pending, connection, &message);
+	wire_send(connection, known ? APPROVALS_DONE : APPROVALS_UNKNOWN, NULL, NULL, 0, NULL);
+}
+
+static void release(struct listener *self)
+{
+	auto_free struct pending *pending = CONTAINER_OF(self, struct pending, listener);
+
+	unlink(pending->socket_path);
+	free(pending->socket_path);
+}
+
+int pending_open(struct gateway *gateway, struct error *err)
+{
+	const char *dir = gateway->session->space.dir;
+	auto_close int folder = fs_open_dir(AT_FDCWD, dir, err);
+	int socket = folder < 0 ? -1 : wire_listen(folder, APPROVALS_SOCKET, err);
+
+	if (socket < 0)
+		return -1;
+	gateway->pending = mem_alloc(sizeof(*gateway->pending));
+	*gateway->pending = (struct pending){ .listener = { .socket = socket,
+							    .max_connections = MAX_ANSWERERS,
+							    .serve = serve,
+							    .release = release },
+					      .socket_path = path_join(dir, APPROVALS_SOCKET),
+					      .mutex = PTHREAD_MUTEX_INITIALIZER };
+	gateway_add(gateway, &gateway->pending->listener);
+	return 0;
+}

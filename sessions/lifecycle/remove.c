@@ -1,0 +1,175 @@
+#include "sessions/lifecycle/remove.h"
+
+#include <pthread.h>
+
+#include "base/str.h"
+#include "sessions/lifecycle/recover.h"
+#include "sessions/store/measure.h"
+#include "sessions/store/pools.h"
+#include "sessions/work/direct.h"
+#include "worktree/archive/archive.h"
+#include "worktree/inspect/unsaved.h"
+#include "worktree/private/link.h"
+
+static int refuse(struct removal *removal, enum verdict why, const char *detail, struct error *err)
+{
+	removal->kept_for = why;
+	return err_refuse(err, "%s", detail);
+}
+
+/* Under LOCK_CHANGE, which whoever pins or starts a session needs too. */
+static int check_unprotected(struct store *store, struct session *session, struct removal *removal,
+			     struct error *err)
+{
+	if (session_require_ready(session, err) < 0)
+		return -1;
+	if (session->row.pinned)
+		return refuse(removal, KEEP_PINNED, "it has just been pinned", err);
+	auto_free char *locked = link_foreign_lock(&session->space);
+	if (locked)
+		return refuse(removal, KEEP_PINNED, "`git worktree lock` has just taken it", err);
+	if (lock_is_held(store, LOCK_LIVE, session->row.id))
+		return refuse(removal, KEEP_ACTIVE, "it has just been started", err);
+	return 0;
+}
+
+/* A branch of ours may go if proved merged, or if nothing was ever committed on it. */
+static struct oid spent_branch(const struct assessment *assessment)
+{
+	struct oid spent = assessment->merged_branch;
+
+	if (!oid_is_set(&spent))
+		oid_parse(&spent, assessment->session->row.base_commit);
+	return assessment->session->row.owns_branch ? spent : (struct oid){ 0 };
+}
+
+/* *bytes gets what deleting all of the session would free. */
+static int check_again(struct assessment *assessment, struct removal *removal, int64_t *bytes,
+		       struct error *err)
+{
+	const struct workspace *space = &assessment->session->space;
+	auto_free char *aside = archive_aside_path(space);
+	struct workspace_place place = { .tree = aside, .git_dir = space->git_dir };
+	AUTO(snapshot) snapshot = { 0 };
+	AUTO(tree_users) users = { 0 };
+	auto_free char *unsaved = NULL;
+	AUTO(survey) survey = { 0 };
+	AUTO(view) view = { 0 };
+
+	assessment->plan.surveyed = proof_now();
+	tree_users_scan(&users, ARGV(aside));
+	auto_free char *user = tree_users_find(&users, aside);
+	if (user)
+		return refuse(removal, KEEP_ACTIVE, user, err);
+	removal->kept_for = KEEP_UNREADABLE;
+	if (view_open(&view, space, &place, SANDBOX_READ, err) < 0 ||
+	    snapshot_take(&view, &snapshot, err) < 0 || survey_tree(&view, &survey, err) < 0 ||
+	    unsaved_find(&view, &survey, &unsaved, err) < 0)
+		return view_explain_stall(&view, err);
+	if (unsaved && !removal->force)
+		return refuse(removal, KEEP_UNCOMMITTED, unsaved, err);
+	if (!oid_eq(&snapshot.head.oid, &assessment->tip))
+		return refuse(removal, KEEP_NEW_COMMITS, "it has just been committed to", err);
+	*bytes = archive_whole_bytes(space, aside, survey.bytes);
+	struct archive_request request = { .survey = &survey,
+					   .plan = &assessment->plan,
+					   .snapshot = &snapshot,
+					   .unsaved = unsaved,
+					   .spent_branch = spent_branch(assessment) };
+	if (archive_prepare(&view, &request, err) < 0)
+		return -1;
+	drop_plan_shrink(&assessment->plan);
+	return 0;
+}
+
+static void note_freed(const struct session *session, int64_t before, struct removal *removal)
+{
+	removal->archived_bytes = session->row.size_bytes;
+	removal->freed_bytes = before > session->own_bytes ? before - session->own_bytes : 0;
+}
+
+static int retire(struct store *store, struct assessment *assessment, struct removal *removal,
+		  struct error *err)
+{
+	struct session *session = assessment->session;
+
+	if (session_measure(store, session, err) < 0)
+		return -1;
+	int64_t before = session->own_bytes;
+	session->row.removed_at = time(NULL);
+	str_set(&session->row.removal_reason, "retired");
+	if (direct_retire(store, session, &assessment->plan, err) < 0)
+		return -1;
+	note_freed(session, before, removal);
+	return 0;
+}
+
+int session_remove(struct store *store, struct assessment *assessment, struct removal *removal,
+		   struct error *err)
+{
+	struct session *session = assessment->session;
+	auto_error stuck = { 0 };
+	AUTO(lock) change = { 0 };
+	AUTO(lock) sync = { 0 };
+	int64_t before = 0;
+
+	removal->kept_for = KEEP_UNREADABLE;
+	if (session_lock(&change, store, session, err) < 0 ||
+	    check_unprotected(store, session, removal, err) < 0 ||
+	    lock_take(&sync, store, LOCK_SYNC, session->row.id, err) < 0)
+		return -1;
+	drop_plan_free(&assessment->plan);
+	if (session->space.direct)
+		return retire(store, assessment, removal, err);
+	if (session_enter(store, session, STATE_REMOVING, err) < 0)
+		return -1;
+	session->row.removed_at = time(NULL);
+	str_set(&session->row.removal_reason, removal->reason);
+	if (archive_set_aside(&session->space, err) < 0 ||
+	    check_again(assessment, removal, &before, err) < 0 ||
+	    session_enter(store, session, STATE_DELETING, err) < 0) {
+		if (session_remove_undo(store, session, &stuck) < 0)
+			store_note(store, "The next command will put the tree back: %s",
+				   stuck.message);
+		return -1;
+	}
+	if (session_remove_finish(store, session, err) < 0)
+		return err_hint(err,
+				"Nothing is lost, and the next command will finish the removal.");
+	note_freed(session, before, removal);
+	return 0;
+}
+
+int session_remove_undo(struct store *store, struct session *session, struct error *err)
+{
+	if (archive_put_back(&session->space, err) < 0)
+		return -1;
+	session->row.removed_at = 0;
+	str_set(&session->row.removal_reason, NULL);
+	return session_enter(store, session, STATE_READY, err);
+}
+
+static int leave_repository(struct store *store, struct session *session, struct error *err)
+{
+	AUTO(lock) repo = { 0 };
+
+	if (lock_take(&repo, store, LOCK_REPO, session->row.repo_id, err) < 0 ||
+	    archive_unlink(&session->space, err) < 0)
+		return -1;
+	return pools_leave(store, session, err);
+}
+
+int session_remove_finish(struct store *store, struct session *session, struct error *err)
+{
+	/* LOCK_REPO keeps out other processes only. */
+	static pthread_mutex_t leaving = PTHREAD_MUTEX_INITIALIZER;
+
+	if (archive_files(&session->space, err) < 0)
+		return -1;
+	pthread_mutex_lock(&leaving);
+	int outcome = leave_repository(store, session, err);
+	pthread_mutex_unlock(&leaving);
+	if (outcome < 0 || session_measure(store, session, err) < 0)
+		return -1;
+	return session_enter(store, session, STATE_REMOVED, err);
+}

@@ -1,0 +1,267 @@
+#include "sessions/policy/conceal.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/fs.h"
+#include "base/path.h"
+#include "base/str.h"
+#include "sessions/policy/secrets.h"
+#include "worktree/private/confined_git.h"
+#include "worktree/private/submodule.h"
+
+/* In the session's folder: the paths whose flag is ours, rather than the agent's. */
+#define RECORD "concealed"
+
+enum {
+	RECORD_LIMIT = 256 * 1024 * 1024
+};
+
+/* Every list is sorted, and relative to the tree. */
+struct index {
+	struct strv tracked;
+	struct strv plain; /* those with no skip-worktree and no conflict */
+	struct strv skipped;
+};
+
+static void index_free(struct index *index)
+{
+	strv_free(&index->tracked);
+	strv_free(&index->plain);
+	strv_free(&index->skipped);
+}
+
+static int index_read(const struct view *view, struct index *index, struct error *err)
+{
+	auto_buf out = { 0 };
+	size_t offset = 0;
+
+	if (git_run(&view->git, err, .args = ARGV("ls-files", "-t", "-z"), .out = &out) < 0)
+		return -1;
+	for (const char *line; (line = buf_next_record(&out, &offset));) {
+		if (strlen(line) < 3)
+			return err_set(err, "git listed a malformed index entry");
+		strv_add(&index->tracked, line + 2);
+		if (*line == 'H' || *line == 'S')
+			strv_add(*line == 'H' ? &index->plain : &index->skipped, line + 2);
+	}
+	strv_sort(&index->tracked);
+	strv_sort(&index->plain);
+	strv_sort(&index->skipped);
+	return 0;
+}
+
+static void list_masked(const struct access *access, struct strv *masked)
+{
+	auto_free char *prefix = str_format("%s/", access->session->space.tree);
+
+	VEC_EACH(rule, &access->policy->rules)
+		if (rule->effect == SANDBOX_DENIED && str_starts(rule->path, prefix))
+			strv_add(masked, rule->path + strlen(prefix));
+	strv_sort(masked);
+}
+
+static char *exclude_patterns(const struct strv *masked)
+{
+	auto_buf text = { 0 };
+
+	VEC_EACH(path, masked) {
+		buf_add_char(&text, '/');
+		for (const char *c = *path; *c; c++) {
+			if (strchr("*?[\\ ", *c))
+				buf_add_char(&text, '\\');
+			/* A pattern has no way to spell the end of a line. */
+			buf_add(&text, strchr("\r\n", *c) ? "?" : c, 1);
+		}
+		buf_add_char(&text, '\n');
+	}
+	return masked->len ? buf_steal(&text) : NULL;
+}
+
+static void record_load(const char *file, struct strv *paths)
+{
+	auto_buf records = { 0 };
+	size_t offset = 0;
+
+	if (fs_read(AT_FDCWD, file, RECORD_LIMIT, &records, NULL) < 0)
+		return;
+	for (const char *path; (path = buf_next_record(&records, &offset));)
+		strv_add(paths, path);
+}
+
+static int record_save(const char *file, const struct buf *records, struct error *err)
+{
+	if (records->len)
+		return fs_replace(AT_FDCWD, file, records->data, records->len, 0600, err);
+	unlink(file);
+	return 0;
+}
+
+static int set_flags(const struct view *view, const char *option, const struct buf *paths,
+		     struct error *err)
+{
+	if (!paths->len)
+		return 0;
+	return git_run(&view->git, err, .args = ARGV("update-index", option, "-z", "--stdin"),
+		       .input = paths);
+}
+
+/* Flags are cleared before the record forgets them, and recorded before they are set. */
+static int update_flags(const struct access *access, const struct view *view,
+			const struct index *index, const struct strv *masked, struct error *err)
+{
+	auto_free char *file = path_join(view->space->dir, RECORD);
+	auto_close int tree = fs_open_dir(AT_FDCWD, view->space->tree, err);
+	auto_strv before = { 0 };
+	auto_buf ours = { 0 };
+	auto_buf clear = { 0 };
+	auto_buf set = { 0 };
+	size_t kept = 0;
+
+	record_load(file, &before);
+	VEC_EACH(path, &before) {
+		bool wanted = path_within_any(*path, masked);
+
+		if (!strv_search(&index->skipped, *path))
+			continue;
+		buf_add_record(wanted ? &ours : &clear, *path);
+		kept += wanted;
+	}
+	/* Under the flag, a deleted file would pass for one that a sparse checkout left out. */
+	VEC_EACH(path, &index->plain)
+		if (path_within_any(*path, masked) && fs_exists(tree, *path))
+			buf_add_record(&set, *path);
+	if (kept == before.len && !set.len)
+		return 0;
+	if (set.len) {
+		buf_add(&ours, set.data, set.len);
+		strv_format(
+			&access->policy->notes,
+			"'%s' is masked, but git tracks it: its content is still in the history.",
+			set.data);
+	}
+	if (set_flags(view, "--no-skip-worktree", &clear, err) < 0 ||
+	    record_save(file, &ours, err) < 0)
+		return -1;
+	return set_flags(view, "--skip-worktree", &set, err);
+}
+
+static void list_in_base(const struct workspace *space, const struct strv *paths,
+			 struct strv *found)
+{
+	auto_strv args = { 0 };
+	AUTO(git) host = { 0 };
+	auto_buf out = { 0 };
+	size_t offset = 0;
+
+	git_on_host(&host, space->common_dir);
+	strv_add_all(&args, ARGV("--literal-pathspecs", "ls-tree", "--full-tree", "--name-only",
+				 "-z", space->base_commit, "--"));
+	strv_add_all(&args, strv_argv(paths));
+	if (git_run(&host, NULL, .args = strv_argv(&args), .out = &out) < 0)
+		return;
+	for (const char *path; (path = buf_next_record(&out, &offset));)
+		strv_add(found, path);
+}
+
+static bool is_staged_as_it_is(const struct view *view, const char *path)
+{
+	auto_free char *entry = str_format(":0:%s", path);
+	auto_free char *actual = NULL;
+	struct oid staged;
+
+	return git_resolve(&view->git, entry, &staged, NULL) == 0 &&
+	       git_line(&view->git, ARGV("hash-object", "--no-filters", "--", path), &actual,
+			NULL) == 0 &&
+	       str_eq(actual, staged.hex);
+}
+
+/*
+ * The agent can put any name in its index without reading the file. So a file counts as tracked
+ * only if it also is in the base commit, or git has its content already.
+ */
+static void mask_untracked(const struct access *access, const struct view *view,
+			   const struct strv *secrets, const struct index *index)
+{
+	const struct workspace *space = view->space;
+	auto_strv in_base = { 0 };
+
+	if (secrets->len && !space->direct)
+		list_in_base(space, secrets, &in_base);
+	VEC_EACH(secret, secrets) {
+		auto_free char *path = path_join(space->tree, *secret);
+		bool tracked = strv_search(&index->tracked, *secret) &&
+			       (space->direct || strv_has(&in_base, *secret) ||
+				is_staged_as_it_is(view, *secret));
+
+		if (!tracked)
+			secrets_mask(access, path);
+	}
+}
+
+/* Those in a submodule go by its index and base. Takes them out of `secrets`. */
+static void mask_in_submodule(const struct access *access, const struct view *view,
+			      const struct submodule *submodule, struct strv *secrets)
+{
+	auto_free char *prefix = str_format("%s/", submodule->path);
+	AUTO(index) index = { 0 };
+	AUTO(view) inner = { 0 };
+	struct strv others = { 0 };
+	auto_strv own = { 0 };
+
+	VEC_EACH(secret, secrets) {
+		const char *rest = str_after(*secret, prefix);
+
+		strv_add(rest ? &own : &others, rest ? rest : *secret);
+	}
+	strv_free(secrets);
+	*secrets = others;
+	view_submodule(view, submodule->sides, submodule->path, &inner);
+	if (own.len)
+		index_read(&inner, &index, NULL);
+	mask_untracked(access, &inner, &own, &index);
+}
+
+static void mask_secrets(const struct access *access, const struct view *view, bool known,
+			 const struct strv *secrets, const struct index *index)
+{
+	auto_close int tree = fs_open_dir(AT_FDCWD, view->space->tree, NULL);
+	AUTO(submodules) list = { 0 };
+	auto_strv left = { 0 };
+
+	strv_add_all(&left, strv_argv(secrets));
+	if (known)
+		submodules_load(view->space, &list, NULL);
+	for (size_t i = list.len; i--;)
+		if (submodules_at(&list, tree, list.items[i].path) == &list.items[i])
+			mask_in_submodule(access, view, &list.items[i], &left);
+	mask_untracked(access, view, &left, index);
+}
+
+int conceal_masks(const struct access *access, const struct strv *secrets, struct error *err)
+{
+	const struct workspace *space = &access->session->space;
+	auto_free char *record = path_join(space->dir, RECORD);
+	auto_error failure = { 0 };
+	AUTO(index) index = { 0 };
+	AUTO(view) view = { 0 };
+	auto_strv masked = { 0 };
+
+	list_masked(access, &masked);
+	if (!masked.len && !secrets->len && !fs_exists(AT_FDCWD, record))
+		return 0;
+	/* The masks hold without git, and a broken index is mended from inside. */
+	bool known = view_open(&view, space, NULL, SANDBOX_READ, &failure) == 0 &&
+		     index_read(&view, &index, &failure) == 0;
+	mask_secrets(access, &view, known, secrets, &index);
+	if (access_check_count(access, "hideSecrets", err) < 0)
+		return -1;
+	list_masked(access, &masked);
+	access->policy->git_excludes = exclude_patterns(&masked);
+	if (known && !access->preview && !access->session->space.direct)
+		update_flags(access, &view, &index, &masked, &failure);
+	if (failure.message)
+		strv_format(&access->policy->notes, "Git may show masked files as changed: %s",
+			    failure.message);
+	return 0;
+}

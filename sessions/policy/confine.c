@@ -1,0 +1,155 @@
+#include "sessions/policy/confine.h"
+
+#include "base/fs.h"
+#include "base/proc.h"
+#include "base/str.h"
+#include "sandbox/env.h"
+#include "sessions/agents/home_key.h"
+#include "sessions/agents/login_store.h"
+#include "sessions/gateway/credentials/credentials.h"
+#include "sessions/gateway/network/network.h"
+#include "sessions/messages/status_socket.h"
+#include "sessions/policy/conceal.h"
+#include "sessions/policy/guard.h"
+#include "sessions/policy/launch_policy.h"
+#include "sessions/policy/paths.h"
+#include "sessions/policy/program.h"
+#include "sessions/policy/secrets.h"
+#include "sessions/policy/tools.h"
+#include "sessions/store/package_cache.h"
+#include "worktree/git/git.h"
+
+static char *inside_path(void)
+{
+	return str_format(SANDBOX_BIN_DIR ":%s:" CREDENTIALS_BIN_DIR,
+			  str_or(getenv("PATH"), "/usr/local/bin:/usr/bin:/bin"));
+}
+
+static bool shares_cache(const struct sandbox_settings *settings)
+{
+	return settings->dev_tools.on && !settings->review;
+}
+
+static int add_agent(const struct access *access, struct error *err)
+{
+	bool review = access->settings->review;
+	AUTO(agent_preset) preset = { 0 };
+
+	if (agent_preset_of(access->session, &preset, err) < 0)
+		return -1;
+	if (!preset.name)
+		return 0;
+	auto_free char *origin = str_format("built in: the installation of %s", preset.name);
+	program_add(access, preset.command.items[0], origin);
+	if (!login_is_used(access->store, &preset))
+		return 0;
+	/* Untrusted code must not swap the login that every other session uses. */
+	login_grant(access->store, &preset, access->session->space.home,
+		    review ? SANDBOX_READ : SANDBOX_WRITE, access->policy);
+	if (review)
+		strv_format(&access->policy->notes,
+			    "The code under review can read your login to %s. An API key would "
+			    "stay outside.",
+			    preset.name);
+	return 0;
+}
+
+/* Each step needs the rules of those before it. */
+static int add_rules(const struct access *access, struct error *err)
+{
+	auto_strv secrets = { 0 };
+
+	if (paths_add(access, err) < 0 || guard_add(access, err) < 0 ||
+	    secrets_find(access, &secrets, err) < 0 || conceal_masks(access, &secrets, err) < 0)
+		return -1;
+	if (access->settings->dev_tools.on)
+		tools_add(access);
+	if (add_agent(access, err) < 0)
+		return -1;
+	launch_grant(access);
+	guard_sockets(access);
+	return 0;
+}
+
+static int build_policy(const struct access *access, struct error *err)
+{
+	const struct session *session = access->session;
+	const struct workspace *space = &session->space;
+	struct sandbox_policy *policy = access->policy;
+	struct workspace_place place = workspace_usual_place(space);
+	auto_free char *cache = cache_dir(access->store, session->row.repo_id);
+	auto_free char *gateway = gateway_folder(space);
+
+	workspace_grant(space, &place, SANDBOX_WRITE, policy);
+	sandbox_policy_grant(policy, space->home, space->home, SANDBOX_WRITE);
+	sandbox_policy_grant(policy, gateway, GATEWAY_INSIDE, SANDBOX_READ);
+	if (shares_cache(access->settings))
+		sandbox_policy_grant(policy, cache, CACHE_INSIDE, SANDBOX_WRITE);
+	strv_add(&policy->hidden, session->row.repo_path);
+	policy->home = str_dup(space->home);
+	policy->tmp = str_dup(space->tmp);
+	policy->path = inside_path();
+	return add_rules(access, err);
+}
+
+int confine_policy(const struct store *store, const struct session *session,
+		   const struct sandbox_settings *settings, struct sandbox_policy *policy,
+		   struct error *err)
+{
+	const struct workspace *space = &session->space;
+	struct workspace_place place = workspace_usual_place(space);
+	auto_free char *cache = cache_dir(store, session->row.repo_id);
+	auto_free char *gateway = gateway_folder(space);
+
+	if (workspace_check(space, &place, err) < 0 ||
+	    fs_mkdirs(AT_FDCWD, space->home, 0700, err) < 0 ||
+	    fs_mkdirs(AT_FDCWD, space->tmp, 0700, err) < 0 ||
+	    fs_mkdirs(AT_FDCWD, gateway, 0700, err) < 0 ||
+	    (shares_cache(settings) && fs_mkdirs(AT_FDCWD, cache, 0700, err) < 0))
+		return -1;
+	return build_policy(&(struct access){ store, session, settings, policy, false }, err);
+}
+
+int confine_preview(const struct store *store, const struct session *session,
+		    const struct sandbox_settings *settings, struct sandbox_policy *policy,
+		    struct error *err)
+{
+	return build_policy(&(struct access){ store, session, settings, policy, true }, err);
+}
+
+/* The user's variables may replace those of tools and caches, but none that the sandbox needs. */
+static void confined_env(const struct session *session, const struct sandbox_settings *settings,
+			 struct strv *env)
+{
+	auto_free char *path = inside_path();
+	AUTO(agent_preset) preset = { 0 };
+
+	sandbox_env_filter(proc_environ(), env);
+	if (settings->dev_tools.on)
+		tools_env(env);
+	if (shares_cache(settings))
+		cache_env(env);
+	VEC_EACH(name, &settings->env)
+		if (getenv(name->text))
+			strv_set_env(env, name->text, getenv(name->text));
+	strv_set_env(env, "HOME", session->space.home);
+	strv_set_env(env, "PATH", path);
+	network_env(env);
+	credentials_env(session, settings, env);
+	if (agent_preset_of(session, &preset, NULL) == 0)
+		agent_key_env(&preset, env);
+}
+
+void confine_env(const struct session *session, const struct sandbox_settings *settings,
+		 struct strv *env)
+{
+	auto_free char *id = str_format("%lld", (long long)session->row.id);
+
+	if (session->row.sandboxed)
+		confined_env(session, settings, env);
+	else
+		git_user_env(env);
+	strv_set_env(env, "SESSIONS_NAME", session->row.name);
+	strv_set_env(env, "SESSIONS_ID", id);
+	strv_set_env(env, BELL_VARIABLE, session->row.sandboxed ? NULL : session->space.dir);
+}

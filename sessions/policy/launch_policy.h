@@ -1,0 +1,16 @@
+/*
+ * What a session's agent adds to its policy. All of it gives rights, so an agent whose record or
+ * preset cannot be read adds nothing, and the session stays within reach of `exec` and `rm`.
+ */
+#pragma once
+
+#include "sessions/config/config.h"
+#include "sessions/policy/access.h"
+#include "sessions/presets/preset.h"
+
+/* Fails, with the remedy, unless the preset's program is on PATH. */
+int launch_check_installed(const struct agent_preset *preset, struct error *err);
+/* After the bounds: denied domains, a closed network and the floor still win. */
+void launch_allow_domains(const struct session *session, struct config *config);
+/* The agent's generated files. */
+void launch_grant(const struct access *access);

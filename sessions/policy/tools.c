@@ -1,0 +1,268 @@
+#include "sessions/policy/tools.h"
+
+#include <sys/stat.h>
+
+#include "base/fs.h"
+#include "base/path.h"
+#include "base/str.h"
+#include "sandbox/host.h"
+#include "sessions/policy/paths.h"
+#include "sessions/policy/resolve.h"
+#include "sessions/policy/scan.h"
+
+enum {
+	MAX_LINKED_PROGRAMS = 100
+};
+
+struct toolchain {
+	const char *folder;   /* below the home; NULL if only the variable finds it */
+	const char *variable; /* that names another folder */
+	bool exported;        /* the variable is set inside */
+	const char *parts;    /* all that is shown, where settings or caches lie beside it */
+};
+
+static const struct toolchain toolchains[] = {
+	{ ".nvm", "NVM_DIR", true, NULL },
+	{ ".local/share/fnm", "FNM_DIR", true, NULL },
+	{ ".fnm", "FNM_DIR", true, NULL },
+	{ ".volta", "VOLTA_HOME", true, NULL },
+	{ ".nodenv", "NODENV_ROOT", true, NULL },
+	{ ".bun", "BUN_INSTALL", false, "bin install/global/node_modules" },
+	{ ".deno", "DENO_INSTALL", false, "bin" },
+	{ ".pyenv", "PYENV_ROOT", true, NULL },
+	{ ".local/share/uv", NULL, false, "python tools" },
+	{ ".local/share/pipx", "PIPX_HOME", false, "venvs shared" },
+	{ ".local/pipx", NULL, false, "venvs shared" },
+	{ "miniconda3", NULL, false, NULL },
+	{ "miniforge3", NULL, false, NULL },
+	{ "anaconda3", NULL, false, NULL },
+	{ "micromamba", "MAMBA_ROOT_PREFIX", false, NULL },
+	{ ".conda", NULL, false, "envs" },
+	{ NULL, "CONDA_PREFIX", true, NULL },
+	{ ".rbenv", "RBENV_ROOT", true, NULL },
+	{ ".rvm", NULL, false, "bin gems rubies" },
+	{ ".rustup", "RUSTUP_HOME", true, NULL },
+	{ ".cargo", "CARGO_HOME", false, "bin" },
+	{ "go", "GOPATH", false, "bin" },
+	{ "sdk", NULL, false, "go1*" },
+	{ NULL, "GOROOT", true, NULL },
+	{ ".goenv", "GOENV_ROOT", true, NULL },
+	{ ".sdkman", "SDKMAN_DIR", true, "bin candidates libexec src" },
+	{ NULL, "JAVA_HOME", true, NULL },
+	{ ".asdf", "ASDF_DATA_DIR", true, NULL },
+	{ ".local/share/mise", "MISE_DATA_DIR", true, "installs shims plugins" },
+	{ ".ghcup", NULL, false, "bin ghc hls" },
+	{ ".local/bin", NULL, false, NULL },
+	{ NULL, "HOMEBREW_PREFIX", true, "bin sbin lib opt share include Cellar" },
+};
+
+/* The folders of a toolchain in which its installations have their top. */
+static const char *const prefixes[] = { ".",
+					"versions/*",
+					"versions/node/*",
+					"installs/*/*",
+					"node-versions/*/installation",
+					"tools/image/node/*",
+					"envs/*",
+					NULL };
+static const char *const token_files[] = { ".npmrc",      "etc/npmrc",   ".yarnrc",
+					   ".yarnrc.yml", ".condarc",    "condarc",
+					   ".mambarc",    "pip.conf",    ".pypirc",
+					   ".netrc",      "credentials", "credentials.toml",
+					   "auth.json",   ".env",        NULL };
+
+/* The versions that the user's shell has chosen. */
+static const char *const selections[] = { "PYENV_VERSION", "RBENV_VERSION", "NODENV_VERSION",
+					  "RUSTUP_TOOLCHAIN", NULL };
+
+struct tools {
+	const struct access *access;
+	char *origin;
+	char *home; /* with no link in it */
+	struct strv writable;
+	struct strv shown;
+	struct scanner scanner;
+	size_t programs;
+};
+
+static void tools_free(struct tools *tools)
+{
+	free(tools->origin);
+	free(tools->home);
+	strv_free(&tools->writable);
+	strv_free(&tools->shown);
+	strv_free(&tools->scanner.unreadable);
+}
+
+/* NULL if it is not installed. */
+static char *toolchain_root(const struct toolchain *toolchain)
+{
+	const char *named = toolchain->variable ? getenv(toolchain->variable) : NULL;
+	auto_free char *root = NULL;
+
+	if (named && *named == '/')
+		root = str_dup(named);
+	else if (toolchain->folder && path_home())
+		root = path_join(path_home(), toolchain->folder);
+	return root && fs_exists(AT_FDCWD, root) ? STEAL(root) : NULL;
+}
+
+static void match(const char *root, const char *glob, struct strv *matches)
+{
+	AUTO(pattern) pattern = { 0 };
+	auto_strv unreadable = { 0 };
+
+	if (pattern_parse(glob, NULL, root, &pattern, NULL) == 0)
+		paths_match(&pattern, matches, &unreadable, NULL);
+}
+
+static void mask_tokens(const struct tools *tools, const char *folder)
+{
+	for (const char *const *name = token_files; *name; name++) {
+		auto_free char *path = path_join(folder, *name);
+		AUTO(resolved) found = { 0 };
+
+		if (fs_exists(AT_FDCWD, path) && resolve(path, &found, NULL) == 0 &&
+		    S_ISREG(found.type) && !access_names(tools->access, found.path))
+			sandbox_policy_rule(tools->access->policy, found.path, SANDBOX_DENIED,
+					    false, "built in: may hold a token");
+	}
+}
+
+/* PATH may name anything, and must not open the home, the checkout or the machine's state. */
+static bool may_show(const struct tools *tools, const struct resolved *found)
+{
+	const struct access *access = tools->access;
+	const char *repo = access->session->row.repo_path;
+	auto_free char *parent = path_dirname(found->path);
+
+	if (!found->type || resolved_planted_link(access, found, &tools->writable))
+		return false;
+	return !(tools->home && path_within(tools->home, found->path)) &&
+	       !path_within(found->path, repo) && !path_within(repo, found->path) &&
+	       !path_within(access->store->root, found->path) && !str_eq(parent, "/") &&
+	       !path_within(found->path, "/proc") && !path_within(found->path, "/etc");
+}
+
+/* Returns the path with its links resolved, or NULL if it has been dealt with or is left out. */
+static const char *show(struct tools *tools, const char *path)
+{
+	AUTO(resolved) found = { 0 };
+
+	if (resolve(path, &found, NULL) < 0 || !may_show(tools, &found))
+		return NULL;
+	bool known = host_is_system_path(found.path) &&
+		     !(tools->home && path_within(found.path, tools->home));
+	VEC_EACH(folder, &tools->shown)
+		known = known || path_within(found.path, *folder);
+	if (!known || (found.links.len && !host_is_system_path(path)))
+		resolved_show(tools->access, &found, SANDBOX_TOOL, tools->origin);
+	if (known)
+		return NULL;
+	if (S_ISDIR(found.type))
+		mask_tokens(tools, found.path);
+	strv_add(&tools->shown, found.path);
+	return tools->shown.items[tools->shown.len - 1];
+}
+
+static void add_toolchain(struct tools *tools, const struct toolchain *toolchain)
+{
+	auto_free char *root = toolchain_root(toolchain);
+	auto_strv installations = { 0 };
+	auto_strv folders = { 0 };
+	auto_strv parts = { 0 };
+
+	if (!root)
+		return;
+	strv_split(&parts, str_or(toolchain->parts, "."), ' ');
+	VEC_EACH(part, &parts)
+		match(root, *part, &folders);
+	VEC_EACH(folder, &folders)
+		show(tools, *folder);
+	for (const char *const *prefix = prefixes; *prefix; prefix++)
+		match(root, *prefix, &installations);
+	VEC_EACH(folder, &installations)
+		mask_tokens(tools, *folder);
+}
+
+/* Installers put a link on PATH, and the program elsewhere. */
+static bool show_linked_program(struct scanner *self, const struct scan_entry *entry)
+{
+	struct tools *tools = CONTAINER_OF(self, struct tools, scanner);
+	struct stat st;
+
+	if (entry->type == DT_LNK && tools->programs < MAX_LINKED_PROGRAMS &&
+	    stat(entry->path, &st) == 0 && S_ISREG(st.st_mode) && (st.st_mode & S_IXUSR)) {
+		tools->programs++;
+		show(tools, entry->path);
+	}
+	return false;
+}
+
+static void add_path_folder(struct tools *tools, const char *folder)
+{
+	auto_free char *prefix = path_dirname(folder);
+	auto_free char *real = realpath(folder, NULL);
+	bool fresh = show(tools, folder) != NULL;
+
+	if (fresh && str_eq(path_basename(folder), "bin") && !str_eq(prefix, path_home())) {
+		for (const char *const *name =
+			     ARGV("lib", "lib64", "libexec", "include", "pyvenv.cfg");
+		     *name; name++) {
+			auto_free char *sibling = path_join(prefix, *name);
+
+			show(tools, sibling);
+		}
+	}
+	if (real && strv_has(&tools->shown, real))
+		scan(real, &tools->scanner);
+}
+
+static void tools_open(struct tools *tools, const struct access *access, const char *origin)
+{
+	*tools = (struct tools){
+		.access = access,
+		.origin = str_dup(origin),
+		.home = path_home() ? realpath(path_home(), NULL) : NULL,
+		.scanner = { show_linked_program, ACCESS_QUICK_SEARCH, { 0 } },
+	};
+	paths_writable(access, &tools->writable);
+}
+
+void tools_add(const struct access *access)
+{
+	auto_free char *layer = origin_describe(&access->settings->dev_tools.origin);
+	auto_free char *origin = str_format("%s: allowDevToolAccess", layer);
+	AUTO(tools) tools = { 0 };
+	auto_strv folders = { 0 };
+
+	tools_open(&tools, access, origin);
+	for (size_t i = 0; i < ARRAY_LEN(toolchains); i++)
+		add_toolchain(&tools, &toolchains[i]);
+	strv_split(&folders, str_or(getenv("PATH"), ""), ':');
+	VEC_EACH(folder, &folders)
+		if (**folder == '/')
+			add_path_folder(&tools, *folder);
+}
+
+void tools_add_paths(const struct access *access, const struct strv *paths, const char *origin)
+{
+	AUTO(tools) tools = { 0 };
+
+	tools_open(&tools, access, origin);
+	VEC_EACH(path, paths)
+		show(&tools, *path);
+}
+
+void tools_env(struct strv *env)
+{
+	for (size_t i = 0; i < ARRAY_LEN(toolchains); i++) {
+		auto_free char *root =
+			toolchains[i].exported ? toolchain_root(&toolchains[i]) : NULL;
+
+		if (root)
+			strv_set_env(env, toolchains[i].variable, root);
+	}
+	for (const char *const *name = selections; *name; name++)
+		strv_set_env(env, *name, getenv(*name));
+}

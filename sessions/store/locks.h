@@ -1,0 +1,53 @@
+/*
+ * Locks that the kernel holds for a process and drops when it dies. They are POSIX record locks on
+ * one file, so no child inherits them, a process never conflicts with itself, and opening and
+ * closing that file a second time would release them all.
+ *
+ * So they keep no thread out. A lock that is taken twice goes with the first lock_free, and threads
+ * that can meet at one need a mutex as well.
+ *
+ * Take them in the order of this enum.
+ */
+#pragma once
+
+#include "sessions/store/store.h"
+
+enum lock_kind {
+	LOCK_CLEANUP,  /* id 0: a cleanup is under way, or the database is being rebuilt */
+	LOCK_CHANGE,   /* a session is being created, started, pinned, removed or restored */
+	LOCK_LIVE,     /* it has a supervisor */
+	LOCK_RUN,      /* its `run` has not ended */
+	LOCK_SYNC,     /* its commits or refs are being exchanged with the host */
+	LOCK_SPARE,    /* by repository id: its spare tree is being made, taken or dropped */
+	LOCK_REPO,     /* by repository id: its worktrees, config or pools are changing */
+	LOCK_ASKING,   /* its gateway has a request that waits for an answer */
+	LOCK_DELIVERY, /* a `run` has taken a message to start the agent with */
+	/* What its agent is doing, if the agent reports that. The supervisor holds one at most. */
+	LOCK_WORKING,
+	LOCK_QUESTION,
+	LOCK_PROMPT,
+	LOCK_KINDS,
+};
+
+/* Zeroed, it holds nothing. */
+struct lock {
+	const struct store *store;
+	enum lock_kind kind;
+	int64_t id;
+};
+
+/* Waits. */
+int lock_take(struct lock *lock, const struct store *store, enum lock_kind kind, int64_t id,
+	      struct error *err);
+/* Does not wait; *taken says whether it was free. */
+int lock_try(struct lock *lock, const struct store *store, enum lock_kind kind, int64_t id,
+	     bool *taken, struct error *err);
+/* The same for a caller to whom a failure is as good as a rival. Returns whether it has it. */
+bool lock_take_if_free(struct lock *lock, const struct store *store, enum lock_kind kind,
+		       int64_t id);
+/* Whether another process holds it. In doubt, yes. */
+bool lock_is_held(const struct store *store, enum lock_kind kind, int64_t id);
+/* The same for all kinds at once, at the cost of one. */
+bool lock_any_is_held(const struct store *store, int64_t id);
+
+void lock_free(struct lock *lock);

@@ -1,0 +1,29 @@
+/* What a session is doing now. It comes from locks and processes, so no crash can leave it stale.
+ */
+#pragma once
+
+#include "sessions/store/session.h"
+#include "worktree/files/users.h"
+
+/* The first is what a zeroed fact means, so it is one that protects. */
+enum status {
+	SESSION_ACTIVE,
+	SESSION_RUNNING,
+	SESSION_NEEDS_INPUT,
+	SESSION_IDLE,
+	SESSION_DONE,
+	SESSION_FAILED,
+	SESSION_REMOVED,
+};
+
+/* By status, and NULL-terminated. */
+extern const char *const status_names[];
+
+bool status_protects(enum status status);
+
+/* One look at the machine's processes, for any number of calls to session_status. */
+void status_scan(const struct store *store, struct tree_users *users);
+
+/* `who`, if given, gets the process that makes the session active, or NULL. The caller frees. */
+enum status session_status(const struct store *store, const struct session *session,
+			   const struct tree_users *users, char **who);

@@ -1,0 +1,47 @@
+/*
+ * Keeps the status that the agent of a live session reports, and brings it the queued messages.
+ * The supervisor's event loop drives it.
+ */
+#pragma once
+
+#include "sessions/store/locks.h"
+#include "sessions/supervisor/delivery_typing.h"
+
+struct courier {
+	struct store *store;
+	const struct session *session;
+	struct console *console; /* NULL between runs */
+	struct strv warnings;    /* for the server to pass on */
+	int listener;
+	struct activity activity;
+	struct lock status_lock;
+	struct typist typist;
+	int64_t follow_up;  /* the message that the next headless turn starts with */
+	char *conversation; /* as last recorded */
+	bool began_with_message;
+	bool needed_input;
+	bool owes_announcement;
+	bool must_retry; /* the last look could not take its step */
+	int64_t announced_at;
+	int64_t ticked_at;
+};
+
+void courier_open(struct courier *courier, struct store *store, const struct session *session);
+
+/* Also called for a follow-up. `console` is valid until courier_run_ended. */
+void courier_run_started(struct courier *courier, struct console *console);
+/*
+ * `next` is NULL unless the run was headless and may be followed up. An argv that is left there
+ * runs at once, as part of the same run, with the same environment, folder and output. If it cannot
+ * be started, this is called again with status 125 and no `next`.
+ */
+void courier_run_ended(struct courier *courier, int status, struct strv *next);
+
+/* What to poll for input, or -1; and when to wake at the latest, on clock_ms, or NEVER. */
+int courier_fd(const struct courier *courier);
+int64_t courier_deadline(const struct courier *courier);
+/* Called after every wake-up of the loop, whatever its cause. */
+void courier_tick(struct courier *courier, bool is_readable);
+
+/* Called while the store is still open. Does nothing to a zeroed one. */
+void courier_free(struct courier *courier);

@@ -1,0 +1,18 @@
+/* Turns a program's output into lines of text that cannot control the terminal that shows them. */
+#pragma once
+
+#include "base/buf.h"
+#include "sessions/terminal/escape.h"
+
+/* Start it zeroed. */
+struct plain {
+	struct escape scanner;
+	bool is_in_line;
+	bool has_moved;  /* the cursor has, so further text belongs on a new line */
+	struct buf text; /* between calls, the start of a character */
+};
+
+void plain_add(struct plain *plain, const char *bytes, size_t len, struct buf *out);
+/* Append what was held back, and end the last line. */
+void plain_finish(struct plain *plain, struct buf *out);
+void plain_free(struct plain *plain);

@@ -1,0 +1,105 @@
+#include "worktree/archive/sidework.h"
+
+#include <string.h>
+
+#include "base/fs.h"
+#include "base/path.h"
+#include "base/str.h"
+#include "worktree/archive/archive.h"
+#include "worktree/archive/commits.h"
+#include "worktree/private/submodule.h"
+#include "worktree/sync/fetch.h"
+
+/* What the host's own refs reach is safe. `safe` adds to that, or stands for it in a view. */
+static bool is_unmerged(const struct git *git, const struct oid *commit, const struct oids *safe)
+{
+	auto_buf revisions = { 0 };
+	auto_buf out = { 0 };
+
+	if (oids_search(safe, commit))
+		return false;
+	buf_format(&revisions, "%s\n", commit->hex);
+	oids_format(safe, "^", &revisions);
+	return git_run(git, NULL,
+		       .args = ARGV("rev-list", "-n1", "--stdin", git->common_dir ? "--not" : NULL,
+				    "--branches", "--remotes", "--tags"),
+		       .input = &revisions, .out = &out) < 0 ||
+	       out.len;
+}
+
+static void name_unmerged(const struct git *git, const struct refs *own, const struct oids *safe,
+			  struct strv *names)
+{
+	VEC_EACH(ref, own) {
+		const char *name = str_after(ref->name, "refs/");
+
+		if (str_eq(name, "stash") ||
+		    (!str_starts(name, "remotes/") && is_unmerged(git, &ref->oid, safe)))
+			strv_add(names, str_or(str_after(name, "heads/"), name));
+	}
+}
+
+/* A submodule's tip counts too, since the merge of its parent takes only its name along. */
+static void add_submodules(const struct workspace *session, struct strv *names)
+{
+	AUTO(submodules) list = { 0 };
+
+	submodules_load(session, &list, NULL);
+	VEC_EACH(submodule, &list) {
+		const struct workspace *space = submodule->sides;
+		AUTO(refs) saved = { 0 };
+		AUTO(oids) base = { 0 };
+		AUTO(git) host = { 0 };
+		bool unmerged = commits_load_refs(space, &saved, NULL) < 0 ||
+				(!saved.len && commits_list_refs(space, &saved, NULL) < 0);
+
+		git_on_host(&host, space->common_dir);
+		oid_parse(VEC_PUSH(&base), space->base_commit);
+		VEC_EACH(ref, &saved)
+			unmerged = unmerged ||
+				   (!str_starts(ref->name + strlen(space->durable), "kept/") &&
+				    is_unmerged(&host, &ref->oid, &base));
+		if (unmerged)
+			strv_format(names, "submodule %s", submodule->path);
+	}
+}
+
+void sidework_in_session(const struct view *view, const struct snapshot *snapshot,
+			 struct strv *names)
+{
+	AUTO(oids) safe = { 0 };
+
+	oids_add(&safe, &snapshot->head.oid);
+	VEC_EACH(ref, &snapshot->refs)
+		if (str_starts(ref->name, "refs/remotes/") || !refs_find(&snapshot->own, ref->name))
+			oids_add(&safe, &ref->oid);
+	oids_sort(&safe);
+	name_unmerged(&view->git, &snapshot->own, &safe, names);
+	add_submodules(view->space, names);
+}
+
+void sidework_in_archive(const struct workspace *space, struct strv *names)
+{
+	auto_free char *repositories = path_join(space->archive, SIDEWORK_REPOSITORIES);
+	auto_free char *tip_name = str_format("%stip", space->durable);
+	auto_free char *list = path_join(space->archive, ARCHIVE_REFS);
+	AUTO(refs) saved = { 0 };
+	AUTO(oids) safe = { 0 };
+	AUTO(refs) own = { 0 };
+	AUTO(git) host = { 0 };
+	struct oid tip = { 0 };
+
+	if (space->direct || !fs_exists(AT_FDCWD, space->archive))
+		return;
+	git_on_host(&host, space->common_dir);
+	if (refs_load(&own, list, NULL) < 0 || commits_load_refs(space, &saved, NULL) < 0 ||
+	    fs_load_list(AT_FDCWD, repositories, names, NULL) < 0)
+		strv_add(names, "an archive that cannot be read");
+	if (saved.len)
+		tip = *refs_value(&saved, tip_name);
+	else
+		fetch_saved_tip(space, &tip, NULL);
+	oids_add(&safe, &tip);
+	name_unmerged(&host, &own, &safe, names);
+	add_submodules(space, names);
+}

@@ -1,0 +1,23 @@
+/*
+ * The submodules' part of an archive (see archive.h). Their files are stripped and checked out with
+ * the rest of the tree, and their git directories stay where they are, without objects and refs.
+ *
+ *   submodules/places     NUL-separated, for each in the tree: N, its path, and whether stripped
+ *   submodules/N/         the refs and packs of its git directory; host/ has its host side's
+ */
+#pragma once
+
+#include "worktree/inspect/tree_scan.h"
+
+/* As archive_prepare, after that has copied the host side. With `plain`, no index needs keeping. */
+int shelve_prepare(const struct view *view, const struct survey *survey, bool plain,
+		   struct error *err);
+/* Delete what that has saved. Can be repeated, and also undoes the last two below. */
+int shelve_drop(const struct workspace *session, struct error *err);
+
+/* As rebuild_commits. */
+int unshelve_commits(const struct workspace *session, struct error *err);
+/* Give each git directory its objects, refs and index again. */
+int unshelve_git_dirs(const struct workspace *session, struct error *err);
+/* Then, with a view of the tree in the archive, bring back the .git files and tracked files. */
+int unshelve_files(const struct view *view, struct error *err);

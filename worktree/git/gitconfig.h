@@ -1,0 +1,38 @@
+/* The host's git settings, and the config that a private git directory gets from them. */
+#pragma once
+
+#include "worktree/git/git.h"
+
+struct git_setting {
+	char *key; /* section and name in lower case, as git lists them */
+	char *value;
+};
+
+struct git_settings {
+	struct git_setting *items;
+	size_t len, cap;
+};
+
+/* Every setting, in the order in which git reads them, includes resolved. */
+int git_settings_read(const struct git *git, struct git_settings *settings, struct error *err);
+/* The value that wins, or NULL. */
+const char *git_settings_get(const struct git_settings *settings, const char *key);
+void git_settings_add(struct git_settings *settings, const char *key, const char *value);
+void git_settings_free(struct git_settings *settings);
+
+/*
+ * False only if the config in a private git directory surely has no key that holds `word`, which
+ * saves asking git. It is read as data.
+ */
+bool gitconfig_may_name(const char *git_dir, const char *word);
+
+/* Append text in double quotes, as git reads it in a config file and in a list of alternates. */
+void gitconfig_quote(struct buf *file, const char *text, size_t len);
+/* Append one setting as it is written in a config file. */
+void gitconfig_format(struct buf *file, const char *key, const char *value);
+
+/* The config for a private git directory: what ordinary work needs, and no secret. Pure. */
+void gitconfig_for_session(const struct git_settings *host, struct buf *file);
+
+/* `url` without a password, token or query. The caller frees. */
+char *gitconfig_public_url(const char *url);

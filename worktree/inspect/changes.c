@@ -1,0 +1,194 @@
+#include "worktree/inspect/changes.h"
+
+#include "base/path.h"
+#include "base/str.h"
+
+#define PLAIN_DIFF "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=dirty"
+
+/* The base branch may have moved on, and the agent may have rebased onto it. */
+static int find_merge_base(const struct view *view, const char *base, struct oid *merge_base,
+			   struct error *err)
+{
+	auto_free char *line = NULL;
+	struct oid now = { 0 };
+	struct oid head;
+
+	oid_parse(merge_base, view->space->base_commit);
+	if (!str_starts(base, "HEAD") &&
+	    !str_eq(base, str_after(view->space->branch, "refs/heads/")))
+		git_resolve(&view->git, base, &now, NULL);
+	if (git_resolve(&view->git, "HEAD", &head, err) < 0)
+		return -1;
+	if (!oid_is_set(&head))
+		return 0;
+	if (git_line(&view->git,
+		     ARGV("merge-base", "HEAD", merge_base->hex, oid_is_set(&now) ? now.hex : NULL),
+		     &line, err) < 0)
+		return -1;
+	if (line)
+		oid_parse(merge_base, line);
+	return 0;
+}
+
+static void count_commits(const struct view *view, struct changes *changes)
+{
+	auto_free char *range = str_format("%s..HEAD", changes->merge_base.hex);
+	auto_free char *line = NULL;
+
+	/* On a branch that has no commit yet, there is no HEAD to count from. */
+	if (git_line(&view->git, ARGV("rev-list", "--count", range, "--"), &line, NULL) == 0 &&
+	    line)
+		str_to_int(line, &changes->commits);
+}
+
+/* One repository: the session's own, whose folder is "", or a submodule. */
+struct comparison {
+	const struct view *view;
+	const char *folder;
+	struct oid from;
+	struct strv untracked; /* below the folder */
+};
+
+static void comparison_free(struct comparison *comparison)
+{
+	strv_free(&comparison->untracked);
+}
+
+static int list_files(struct comparison *comparison, struct changes *changes, struct error *err)
+{
+	const struct git *git = &comparison->view->git;
+	auto_buf tracked = { 0 };
+	auto_buf untracked = { 0 };
+	size_t offset = 0;
+
+	if (git_run(git, err,
+		    .args = ARGV("-c", "diff.autoRefreshIndex=true", "diff", PLAIN_DIFF,
+				 "--name-status", "--no-renames", "-z", comparison->from.hex, "--"),
+		    .out = &tracked) < 0 ||
+	    git_run(git, err, .args = ARGV("ls-files", "--others", "--exclude-standard", "-z"),
+		    .out = &untracked) < 0)
+		return -1;
+	for (const char *letter; (letter = buf_next_record(&tracked, &offset));) {
+		struct change *change = VEC_PUSH(changes);
+
+		change->path = path_join(comparison->folder,
+					 str_or(buf_next_record(&tracked, &offset), "?"));
+		change->kind = *letter == 'A' ? CHANGE_ADDED
+					      : (*letter == 'D' ? CHANGE_DELETED : CHANGE_MODIFIED);
+	}
+	offset = 0;
+	for (const char *path; (path = buf_next_record(&untracked, &offset));) {
+		*VEC_PUSH(changes) =
+			(struct change){ path_join(comparison->folder, path), CHANGE_ADDED };
+		/* With a final slash it is another repository, of which there is no patch. */
+		if (!str_ends(path, "/"))
+			strv_add(&comparison->untracked, path);
+	}
+	return 0;
+}
+
+static int add_diff(const struct comparison *comparison, const char *command, const char *from,
+		    const char *const *env, struct buf *patch, struct error *err)
+{
+	const char *folder = comparison->folder;
+	auto_free char *old = str_format("--src-prefix=a/%s%s", folder, *folder ? "/" : "");
+	auto_free char *new = str_format("--dst-prefix=b/%s%s", folder, *folder ? "/" : "");
+	auto_strv args = { 0 };
+	auto_buf out = { 0 };
+
+	strv_add_all(&args, ARGV(command, PLAIN_DIFF, old, new, "--binary"));
+	/* The lines that tell of a rename take no prefix. */
+	if (*folder)
+		strv_add(&args, "--no-renames");
+	strv_add_all(&args, ARGV(from, "--"));
+	if (git_run(&comparison->view->git, err, .args = strv_argv(&args), .env = env,
+		    .out = &out) < 0)
+		return -1;
+	buf_add(patch, out.data, out.len);
+	return 0;
+}
+
+/* In an index with no cached times, git reads each file and ignores the object that is named. */
+static int patch_untracked(const struct comparison *comparison, struct buf *patch,
+			   struct error *err)
+{
+	const struct view *view = comparison->view;
+	const char *const *env = ARGV(view->scratch_index);
+	auto_free char *empty_tree = NULL;
+	auto_buf entries = { 0 };
+
+	if (git_line(&view->git, ARGV("hash-object", "-t", "tree", "--stdin"), &empty_tree, err) <
+	    0)
+		return -1;
+	VEC_EACH(path, &comparison->untracked) {
+		buf_format(&entries, "100644 %s\t", empty_tree);
+		buf_add_record(&entries, *path);
+	}
+	if (git_run(&view->git, err, .args = ARGV("read-tree", "--empty"), .env = env) < 0 ||
+	    git_run(&view->git, err, .args = ARGV("update-index", "-z", "--index-info"), .env = env,
+		    .input = &entries) < 0)
+		return -1;
+	return add_diff(comparison, "diff-index", empty_tree, env, patch, err);
+}
+
+static int compare(const struct view *view, const char *folder, const struct oid *from,
+		   struct changes *changes, struct buf *patch, struct error *err)
+{
+	AUTO(comparison) comparison = { .view = view, .folder = folder, .from = *from };
+
+	if (list_files(&comparison, changes, err) < 0 ||
+	    (patch && add_diff(&comparison, "diff", from->hex, NULL, patch, err) < 0))
+		return -1;
+	return patch && comparison.untracked.len ? patch_untracked(&comparison, patch, err) : 0;
+}
+
+/* From where the merge base has it or, failing that, from where it began. */
+static int compare_part(const struct view *view, const struct survey *survey,
+			const struct survey_part *part, struct changes *changes, struct buf *patch,
+			struct error *err)
+{
+	struct oid from =
+		submodules_gitlink(&survey->submodules, part->submodule, &changes->merge_base);
+	auto_free char *revision = str_format("%s^{commit}", from.hex);
+	AUTO(view) inner = { 0 };
+
+	view_submodule(view, part->submodule->sides, part->path, &inner);
+	if (!oid_is_set(&from) || git_resolve(&inner.git, revision, &from, NULL) < 0 ||
+	    !oid_is_set(&from))
+		oid_parse(&from, inner.space->base_commit);
+	if (compare(&inner, part->path, &from, changes, patch, err) < 0)
+		return err_wrap(err, "in the submodule '%s'", part->path);
+	return 0;
+}
+
+int changes_list(const struct view *view, const struct survey *survey, const char *base,
+		 struct changes *changes, struct buf *patch, struct error *err)
+{
+	if (find_merge_base(view, base, &changes->merge_base, err) < 0 ||
+	    compare(view, "", &changes->merge_base, changes, patch, err) < 0)
+		return -1;
+	count_commits(view, changes);
+	VEC_EACH(part, &survey->parts)
+		if (compare_part(view, survey, part, changes, patch, err) < 0)
+			return -1;
+	return 0;
+}
+
+const char *change_kind_name(enum change_kind kind)
+{
+	static const char *const names[] = {
+		[CHANGE_ADDED] = "added",
+		[CHANGE_MODIFIED] = "modified",
+		[CHANGE_DELETED] = "deleted",
+	};
+
+	return names[kind];
+}
+
+void changes_free(struct changes *changes)
+{
+	VEC_EACH(change, changes)
+		free(change->path);
+	free(changes->items);
+	*changes = (struct changes){ 0 };
+}

@@ -1,0 +1,31 @@
+/* What a session has changed since it left its base, uncommitted and untracked files included. */
+#pragma once
+
+#include "worktree/inspect/tree_scan.h"
+
+enum change_kind {
+	CHANGE_ADDED,
+	CHANGE_MODIFIED,
+	CHANGE_DELETED,
+};
+
+struct change {
+	char *path;
+	enum change_kind kind;
+};
+
+struct changes {
+	struct oid merge_base;
+	int64_t commits; /* since then */
+	struct change *items;
+	size_t len, cap;
+};
+
+/*
+ * `base` is the name that the session was made from, as the private git directory now has it. The
+ * files in the survey's submodules count too. `patch`, unless NULL, gets what `git apply` takes.
+ */
+int changes_list(const struct view *view, const struct survey *survey, const char *base,
+		 struct changes *changes, struct buf *patch, struct error *err);
+const char *change_kind_name(enum change_kind kind);
+void changes_free(struct changes *changes);

@@ -1,0 +1,291 @@
+#include "worktree/inspect/unsaved.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "base/fs.h"
+#include "base/path.h"
+#include "base/str.h"
+#include "worktree/git/gitconfig.h"
+#include "worktree/git/operation.h"
+#include "worktree/git/refs_direct.h"
+#include "worktree/sync/sync_base.h"
+
+static char *describe_changes(const struct strv *changed)
+{
+	if (changed->len == 1)
+		return str_format("'%s' is not committed", changed->items[0]);
+	return str_format("'%s' and %zu more are not committed", changed->items[0],
+			  changed->len - 1);
+}
+
+/* Our own git overrides these, but the agent's has been working on something else. */
+static int read_redirection(const struct view *view, char **tree, struct error *err)
+{
+	auto_free char *common = path_join(view->place.git_dir, "commondir");
+
+	if (fs_exists(AT_FDCWD, common))
+		return err_set(err, "the private git directory has been pointed at another");
+	if (!gitconfig_may_name(view->place.git_dir, "worktree"))
+		return 0;
+	return git_line(&view->git, ARGV("config", "--get", "core.worktree"), tree, err);
+}
+
+static int check_not_redirected(const struct view *view, struct error *err)
+{
+	auto_free char *tree = NULL;
+
+	if (read_redirection(view, &tree, err) < 0)
+		return -1;
+	if (tree && !str_eq(tree, view->space->tree))
+		return err_set(err, "core.worktree points git at '%s'", tree);
+	return 0;
+}
+
+/* No verdict about the session's tip would cover such a commit. */
+static int check_host_head(const struct workspace *space, const struct oid *head, char **found,
+			   struct error *err)
+{
+	AUTO(agreement) agreed = { 0 };
+
+	if (agreement_load(space, &agreed, err) < 0)
+		return -1;
+	if (!oid_eq(head, &agreed.host.oid) && !oid_eq(head, &agreed.pending))
+		*found = str_dup("the host has committed in the tree, and the session has not "
+				 "taken that in");
+	return 0;
+}
+
+static bool surely_has_nothing_staged(const char *git_dir, const struct oid *head,
+				      const struct survey *survey)
+{
+	AUTO(index) index = { 0 };
+
+	if (!oid_is_set(head) || !oid_eq(head, &survey->head))
+		return false;
+	auto_close int dir = fs_open_dir(AT_FDCWD, git_dir, NULL);
+	return dir >= 0 && index_read(&index, dir, strlen(head->hex) / 2, NULL) == 0 &&
+	       glance_index_makes(&index, &survey->head_tree);
+}
+
+static int check_host_side(const struct workspace *space, const struct survey *survey, char **found,
+			   struct error *err)
+{
+	auto_free char *own_config = path_join(space->link, "config.worktree");
+	const char *operation = operation_in_progress(space->link);
+	AUTO(git_head) head = { 0 };
+	auto_free char *tree = NULL;
+	auto_buf staged = { 0 };
+	AUTO(git) host = { 0 };
+
+	if (operation) {
+		*found = str_format("%s is in progress on the host", operation);
+		return 0;
+	}
+	git_on_host_side(&host, workspace_host_side_refs(space), space->link);
+	if (fs_exists(AT_FDCWD, own_config) &&
+	    git_line(&host, ARGV("config", "--get", "core.worktree"), &tree, err) < 0)
+		return -1;
+	if (tree && !str_eq(tree, space->tree))
+		return err_set(err, "core.worktree points the host's git at '%s'", tree);
+	if (peek_head(&host, space->link, &head, err) < 0)
+		return -1;
+	if (!surely_has_nothing_staged(space->link, &head.oid, survey) &&
+	    git_run(&host, err,
+		    .args = ARGV("diff-index", "--cached", "--name-only", "-z",
+				 "--ignore-submodules=none", "HEAD", "--"),
+		    .out = &staged, .strict = true) < 0)
+		return -1;
+	if (staged.len)
+		*found = str_format("'%s' is staged on the host", staged.data);
+	return *found ? 0 : check_host_head(space, &head.oid, found, err);
+}
+
+/* The commits of the agent's own extra worktrees are the session's, and are saved with them. */
+static int find_unpushed(const struct view *view, const struct submodules *own,
+			 const struct git *git, char **found, struct error *err)
+{
+	auto_free char *common = NULL;
+	auto_buf unpushed = { 0 };
+
+	if (git_line(git, ARGV("rev-parse", "--path-format=absolute", "--git-common-dir"), &common,
+		     err) < 0)
+		return -1;
+	const struct submodule *submodule = submodules_holding(own, str_or(common, ""));
+	if (str_eq(common,
+		   submodule ? submodule->sides->link : strv_get_env(&view->git.env, "GIT_DIR")))
+		return 0;
+	if (git_run(git, err, .args = ARGV("rev-list", "-n1", "--all", "--not", "--remotes"),
+		    .out = &unpushed, .strict = true) < 0)
+		return -1;
+	if (unpushed.len)
+		*found = str_dup("there are commits or stashes that none of its remotes has");
+	return 0;
+}
+
+/* Git names the directory as it is inside the view. */
+static int find_operation(const struct view *view, const struct submodules *own,
+			  const struct git *git, char **found, struct error *err)
+{
+	auto_free char *git_dir = NULL;
+
+	if (git_line(git, ARGV("rev-parse", "--absolute-git-dir"), &git_dir, err) < 0)
+		return -1;
+	const struct submodule *submodule = submodules_holding(own, str_or(git_dir, ""));
+	const char *private_dir = submodule ? submodule->sides->git_dir : view->place.git_dir;
+	const char *in_private =
+		str_after(str_or(git_dir, ""), submodule ? submodule->sides->link
+							 : strv_get_env(&view->git.env, "GIT_DIR"));
+	const char *in_tree = str_after(str_or(git_dir, ""), view->git.cwd);
+	if (!in_private && !in_tree)
+		return err_set(err, "its git directory is outside the session");
+	auto_free char *path = str_format("%s%s", in_private ? private_dir : view->place.tree,
+					  in_private ? in_private : in_tree);
+	const char *operation = operation_in_progress(path);
+	if (operation)
+		*found = str_format("%s is in progress", operation);
+	return 0;
+}
+
+static int find_in_repository(const struct view *view, const struct submodules *own,
+			      const char *path, char **found, struct error *err)
+{
+	auto_close int tree = fs_open_dir(AT_FDCWD, view->place.tree, err);
+	auto_close int top = tree < 0 ? -1 : fs_open_beneath(tree, path, O_DIRECTORY, err);
+	AUTO(tree_status) status = { 0 };
+	AUTO(git) git = { 0 };
+
+	if (top < 0)
+		return -1;
+	view_nested(view, path, &git);
+	if (!fs_exists(top, ".git"))
+		strv_set_env(&git.env, "GIT_DIR", git.cwd);
+	else if (tree_status_read(&git, view->scratch_index, top, &status, err) < 0)
+		return -1;
+	if (status.changed.len)
+		*found = describe_changes(&status.changed);
+	else if (find_operation(view, own, &git, found, err) < 0)
+		return -1;
+	return *found ? 0 : find_unpushed(view, own, &git, found, err);
+}
+
+bool unsaved_is_absent(const struct view *view, const struct git *git, int top)
+{
+	AUTO(tree_status) status = { 0 };
+	auto_free char *found = NULL;
+
+	if (fs_exists(top, ".git") &&
+	    tree_status_read(git, view->scratch_index, top, &status, NULL) < 0)
+		return false;
+	return !status.changed.len &&
+	       find_unpushed(view, &(struct submodules){ 0 }, git, &found, NULL) == 0 && !found;
+}
+
+static char *find_worktree_outside(const struct workspace *space, const char *private_dir)
+{
+	auto_close int git_dir = fs_open_dir(AT_FDCWD, private_dir, NULL);
+	auto_close int dir = fs_open_beneath(git_dir, "worktrees", O_DIRECTORY, NULL);
+	auto_strv names = { 0 };
+
+	if (dir >= 0)
+		fs_list(dir, &names, NULL);
+	VEC_EACH(name, &names) {
+		auto_free char *record = path_join(*name, "gitdir");
+		auto_buf text = { 0 };
+
+		if (fs_read_beneath(dir, record, PATH_MAX, &text, NULL) < 0)
+			continue;
+		const char *inside = str_trim(text.data);
+		bool in_tmp = space->confined && path_within(inside, "/tmp") &&
+			      !path_within(inside, space->dir);
+		auto_free char *path =
+			in_tmp ? path_join(space->tmp, inside + strlen("/tmp")) : str_dup(inside);
+		if (!path_within(inside, space->tree) && fs_exists(AT_FDCWD, path))
+			return path_dirname(inside);
+	}
+	return NULL;
+}
+
+static char *worktree_outside(const struct view *view, const struct survey *survey)
+{
+	char *found = find_worktree_outside(view->space, view->place.git_dir);
+
+	VEC_EACH(submodule, &survey->submodules)
+		SIDE_EACH(side, submodule)
+			if (!found)
+				found = find_worktree_outside(view->space, side->git_dir);
+	return found;
+}
+
+static int check_part_not_redirected(const struct view *view, const struct survey_part *part,
+				     struct error *err)
+{
+	auto_free char *tree = NULL;
+	AUTO(view) inner = { 0 };
+
+	view_submodule(view, part->submodule->sides, part->path, &inner);
+	if (read_redirection(&inner, &tree, err) < 0)
+		return -1;
+	if (tree && !submodule_is_work_tree(part->submodule, part->path, tree))
+		return err_set(err, "core.worktree points git at '%s'", tree);
+	return 0;
+}
+
+/* Its files are part of the survey, which leaves its git directories. */
+static int check_submodule(const struct view *view, const struct survey *survey,
+			   const struct submodule *submodule, char **found, struct error *err)
+{
+	const struct survey_part *part = survey_part_of(survey, submodule);
+	const struct workspace *space = submodule->sides;
+	const char *operation = operation_in_progress(space->git_dir);
+	auto_free char *work = operation ? str_format("%s is in progress", operation) : NULL;
+
+	if ((part && check_part_not_redirected(view, part, err) < 0) ||
+	    (!work && space->linked && submodule_side_exists(&submodule->sides[1]) &&
+	     check_host_side(space, &(struct survey){ 0 }, &work, err) < 0))
+		return err_wrap(err, "in the submodule '%s'", submodule->path);
+	if (work)
+		*found = str_format("in the submodule '%s', %s", submodule->path, work);
+	return 0;
+}
+
+/* One that git cannot read from inside, such as another repository's worktree, may hold anything.
+ */
+static char *check_repository(const struct view *view, const struct submodules *own,
+			      const char *path)
+{
+	auto_error failure = { 0 };
+	auto_free char *found = NULL;
+
+	if (find_in_repository(view, own, path, &found, &failure) < 0)
+		return str_format("the repository at '%s' cannot be shown to be saved: %s", path,
+				  failure.message);
+	return found ? str_format("in the repository at '%s', %s", path, found) : NULL;
+}
+
+int unsaved_find(const struct view *view, const struct survey *survey, char **found,
+		 struct error *err)
+{
+	const char *operation = operation_in_progress(view->place.git_dir);
+	auto_free char *outside = worktree_outside(view, survey);
+
+	if (check_not_redirected(view, err) < 0)
+		return -1;
+	if (operation)
+		*found = str_format("%s is in progress", operation);
+	else if (survey->status.changed.len)
+		*found = describe_changes(&survey->status.changed);
+	else if (survey->stray)
+		*found = str_format("'%s' is not committed", survey->stray);
+	else if (outside)
+		*found = str_format("the agent has another worktree at '%s'", outside);
+	else if (view->space->linked && check_host_side(view->space, survey, found, err) < 0)
+		return -1;
+	VEC_EACH(submodule, &survey->submodules)
+		if (!*found && check_submodule(view, survey, submodule, found, err) < 0)
+			return -1;
+	VEC_EACH(path, &survey->repositories)
+		if (!*found)
+			*found = check_repository(view, &survey->submodules, *path);
+	return view->stalled ? view_explain_stall(view, err) : 0;
+}

@@ -1,0 +1,11 @@
+/* Work that no commit holds: in the tree, in either git directory, or in a repository inside. */
+#pragma once
+
+#include "worktree/inspect/tree_scan.h"
+
+/* Describe the first such work in *found, or leave it NULL. What cannot be checked is a failure. */
+int unsaved_find(const struct view *view, const struct survey *survey, char **found,
+		 struct error *err);
+
+/* Whether another repository, whose top folder is open, is clean and has nothing unpushed. */
+bool unsaved_is_absent(const struct view *view, const struct git *git, int top);

@@ -1,0 +1,153 @@
+#include "worktree/private/copied_refs.h"
+
+#include <unistd.h>
+
+#include "base/path.h"
+#include "base/str.h"
+#include "worktree/git/operation.h"
+#include "worktree/private/pool.h"
+#include "worktree/private/shallow.h"
+
+static bool is_copied(const struct workspace *space, const char *name)
+{
+	static const char *const private_to_host[] = {
+		"refs/stash",    "refs/sessions",  "refs/sandboxes", "refs/bisect",
+		"refs/worktree", "refs/rewritten", "refs/prefetch",
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(private_to_host); i++)
+		if (path_within(name, private_to_host[i]))
+			return false;
+	return !str_eq(name, space->branch);
+}
+
+static void add_copy(struct refs *refs, const struct ref *ref)
+{
+	refs_add(refs, "", ref->name, &ref->oid);
+	refs->items[refs->len - 1].target = str_dup(ref->target);
+}
+
+void copies_select(const struct workspace *space, const struct refs *all, struct refs *refs)
+{
+	VEC_EACH(ref, all)
+		if (is_copied(space, ref->name))
+			add_copy(refs, ref);
+}
+
+int copies_on_host(const struct workspace *space, struct refs *refs, struct error *err)
+{
+	AUTO(git) host = { 0 };
+	AUTO(refs) all = { 0 };
+
+	git_on_host(&host, space->common_dir);
+	if (refs_list(&host, NULL, false, &all, err) < 0)
+		return -1;
+	copies_select(space, &all, refs);
+	return 0;
+}
+
+static char *record_path(const struct workspace *space)
+{
+	return path_join(space->dir, "copied-refs");
+}
+
+int copies_load(const struct workspace *space, struct refs *record, struct error *err)
+{
+	auto_free char *path = record_path(space);
+
+	return refs_load(record, path, err);
+}
+
+int copies_save(const struct workspace *space, const struct refs *record, struct error *err)
+{
+	auto_free char *path = record_path(space);
+
+	return refs_save(record, path, err);
+}
+
+void copies_forget(const struct workspace *space)
+{
+	auto_free char *path = record_path(space);
+
+	unlink(path);
+}
+
+struct advance {
+	const struct snapshot *inside;
+	bool operating; /* a rebase, say, expects its branch to stay where it was */
+	struct refs before, host, after;
+	struct buf deletions, updates;
+};
+
+static void advance_free(struct advance *advance)
+{
+	refs_free(&advance->before);
+	refs_free(&advance->host);
+	refs_free(&advance->after);
+	buf_free(&advance->deletions);
+	buf_free(&advance->updates);
+}
+
+static bool may_move(const struct advance *advance, const char *name)
+{
+	const struct refs *inside = &advance->inside->refs;
+	const struct ref *ref = refs_find(inside, name);
+
+	if (!oid_eq(refs_value(inside, name), refs_value(&advance->before, name)))
+		return false;
+	if (str_eq(name, advance->inside->head.ref) ||
+	    (ref && advance->operating && str_starts(name, "refs/heads/")))
+		return false;
+	return ref ? !ref->target : !refs_clash(inside, name);
+}
+
+static void plan(struct advance *advance)
+{
+	const struct refs *inside = &advance->inside->refs;
+
+	VEC_EACH(ref, &advance->host) {
+		const struct ref *before = refs_find(&advance->before, ref->name);
+		const struct oid *now = refs_value(inside, ref->name);
+
+		if (ref->target || oid_eq(now, &ref->oid)) {
+			add_copy(&advance->after, ref);
+		} else if (may_move(advance, ref->name)) {
+			refs_plan(&advance->updates, ref->name, now, &ref->oid);
+			add_copy(&advance->after, ref);
+		} else if (before) {
+			add_copy(&advance->after, before);
+		}
+	}
+	VEC_EACH(ref, &advance->before)
+		if (!refs_find(&advance->host, ref->name) && may_move(advance, ref->name))
+			refs_plan(&advance->deletions, ref->name, &ref->oid, &(struct oid){ 0 });
+}
+
+int copies_bring_objects(const struct workspace *space, struct error *err)
+{
+	AUTO(oids) ends = { 0 };
+
+	if (shallow_on_host(space, &ends, err) < 0 ||
+	    pool_top_up(space->pool, space->common_dir, err) < 0)
+		return -1;
+	return shallow_follow(space, &ends, err);
+}
+
+int copies_advance(const struct view *view, const struct snapshot *snapshot, struct error *err)
+{
+	const struct workspace *space = view->space;
+	AUTO(advance)
+	advance = { .inside = snapshot, .operating = operation_in_progress(view->place.git_dir) };
+
+	/* Even if no ref moves: the host may have got older, promised or LFS objects. */
+	if (copies_load(space, &advance.before, err) < 0 ||
+	    copies_on_host(space, &advance.host, err) < 0 || copies_bring_objects(space, err) < 0)
+		return -1;
+	plan(&advance);
+	if (refs_commit_unlogged(&view->git, &advance.deletions, err) < 0 ||
+	    refs_commit_unlogged(&view->git, &advance.updates, err) < 0)
+		return -1;
+	return refs_equal(&advance.before, &advance.after)
+		       ? 0
+		       : copies_save(space, &advance.after, err);
+}

@@ -1,0 +1,15 @@
+/* The user's own checkout as a session's tree: its files are the agent's, and its git data is not.
+ */
+#pragma once
+
+#include "worktree/private/workspace.h"
+
+/* Fails unless the tree is still a checkout whose .git leads to space->link. */
+int direct_check(const struct workspace *space, struct error *err);
+
+/*
+ * Grant the tree, with every git directory and .git file in it or behind it read-only and fixed in
+ * place. Where a writable tree cannot be searched for them, that part of it is read-only.
+ */
+void direct_grant(const struct workspace *space, enum sandbox_access tree_access,
+		  struct sandbox_policy *policy);

@@ -1,0 +1,62 @@
+/*
+ * What a session adds to the host's repository: a locked, linked worktree and its branch, or a
+ * clone's remote. The caller keeps others of ours from changing the same repository meanwhile.
+ */
+#pragma once
+
+#include "worktree/git/refs.h"
+#include "worktree/private/workspace.h"
+
+/*
+ * Make the tree's folder with nothing in it but its .git file, and set space->link. A worktree's
+ * HEAD is detached at `commit` or, if that is NULL, on the session's branch, which must exist.
+ * It gets the own settings and sparse patterns of the git directory `like`, unless that is NULL.
+ */
+int link_create(struct workspace *space, const struct oid *commit, const char *like,
+		struct error *err);
+
+/* Get that onto the disk, with the session's refs. Half of a worktree can break git's gc. */
+int link_flush(const struct workspace *space, struct error *err);
+/* The part of that which a publication changes, since git flushes files but not their folders. */
+int link_flush_refs(const struct workspace *space, struct error *err);
+
+/* Undo link_create, but for the tree's folder. Touches only what is proven to be this session's. */
+int link_remove(const struct workspace *space, struct error *err);
+
+/* Where a worktree's git directory lies while it is made or deleted. link_remove clears it. */
+char *link_scratch_path(const struct workspace *space);
+/* What the lock of a session's worktree says. The caller frees both. */
+char *link_lock_reason(const struct workspace *space);
+
+/* Lock the worktree as link_create does, unless it is locked already. */
+int link_lock(const struct workspace *space, struct error *err);
+
+/*
+ * Where the pointers between a worktree and its repository lead, be they relative or not: the git
+ * directory that the tree's .git file names, the tree that a git directory serves, and its common
+ * directory. NULL if there is no such pointer. What it names need not exist. The caller frees.
+ */
+char *link_git_dir_of(const char *tree);
+char *link_tree_of(const char *git_dir);
+char *link_common_dir_of(const char *git_dir);
+
+/*
+ * Whether this text of a .git file leads straight to space->link. `git worktree repair` makes it
+ * relative for a user who prefers that, and both ends have the same paths inside.
+ */
+bool link_is_named_by(const struct workspace *space, const char *dot_git);
+/* Whether the tree's .git file is, to the byte, what link_point_tree writes. */
+bool link_tree_is_pointed(const struct workspace *space);
+/* Write the tree's .git file, and the host-side git directory's pointer back to it. */
+int link_point_tree(const struct workspace *space, struct error *err);
+int link_point_back(const struct workspace *space, struct error *err);
+
+/* Why someone else has locked the worktree, or NULL. The caller frees. */
+char *link_foreign_lock(const struct workspace *space);
+
+/* The worktree in which `branch` is checked out, or NULL. */
+int link_checked_out_at(const struct git *host, const char *branch, char **path, struct error *err);
+
+/* Delete the session's branch if it is at `expected` and not checked out. */
+int link_delete_branch(const struct workspace *space, const struct oid *expected,
+		       struct error *err);

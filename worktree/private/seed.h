@@ -1,0 +1,34 @@
+/* Makes a private git directory from the host's repository. No agent may be running in it. */
+#pragma once
+
+#include "worktree/git/gitconfig.h"
+#include "worktree/git/refs.h"
+#include "worktree/private/workspace.h"
+
+/* All the refs and settings of the host's repository. Start it zeroed. */
+struct seed_source {
+	struct refs refs;
+	struct git_settings settings;
+	const char *git_dir; /* borrowed */
+};
+
+/* `git_dir` is that of the worktree whose own settings and sparse patterns count. */
+int seed_source_read(struct seed_source *source, const char *common_dir, const char *git_dir,
+		     struct error *err);
+void seed_source_free(struct seed_source *source);
+
+/* A whole new one, on the session's branch at its base commit, with no index yet. */
+int seed_git_dir(const struct workspace *space, const struct seed_source *source,
+		 struct error *err);
+
+/*
+ * Give `git_dir` new, empty objects that borrow from the pool, and the host's refs with `own` over
+ * them. Whatever objects and refs it had are deleted.
+ */
+int seed_objects_and_refs(const struct workspace *space, const char *git_dir,
+			  const struct refs *own, struct error *err);
+/* Just delete them. */
+int seed_drop_objects_and_refs(const char *git_dir, struct error *err);
+
+/* Leave a freshly seeded directory with no hooks: neither the host's nor a folder in the tree. */
+int seed_drop_hooks(const struct workspace *space, struct error *err);

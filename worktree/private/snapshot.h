@@ -1,0 +1,23 @@
+/* Every commit that a private git directory holds on to, at one moment. */
+#pragma once
+
+#include "worktree/git/refs.h"
+#include "worktree/private/confined_git.h"
+
+/* Where the host's side of the session's branch shows inside when both sides have moved. */
+#define SNAPSHOT_HOST_PREFIX "refs/remotes/host/"
+
+struct snapshot {
+	struct git_head head;
+	struct refs refs;   /* all of them */
+	struct refs own;    /* all but untouched copies of the host's; always the branch it is on */
+	struct oids stash;  /* newest first */
+	struct oids reflog; /* every commit in any reflog, but see refused.h */
+};
+
+/* Replaces what `snapshot` held. A ref that git cannot read is an error. */
+int snapshot_take(const struct view *view, struct snapshot *snapshot, struct error *err);
+void snapshot_free(struct snapshot *snapshot);
+
+/* Whether it has ever held on to anything but the base commit. */
+bool snapshot_has_commits(const struct workspace *space, const struct snapshot *snapshot);

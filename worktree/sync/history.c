@@ -1,0 +1,144 @@
+#include "worktree/sync/history.h"
+
+#include <string.h>
+
+#include "base/str.h"
+#include "worktree/git/libgit2.h"
+#include "worktree/git/repo.h"
+#include "worktree/sync/transfer.h"
+
+enum {
+	FETCH_TIMEOUT_MS = 120 * 1000
+};
+
+/* False for the forms of repository that libgit2 cannot open or walk. */
+static bool distance_in_process(const char *common_dir, const struct oid *tip,
+				const struct oid *base, struct distance *distance)
+{
+	const struct libgit2 *lib = strlen(tip->hex) == OID_SHA1_HEX ? libgit2_get(NULL) : NULL;
+	git_repository *repo = NULL;
+	git_oid ends[2];
+
+	if (!lib || lib->git_repository_open_bare(&repo, common_dir) < 0)
+		return false;
+	bool done = !lib->git_repository_is_shallow(repo) &&
+		    lib->git_oid_fromstr(&ends[0], tip->hex) == 0 &&
+		    lib->git_oid_fromstr(&ends[1], base->hex) == 0 &&
+		    lib->git_graph_ahead_behind(&distance->ahead, &distance->behind, repo, &ends[0],
+						&ends[1]) == 0;
+	lib->git_repository_free(repo);
+	return done;
+}
+
+int history_distance(const char *common_dir, const struct oid *tip, const struct oid *base,
+		     struct distance *distance, struct error *err)
+{
+	auto_free char *range = str_format("%s...%s", tip->hex, base->hex);
+	auto_free char *line = NULL;
+	AUTO(git) host = { 0 };
+	char *rest = NULL;
+
+	if (distance_in_process(common_dir, tip, base, distance))
+		return 0;
+	git_on_host(&host, common_dir);
+	if (git_line(&host, ARGV("rev-list", "--left-right", "--count", range), &line, err) < 0)
+		return -1;
+	distance->ahead = strtoul(str_or(line, ""), &rest, 10);
+	distance->behind = strtoul(rest, NULL, 10);
+	return 0;
+}
+
+static int has_commit(const struct git *git, const struct oid *oid, bool *yes, struct error *err)
+{
+	auto_free char *peeled = str_format("%s^{commit}", oid->hex);
+	struct oid found;
+
+	if (git_resolve(git, peeled, &found, err) < 0)
+		return -1;
+	*yes = oid_is_set(&found);
+	return 0;
+}
+
+/* Once `head` is here, so are its ancestors: a commit that is absent is not among them. */
+static int contains(const struct git *git, const struct oid *head, const struct oid *commit,
+		    bool *yes, struct error *err)
+{
+	if (has_commit(git, commit, yes, err) < 0)
+		return -1;
+	return *yes ? git_contains(git, head, commit, yes, err) : 0;
+}
+
+static int fetch_and_check(const struct repo *repo, const char *scratch,
+			   const struct remote_head *head, const struct oid *commit, bool *yes,
+			   struct error *err)
+{
+	AUTO(quarantine) quarantine = { 0 };
+	struct git *host = &quarantine.git;
+	bool arrived = false;
+
+	if (quarantine_open(&quarantine, repo->common_dir, scratch, err) < 0)
+		return -1;
+	strv_set_env(&host->env, "GIT_TERMINAL_PROMPT", "0");
+	repo_reach_remotes(repo, host);
+	if (git_run(host, err,
+		    .args = ARGV("-c", "fetch.writeCommitGraph=false", "fetch", "--quiet",
+				 "--no-tags", "--no-prune", "--no-write-fetch-head",
+				 "--no-recurse-submodules", "--refmap=", "--", head->remote,
+				 head->ref),
+		    .timeout_ms = FETCH_TIMEOUT_MS) < 0 ||
+	    has_commit(host, &head->oid, &arrived, err) < 0)
+		return -1;
+	if (!arrived)
+		return err_set(err, "%s of %s does not hold %s", head->ref, head->remote,
+			       head->oid.hex);
+	return contains(host, &head->oid, commit, yes, err);
+}
+
+int history_head_contains(const struct repo *repo, const char *scratch,
+			  const struct remote_head *head, const struct oid *commit, bool *yes,
+			  struct error *err)
+{
+	AUTO(git) host = { 0 };
+	bool here = false;
+
+	*yes = oid_eq(&head->oid, commit);
+	if (*yes)
+		return 0;
+	git_on_host(&host, repo->common_dir);
+	if (has_commit(&host, &head->oid, &here, err) < 0)
+		return -1;
+	if (here)
+		return contains(&host, &head->oid, commit, yes, err);
+	return fetch_and_check(repo, scratch, head, commit, yes, err);
+}
+
+int history_borrow(const struct workspace *space, const struct oid *commit,
+		   const struct quarantine *quarantine, struct error *err)
+{
+	auto_buf revisions = { 0 };
+	AUTO(oids) wants = { 0 };
+	AUTO(oids) base = { 0 };
+	AUTO(view) view = { 0 };
+	auto_buf pack = { 0 };
+	bool here = false;
+
+	if (has_commit(&quarantine->git, commit, &here, err) < 0)
+		return -1;
+	if (here)
+		return 0;
+	oids_add(&wants, commit);
+	oids_parse(&base, space->base_commit);
+	oids_format(&wants, "", &revisions);
+	oids_format(&base, "^", &revisions);
+	if (view_open(&view, space, NULL, SANDBOX_READ, err) < 0 ||
+	    git_run(&view.git, err,
+		    .args = ARGV("pack-objects", "--revs", "--quiet", "--stdout",
+				 "--exclude-promisor-objects"),
+		    .input = &revisions, .out = &pack) < 0)
+		return -1;
+	/* Not --strict, which would demand the promised objects that a tree names. */
+	if (git_run(&quarantine->git, err, .args = ARGV("index-pack", "--fsck-objects", "--stdin"),
+		    .input = &pack) < 0)
+		return -1;
+	return transfer_check(&quarantine->git, &wants, &base, err);
+}
