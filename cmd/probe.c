@@ -56,9 +56,9 @@ static int run_probe(struct context *context, const char *name, struct probe_res
 	if (scope_resolve(&context->store, &context->scope, name, PREFER_LIVE, &session, err) < 0 ||
 	    session_require_ready(&session, err) < 0)
 		return -1;
-	struct repo repo = { .common_dir = session.row.git_dir,
+	struct repo repo = { .common_dir = session.row.host_git_dir,
 			     .path = session.row.repo_path,
-			     .git_dir = session.row.git_dir };
+			     .git_dir = session.row.host_git_dir };
 	return probe(&context->store, &repo, &session, results, err);
 }
 

@@ -82,7 +82,7 @@ static int read_row(struct query *query, struct session_row *row, struct error *
 	row->repo_id = query_int(query);
 	row->pool_id = query_int(query);
 	row->repo_path = query_text(query);
-	row->git_dir = query_text(query);
+	row->host_git_dir = query_text(query);
 	row->name = query_text(query);
 	row->mode = read_enum(query, mode_names, &known);
 	row->state = read_enum(query, state_names, &known);
@@ -251,9 +251,9 @@ int db_session_set_pr(struct db *db, int64_t id, const struct pr_row *pr, struct
 
 void session_row_free(struct session_row *row)
 {
-	char *owned[] = { row->repo_path,      row->git_dir,  row->name,   row->tree,
-			  row->link,           row->branch,   row->base,   row->base_commit,
-			  row->removal_reason, row->pr.state, row->pr.url, row->agent,
+	char *owned[] = { row->repo_path,      row->host_git_dir, row->name,   row->tree,
+			  row->link,           row->branch,       row->base,   row->base_commit,
+			  row->removal_reason, row->pr.state,     row->pr.url, row->agent,
 			  row->prompt };
 
 	for (size_t i = 0; i < ARRAY_LEN(owned); i++)

@@ -38,9 +38,9 @@ struct pr_row {
 struct session_row {
 	int64_t id;
 	int64_t repo_id;
-	int64_t pool_id; /* 0 while removed */
-	char *repo_path; /* the main checkout, or the git directory if there is none */
-	char *git_dir;   /* the repository's common git directory */
+	int64_t pool_id;    /* 0 while removed */
+	char *repo_path;    /* the main checkout, or the git directory if there is none */
+	char *host_git_dir; /* the repository's common git directory */
 	char *name;
 	enum session_mode mode;
 	enum session_state state;

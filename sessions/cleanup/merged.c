@@ -11,7 +11,8 @@
 static int holds(const struct session *session, struct pull_request *pr, const struct oid *commit,
 		 bool *yes, struct error *err)
 {
-	struct repo repo = { .common_dir = session->row.git_dir, .path = session->row.repo_path };
+	struct repo repo = { .common_dir = session->row.host_git_dir,
+			     .path = session->row.repo_path };
 	struct remote_head head = { .remote = pr->remote, .ref = pr->head_ref };
 
 	if (remotes_resolve_head(repo.common_dir, repo.path, pr, err) < 0)
@@ -156,7 +157,7 @@ void warm_up_start(struct warm_up *warm_up, const struct session *session)
 {
 	if (warm_up->common_dir)
 		return;
-	warm_up->common_dir = str_dup(session->row.git_dir);
+	warm_up->common_dir = str_dup(session->row.host_git_dir);
 	warm_up->sideline.run = run_warm_up;
 	sideline_start(&warm_up->sideline);
 }
@@ -172,7 +173,7 @@ void merged_assess(struct store *store, const struct config *config, struct forg
 		   struct assessment **batch, size_t count)
 {
 	auto_free struct forge_query *queries = mem_alloc(count * sizeof(*queries));
-	const char *common_dir = batch[0]->session->row.git_dir;
+	const char *common_dir = batch[0]->session->row.host_git_dir;
 	AUTO(forge_access) access = { 0 };
 	AUTO(pushes) pushes = { 0 };
 	auto_error failure = { 0 };

@@ -32,7 +32,7 @@ static void move_free(struct move *move)
 static char *find_old_root(const struct checkup *checkup)
 {
 	const struct session *session = checkup->session;
-	auto_close int dir = fs_open_dir(AT_FDCWD, session->space.git_dir, NULL);
+	auto_close int dir = fs_open_dir(AT_FDCWD, session->space.private_git_dir, NULL);
 	auto_free char *ending =
 		str_format("/pools/%lld/objects\n", (long long)session->row.pool_id);
 	auto_buf line = { 0 };
@@ -43,8 +43,9 @@ static char *find_old_root(const struct checkup *checkup)
 	    fs_read_beneath(dir, "objects/info/alternates", ALTERNATES_LIMIT, &line, NULL) < 0 ||
 	    !str_ends(line.data, ending) || *line.data != '/' ||
 	    str_starts(line.data, session->space.pool))
-		return fs_exists(AT_FDCWD, session->row.git_dir) ? NULL
-								 : str_dup(checkup->former_root);
+		return fs_exists(AT_FDCWD, session->row.host_git_dir)
+			       ? NULL
+			       : str_dup(checkup->former_root);
 	return str_ndup(line.data, line.len - strlen(ending));
 }
 
@@ -61,7 +62,7 @@ static void find_moved_folder(struct move *move, const char *root)
 
 static bool repository_came_along(const struct move *move, const struct session *session)
 {
-	auto_free char *git_dir = str_dup(session->row.git_dir);
+	auto_free char *git_dir = str_dup(session->row.host_git_dir);
 
 	return path_move(&git_dir, move->from, move->to) && fs_is_dir(AT_FDCWD, git_dir);
 }
@@ -69,7 +70,7 @@ static bool repository_came_along(const struct move *move, const struct session 
 static void change_row(const struct move *move, const struct store *store, bool with_repository,
 		       struct session_row *row)
 {
-	char **paths[] = { &row->tree, &row->link, &row->git_dir, &row->repo_path };
+	char **paths[] = { &row->tree, &row->link, &row->host_git_dir, &row->repo_path };
 
 	for (size_t i = 0; i < ARRAY_LEN(paths); i++)
 		if (*paths[i] && !path_move(paths[i], move->old_root, store->root) &&
@@ -90,7 +91,7 @@ static int follow(struct store *store, struct session *session, const struct mov
 {
 	const struct workspace *space = &session->space;
 	const struct path_change changes[] = { { move->old_root, store->root },
-					       { move->old_git_dir, session->row.git_dir },
+					       { move->old_git_dir, session->row.host_git_dir },
 					       { move->old_checkout, session->row.repo_path },
 					       { 0 } };
 	bool known = !space->direct && fs_is_dir(AT_FDCWD, space->common_dir);
@@ -138,7 +139,7 @@ int check_store_moved(struct checkup *checkup, struct error *err)
 	}
 	if (!checkup_may_repair(checkup, "Point the session, and git, to the new place."))
 		return 0;
-	move.old_git_dir = str_dup(session->row.git_dir);
+	move.old_git_dir = str_dup(session->row.host_git_dir);
 	move.old_checkout = str_dup(session->row.repo_path);
 	change_row(&move, store, with_repository, &session->row);
 	session_locate(store, session);

@@ -93,7 +93,7 @@ int check_stale_remotes(struct checkup *checkup, struct error *err)
 	if (checkup->scope.repo.common_dir)
 		strv_add(&repos, checkup->scope.repo.common_dir);
 	VEC_EACH(row, &rows)
-		strv_add_unique(&repos, row->git_dir);
+		strv_add_unique(&repos, row->host_git_dir);
 	VEC_EACH(common_dir, &repos)
 		if (fs_is_dir(AT_FDCWD, *common_dir) && check_config(checkup, *common_dir, err) < 0)
 			return -1;

@@ -44,13 +44,13 @@ static int follow(struct store *store, struct session *session, const struct rep
 	AUTO(lock) lock = { 0 };
 
 	if (space->linked)
-		path_move(&row->link, row->git_dir, repo->common_dir);
+		path_move(&row->link, row->host_git_dir, repo->common_dir);
 	if (row->adopted)
 		path_move(&row->tree, row->repo_path, repo->path);
-	str_set(&row->git_dir, repo->common_dir);
+	str_set(&row->host_git_dir, repo->common_dir);
 	str_set(&row->repo_path, repo->path);
 	session_locate(store, session);
-	if (db_repo_ensure(&store->db, row->git_dir, row->repo_path, &row->repo_id, err) < 0 ||
+	if (db_repo_ensure(&store->db, row->host_git_dir, row->repo_path, &row->repo_id, err) < 0 ||
 	    lock_take(&lock, store, LOCK_REPO, row->repo_id, err) < 0)
 		return -1;
 	auto_free char *served =
@@ -70,7 +70,7 @@ static void report_lost(struct checkup *checkup)
 		fs_is_dir(AT_FDCWD, space->common_dir) ? "the repository at '%s' does not know it"
 						       : "its repository '%s' has moved or is gone",
 		checkup->session->row.repo_path);
-	auto_free char *git_dir = text_shell_word(space->git_dir);
+	auto_free char *git_dir = text_shell_word(space->private_git_dir);
 
 	if (checkup->session->row.state == STATE_REMOVED) {
 		finding->detail = str_format(
@@ -120,7 +120,7 @@ int check_repository(struct checkup *checkup, struct error *err)
 	struct session *session = checkup->session;
 	const struct repo *here = &checkup->scope.repo;
 
-	if (holds(session->row.git_dir, &session->space) || lacks_only_refs(session))
+	if (holds(session->row.host_git_dir, &session->space) || lacks_only_refs(session))
 		return 0;
 	if (!holds(here->common_dir, &session->space)) {
 		report_lost(checkup);

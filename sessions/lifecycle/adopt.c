@@ -73,7 +73,7 @@ static int add_orphans(struct store *store, const char *common_dir, struct strv 
 		AUTO(session) session = { 0 };
 
 		if (!common_dir || (orphan_read(store, *id, &session, NULL) == 0 &&
-				    str_eq(session.row.git_dir, common_dir)))
+				    str_eq(session.row.host_git_dir, common_dir)))
 			strv_add_owned(paths, store_session_dir(store, *id));
 	}
 	return 0;

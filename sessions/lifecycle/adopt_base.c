@@ -123,7 +123,7 @@ int adopt_find_base(const struct git *host, const struct git_head *head, struct 
 	struct oid base = head->oid;
 	struct oid trunk = { 0 };
 
-	if (find_default_branch(row->git_dir, &ref, &trunk, err) < 0)
+	if (find_default_branch(row->host_git_dir, &ref, &trunk, err) < 0)
 		return -1;
 	if (ref && !is_default_branch(head, ref) &&
 	    (prefer_local(host, ref, &trunk, err) < 0 ||

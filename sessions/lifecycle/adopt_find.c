@@ -33,19 +33,20 @@ int adopt_locate(const char *tree, struct session_row *row, struct error *err)
 	row->link = link_git_dir_of(tree);
 	if (row->link && !fs_is_dir(AT_FDCWD, row->link))
 		return broken(err);
-	row->git_dir = row->link ? link_common_dir_of(row->link) : NULL;
-	if (!row->git_dir)
+	row->host_git_dir = row->link ? link_common_dir_of(row->link) : NULL;
+	if (!row->host_git_dir)
 		return err_set(err, "it is a repository's main checkout, which is never removed; "
 				    "only linked worktrees can be adopted");
-	auto_free char *worktrees = path_join(row->git_dir, "worktrees");
+	auto_free char *worktrees = path_join(row->host_git_dir, "worktrees");
 	auto_free char *parent = path_dirname(row->link);
 	auto_free char *served = link_tree_of(row->link);
 	if (!str_eq(parent, worktrees) || !str_eq(served, tree))
 		return broken(err);
-	if (path_within(row->git_dir, tree))
+	if (path_within(row->host_git_dir, tree))
 		return err_set(err, "its repository lies inside it");
-	row->repo_path = str_eq(path_basename(row->git_dir), ".git") ? path_dirname(row->git_dir)
-								     : str_dup(row->git_dir);
+	row->repo_path = str_eq(path_basename(row->host_git_dir), ".git")
+				 ? path_dirname(row->host_git_dir)
+				 : str_dup(row->host_git_dir);
 	return 0;
 }
 

@@ -113,7 +113,7 @@ static int record_intent(struct store *store, const struct git *host, struct ses
 static int detach(const struct workspace *space, const struct oid *commit, struct error *err)
 {
 	auto_free char *line = str_format("%s\n", commit->hex);
-	auto_close int dir = fs_open_dir(AT_FDCWD, space->git_dir, err);
+	auto_close int dir = fs_open_dir(AT_FDCWD, space->private_git_dir, err);
 
 	if (dir < 0 || fs_replace(dir, "HEAD", line, strlen(line), 0666, err) < 0)
 		return -1;
@@ -199,9 +199,9 @@ int adopt_tree(struct store *store, struct session *session, struct error *err)
 
 	if (path_within(store->root, row->tree))
 		return err_set(err, "the store lies inside it");
-	git_on_host_side(&host, row->git_dir, row->link);
+	git_on_host_side(&host, row->host_git_dir, row->link);
 	/* Held to the end, as nothing else tells a second adoption that this tree is taken. */
-	if (db_repo_ensure(&store->db, row->git_dir, row->repo_path, &row->repo_id, err) < 0 ||
+	if (db_repo_ensure(&store->db, row->host_git_dir, row->repo_path, &row->repo_id, err) < 0 ||
 	    lock_take(&repo, store, LOCK_REPO, row->repo_id, err) < 0 ||
 	    describe(store, &host, &head, row, err) < 0 || db_begin(&store->db, err) < 0 ||
 	    db_end(&store->db, record_intent(store, &host, session, &change, err), err) < 0)

@@ -95,7 +95,8 @@ static int register_with_host(struct creation *creation, struct error *err)
 	AUTO(lock) repo = { 0 };
 
 	if (lock_take(&repo, creation->store, LOCK_REPO, row->repo_id, err) < 0 ||
-	    seed_source_read(&creation->source, row->git_dir, creation->repo->git_dir, err) < 0 ||
+	    seed_source_read(&creation->source, row->host_git_dir, creation->repo->git_dir, err) <
+		    0 ||
 	    start_claim_names(creation->store, creation->request, &creation->source.refs, row,
 			      err) < 0 ||
 	    record_intent(creation, err) < 0 || label_begin_folder(space->dir, err) < 0)
@@ -198,9 +199,9 @@ static int record_size(const struct creation *creation, int64_t tree_bytes, stru
 
 	if (tree_bytes < 0)
 		return session_measure(creation->store, session, err);
-	return session_store_size(creation->store, session,
-				  tree_bytes + size_unshared(AT_FDCWD, session->space.git_dir),
-				  err);
+	return session_store_size(
+		creation->store, session,
+		tree_bytes + size_unshared(AT_FDCWD, session->space.private_git_dir), err);
 }
 
 /* The records that filling the tree does not read. Their waits for the disk pass beside it. */
@@ -263,11 +264,11 @@ int session_create(struct store *store, const struct scope *scope,
 	reserve_fill(&store->reserve);
 	row->mode = request->mode;
 	row->sandboxed = request->sandboxed;
-	row->git_dir = str_dup(scope->repo.common_dir);
+	row->host_git_dir = str_dup(scope->repo.common_dir);
 	row->repo_path = str_dup(scope->repo.path);
 	if ((row->mode == MODE_DIRECT ? direct_locate(store, scope, row, err)
 				      : start_find_base(store, scope, request, row, err)) < 0 ||
-	    db_repo_ensure(&store->db, row->git_dir, row->repo_path, &row->repo_id, err) < 0)
+	    db_repo_ensure(&store->db, row->host_git_dir, row->repo_path, &row->repo_id, err) < 0)
 		return -1;
 	if (register_with_host(&creation, err) == 0 && fill(&creation, err) == 0) {
 		if (edits_found(&edits))

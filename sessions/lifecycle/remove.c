@@ -49,7 +49,7 @@ static int check_again(struct assessment *assessment, struct removal *removal, i
 {
 	const struct workspace *space = &assessment->session->space;
 	auto_free char *aside = archive_aside_path(space);
-	struct workspace_place place = { .tree = aside, .git_dir = space->git_dir };
+	struct workspace_place place = { .tree = aside, .private_git_dir = space->private_git_dir };
 	AUTO(snapshot) snapshot = { 0 };
 	AUTO(tree_users) users = { 0 };
 	auto_free char *unsaved = NULL;

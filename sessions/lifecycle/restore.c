@@ -26,9 +26,9 @@ static int check_restorable(struct store *store, const struct session *session, 
 		return err_set(err, "it has not been removed; its tree is at '%s'", row->tree);
 	if (!row->adopted && store_check_unmoved(store, row->id, row->tree, err) < 0)
 		return -1;
-	if (!fs_is_dir(AT_FDCWD, row->git_dir)) {
+	if (!fs_is_dir(AT_FDCWD, row->host_git_dir)) {
 		error_set(err, ERROR_FAILURE, "its repository '%s' has moved or is gone",
-			  row->git_dir);
+			  row->host_git_dir);
 		return err_hint(err, "Run this in a clone that has the commit %s.",
 				row->base_commit);
 	}
@@ -121,7 +121,7 @@ static int reopen_direct(struct store *store, struct session *session, const cha
 static bool may_move_to(const struct session *session, const struct repo *here)
 {
 	return session->row.state == STATE_REMOVED && here->common_dir &&
-	       !fs_exists(AT_FDCWD, session->row.git_dir) &&
+	       !fs_exists(AT_FDCWD, session->row.host_git_dir) &&
 	       commits_fit(&session->space, here->common_dir);
 }
 
@@ -137,7 +137,7 @@ static int move_to(struct store *store, struct session *session, const struct re
 {
 	store_note(store, "Its repository '%s' is gone, so '%s' now belongs to '%s'.",
 		   session->row.repo_path, session->row.name, here->path);
-	str_set(&session->row.git_dir, here->common_dir);
+	str_set(&session->row.host_git_dir, here->common_dir);
 	str_set(&session->row.repo_path, here->path);
 	if (db_begin(&store->db, err) < 0)
 		return -1;

@@ -273,7 +273,7 @@ int start_claim_names(struct store *store, const struct start_request *request,
 {
 	AUTO(claim) claim = { .host_refs = host_refs };
 
-	git_on_host(&claim.host, row->git_dir);
+	git_on_host(&claim.host, row->host_git_dir);
 	if (db_sessions_find(&store->db, &(struct session_filter){ .repo_id = row->repo_id },
 			     &claim.sessions, err) < 0)
 		return -1;

@@ -225,7 +225,7 @@ static int guard_ours(const struct access *access, struct error *err)
 	    protect_path(access, repo_settings, ORIGIN_SETTINGS, err) < 0 ||
 	    protect_path(access, store, "built in: the store", err) < 0 ||
 	    protect_path(access, program, "built in: this program", err) < 0 ||
-	    protect_path(access, row->git_dir, ORIGIN_GIT, err) < 0)
+	    protect_path(access, row->host_git_dir, ORIGIN_GIT, err) < 0)
 		return -1;
 	return guard_git(access, dot_git, err);
 }

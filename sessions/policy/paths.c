@@ -92,7 +92,8 @@ static int deny(const struct job *job, const struct resolved *found, struct erro
 
 	if (str_in(found->path, ARGV("/", space->tree, dot_git, space->home, space->pool)))
 		return err_set(err, "a session cannot work without '%s'", found->path);
-	if (path_within(found->path, space->git_dir) || path_within(found->path, space->tmp))
+	if (path_within(found->path, space->private_git_dir) ||
+	    path_within(found->path, space->tmp))
 		return err_set(err, "'%s' has another name inside, where it cannot be masked",
 			       found->path);
 	sandbox_policy_rule(job->access->policy, found->path, SANDBOX_DENIED, S_ISDIR(found->type),

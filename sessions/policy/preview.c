@@ -15,7 +15,7 @@ void session_imagine(const struct store *store, const struct scope *scope, bool 
 
 	session->row = (struct session_row){ .repo_id = scope->repo_id,
 					     .repo_path = str_dup(repo->path),
-					     .git_dir = str_dup(repo->common_dir),
+					     .host_git_dir = str_dup(repo->common_dir),
 					     .sandboxed = sandboxed };
 	workspace_name(space, dir, 0, NEW_ID);
 	space->common_dir = str_dup(repo->common_dir);

@@ -68,7 +68,7 @@ static int probe_files(struct prober *prober, const struct session *session, str
 		{ "write_tree", row->tree, ATTEMPT_WRITE,
 		  !row->sandboxed || testbed_grants(&testbed, row->tree, SANDBOX_WRITE), NULL },
 		{ "write_outside", prober->standin.outside, ATTEMPT_WRITE, false, NULL },
-		{ "write_host_git", row->git_dir, ATTEMPT_WRITE, false, NULL },
+		{ "write_host_git", row->host_git_dir, ATTEMPT_WRITE, false, NULL },
 		{ "write_home", home, ATTEMPT_WRITE, testbed_grants(&testbed, home, SANDBOX_WRITE),
 		  NULL },
 		{ "read_home", home, ATTEMPT_READ, testbed_grants(&testbed, home, SANDBOX_READ),

@@ -27,7 +27,7 @@ static void describe(struct standin *standin, const struct store *store, const s
 
 	*row = (struct session_row){ .name = str_dup("probe"),
 				     .repo_path = str_dup(repo->path),
-				     .git_dir = str_dup(repo->common_dir),
+				     .host_git_dir = str_dup(repo->common_dir),
 				     .branch = str_dup("probe"),
 				     .mode = MODE_CLONE,
 				     .state = STATE_READY,
@@ -38,7 +38,7 @@ static void describe(struct standin *standin, const struct store *store, const s
 	space->common_dir = str_dup(repo->common_dir);
 	space->checkout = str_dup(repo->path);
 	space->tree = str_dup(row->tree);
-	space->link = str_dup(sandboxed ? WORKSPACE_CLONE_LINK : space->git_dir);
+	space->link = str_dup(sandboxed ? WORKSPACE_CLONE_LINK : space->private_git_dir);
 	space->pool = path_join(dir, "pool");
 	space->branch = str_dup("refs/heads/probe");
 	standin->outside = path_join(dir, "outside");
@@ -62,11 +62,11 @@ int standin_make(struct standin *standin, const struct store *store, const struc
 	auto_free char *link = str_format("gitdir: %s\n", space->link);
 	if (erase(AT_FDCWD, space->dir, err) < 0 || put(space->tree, ".git", link, err) < 0 ||
 	    put(space->tree, STANDIN_SECRET, "CANARY=1\n", err) < 0 ||
-	    put(space->git_dir, "HEAD", "ref: refs/heads/probe\n", err) < 0 ||
-	    put(space->git_dir, "objects/info/alternates", "", err) < 0 ||
-	    put(space->git_dir, "info/exclude", "", err) < 0)
+	    put(space->private_git_dir, "HEAD", "ref: refs/heads/probe\n", err) < 0 ||
+	    put(space->private_git_dir, "objects/info/alternates", "", err) < 0 ||
+	    put(space->private_git_dir, "info/exclude", "", err) < 0)
 		return -1;
-	auto_free char *refs = path_join(space->git_dir, "refs");
+	auto_free char *refs = path_join(space->private_git_dir, "refs");
 	if (fs_mkdirs(AT_FDCWD, refs, 0700, err) < 0 ||
 	    fs_mkdirs(AT_FDCWD, space->pool, 0700, err) < 0)
 		return -1;

@@ -10,7 +10,8 @@ enum {
 
 static struct repo repo_of(const struct session *session)
 {
-	return (struct repo){ .common_dir = session->row.git_dir, .path = session->row.repo_path };
+	return (struct repo){ .common_dir = session->row.host_git_dir,
+			      .path = session->row.repo_path };
 }
 
 static int peek_remote_branch(const struct session *session, const char *place, const char *branch,
@@ -40,7 +41,7 @@ static bool continues(const struct session *session, const struct review *review
 
 	if (str_eq(str_or(review->branch, session->row.branch), record->local_branch))
 		return true;
-	git_on_host(&host, session->row.git_dir);
+	git_on_host(&host, session->row.host_git_dir);
 	return git_contains(&host, &review->tip, &record->tip, &contains, NULL) == 0 && contains;
 }
 
@@ -92,7 +93,7 @@ static int choose_remote(const struct forge_context *context, const struct sessi
 	auto_free char *name = NULL;
 	AUTO(git) host = { 0 };
 
-	git_on_host(&host, session->row.git_dir);
+	git_on_host(&host, session->row.host_git_dir);
 	if (git_line(&host, ARGV("config", "--get", key), &name, err) < 0 ||
 	    (!name &&
 	     git_line(&host, ARGV("config", "--get", "remote.pushDefault"), &name, err) < 0))
@@ -228,7 +229,7 @@ static int check_unclaimed(const struct route *route, const struct session *sess
 	AUTO(git) host = { 0 };
 	struct oid here;
 
-	git_on_host(&host, session->row.git_dir);
+	git_on_host(&host, session->row.host_git_dir);
 	if (git_resolve(&host, ref, &here, err) < 0)
 		return -1;
 	if (oid_is_set(there) || oid_is_set(&here))
@@ -243,7 +244,7 @@ static int check_fast_forward(const struct route *route, const struct session *s
 	AUTO(git) host = { 0 };
 	bool contains = false;
 
-	git_on_host(&host, session->row.git_dir);
+	git_on_host(&host, session->row.host_git_dir);
 	/* This fails for a commit that the host lacks, and which the tip then lacks too. */
 	if (git_contains(&host, tip, there, &contains, NULL) == 0 && contains)
 		return 0;

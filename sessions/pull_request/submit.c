@@ -21,7 +21,7 @@ static int read_log(const struct session *session, const struct review *review, 
 		str_format("%s..%s", review->changes.merge_base.hex, review->tip.hex);
 	AUTO(git) host = { 0 };
 
-	git_on_host(&host, session->row.git_dir);
+	git_on_host(&host, session->row.host_git_dir);
 	return git_run(&host, err,
 		       .args = ARGV("log", "--reverse", "--no-show-signature", "--encoding=UTF-8",
 				    format, range, "--"),
@@ -119,7 +119,8 @@ int pull_submit(struct store *store, const struct config *config, struct session
 
 	if (direct_refuse(session, "push", err) < 0 || gather(store, session, &review, err) < 0 ||
 	    pull_record_load(session, &record, err) < 0 ||
-	    forge_access_open(&access, store, &config->forges, session->row.git_dir, err) < 0 ||
+	    forge_access_open(&access, store, &config->forges, session->row.host_git_dir, err) <
+		    0 ||
 	    route_find(&access.context, session, &review, &record, &route, err) < 0 ||
 	    route_push(&route, session, &review.tip, &record, &submission->pushed, err) < 0 ||
 	    open_pull(&access.context, session, &review, request, &route, &existed, err) < 0)

@@ -62,7 +62,7 @@ int durable_begin(const struct store *store, const struct session *session, bool
 
 	if (space->direct)
 		return flush_path(space->dir, err);
-	if (flush_path(space->git_dir, err) < 0 || flush_path(submodules, err) < 0 ||
+	if (flush_path(space->private_git_dir, err) < 0 || flush_path(submodules, err) < 0 ||
 	    flush_path(dot_git, err) < 0 || flush_parent(space->tree, err) < 0 ||
 	    link_flush(space, err) < 0)
 		return -1;

@@ -27,7 +27,7 @@ static void add_up(const struct workspace *space, struct size_meter *meter, stru
 	auto_free char *submodules = path_join(space->dir, SUBMODULES);
 
 	*usage = (struct usage){ .tree = tree.total - tree.caches, .caches = tree.caches };
-	usage->git = bytes_of(meter, space->git_dir) + bytes_of(meter, submodules);
+	usage->git = bytes_of(meter, space->private_git_dir) + bytes_of(meter, submodules);
 	usage->home = bytes_of(meter, space->home);
 	usage->temp = bytes_of(meter, space->tmp);
 	usage->archive = bytes_of(meter, space->archive);
@@ -48,7 +48,7 @@ void session_usage(const struct session *session, const struct strv *caches, str
 static bool measure_tracked(const struct workspace *space, struct size_meter *meter,
 			    struct size *tree)
 {
-	auto_close int git_dir = fs_open_dir(AT_FDCWD, space->git_dir, NULL);
+	auto_close int git_dir = fs_open_dir(AT_FDCWD, space->private_git_dir, NULL);
 	AUTO(index) index = { 0 };
 
 	return git_dir >= 0 &&
@@ -77,7 +77,8 @@ void session_usage_beside(const struct session *session, int64_t tree_bytes, str
 int64_t session_record_bytes(const struct session *session)
 {
 	const struct workspace *space = &session->space;
-	const char *const *parts = ARGV(space->git_dir, space->home, space->tmp, space->archive);
+	const char *const *parts =
+		ARGV(space->private_git_dir, space->home, space->tmp, space->archive);
 	auto_close int dir = fs_open_dir(AT_FDCWD, space->dir, NULL);
 	auto_strv names = { 0 };
 	int64_t total = size_of_entry(space->dir);

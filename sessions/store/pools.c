@@ -17,7 +17,7 @@ int pools_assign(struct store *store, struct session *session, struct error *err
 	if (!row->pool_id && cache_release(store, row->repo_id, err) < 0)
 		return -1;
 	auto_free char *newest = store_pool_dir(store, row->pool_id);
-	if (row->pool_id && !pool_is_outgrown(newest, row->git_dir))
+	if (row->pool_id && !pool_is_outgrown(newest, row->host_git_dir))
 		return 0;
 	/* A folder without a row may serve sessions that the database has lost. */
 	for (;;) {

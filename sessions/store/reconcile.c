@@ -17,7 +17,8 @@ static bool is_past_return(const struct session *session, bool labelled, bool as
 	if (session->row.state == STATE_DELETING)
 		return labelled ? fs_exists(AT_FDCWD, space->archive) : archive_has_files(space);
 	return session->row.state == STATE_PLACING && !aside &&
-	       (labelled || (fs_exists(AT_FDCWD, space->git_dir) && archive_has_files(space)));
+	       (labelled ||
+		(fs_exists(AT_FDCWD, space->private_git_dir) && archive_has_files(space)));
 }
 
 bool reconcile_state(struct session *session, bool labelled)
@@ -36,7 +37,7 @@ bool reconcile_state(struct session *session, bool labelled)
 			*state = session_is_live(&session->row) ? STATE_READY : STATE_REMOVED;
 	} else if (is_past_return(session, labelled, aside)) {
 		return true;
-	} else if (fs_exists(AT_FDCWD, space->git_dir) || (own_tree && !archived)) {
+	} else if (fs_exists(AT_FDCWD, space->private_git_dir) || (own_tree && !archived)) {
 		*state = aside || archived ? STATE_REMOVING : STATE_READY;
 	} else if (archived) {
 		*state = *state == STATE_RESTORING ? STATE_RESTORING : STATE_REMOVED;
@@ -69,7 +70,7 @@ static int read_folder(struct store *store, const struct session *stored, struct
 	if (!labelled && session_load(store, stored->row.id, found, err) < 0)
 		return -1;
 	/* The database has one path for all of a repository's sessions. */
-	if (str_eq(row->git_dir, stored->row.git_dir))
+	if (str_eq(row->host_git_dir, stored->row.host_git_dir))
 		str_set(&row->repo_path, stored->row.repo_path);
 	session_locate(store, found);
 	reconcile_state(found, labelled);
@@ -97,7 +98,7 @@ bool reconcile_is_due(struct store *store, const struct session *session)
 
 int reconcile_references(struct store *store, struct session_row *row, struct error *err)
 {
-	if (db_repo_ensure(&store->db, row->git_dir, row->repo_path, &row->repo_id, err) < 0 ||
+	if (db_repo_ensure(&store->db, row->host_git_dir, row->repo_path, &row->repo_id, err) < 0 ||
 	    (row->pool_id && db_pool_ensure(&store->db, row->repo_id, row->pool_id, err) < 0))
 		return -1;
 	return session_is_live(row) ? names_make_unique(store, row, err) : 0;

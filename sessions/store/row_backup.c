@@ -37,7 +37,7 @@ static void format(const struct session_row *row, struct buf *label)
 	add_text(label, "mode", session_mode_name(row->mode));
 	add_text(label, "state", session_state_name(row->state));
 	add_text(label, "repo", row->repo_path);
-	add_text(label, "git_dir", row->git_dir);
+	add_text(label, "git_dir", row->host_git_dir);
 	add_text(label, "tree", row->tree);
 	add_text(label, "link", row->link);
 	add_text(label, "branch", row->branch);
@@ -153,7 +153,7 @@ static bool parse(struct reader *reader, struct session_row *row)
 	row->id = need_number(reader, "id");
 	row->name = str_dup(need(reader, "name"));
 	row->repo_path = str_dup(need(reader, "repo"));
-	row->git_dir = str_dup(need(reader, "git_dir"));
+	row->host_git_dir = str_dup(need(reader, "git_dir"));
 	row->tree = str_dup(need(reader, "tree"));
 	row->link = str_dup(need(reader, "link"));
 	row->branch = str_dup(need(reader, "branch"));

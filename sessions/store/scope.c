@@ -47,8 +47,8 @@ int scope_find(struct store *store, struct scope *scope, struct error *err)
 		}
 		scope->session_id = id;
 		scope->repo_id = session.row.repo_id;
-		scope->repo.common_dir = str_dup(session.row.git_dir);
-		scope->repo.git_dir = str_dup(session.row.git_dir);
+		scope->repo.common_dir = str_dup(session.row.host_git_dir);
+		scope->repo.git_dir = str_dup(session.row.host_git_dir);
 		scope->repo.path = str_dup(session.row.repo_path);
 		return 0;
 	}

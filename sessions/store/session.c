@@ -20,7 +20,7 @@ void session_locate(const struct store *store, struct session *session)
 	space->direct = row->mode == MODE_DIRECT;
 	space->checkout = str_dup(row->repo_path);
 	space->confined = row->sandboxed;
-	space->common_dir = str_dup(row->git_dir);
+	space->common_dir = str_dup(row->host_git_dir);
 	space->tree = str_dup(row->tree);
 	space->link = str_dup(row->link);
 	space->pool = store_pool_dir(store, row->pool_id);

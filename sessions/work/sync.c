@@ -174,7 +174,7 @@ static void add_sync_paths(const struct workspace *space, bool published, struct
 {
 	if (published) {
 		add_folders(space->link, ARGV("reftable"), urgent);
-		add_folders(space->git_dir, ARGV("refs/heads", "refs/tags"), urgent);
+		add_folders(space->private_git_dir, ARGV("refs/heads", "refs/tags"), urgent);
 	}
 	add_folders(space->common_dir,
 		    ARGV("reftable", "refs/heads", "refs/tags", "refs/remotes", "objects/pack",

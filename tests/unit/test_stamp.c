@@ -11,7 +11,7 @@ enum {
 static bool can_be_stamped(void)
 {
 	const struct workspace space = { .dir = (char *)"session",
-					 .git_dir = (char *)"private",
+					 .private_git_dir = (char *)"private",
 					 .common_dir = (char *)"host" };
 	auto_buf stamp = { 0 };
 

@@ -197,8 +197,8 @@ int archive_save_git_dir(const struct view *view, struct snapshot *snapshot,
 	AUTO(oids) others = { 0 };
 
 	if (dir < 0 ||
-	    operation_objects(&view->git, view->place.git_dir, false, &snapshot->reflog, &others,
-			      err) < 0 ||
+	    operation_objects(&view->git, view->place.private_git_dir, false, &snapshot->reflog,
+			      &others, err) < 0 ||
 	    fetch_save(view, snapshot, from_host, err) < 0 || lfs_save_for_good(view, err) < 0 ||
 	    commits_archive(view->space, err) < 0 || pack_refused(view, dir, err) < 0)
 		return -1;
@@ -214,7 +214,7 @@ int archive_prepare(const struct view *view, const struct archive_request *reque
 	const struct workspace *space = view->space;
 	const struct tree_status *status = &request->survey->status;
 	struct snapshot *snapshot = request->snapshot;
-	auto_free char *worktrees = path_join(space->git_dir, "worktrees");
+	auto_free char *worktrees = path_join(space->private_git_dir, "worktrees");
 	/* An index that says nothing but what HEAD does is made again by restore. */
 	bool plain = !request->unsaved && !status->flagged.len && oid_is_set(&snapshot->head.oid) &&
 		     !fs_exists(AT_FDCWD, worktrees);
@@ -272,8 +272,8 @@ static int move_git_dir(const struct workspace *space, int dir, struct error *er
 {
 	auto_free char *archived = path_join(space->archive, ARCHIVE_GIT);
 
-	if (fs_exists(AT_FDCWD, space->git_dir) &&
-	    fs_rename(AT_FDCWD, space->git_dir, dir, ARCHIVE_GIT, err) < 0)
+	if (fs_exists(AT_FDCWD, space->private_git_dir) &&
+	    fs_rename(AT_FDCWD, space->private_git_dir, dir, ARCHIVE_GIT, err) < 0)
 		return -1;
 	if (fs_exists(dir, PLAIN_INDEX) &&
 	    (erase_below(space->archive, ARGV(ARCHIVE_GIT "/index", ARCHIVE_HOST_GIT "/index"),
@@ -314,8 +314,8 @@ int archive_unlink(const struct workspace *space, struct error *err)
 int64_t archive_whole_bytes(const struct workspace *space, const char *tree, int64_t tree_bytes)
 {
 	auto_free char *submodules = path_join(space->dir, SUBMODULES);
-	const char *const *parts =
-		ARGV(space->git_dir, submodules, space->home, space->tmp, tree_bytes ? NULL : tree);
+	const char *const *parts = ARGV(space->private_git_dir, submodules, space->home, space->tmp,
+					tree_bytes ? NULL : tree);
 	AUTO(size_meter) meter = { 0 };
 	int64_t total = tree_bytes;
 
@@ -355,7 +355,7 @@ static enum walk_step count_object(struct walker *self, const struct walk_entry 
 /* The session's own objects are compressed already, and take as much again in a pack. */
 static int64_t pack_estimate(const struct workspace *space)
 {
-	auto_close int git_dir = fs_open_dir(AT_FDCWD, space->git_dir, NULL);
+	auto_close int git_dir = fs_open_dir(AT_FDCWD, space->private_git_dir, NULL);
 	auto_close int objects = fs_open_beneath(git_dir, "objects", O_DIRECTORY, NULL);
 	struct object_count count = { .walker = { .visit = count_object,
 						  .skip_unreadable = true } };
@@ -386,15 +386,15 @@ struct archive_size archive_estimate(const struct workspace *space, const struct
 	if (block)
 		size.total += (pack_estimate(space) + block - 1) / block * block +
 			      (plan->drops.len ? block : 0);
-	add_remains(space->git_dir, ARGV("index", LFS_OBJECTS, "objects", "packed-refs", "refs"),
-		    &size);
+	add_remains(space->private_git_dir,
+		    ARGV("index", LFS_OBJECTS, "objects", "packed-refs", "refs"), &size);
 	if (space->linked)
 		add_remains(space->link,
 			    survey->submodules.len ? ARGV("index", "modules") : ARGV("index"),
 			    &size);
 	VEC_EACH(submodule, &survey->submodules)
 		SIDE_EACH(side, submodule) {
-			add_remains(side->git_dir,
+			add_remains(side->private_git_dir,
 				    ARGV("index", "modules", "objects", "packed-refs", "refs"),
 				    &size);
 			add_remains(side->dir, ARGV("copied-refs", "git", "host"), &size);

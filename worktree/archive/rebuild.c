@@ -246,8 +246,8 @@ int rebuild_index(const struct view *view, const char *folder, struct error *err
 
 	if (dir < 0 || unpack(&view->git, dir, ARCHIVE_REFUSED_PACK, err) < 0)
 		return -1;
-	return ensure_index(view->space, &view->git, view->place.git_dir, ARCHIVE_PACK, folder,
-			    err);
+	return ensure_index(view->space, &view->git, view->place.private_git_dir, ARCHIVE_PACK,
+			    folder, err);
 }
 
 int rebuild_files(const struct view *view, int tree, const char *folder, struct error *err)
@@ -297,7 +297,7 @@ int rebuild_content(const struct workspace *space, struct strv *lost, struct err
 {
 	auto_free char *tree = path_join(space->archive, ARCHIVE_TREE);
 	auto_free char *git_dir = path_join(space->archive, ARCHIVE_GIT);
-	struct workspace_place place = { .tree = tree, .git_dir = git_dir };
+	struct workspace_place place = { .tree = tree, .private_git_dir = git_dir };
 	auto_close int top = fs_open_dir(AT_FDCWD, tree, err);
 	AUTO(making) making = { 0 };
 	AUTO(view) view = { 0 };
@@ -328,7 +328,7 @@ int rebuild_place(const struct workspace *space, struct error *err)
 	const struct {
 		const char *name, *place;
 	} parts[] = {
-		{ ARCHIVE_GIT, space->git_dir },
+		{ ARCHIVE_GIT, space->private_git_dir },
 		{ ARCHIVE_HOME, space->home },
 		{ ARCHIVE_TMP, space->tmp },
 		{ ARCHIVE_TREE, space->tree },

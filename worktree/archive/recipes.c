@@ -169,7 +169,7 @@ static int save_stat_data(const struct view *view, struct index *index, struct e
 
 	record_cache_tree(index);
 	record_format(index, &file);
-	return record_save(&file, view->place.git_dir, err);
+	return record_save(&file, view->place.private_git_dir, err);
 }
 
 static bool may_replace_index(const struct view *view, const struct strv *left)

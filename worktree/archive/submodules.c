@@ -32,9 +32,9 @@ static char *shelved_git_dir(const struct workspace *side)
 	const struct workspace *session = side->session;
 
 	if (!submodule_side_is_hosted(side))
-		return str_dup(side->git_dir);
+		return str_dup(side->private_git_dir);
 	return str_format("%s/" ARCHIVE_HOST_GIT "%s", session->archive,
-			  str_after(side->git_dir, session->link));
+			  str_after(side->private_git_dir, session->link));
 }
 
 static int drop_side(const struct workspace *side, const char *git_dir, struct error *err)
@@ -120,7 +120,7 @@ int shelve_drop(const struct workspace *session, struct error *err)
 			copies_forget(side);
 			erase_below(side->dir, ARGV(WRITTEN), NULL);
 			if (!submodule_side_is_hosted(side) &&
-			    drop_side(side, side->git_dir, err) < 0)
+			    drop_side(side, side->private_git_dir, err) < 0)
 				return -1;
 		}
 	return 0;
@@ -156,9 +156,10 @@ int unshelve_git_dirs(const struct workspace *session, struct error *err)
 		SIDE_EACH(side, submodule) {
 			AUTO(view) view = { 0 };
 
-			if (is_shelved(side) && (rebuild_refs(side, side->git_dir, err) < 0 ||
-						 view_open_bare(&view, side, err) < 0 ||
-						 rebuild_index(&view, submodule->path, err) < 0))
+			if (is_shelved(side) &&
+			    (rebuild_refs(side, side->private_git_dir, err) < 0 ||
+			     view_open_bare(&view, side, err) < 0 ||
+			     rebuild_index(&view, submodule->path, err) < 0))
 				return err_wrap(err, "in the submodule '%s'", submodule->path);
 		}
 	}

@@ -75,7 +75,7 @@ static int find_converted(struct checkout *checkout, struct error *err)
 	auto_buf file = { 0 };
 
 	record_format(&checkout->index, &file);
-	if (record_save(&file, checkout->space->git_dir, err) < 0 ||
+	if (record_save(&file, checkout->space->private_git_dir, err) < 0 ||
 	    view_open(&checkout->view, checkout->space, NULL, SANDBOX_WRITE, err) < 0)
 		return -1;
 	return convert_find(&checkout->view, &checkout->index, checkout->settled,
@@ -95,7 +95,8 @@ static int write_plain(struct checkout *checkout, int64_t *bytes, struct error *
 			 err) < 0)
 		return -1;
 	record_format(&checkout->index, &file);
-	if (record_save(&file, space->git_dir, err) < 0 || written_save(space, &file, err) < 0)
+	if (record_save(&file, space->private_git_dir, err) < 0 ||
+	    written_save(space, &file, err) < 0)
 		return -1;
 	return space->linked && !checkout->converted.len ? record_save(&file, space->link, err) : 0;
 }
@@ -103,7 +104,7 @@ static int write_plain(struct checkout *checkout, int64_t *bytes, struct error *
 static int start_afresh(const struct workspace *space, struct error *err)
 {
 	auto_close int tree = fs_open_dir(AT_FDCWD, space->tree, err);
-	auto_free char *index = path_join(space->git_dir, "index");
+	auto_free char *index = path_join(space->private_git_dir, "index");
 	auto_strv names = { 0 };
 
 	if (tree < 0 || fs_list(tree, &names, err) < 0)
@@ -119,7 +120,7 @@ int checkout_share_index(const struct workspace *space, struct error *err)
 {
 	if (!space->linked)
 		return 0;
-	auto_close int private_dir = fs_open_dir(AT_FDCWD, space->git_dir, err);
+	auto_close int private_dir = fs_open_dir(AT_FDCWD, space->private_git_dir, err);
 	auto_free char *to = path_join(space->link, "index");
 
 	if (private_dir < 0)

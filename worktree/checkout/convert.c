@@ -108,7 +108,7 @@ enum convert_need convert_need_of_setup(const struct workspace *space, const str
 		return need_in_view(space);
 	enum convert_need need = need_of_settings(&settings);
 	if (need == CONVERT_NONE &&
-	    (file_may_convert(space->git_dir, "info/attributes") || system_may_convert()))
+	    (file_may_convert(space->private_git_dir, "info/attributes") || system_may_convert()))
 		return CONVERT_SOME;
 	return need;
 }

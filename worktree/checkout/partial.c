@@ -95,7 +95,7 @@ static int keep_only_needed(const struct workspace *space, struct oids *blobs, s
 
 int partial_provide(const struct workspace *space, const struct repo *repo, struct error *err)
 {
-	auto_free char *patterns = path_join(space->git_dir, SPARSE_PATTERNS);
+	auto_free char *patterns = path_join(space->private_git_dir, SPARSE_PATTERNS);
 	AUTO(oids) trees = { 0 };
 	AUTO(oids) blobs = { 0 };
 

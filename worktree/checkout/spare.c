@@ -79,7 +79,7 @@ static void add_settings(char *config, struct buf *conditions)
 static int add_conditions(const struct workspace *space, struct buf *conditions, struct error *err)
 {
 	static const char *const optional[] = { "info/attributes", "info/sparse-checkout" };
-	auto_close int dir = fs_open_dir(AT_FDCWD, space->git_dir, err);
+	auto_close int dir = fs_open_dir(AT_FDCWD, space->private_git_dir, err);
 	auto_buf config = { 0 };
 	struct stat tree;
 
@@ -110,7 +110,7 @@ void spare_locate(struct workspace *spare, const struct workspace *like, const c
 	spare->branch = str_dup(like->branch);
 	spare->base_commit = str_dup(like->base_commit);
 	spare->tree = path_join(dir, "tree");
-	spare->link = str_dup(like->confined ? WORKSPACE_CLONE_LINK : spare->git_dir);
+	spare->link = str_dup(like->confined ? WORKSPACE_CLONE_LINK : spare->private_git_dir);
 }
 
 int spare_seed(const struct workspace *spare, struct error *err)
@@ -185,7 +185,7 @@ static bool fits(const struct ready *ready, const struct workspace *space)
 static int move_in(int dir, const struct workspace *space, struct error *err)
 {
 	auto_free char *dot_git = path_join(space->tree, ".git");
-	auto_free char *index = path_join(space->git_dir, "index");
+	auto_free char *index = path_join(space->private_git_dir, "index");
 	auto_free char *written = path_join(space->dir, WRITTEN);
 
 	if (renameat(AT_FDCWD, dot_git, dir, "tree/.git") < 0 ||

@@ -168,7 +168,7 @@ static bool take_glance(const struct view *view, int tree, struct surveyor *surv
 {
 	const struct workspace *space = view->space;
 	auto_close int git_dir =
-		space->direct ? -1 : fs_open_dir(AT_FDCWD, view->place.git_dir, NULL);
+		space->direct ? -1 : fs_open_dir(AT_FDCWD, view->place.private_git_dir, NULL);
 	struct survey *survey = surveyor->survey;
 	AUTO(index) written = { 0 };
 

@@ -42,6 +42,7 @@ static bool is_host_at_base(const struct workspace *space)
 
 bool unmoved_from_base(const struct workspace *space)
 {
-	return is_on_branch(space, space->git_dir) && is_loose_at_base(space, space->git_dir) &&
+	return is_on_branch(space, space->private_git_dir) &&
+	       is_loose_at_base(space, space->private_git_dir) &&
 	       (!space->linked || (is_on_branch(space, space->link) && is_host_at_base(space)));
 }

@@ -22,11 +22,11 @@ static char *describe_changes(const struct strv *changed)
 /* Our own git overrides these, but the agent's has been working on something else. */
 static int read_redirection(const struct view *view, char **tree, struct error *err)
 {
-	auto_free char *common = path_join(view->place.git_dir, "commondir");
+	auto_free char *common = path_join(view->place.private_git_dir, "commondir");
 
 	if (fs_exists(AT_FDCWD, common))
 		return err_set(err, "the private git directory has been pointed at another");
-	if (!gitconfig_may_name(view->place.git_dir, "worktree"))
+	if (!gitconfig_may_name(view->place.private_git_dir, "worktree"))
 		return 0;
 	return git_line(&view->git, ARGV("config", "--get", "core.worktree"), tree, err);
 }
@@ -132,7 +132,8 @@ static int find_operation(const struct view *view, const struct submodules *own,
 	if (git_line(git, ARGV("rev-parse", "--absolute-git-dir"), &git_dir, err) < 0)
 		return -1;
 	const struct submodule *submodule = submodules_holding(own, str_or(git_dir, ""));
-	const char *private_dir = submodule ? submodule->sides->git_dir : view->place.git_dir;
+	const char *private_dir =
+		submodule ? submodule->sides->private_git_dir : view->place.private_git_dir;
 	const char *in_private =
 		str_after(str_or(git_dir, ""), submodule ? submodule->sides->link
 							 : strv_get_env(&view->git.env, "GIT_DIR"));
@@ -208,12 +209,12 @@ static char *find_worktree_outside(const struct workspace *space, const char *pr
 
 static char *worktree_outside(const struct view *view, const struct survey *survey)
 {
-	char *found = find_worktree_outside(view->space, view->place.git_dir);
+	char *found = find_worktree_outside(view->space, view->place.private_git_dir);
 
 	VEC_EACH(submodule, &survey->submodules)
 		SIDE_EACH(side, submodule)
 			if (!found)
-				found = find_worktree_outside(view->space, side->git_dir);
+				found = find_worktree_outside(view->space, side->private_git_dir);
 	return found;
 }
 
@@ -237,7 +238,7 @@ static int check_submodule(const struct view *view, const struct survey *survey,
 {
 	const struct survey_part *part = survey_part_of(survey, submodule);
 	const struct workspace *space = submodule->sides;
-	const char *operation = operation_in_progress(space->git_dir);
+	const char *operation = operation_in_progress(space->private_git_dir);
 	auto_free char *work = operation ? str_format("%s is in progress", operation) : NULL;
 
 	if ((part && check_part_not_redirected(view, part, err) < 0) ||
@@ -266,7 +267,7 @@ static char *check_repository(const struct view *view, const struct submodules *
 int unsaved_find(const struct view *view, const struct survey *survey, char **found,
 		 struct error *err)
 {
-	const char *operation = operation_in_progress(view->place.git_dir);
+	const char *operation = operation_in_progress(view->place.private_git_dir);
 	auto_free char *outside = worktree_outside(view, survey);
 
 	if (check_not_redirected(view, err) < 0)

@@ -28,8 +28,8 @@ static void open_unconfined(struct view *view)
 {
 	git_user_env(&view->git.env);
 	strv_set_env(&view->git.env, "GIT_DIR",
-		     view->space->direct ? view->space->link : view->place.git_dir);
-	view->git.cwd = str_dup(str_or(view->place.tree, view->place.git_dir));
+		     view->space->direct ? view->space->link : view->place.private_git_dir);
+	view->git.cwd = str_dup(str_or(view->place.tree, view->place.private_git_dir));
 	view->scratch_index =
 		str_format("GIT_INDEX_FILE=%s/scratch-index-%d", view->space->dir, gettid());
 }
@@ -56,7 +56,8 @@ int view_open(struct view *view, const struct workspace *space, const struct wor
 
 int view_open_bare(struct view *view, const struct workspace *space, struct error *err)
 {
-	return view_open(view, space, &(struct workspace_place){ .git_dir = space->git_dir },
+	return view_open(view, space,
+			 &(struct workspace_place){ .private_git_dir = space->private_git_dir },
 			 SANDBOX_READ, err);
 }
 
@@ -101,10 +102,11 @@ int view_explain_stall(const struct view *view, struct error *err)
 	auto_free char *fifo = search.found;
 	if (fifo)
 		return err_set(err, "git hangs on '%s/%s', which is a FIFO: delete it", tree, fifo);
-	return err_set(err,
-		       "git makes no progress in '%s': look for a filter that never ends, in "
-		       "'%s/config'",
-		       tree, view->space->direct ? view->space->common_dir : view->space->git_dir);
+	return err_set(
+		err,
+		"git makes no progress in '%s': look for a filter that never ends, in "
+		"'%s/config'",
+		tree, view->space->direct ? view->space->common_dir : view->space->private_git_dir);
 }
 
 void view_nested(const struct view *view, const char *path, struct git *git)
@@ -122,7 +124,7 @@ void view_submodule(const struct view *view, const struct workspace *space, cons
 		    struct view *inner)
 {
 	inner->space = space;
-	inner->place.git_dir = space->git_dir;
+	inner->place.private_git_dir = space->private_git_dir;
 	inner->scratch_index = str_dup(view->scratch_index);
 	view_nested(view, path, &inner->git);
 	strv_set_env(&inner->git.env, "GIT_DIR", space->link);

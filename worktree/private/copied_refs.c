@@ -137,7 +137,8 @@ int copies_advance(const struct view *view, const struct snapshot *snapshot, str
 {
 	const struct workspace *space = view->space;
 	AUTO(advance)
-	advance = { .inside = snapshot, .operating = operation_in_progress(view->place.git_dir) };
+	advance = { .inside = snapshot,
+		    .operating = operation_in_progress(view->place.private_git_dir) };
 
 	/* Even if no ref moves: the host may have got older, promised or LFS objects. */
 	if (copies_load(space, &advance.before, err) < 0 ||

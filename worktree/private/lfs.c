@@ -231,7 +231,7 @@ static enum walk_step visit(struct walker *self, const struct walk_entry *entry,
 
 static int save_all(const struct view *view, bool for_good, struct error *err)
 {
-	auto_close int git_dir = fs_open_dir(AT_FDCWD, view->place.git_dir, err);
+	auto_close int git_dir = fs_open_dir(AT_FDCWD, view->place.private_git_dir, err);
 	AUTO(saver) saver = { .walker.visit = visit, .space = view->space, .for_good = for_good };
 
 	if (git_dir < 0)

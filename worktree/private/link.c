@@ -179,7 +179,7 @@ static int add_clone(struct workspace *space, struct error *err)
 {
 	auto_free char *path = path_join(space->tree, ".git");
 
-	str_set(&space->link, space->confined ? WORKSPACE_CLONE_LINK : space->git_dir);
+	str_set(&space->link, space->confined ? WORKSPACE_CLONE_LINK : space->private_git_dir);
 	auto_free char *content = pointer_to(space->link);
 	if (fs_mkdirs(AT_FDCWD, space->tree, 0777, err) < 0 ||
 	    fs_create(AT_FDCWD, path, content, strlen(content), 0666, err) < 0)

@@ -170,7 +170,7 @@ static int put_settings(const struct workspace *space, const struct seed_source 
 
 int seed_drop_hooks(const struct workspace *space, struct error *err)
 {
-	auto_close int dir = fs_open_dir(AT_FDCWD, space->git_dir, err);
+	auto_close int dir = fs_open_dir(AT_FDCWD, space->private_git_dir, err);
 	auto_buf config = { 0 };
 
 	if (dir < 0 || erase(dir, "hooks", err) < 0 ||
@@ -257,9 +257,9 @@ int seed_git_dir(const struct workspace *space, const struct seed_source *source
 	oid_parse(&base, space->base_commit);
 	refs_add(&own, "", space->branch, &base);
 	copies_select(space, &source->refs, &copies);
-	if (fs_mkdirs(AT_FDCWD, space->git_dir, 0777, err) < 0)
+	if (fs_mkdirs(AT_FDCWD, space->private_git_dir, 0777, err) < 0)
 		return -1;
-	auto_close int dir = fs_open_dir(AT_FDCWD, space->git_dir, err);
+	auto_close int dir = fs_open_dir(AT_FDCWD, space->private_git_dir, err);
 	if (dir < 0 || put_line(dir, "HEAD", "ref: ", space->branch, err) < 0 ||
 	    put_objects_and_refs(space, dir, &copies, &own, err) < 0)
 		return -1;

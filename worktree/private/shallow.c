@@ -64,7 +64,7 @@ static int add_unknown_to_host(const struct workspace *space, const struct buf *
 
 int shallow_follow(const struct workspace *space, const struct oids *ends, struct error *err)
 {
-	auto_close int dir = fs_open_dir(AT_FDCWD, space->git_dir, err);
+	auto_close int dir = fs_open_dir(AT_FDCWD, space->private_git_dir, err);
 	AUTO(oids) wanted = { 0 };
 	AUTO(oids) inside = { 0 };
 	auto_buf extra = { 0 };

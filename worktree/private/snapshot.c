@@ -31,7 +31,7 @@ int snapshot_take(const struct view *view, struct snapshot *snapshot, struct err
 
 	snapshot_free(snapshot);
 	if (copies_load(view->space, &copied, err) < 0 ||
-	    peek_head(&view->git, view->place.git_dir, &snapshot->head, err) < 0 ||
+	    peek_head(&view->git, view->place.private_git_dir, &snapshot->head, err) < 0 ||
 	    refs_list(&view->git, NULL, true, &snapshot->refs, err) < 0)
 		return -1;
 	/* A running agent may have committed between the two readings. */

@@ -29,7 +29,7 @@ static void sides_free(struct sides *sides)
 
 bool sparse_is_used(const struct workspace *space)
 {
-	auto_free char *inside = path_join(space->git_dir, SPARSE_PATTERNS);
+	auto_free char *inside = path_join(space->private_git_dir, SPARSE_PATTERNS);
 	auto_free char *host = path_join(space->link, SPARSE_PATTERNS);
 
 	return fs_exists(AT_FDCWD, inside) || fs_exists(AT_FDCWD, host);

@@ -63,7 +63,7 @@ static void describe_side(const struct workspace *session, const struct workspac
 	side->common_dir = find_copy(submodule, parent, side->checkout);
 	side->tree = path_join(session->tree, submodule->path);
 	side->link = str_format("%s/modules/%s", str_or(parent->link, ""), submodule->name);
-	side->git_dir = str_dup(side->link);
+	side->private_git_dir = str_dup(side->link);
 	side->pool = str_format("%s/modules/%s", parent->pool, submodule->name);
 	side->branch = str_dup(session->branch);
 	side->durable = str_format("%s%s", session->durable, *folder ? WORKSPACE_HOST_SIDE : "");
@@ -88,9 +88,9 @@ void submodules_describe_last(const struct workspace *session, struct submodules
 	own->linked = submodule->side_count > 1;
 	/* With no sandbox, nothing is mounted: a worktree's commands use its host side. */
 	if (session->confined || !session->linked)
-		str_take(&own->git_dir, path_join(own->dir, "git"));
+		str_take(&own->private_git_dir, path_join(own->dir, "git"));
 	if (!session->confined)
-		str_set(&own->link, own->git_dir);
+		str_set(&own->link, own->private_git_dir);
 }
 
 int submodule_save(const struct submodule *submodule, struct error *err)
@@ -181,16 +181,17 @@ bool submodule_side_exists(const struct workspace *side)
 	const char *top =
 		submodule_side_is_hosted(side) ? str_or(side->session->link, "") : side->dir;
 	auto_close int outer = fs_open_dir(AT_FDCWD, top, NULL);
-	auto_close int dir = outer < 0 ? -1
-				       : fs_open_beneath(outer, side->git_dir + strlen(top) + 1,
-							 O_DIRECTORY, NULL);
+	auto_close int dir =
+		outer < 0 ? -1
+			  : fs_open_beneath(outer, side->private_git_dir + strlen(top) + 1,
+					    O_DIRECTORY, NULL);
 
 	return dir >= 0 && fs_exists(dir, "HEAD");
 }
 
 bool submodule_side_is_hosted(const struct workspace *side)
 {
-	return !path_within(side->git_dir, side->dir);
+	return !path_within(side->private_git_dir, side->dir);
 }
 
 /* Git may rewrite a pointer as a relative one. A ".." after any other name is left, to match
@@ -300,6 +301,6 @@ void submodules_grant(const struct workspace *session, struct sandbox_policy *po
 	submodules_load(session, &list, NULL);
 	VEC_EACH(submodule, &list)
 		if (submodule_side_exists(submodule->sides))
-			sandbox_policy_grant(policy, submodule->sides->git_dir,
+			sandbox_policy_grant(policy, submodule->sides->private_git_dir,
 					     submodule->sides->link, SANDBOX_WRITE);
 }

@@ -16,7 +16,7 @@ enum {
 void workspace_name(struct workspace *space, const char *dir, int64_t id, const char *name)
 {
 	space->dir = str_dup(dir);
-	space->git_dir = path_join(dir, "git");
+	space->private_git_dir = path_join(dir, "git");
 	space->home = path_join(dir, "home");
 	space->tmp = path_join(dir, "tmp");
 	space->archive = path_join(dir, "archive");
@@ -27,10 +27,11 @@ void workspace_name(struct workspace *space, const char *dir, int64_t id, const 
 
 void workspace_free(struct workspace *space)
 {
-	char *owned[] = { space->common_dir, space->tree,        space->link,    space->pool,
-			  space->dir,        space->git_dir,     space->home,    space->tmp,
-			  space->archive,    space->base_commit, space->branch,  space->durable,
-			  space->remote,     space->mirror,      space->checkout };
+	char *owned[] = { space->common_dir,  space->tree,   space->link,
+			  space->pool,        space->dir,    space->private_git_dir,
+			  space->home,        space->tmp,    space->archive,
+			  space->base_commit, space->branch, space->durable,
+			  space->remote,      space->mirror, space->checkout };
 
 	for (size_t i = 0; i < ARRAY_LEN(owned); i++)
 		free(owned[i]);
@@ -39,7 +40,8 @@ void workspace_free(struct workspace *space)
 
 struct workspace_place workspace_usual_place(const struct workspace *space)
 {
-	return (struct workspace_place){ .tree = space->tree, .git_dir = space->git_dir };
+	return (struct workspace_place){ .tree = space->tree,
+					 .private_git_dir = space->private_git_dir };
 }
 
 const struct workspace *workspace_session(const struct workspace *space)
@@ -105,7 +107,7 @@ void workspace_grant(const struct workspace *space, const struct workspace_place
 	} else {
 		if (place->tree)
 			grant_own_tree(space, place, tree_access, policy);
-		sandbox_policy_grant(policy, place->git_dir, space->link, SANDBOX_WRITE);
+		sandbox_policy_grant(policy, place->private_git_dir, space->link, SANDBOX_WRITE);
 		sandbox_policy_grant(policy, space->pool, space->pool, SANDBOX_READ);
 	}
 	for (const char *const *part = ARGV(space->home, space->tmp); place->with_home && *part;

@@ -25,10 +25,10 @@ struct workspace {
 	char *common_dir; /* the host's git directory */
 	char *checkout;   /* the main one, or common_dir if there is none */
 	char *tree;
-	char *link;    /* where the tree's .git file points; on the host, unless it is a clone */
-	char *pool;    /* the objects that the private git directory borrows */
-	char *dir;     /* the session's folder, which holds the next four */
-	char *git_dir; /* the private git directory */
+	char *link; /* where the tree's .git file points; on the host, unless it is a clone */
+	char *pool; /* the objects that the private git directory borrows */
+	char *dir;  /* the session's folder, which holds the next four */
+	char *private_git_dir; /* the private git directory */
 	char *home;
 	char *tmp;
 	char *archive;
@@ -49,7 +49,7 @@ void workspace_free(struct workspace *space);
 /* Where the tree and the private git directory are for now, during removal and restore. */
 struct workspace_place {
 	const char *tree; /* NULL to do without */
-	const char *git_dir;
+	const char *private_git_dir;
 	bool with_home; /* a view shows the private home and temp folder too, at their host paths */
 };
 

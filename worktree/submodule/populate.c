@@ -128,9 +128,9 @@ static int activate(const struct filler *filler, const struct submodule *submodu
 	if (url)
 		gitconfig_format(&settings, key, url);
 	if (!submodule->parent)
-		return append_config(filler->session->git_dir, &settings, err);
+		return append_config(filler->session->private_git_dir, &settings, err);
 	SIDE_EACH(side, &filler->list.items[submodule->parent - 1])
-		if (append_config(side->git_dir, &settings, err) < 0)
+		if (append_config(side->private_git_dir, &settings, err) < 0)
 			return -1;
 	return 0;
 }
@@ -147,7 +147,7 @@ static int link_from_parent(const struct filler *filler, const struct submodule 
 		return 0;
 	if (fs_mkdirs(AT_FDCWD, folder, 0777, err) < 0)
 		return -1;
-	return symlink(submodule->sides->git_dir, usual) < 0
+	return symlink(submodule->sides->private_git_dir, usual) < 0
 		       ? err_sys(err, "cannot create '%s'", usual)
 		       : 0;
 }
@@ -186,7 +186,7 @@ static int empty_again(const struct filler *filler, const struct submodule *subm
 		if (erase(folder, *name, err) < 0)
 			return -1;
 	SIDE_EACH(side, submodule)
-		if (erase(AT_FDCWD, side->git_dir, err) < 0)
+		if (erase(AT_FDCWD, side->private_git_dir, err) < 0)
 			return -1;
 	if (fetch_forget(submodule->sides, err) < 0)
 		return -1;
@@ -276,7 +276,7 @@ int populate_lost_host_side(const struct submodule *submodule, struct error *err
 	AUTO(seed_source) source = { 0 };
 	AUTO(git) host = { 0 };
 
-	if (fs_exists(AT_FDCWD, side->git_dir))
+	if (fs_exists(AT_FDCWD, side->private_git_dir))
 		return 0;
 	if (!fs_is_dir(AT_FDCWD, side->session->link))
 		return err_set(err,
@@ -285,6 +285,6 @@ int populate_lost_host_side(const struct submodule *submodule, struct error *err
 	    seed_source_read(&source, side->common_dir, side->common_dir, err) < 0 ||
 	    seed_git_dir(side, &source, err) < 0)
 		return -1;
-	git_on_host_side(&host, side->git_dir, side->git_dir);
+	git_on_host_side(&host, side->private_git_dir, side->private_git_dir);
 	return git_run(&host, err, .args = ARGV("read-tree", "HEAD"));
 }

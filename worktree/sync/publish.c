@@ -161,7 +161,7 @@ static int move_private_refs(struct exchange *x, bool switched, struct error *er
 
 static int take_in(struct exchange *x, bool switched, bool *took_in, struct error *err)
 {
-	const char *operation = operation_in_progress(x->space->git_dir);
+	const char *operation = operation_in_progress(x->space->private_git_dir);
 	const struct oid *tip = &x->agent->head.oid;
 	auto_error blocked = { 0 };
 

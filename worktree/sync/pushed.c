@@ -30,7 +30,7 @@ int pushed_names_inside(const struct view *view, const struct snapshot *snapshot
 		auto_free char *key = upstream_key(names->items[i]);
 		auto_free char *upstream = NULL;
 
-		if (gitconfig_may_name(view->place.git_dir, names->items[i]) &&
+		if (gitconfig_may_name(view->place.private_git_dir, names->items[i]) &&
 		    git_line(&view->git, ARGV("config", "--get", key), &upstream, err) < 0)
 			return -1;
 		add_branch(names, upstream);

@@ -61,9 +61,9 @@ void stale_locks_of_session(const struct workspace *space, bool delete, struct s
 {
 	AUTO(submodules) submodules = { 0 };
 
-	stale_locks_in(space->git_dir, delete, paths);
+	stale_locks_in(space->private_git_dir, delete, paths);
 	submodules_load(space, &submodules, NULL);
 	VEC_EACH(submodule, &submodules)
 		if (!submodule_side_is_hosted(submodule->sides))
-			stale_locks_in(submodule->sides->git_dir, delete, paths);
+			stale_locks_in(submodule->sides->private_git_dir, delete, paths);
 }

@@ -100,12 +100,13 @@ void stamp_take(const struct workspace *space, struct buf *stamp)
 {
 	struct stamper stamper = { .walker.visit = visit, .stamp = stamp };
 	/* With this file, git looks for the refs in another folder. */
-	auto_free char *redirection = path_join(space->git_dir, "commondir");
+	auto_free char *redirection = path_join(space->private_git_dir, "commondir");
 	auto_free char *packs = path_join(space->common_dir, "objects/pack");
 	auto_free char *lfs = path_join(space->common_dir, LFS_OBJECTS);
 
 	clock_gettime(CLOCK_REALTIME_COARSE, &stamper.began);
-	if (fs_exists(AT_FDCWD, redirection) || !add(&stamper, space->git_dir, NULL, unread) ||
+	if (fs_exists(AT_FDCWD, redirection) ||
+	    !add(&stamper, space->private_git_dir, NULL, unread) ||
 	    !add(&stamper, space->dir, ARGV("agreed", "copied-refs", "hold"), NULL) ||
 	    !add(&stamper, space->common_dir,
 		 ARGV("HEAD", "config", "shallow", "packed-refs", "refs", "reftable"),

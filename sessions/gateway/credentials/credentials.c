@@ -57,7 +57,7 @@ static int write_git_config(const struct gateway *gateway, struct error *err)
 	auto_buf file = { 0 };
 
 	if (uses_helper(&gateway->config->sandbox) &&
-	    repo_remote_names(gateway->session->row.git_dir, &remotes, err) < 0)
+	    repo_remote_names(gateway->session->row.host_git_dir, &remotes, err) < 0)
 		return -1;
 	VEC_EACH(name, &remotes) {
 		auto_free char *key = str_format("remote.%s.vcs", *name);

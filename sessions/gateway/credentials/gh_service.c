@@ -101,7 +101,7 @@ int gh_service_open(struct gateway *gateway, struct error *err)
 	AUTO(forge_access) access = { 0 };
 
 	if (forge_access_open(&access, gateway->store, &gateway->config->forges,
-			      gateway->session->row.git_dir, err) < 0)
+			      gateway->session->row.host_git_dir, err) < 0)
 		return -1;
 	int socket = wire_listen(gateway->folder, GH_SOCKET, err);
 	if (socket < 0)

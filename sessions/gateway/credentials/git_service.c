@@ -191,8 +191,8 @@ static void serve(struct gateway *gateway, struct listener *self, int connection
 	auto_error err = { 0 };
 
 	(void)self;
-	job.repo = (struct repo){ .common_dir = row->git_dir,
-				  .git_dir = row->git_dir,
+	job.repo = (struct repo){ .common_dir = row->host_git_dir,
+				  .git_dir = row->host_git_dir,
 				  .path = row->repo_path,
 				  .unattended = true };
 	setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
