@@ -3,7 +3,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-struct crew {
+struct pool {
 	struct parallel *job;
 	size_t count;
 	atomic_size_t next;
@@ -12,8 +12,8 @@ struct crew {
 };
 
 struct worker {
-	struct sideline sideline;
-	struct crew *crew;
+	struct async_task task;
+	struct pool *pool;
 	size_t number;
 };
 
@@ -28,68 +28,68 @@ size_t parallel_workers(void)
 	return (size_t)CPU_COUNT(&cores);
 }
 
-static void *run_sideline(void *argument)
+static void *run_task(void *argument)
 {
-	struct sideline *sideline = argument;
+	struct async_task *task = argument;
 
-	sideline->run(sideline);
+	task->run(task);
 	return NULL;
 }
 
-static void start_thread(struct sideline *sideline)
+static void start_thread(struct async_task *task)
 {
-	sideline->started = pthread_create(&sideline->thread, NULL, run_sideline, sideline) == 0;
-	if (!sideline->started)
-		sideline->run(sideline);
+	task->started = pthread_create(&task->thread, NULL, run_task, task) == 0;
+	if (!task->started)
+		task->run(task);
 }
 
-static void work(struct sideline *sideline)
+static void work(struct async_task *task)
 {
-	const struct worker *worker = CONTAINER_OF(sideline, struct worker, sideline);
-	struct crew *crew = worker->crew;
+	const struct worker *worker = CONTAINER_OF(task, struct worker, task);
+	struct pool *pool = worker->pool;
 
-	for (size_t index; !crew->failed && (index = crew->next++) < crew->count;) {
+	for (size_t index; !pool->failed && (index = pool->next++) < pool->count;) {
 		auto_error failure = { 0 };
 
-		if (crew->job->run(crew->job, index, worker->number, &failure) == 0 ||
-		    atomic_exchange(&crew->failed, true) || !crew->err)
+		if (pool->job->run(pool->job, index, worker->number, &failure) == 0 ||
+		    atomic_exchange(&pool->failed, true) || !pool->err)
 			continue;
-		error_free(crew->err);
-		*crew->err = failure;
+		error_free(pool->err);
+		*pool->err = failure;
 		failure = (struct error){ 0 };
 	}
 }
 
 int parallel_each(struct parallel *job, size_t count, struct error *err)
 {
-	struct crew crew = { .job = job, .count = count, .err = err };
-	struct worker workers[PARALLEL_MAX_WORKERS] = { { .crew = &crew } };
+	struct pool pool = { .job = job, .count = count, .err = err };
+	struct worker workers[PARALLEL_MAX_WORKERS] = { { .pool = &pool } };
 	size_t hired = parallel_workers();
 
 	if (hired > count)
 		hired = count;
 	for (size_t i = 0; i < hired; i++)
-		workers[i] = (struct worker){ .sideline.run = work, .crew = &crew, .number = i };
+		workers[i] = (struct worker){ .task.run = work, .pool = &pool, .number = i };
 	for (size_t i = 1; i < hired; i++)
-		start_thread(&workers[i].sideline);
+		start_thread(&workers[i].task);
 	if (hired)
-		work(&workers[0].sideline);
+		work(&workers[0].task);
 	for (size_t i = 1; i < hired; i++)
-		sideline_join(&workers[i].sideline);
-	return crew.failed ? -1 : 0;
+		async_task_join(&workers[i].task);
+	return pool.failed ? -1 : 0;
 }
 
-void sideline_start(struct sideline *sideline)
+void async_task_start(struct async_task *task)
 {
 	if (PARALLEL_MAY_FORK)
-		start_thread(sideline);
+		start_thread(task);
 	else
-		sideline->run(sideline);
+		task->run(task);
 }
 
-void sideline_join(struct sideline *sideline)
+void async_task_join(struct async_task *task)
 {
-	if (sideline->started)
-		pthread_join(sideline->thread, NULL);
-	sideline->started = false;
+	if (task->started)
+		pthread_join(task->thread, NULL);
+	task->started = false;
 }

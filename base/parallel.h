@@ -41,13 +41,13 @@ size_t parallel_workers(void);
 int parallel_each(struct parallel *job, size_t count, struct error *err);
 
 /* One piece of work beside the caller's own. Start it zeroed, but for `run`. */
-struct sideline {
-	void (*run)(struct sideline *self);
+struct async_task {
+	void (*run)(struct async_task *self);
 	pthread_t thread;
 	bool started;
 };
 
 /* Where the caller could not fork meanwhile, the work is done before this returns. */
-void sideline_start(struct sideline *sideline);
+void async_task_start(struct async_task *task);
 /* Wait for its end, if it was started. */
-void sideline_join(struct sideline *sideline);
+void async_task_join(struct async_task *task);

@@ -8,21 +8,21 @@ static int approve_run(const struct args *args, struct error *err)
 {
 	AUTO(context) context = { 0 };
 	AUTO(session) session = { 0 };
-	AUTO(request) request = { 0 };
+	AUTO(open_request) waiting = { 0 };
 
 	if (context_open_store(&context, err) < 0 ||
-	    approvals_find(&context.store, args_operand(args), &session, &request, err) < 0)
+	    approvals_find(&context.store, args_operand(args), &session, &waiting, err) < 0)
 		return -1;
-	auto_free char *text = request_view_text(&session, &request);
+	auto_free char *text = request_view_text(&session, &waiting);
 	output_note("%s", text);
 	if (!args_has(args, "yes") && output_can_ask() && !output_confirm("Approve it?")) {
 		error_set(err, ERROR_FAILURE, "request %s was not approved, and still waits",
-			  request.id);
-		return err_hint(err, "To turn it down: sessions reject %s", request.id);
+			  waiting.id);
+		return err_hint(err, "To turn it down: sessions reject %s", waiting.id);
 	}
-	if (approvals_answer(&session, request.id, APPROVALS_APPROVE, err) < 0)
+	if (approvals_answer(&session, waiting.id, APPROVALS_APPROVE, err) < 0)
 		return -1;
-	request_view_answer(&session, &request, "approved", args_has(args, "json"));
+	request_view_answer(&session, &waiting, "approved", args_has(args, "json"));
 	return STATUS_OK;
 }
 

@@ -8,30 +8,30 @@
 #include "cmd/ui/describe.h"
 #include "cmd/ui/table.h"
 
-static void print_json(const struct review *review)
+static void print_json(const struct work_summary *work)
 {
 	auto_json cJSON *object = json_object();
 
-	json_add_string(object, "merge_base", review->changes.merge_base.hex);
-	json_add_int(object, "commits", review->changes.commits);
+	json_add_string(object, "merge_base", work->changes.merge_base.hex);
+	json_add_int(object, "commits", work->changes.commits);
 	cJSON *files = json_add_array(object, "files");
-	VEC_EACH(change, &review->changes) {
+	VEC_EACH(change, &work->changes) {
 		cJSON *file = json_add_object(files, NULL);
 
 		json_add_string(file, "path", change->path);
 		json_add_string(file, "change", change_kind_name(change->kind));
 	}
-	describe_add_risks(object, review);
-	json_add_string(object, "patch", review->patch.data);
+	describe_add_risks(object, work);
+	json_add_string(object, "patch", work->patch.data);
 	output_json(object);
 }
 
-static void print_names(const struct review *review)
+static void print_names(const struct work_summary *work)
 {
 	static const struct table_column columns[] = { { 0 }, { 0 } };
 	AUTO(table) table = TABLE(columns);
 
-	VEC_EACH(change, &review->changes) {
+	VEC_EACH(change, &work->changes) {
 		table_add(&table, change_kind_name(change->kind));
 		table_add(&table, change->path);
 	}
@@ -71,22 +71,22 @@ static int diff_run(const struct args *args, struct error *err)
 	bool names_only = args_has(args, "names");
 	AUTO(context) context = { 0 };
 	AUTO(session) session = { 0 };
-	AUTO(review) review = { 0 };
+	AUTO(work_summary) work = { 0 };
 
 	if (context_open_session(&context, args_operand(args), &session, err) < 0 ||
-	    session_review(&context.store, &session, !names_only, &review, err) < 0)
+	    work_summary_take(&context.store, &session, !names_only, &work, err) < 0)
 		return -1;
 	if (args_has(args, "json")) {
-		print_json(&review);
+		print_json(&work);
 		return STATUS_OK;
 	}
-	if (!review.changes.len && output_width())
+	if (!work.changes.len && output_width())
 		output_note("Session %s has changed no file.", session.row.name);
 	if (names_only)
-		print_names(&review);
+		print_names(&work);
 	else
-		print_patch(&review.patch);
-	describe_warn_of_risks(&review);
+		print_patch(&work.patch);
+	describe_warn_of_risks(&work);
 	return STATUS_OK;
 }
 

@@ -100,11 +100,11 @@ static int fetch_here(const struct args *args, struct error *err)
 
 static int fetch_run(const struct args *args, struct error *err)
 {
-	AUTO(venue) where = { 0 };
+	AUTO(target_hosts) where = { 0 };
 
-	if (venue_add_given(&where, args, err) < 0)
+	if (target_hosts_add_given(&where, args, err) < 0)
 		return -1;
-	return venue_is_here(&where) ? fetch_here(args, err) : fetch_host(&where, args, err);
+	return target_hosts_is_here(&where) ? fetch_here(args, err) : fetch_host(&where, args, err);
 }
 
 const struct command cmd_fetch = {

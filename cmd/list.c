@@ -151,9 +151,9 @@ static int list_here(const struct args *args, struct error *err)
 
 static int list_run(const struct args *args, struct error *err)
 {
-	AUTO(venue) where = { 0 };
+	AUTO(target_hosts) where = { 0 };
 
-	if (venue_add_given(&where, args, err) < 0)
+	if (target_hosts_add_given(&where, args, err) < 0)
 		return -1;
 	if (where.hosts.len)
 		return list_hosts(&where, args, err);

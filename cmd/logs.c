@@ -22,7 +22,7 @@ static bool print(const char *bytes, size_t len)
 }
 
 /* All that is there now, through `plain` if that is given. */
-static int print_new(struct log_reader *reader, struct plain *plain, struct error *err)
+static int print_new(struct log_reader *reader, struct strip_escapes *plain, struct error *err)
 {
 	char chunk[CHUNK_BYTES];
 
@@ -33,14 +33,14 @@ static int print_new(struct log_reader *reader, struct plain *plain, struct erro
 		if (got <= 0)
 			return (int)got;
 		if (plain)
-			plain_add(plain, chunk, (size_t)got, &text);
+			strip_escapes_add(plain, chunk, (size_t)got, &text);
 		if (!(plain ? print(text.data, text.len) : print(chunk, (size_t)got)))
 			return 0;
 	}
 }
 
 static int print_log(const struct store *store, const struct session *session, bool follow,
-		     struct plain *plain, struct error *err)
+		     struct strip_escapes *plain, struct error *err)
 {
 	AUTO(log_reader) reader = { -1, -1, -1 };
 
@@ -63,14 +63,14 @@ static int logs_run(const struct args *args, struct error *err)
 	bool is_plain = args_has(args, "plain") || (output_is_screen() && !args_has(args, "raw"));
 	AUTO(context) context = { 0 };
 	AUTO(session) session = { 0 };
-	AUTO(plain) plain = { 0 };
+	AUTO(strip_escapes) plain = { 0 };
 	auto_buf last = { 0 };
 
 	if (context_open_session(&context, args_operand(args), &session, err) < 0 ||
 	    print_log(&context.store, &session, args_has(args, "follow"), is_plain ? &plain : NULL,
 		      err) < 0)
 		return -1;
-	plain_finish(&plain, &last);
+	strip_escapes_finish(&plain, &last);
 	print(last.data, last.len);
 	return STATUS_OK;
 }

@@ -16,16 +16,16 @@
 #include "sessions/store/disk.h"
 
 struct invocation {
-	struct tether tether; /* if another machine's --host started us */
-	struct venue where;
+	struct remote_end remote; /* if another machine's --host started us */
+	struct target_hosts where;
 	const char *const *words; /* from the command's name on */
 	const struct command *command;
 };
 
 static void invocation_free(struct invocation *call)
 {
-	tether_free(&call->tether);
-	venue_free(&call->where);
+	remote_end_free(&call->remote);
+	target_hosts_free(&call->where);
 }
 
 /*
@@ -42,16 +42,16 @@ static int occupy_standard_streams(struct error *err)
 
 static int take_from_afar(struct invocation *call, struct error *err)
 {
-	if (!str_eq(*call->words, TETHER_COMMAND))
+	if (!str_eq(*call->words, REMOTE_END_COMMAND))
 		return 0;
-	if (tether_parse(call->words + 1, &call->tether, err) < 0)
+	if (remote_end_parse(call->words + 1, &call->remote, err) < 0)
 		return -1;
-	call->words = call->tether.words;
-	output_assume(call->tether.person, call->tether.screen);
-	return tether_attach(&call->tether, err);
+	call->words = call->remote.words;
+	output_assume(call->remote.person, call->remote.screen);
+	return remote_end_attach(&call->remote, err);
 }
 
-static int take_venue(struct invocation *call, struct error *err)
+static int take_targets(struct invocation *call, struct error *err)
 {
 	for (; *call->words; call->words++) {
 		const char *host = str_after(*call->words, "--host=");
@@ -66,7 +66,7 @@ static int take_venue(struct invocation *call, struct error *err)
 			host = str_or(*++call->words, "");
 		if (!host)
 			break;
-		if (venue_add_host(&call->where, host, err) < 0)
+		if (target_hosts_add_host(&call->where, host, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -90,7 +90,7 @@ static int enter_folders(const struct invocation *call, struct error *err)
 		if (chdir(*folder) == 0)
 			continue;
 		error_set_errno(err, "cannot change to '%s'", *folder);
-		if (call->tether.words)
+		if (call->remote.words)
 			error_append(err, "With --host, leave out '~/': a relative path starts at "
 					  "the home there.");
 		return -1;
@@ -119,9 +119,9 @@ static int run_here(struct invocation *call, struct error *err)
 static int invoke(struct invocation *call, struct error *err)
 {
 	if (occupy_standard_streams(err) < 0 || take_from_afar(call, err) < 0 ||
-	    take_venue(call, err) < 0)
+	    take_targets(call, err) < 0)
 		return -1;
-	if (venue_is_here(&call->where))
+	if (target_hosts_is_here(&call->where))
 		return run_here(call, err);
 	if (*call->words)
 		commands_find(*call->words, &call->command, NULL);

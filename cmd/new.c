@@ -105,12 +105,12 @@ static int create(struct context *context, const struct args *args, struct task 
 
 static void remove_if_untouched(struct store *store, struct session *session)
 {
-	AUTO(review) review = { 0 };
+	AUTO(work_summary) work = { 0 };
 	AUTO(drops) dropped = { 0 };
 	auto_error failure = { 0 };
 
-	if (session_review(store, session, false, &review, &failure) == 0 && !review.untouched)
-		summary_print_review(session, &review);
+	if (work_summary_take(store, session, false, &work, &failure) == 0 && !work.untouched)
+		summary_print_work(session, &work);
 	else if (failure.message || unused_remove(store, session, &dropped, &failure) < 0)
 		output_warning("session '%s' stays: %s", session->row.name, failure.message);
 	else

@@ -36,13 +36,13 @@ static void read_what_comes(struct buf *input)
 
 static int notify_run(const struct args *args, struct error *err)
 {
-	const char *folder = getenv(BELL_VARIABLE);
+	const char *folder = getenv(STATUS_SOCKET_VARIABLE);
 	auto_buf input = { 0 };
 	enum status status;
 
 	if (hook_parse_status(args_operand(args), &status, err) < 0)
 		return -1;
-	if (!folder && !desk_is_here())
+	if (!folder && !agent_socket_is_here())
 		return err_set(err,
 			       "this command works only inside a session, whose status it sets");
 	if (args->operands.len > 1)
@@ -50,8 +50,8 @@ static int notify_run(const struct args *args, struct error *err)
 	else
 		read_what_comes(&input);
 	auto_free char *conversation = hook_find_conversation(buf_str(&input), input.len);
-	return desk_is_here() ? post_notify(status, conversation, err)
-			      : bell_report(folder, status, conversation, err);
+	return agent_socket_is_here() ? agent_messages_notify(status, conversation, err)
+				      : status_socket_report(folder, status, conversation, err);
 }
 
 const struct command cmd_notify = {

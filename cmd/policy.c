@@ -103,7 +103,7 @@ static void print_text(const char *name, const struct policy_report *report)
 	print_texts("Not enforced", &report->not_enforced);
 }
 
-static int imagine_session(struct context *context, struct session *session, struct config *config,
+static int preview_session(struct context *context, struct session *session, struct config *config,
 			   struct error *err)
 {
 	const struct repo *repo = &context->scope.repo;
@@ -114,7 +114,7 @@ static int imagine_session(struct context *context, struct session *session, str
 		return err_set(err, "this is not a git repository: go to one, or name a session");
 	if (settings_load(&context->store, repo->path, NULL, config, err) < 0)
 		return -1;
-	session_imagine(&context->store, &context->scope, config->sandbox.enabled.on, session);
+	session_preview(&context->store, &context->scope, config->sandbox.enabled.on, session);
 	return 0;
 }
 
@@ -138,7 +138,7 @@ static int policy_run(const struct args *args, struct error *err)
 	AUTO(config) config = { 0 };
 
 	if ((name ? find_session(&context, name, &session, &config, err)
-		  : imagine_session(&context, &session, &config, err)) < 0 ||
+		  : preview_session(&context, &session, &config, err)) < 0 ||
 	    policy_report_make(&context.store, &session, &config.sandbox, &report, err) < 0)
 		return -1;
 	if (!name && report.sandboxed)

@@ -53,7 +53,8 @@ static int run_probe(struct context *context, const char *name, struct probe_res
 			       context->scope.why_none);
 	if (!name)
 		return probe(&context->store, &context->scope.repo, NULL, results, err);
-	if (scope_resolve(&context->store, &context->scope, name, PREFER_LIVE, &session, err) < 0 ||
+	if (scope_resolve(&context->store, &context->scope, name, PREFER_PRESENT, &session, err) <
+		    0 ||
 	    session_require_ready(&session, err) < 0)
 		return -1;
 	struct repo repo = { .common_dir = session.row.host_git_dir,

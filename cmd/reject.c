@@ -7,13 +7,13 @@ static int reject_run(const struct args *args, struct error *err)
 {
 	AUTO(context) context = { 0 };
 	AUTO(session) session = { 0 };
-	AUTO(request) request = { 0 };
+	AUTO(open_request) waiting = { 0 };
 
 	if (context_open_store(&context, err) < 0 ||
-	    approvals_find(&context.store, args_operand(args), &session, &request, err) < 0 ||
-	    approvals_answer(&session, request.id, APPROVALS_REJECT, err) < 0)
+	    approvals_find(&context.store, args_operand(args), &session, &waiting, err) < 0 ||
+	    approvals_answer(&session, waiting.id, APPROVALS_REJECT, err) < 0)
 		return -1;
-	request_view_answer(&session, &request, "rejected", args_has(args, "json"));
+	request_view_answer(&session, &waiting, "rejected", args_has(args, "json"));
 	return STATUS_OK;
 }
 

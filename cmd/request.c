@@ -16,24 +16,24 @@ static void announce(const char *id)
 
 static int request_run(const struct args *args, struct error *err)
 {
-	AUTO(ask)
-	ask = { .reason = str_dup(args_text(args, "reason")),
-		.domain = str_dup(args_text(args, "domain")),
-		.outside = args_has(args, "outside") };
+	AUTO(request)
+	request = { .reason = str_dup(args_text(args, "reason")),
+		    .domain = str_dup(args_text(args, "domain")),
+		    .outside = args_has(args, "outside") };
 	int status = 0;
 
-	args_list(args, "read", &ask.read);
-	args_list(args, "write", &ask.write);
-	strv_add_all(&ask.command, strv_argv(&args->program));
-	if (ask.command.len) {
-		ask.folder = getcwd(NULL, 0);
-		if (!ask.folder)
+	args_list(args, "read", &request.read);
+	args_list(args, "write", &request.write);
+	strv_add_all(&request.command, strv_argv(&args->program));
+	if (request.command.len) {
+		request.folder = getcwd(NULL, 0);
+		if (!request.folder)
 			return err_sys(err, "cannot find the current folder");
 	}
-	if (ask_check(&ask, err) < 0 || requester_run(&ask, announce, &status, err) < 0)
+	if (request_check(&request, err) < 0 || requester_run(&request, announce, &status, err) < 0)
 		return -1;
-	if (ask.domain)
-		output_note("Approved: %s is allowed for the rest of this run.", ask.domain);
+	if (request.domain)
+		output_note("Approved: %s is allowed for the rest of this run.", request.domain);
 	return status;
 }
 

@@ -4,12 +4,12 @@
 #include "cmd/ui/output.h"
 #include "cmd/ui/request_view.h"
 
-static void print_request(const struct session *session, const struct request *request)
+static void print_request(const struct session *session, const struct open_request *waiting)
 {
-	auto_free char *text = request_view_text(session, request);
+	auto_free char *text = request_view_text(session, waiting);
 
 	output_line("%s\n  Answer:  sessions approve %s\n       or  sessions reject %s\n", text,
-		    request->id, request->id);
+		    waiting->id, waiting->id);
 }
 
 static int requests_run(const struct args *args, struct error *err)
@@ -23,17 +23,17 @@ static int requests_run(const struct args *args, struct error *err)
 	    context_select(&context, &args->operands, args_has(args, "all"), &sessions, err) < 0)
 		return -1;
 	VEC_EACH(session, &sessions) {
-		AUTO(requests) list = { 0 };
+		AUTO(open_requests) list = { 0 };
 		auto_error problem = { 0 };
 
 		if (approvals_list(&context.store, session, &list, &problem) < 0) {
 			output_error(&problem);
 			status = STATUS_FAILURE;
 		}
-		VEC_EACH(request, &list) {
-			request_view_json(session, request, json_add_object(result, NULL));
+		VEC_EACH(waiting, &list) {
+			request_view_json(session, waiting, json_add_object(result, NULL));
 			if (!args_has(args, "json"))
-				print_request(session, request);
+				print_request(session, waiting);
 		}
 	}
 	if (args_has(args, "json"))

@@ -103,12 +103,12 @@ static size_t list_doomed(const struct assessments *results)
 	return results->len;
 }
 
-static bool is_approved(const struct args *args, const struct assessments *live,
+static bool is_approved(const struct args *args, const struct assessments *present,
 			const struct assessments *removed)
 {
 	if (!args_has(args, "purge") || args_has(args, "yes"))
 		return true;
-	size_t count = list_doomed(live);
+	size_t count = list_doomed(present);
 	count += list_doomed(removed);
 	return !count ||
 	       output_confirm("Delete %zu session%s for good, with saved commits, ignored "
@@ -130,7 +130,7 @@ static int rm_run(const struct args *args, struct error *err)
 	AUTO(context) context = { 0 };
 	AUTO(config) config = { 0 };
 	AUTO(sessions) list = { 0 };
-	AUTO(assessments) live = { 0 };
+	AUTO(assessments) present = { 0 };
 	AUTO(assessments) removed = { 0 };
 	AUTO(outcomes) outcomes = { 0 };
 	struct assess_request request = { .rules = { .unmerged = true, .retire = true },
@@ -150,14 +150,14 @@ static int rm_run(const struct args *args, struct error *err)
 			      &(struct expiry){ .age = args_number(args, "idle", 0) }, time(NULL),
 			      &removed);
 	if (args->operands.len)
-		assess(&context.store, &list, &request, &live);
+		assess(&context.store, &list, &request, &present);
 	else if (!removed.len)
 		output_note("No session was removed that long ago.");
-	if (!is_approved(args, &live, &removed)) {
+	if (!is_approved(args, &present, &removed)) {
 		output_note("Nothing was purged.");
 		return STATUS_OK;
 	}
-	remove_all(&context.store, args, &live, &outcomes);
+	remove_all(&context.store, args, &present, &outcomes);
 	VEC_EACH(due, &removed) {
 		progress_show("Purging", due->session->row.name, (size_t)(due - removed.items),
 			      removed.len);

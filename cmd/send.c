@@ -53,7 +53,8 @@ static int send_from_inside(const struct args *args, struct message_row *message
 	if (amends(args))
 		return err_set(err, "only the user can replace or cancel a message, outside the "
 				    "session: send another instead");
-	return post_send(args_operand(args), message->text, message->steer, &message->id, err);
+	return agent_messages_send(args_operand(args), message->text, message->steer, &message->id,
+				   err);
 }
 
 static void say_if_it_waits(const struct store *store, const struct session *session,
@@ -87,10 +88,10 @@ static int send_from_host(const struct args *args, struct message_row *message, 
 		message->id = args_number(args, message->text ? "replace" : "cancel", 0);
 		return inbox_amend(&context.store, &session, message->id, message->text, err);
 	}
-	message->sender = str_dup(str_or(getenv(POST_SENDER_VARIABLE), NULL));
+	message->sender = str_dup(str_or(getenv(MESSAGE_SENDER_VARIABLE), NULL));
 	if (inbox_add(&context.store, &session, message, err) < 0)
 		return -1;
-	bell_ring(session.space.dir);
+	status_socket_wake(session.space.dir);
 	say_if_it_waits(&context.store, &session, message);
 	return 0;
 }
@@ -101,7 +102,7 @@ static int send_run(const struct args *args, struct error *err)
 	auto_json cJSON *json = json_object();
 
 	if (read_text(args, &message.text, err) < 0 ||
-	    (desk_is_here() ? send_from_inside : send_from_host)(args, &message, err) < 0)
+	    (agent_socket_is_here() ? send_from_inside : send_from_host)(args, &message, err) < 0)
 		return -1;
 	json_add_int(json, "id", message.id);
 	json_add_string(json, "state",

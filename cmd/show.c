@@ -15,7 +15,7 @@ struct details {
 	const struct session *session;
 	enum status status;
 	const struct assessment *assessment;
-	const struct review *review;
+	const struct work_summary *work;
 	const struct distance *distance;
 	const char *hold, *refused;
 	const struct strv *unmerged;
@@ -25,15 +25,15 @@ struct details {
 static void print_json(const struct details *details)
 {
 	auto_json cJSON *object = json_object();
-	const struct review *review = details->review;
+	const struct work_summary *work = details->work;
 
 	describe_json(object, details->session, details->status);
-	json_add_string(object, "tip", review && oid_is_set(&review->tip) ? review->tip.hex : NULL);
-	json_add_string(object, "current_branch", review ? review->branch : NULL);
+	json_add_string(object, "tip", work && oid_is_set(&work->tip) ? work->tip.hex : NULL);
+	json_add_string(object, "current_branch", work ? work->branch : NULL);
 	json_add_string(object, "hold", details->hold);
 	json_add_strings(object, "unmerged", details->unmerged);
 	describe_add_drops(object, details->dropped);
-	describe_add_risks(object, review ? review : &(struct review){ 0 });
+	describe_add_risks(object, work ? work : &(struct work_summary){ 0 });
 	if (details->assessment) {
 		cJSON *cleanup = json_add_object(object, "cleanup");
 		enum verdict verdict = details->assessment->verdict;
@@ -82,22 +82,22 @@ static char *describe_status(const struct details *details)
 static void add_git_rows(struct table *table, const struct details *details)
 {
 	const struct session_row *row = &details->session->row;
-	const struct review *review = details->review;
+	const struct work_summary *work = details->work;
 	auto_free char *pr =
 		describe_pr(details->session->row.pr.number, details->session->row.pr.state);
-	bool moved = review && !str_eq(review->branch, row->branch);
+	bool moved = work && !str_eq(work->branch, row->branch);
 
 	add_row(table, "Branch",
 		moved ? str_format("%s, now on %s", row->branch,
-				   str_or(review->branch, "a detached HEAD"))
+				   str_or(work->branch, "a detached HEAD"))
 		      : str_dup(row->branch));
 	add_row(table, "Base",
 		details->distance ? str_format("%s, %zu ahead and %zu behind", row->base,
 					       details->distance->ahead, details->distance->behind)
 				  : str_dup(row->base));
-	add_row(table, "Changes", review ? describe_changes(review) : NULL);
+	add_row(table, "Changes", work ? describe_changes(work) : NULL);
 	add_row(table, "Unfetched",
-		review && review->unfetched ? advice_remedy(KEEP_UNFETCHED, row->name) : NULL);
+		work && work->unfetched ? advice_remedy(KEEP_UNFETCHED, row->name) : NULL);
 	add_row(table, "Not merged",
 		details->unmerged->len ? describe_paths(details->unmerged) : NULL);
 	add_row(table, "Waiting", str_dup(details->hold));
@@ -132,8 +132,8 @@ static void print_text(const struct details *details)
 				   verdict_name(assessment->verdict),
 				   assessment_detail(assessment)));
 	table_print(&table);
-	if (details->review)
-		describe_warn_of_risks(details->review);
+	if (details->work)
+		describe_warn_of_risks(details->work);
 }
 
 static int show_run(const struct args *args, struct error *err)
@@ -143,7 +143,7 @@ static int show_run(const struct args *args, struct error *err)
 	AUTO(context) context = { 0 };
 	AUTO(session) session = { 0 };
 	AUTO(config) config = { 0 };
-	AUTO(review) review = { 0 };
+	AUTO(work_summary) work = { 0 };
 	auto_strv archived = { 0 };
 	AUTO(drops) dropped = { 0 };
 	struct distance distance;
@@ -162,13 +162,13 @@ static int show_run(const struct args *args, struct error *err)
 		details.assessment = results.items;
 		details.status = results.items->facts.status;
 	}
-	if (session_review(&context.store, &session, false, &review, NULL) == 0)
-		details.review = &review;
+	if (work_summary_take(&context.store, &session, false, &work, NULL) == 0)
+		details.work = &work;
 	auto_free char *hold = details.assessment ? session_sync_hold(&session) : NULL;
 	auto_free char *refused = session_sync_refusals(&session);
 	if (session.row.state == STATE_REMOVED)
 		expire_describe(&session, &archived, &dropped);
-	details.unmerged = details.review ? &review.unmerged : &archived;
+	details.unmerged = details.work ? &work.unmerged : &archived;
 	details.dropped = &dropped;
 	details.refused = refused;
 	details.session = &session;
@@ -177,7 +177,7 @@ static int show_run(const struct args *args, struct error *err)
 		print_json(&details);
 		return STATUS_OK;
 	}
-	if (details.review && review_distance(&session, &review, &distance, NULL) == 0)
+	if (details.work && work_summary_distance(&session, &work, &distance, NULL) == 0)
 		details.distance = &distance;
 	print_text(&details);
 	return STATUS_OK;

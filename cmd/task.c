@@ -189,7 +189,7 @@ int task_start(struct task *task, struct store *store, const struct session *ses
 	const struct client_request plain = { .argv = strv_argv(&task->args->program),
 					      .detach = args_has(task->args, "detach"),
 					      .headless = args_has(task->args, "headless") };
-	AUTO(delivery) delivery = { 0 };
+	AUTO(taken_message) taken = { 0 };
 	auto_error lost = { 0 };
 
 	if (!task->agent.record.agent && !*plain.argv && !plain.detach && output_can_ask())
@@ -198,12 +198,11 @@ int task_start(struct task *task, struct store *store, const struct session *ses
 	if (!task->agent.record.agent)
 		return client_start(store, session, &plain, result, err);
 	if (!task->prompt && launch_takes_prompt(&task->agent) &&
-	    inbox_take(store, session->row.id, &delivery, err) < 0)
+	    inbox_take(store, session->row.id, &taken, err) < 0)
 		return -1;
-	if (start_agent(task, store, session, str_or(task->prompt, delivery.text), result, err) ==
-	    0)
+	if (start_agent(task, store, session, str_or(task->prompt, taken.text), result, err) == 0)
 		return 0;
-	if (inbox_put_back(store, &delivery, &lost) < 0)
+	if (inbox_put_back(store, &taken, &lost) < 0)
 		output_warning("%s", lost.message);
 	return -1;
 }

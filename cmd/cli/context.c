@@ -42,7 +42,7 @@ int context_open_session(struct context *context, const char *name, struct sessi
 {
 	if (context_open(context, err) < 0)
 		return -1;
-	return context_resolve(context, name, PREFER_LIVE, session, err);
+	return context_resolve(context, name, PREFER_PRESENT, session, err);
 }
 
 static bool holds(const struct sessions *list, int64_t id)
@@ -61,7 +61,7 @@ int context_select(struct context *context, const struct strv *names, bool all,
 	VEC_EACH(name, names) {
 		AUTO(session) session = { 0 };
 
-		if (context_resolve(context, *name, PREFER_LIVE, &session, err) < 0)
+		if (context_resolve(context, *name, PREFER_PRESENT, &session, err) < 0)
 			return -1;
 		if (holds(list, session.row.id))
 			continue;

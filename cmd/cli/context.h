@@ -21,7 +21,7 @@ int context_open_store(struct context *context, struct error *err);
 /* As scope_resolve, but a row that the session's folder contradicts is corrected first. */
 int context_resolve(struct context *context, const char *name, enum name_preference preference,
 		    struct session *session, struct error *err);
-/* Open it, and find the session called `name`, live or removed. */
+/* Open it, and find the session called `name`, present or removed. */
 int context_open_session(struct context *context, const char *name, struct session *session,
 			 struct error *err);
 /* The sessions that are named, each once; with no names, those of scope_sessions. */

@@ -55,7 +55,7 @@ void completion_add_requests(struct offer *offer)
 
 	find_sessions(&context, &list);
 	VEC_EACH(session, &list) {
-		AUTO(requests) waiting = { 0 };
+		AUTO(open_requests) waiting = { 0 };
 		auto_error ignored = { 0 };
 
 		approvals_list(&context.store, session, &waiting, &ignored);

@@ -40,7 +40,7 @@ static int export_run(const struct args *args, struct error *err)
 }
 
 const struct command cmd_export = {
-	.name = TALK_COMMAND,
+	.name = FETCH_PROTOCOL_COMMAND,
 	.summary = "Serve the named sessions, or all, to another machine's `fetch --host`",
 	.operand = OPERAND_SESSION,
 	.operand_count = OPERANDS_ANY,

@@ -77,7 +77,7 @@ static bool report_all(const struct arrivals *arrivals, const char *host, bool o
 	return well;
 }
 
-int fetch_host(const struct venue *where, const struct args *args, struct error *err)
+int fetch_host(const struct target_hosts *where, const struct args *args, struct error *err)
 {
 	auto_json cJSON *array = args_has(args, "json") ? json_array() : NULL;
 	const char *host = where->hosts.items[0];
@@ -94,8 +94,8 @@ int fetch_host(const struct venue *where, const struct args *args, struct error 
 		error_set(err, ERROR_FAILURE, "%s", context.scope.why_none);
 		return err_hint(err, "Run it in the repository that is to get the commits.");
 	}
-	venue_add_words(where, &words);
-	strv_add_all(&words, ARGV(TALK_COMMAND, "--"));
+	target_hosts_add_words(where, &words);
+	strv_add_all(&words, ARGV(FETCH_PROTOCOL_COMMAND, "--"));
 	strv_add_all(&words, strv_argv(&args->operands));
 	int outcome = import_sessions(context.scope.repo.common_dir, host, strv_argv(&words),
 				      &arrivals, &status, err);

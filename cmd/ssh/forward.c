@@ -41,19 +41,19 @@ static bool may_read_input(const struct command *command, const char *const *wor
 	return command == &cmd_send || command == &cmd_login || command == &cmd_notify;
 }
 
-static int send_away(const struct venue *where, const struct command *command,
+static int send_away(const struct target_hosts *where, const struct command *command,
 		     const char *const *words, struct error *err)
 {
 	bool foreground = !is_in_background();
 	bool person = foreground && output_can_ask();
 	/* A terminal there has one stream for both, so it takes a terminal for both here. */
 	bool terminal = person && output_is_screen() && !has_option(words, "--json");
-	auto_free char *traits = str_format("%s %s", person ? TETHER_PERSON : "",
-					    output_is_screen() ? TETHER_SCREEN : "");
+	auto_free char *traits = str_format("%s %s", person ? REMOTE_END_PERSON : "",
+					    output_is_screen() ? REMOTE_END_SCREEN : "");
 	auto_strv line = { 0 };
 	int status = 0;
 
-	venue_add_words(where, &line);
+	target_hosts_add_words(where, &line);
 	strv_add_all(&line, words);
 	struct ssh_call call = {
 		.host = where->hosts.items[0],
@@ -64,7 +64,7 @@ static int send_away(const struct venue *where, const struct command *command,
 			command && command->passes_status ? STATUS_NOT_STARTED : STATUS_FAILURE,
 	};
 	bool with_input = terminal || (foreground && may_read_input(command, words));
-	return visit_run(&call, with_input, &status, err) < 0 ? -1 : status;
+	return remote_run(&call, with_input, &status, err) < 0 ? -1 : status;
 }
 
 static int refuse_cd(const char *host, const char *session, struct error *err)
@@ -77,7 +77,7 @@ static int refuse_cd(const char *host, const char *session, struct error *err)
 	return err_hint(err, "For its folder there:       sessions --host %s path %s", host, name);
 }
 
-static int run_from_here(struct venue *where, const struct command *command,
+static int run_from_here(struct target_hosts *where, const struct command *command,
 			 const char *const *words, struct error *err)
 {
 	AUTO(args) args = { 0 };
@@ -90,12 +90,12 @@ static int run_from_here(struct venue *where, const struct command *command,
 	}
 	if (command == &cmd_cd)
 		return refuse_cd(where->hosts.items[0], args_operand(&args), err);
-	if (venue_add_given(where, &args, err) < 0)
+	if (target_hosts_add_given(where, &args, err) < 0)
 		return -1;
 	return command == &cmd_list ? list_hosts(where, &args, err) : fetch_host(where, &args, err);
 }
 
-int forward_run(struct venue *where, const struct command *command, const char *const *words,
+int forward_run(struct target_hosts *where, const struct command *command, const char *const *words,
 		struct error *err)
 {
 	bool several = where->hosts.len > 1;

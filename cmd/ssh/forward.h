@@ -8,5 +8,5 @@
  * machine may know more, so only `fetch` and a joined `list` are checked here. Returns as a
  * command's `run` does.
  */
-int forward_run(struct venue *where, const struct command *command, const char *const *words,
+int forward_run(struct target_hosts *where, const struct command *command, const char *const *words,
 		struct error *err);

@@ -4,7 +4,7 @@
 #include "sessions/ssh/remote_list.h"
 #include "sessions/ssh/ssh.h"
 
-int venue_add_host(struct venue *where, const char *host, struct error *err)
+int target_hosts_add_host(struct target_hosts *where, const char *host, struct error *err)
 {
 	if (ssh_check_host(host, err) < 0)
 		return -1;
@@ -12,32 +12,32 @@ int venue_add_host(struct venue *where, const char *host, struct error *err)
 	return 0;
 }
 
-int venue_add_given(struct venue *where, const struct args *args, struct error *err)
+int target_hosts_add_given(struct target_hosts *where, const struct args *args, struct error *err)
 {
 	auto_strv hosts = { 0 };
 
 	args_list(args, "host", &hosts);
 	VEC_EACH(host, &hosts)
-		if (venue_add_host(where, *host, err) < 0)
+		if (target_hosts_add_host(where, *host, err) < 0)
 			return -1;
 	return 0;
 }
 
-bool venue_is_here(const struct venue *where)
+bool target_hosts_is_here(const struct target_hosts *where)
 {
 	VEC_EACH(host, &where->hosts)
-		if (!str_eq(*host, ROSTER_LOCAL))
+		if (!str_eq(*host, REMOTE_LIST_LOCAL))
 			return false;
 	return true;
 }
 
-void venue_add_words(const struct venue *where, struct strv *words)
+void target_hosts_add_words(const struct target_hosts *where, struct strv *words)
 {
 	VEC_EACH(folder, &where->folders)
 		strv_add_all(words, ARGV("-C", *folder));
 }
 
-void venue_free(struct venue *where)
+void target_hosts_free(struct target_hosts *where)
 {
 	strv_free(&where->hosts);
 	strv_free(&where->folders);

@@ -125,7 +125,7 @@ char *describe_pr(int64_t number, const char *state)
 	return number ? str_format("#%lld %s", (long long)number, str_or(state, "")) : NULL;
 }
 
-char *describe_changes(const struct review *review)
+char *describe_changes(const struct work_summary *review)
 {
 	size_t commits = (size_t)review->changes.commits;
 	size_t files = review->changes.len;
@@ -207,14 +207,14 @@ static void warn_of(const char *what, const struct strv *paths)
 		output_warning("%s: %s", what, text);
 }
 
-void describe_warn_of_risks(const struct review *review)
+void describe_warn_of_risks(const struct work_summary *review)
 {
 	warn_of("the host's tools may run these files, so read them first", &review->runnable);
 	warn_of("git on the host would obey the config of these nested repositories",
 		&review->repositories);
 }
 
-void describe_add_risks(cJSON *object, const struct review *review)
+void describe_add_risks(cJSON *object, const struct work_summary *review)
 {
 	json_add_strings(object, "host_may_run", &review->runnable);
 	json_add_strings(object, "nested_repositories", &review->repositories);

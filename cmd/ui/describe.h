@@ -23,7 +23,7 @@ void describe_add_drops(cJSON *object, const struct drops *drops);
 /* "#12 merged", or NULL. The caller frees. */
 char *describe_pr(int64_t number, const char *state);
 /* "2 commits, 3 files changed, 1 uncommitted". The caller frees. */
-char *describe_changes(const struct review *review);
+char *describe_changes(const struct work_summary *review);
 
 /* "12M", or as an upper bound "up to 12M". The caller frees. */
 char *describe_size(int64_t bytes, bool upper_bound);
@@ -33,8 +33,8 @@ void describe_note_bound(bool upper_bound);
 void describe_add_bound(cJSON *object, bool upper_bound);
 
 /* What in the tree could run on the host: on standard error, or as members of an object. */
-void describe_warn_of_risks(const struct review *review);
-void describe_add_risks(cJSON *object, const struct review *review);
+void describe_warn_of_risks(const struct work_summary *review);
+void describe_add_risks(cJSON *object, const struct work_summary *review);
 
 /* If its branch on the host cannot follow its commits, or some were refused, say so. */
 void describe_warn_of_hold(const struct session *session);

@@ -5,9 +5,10 @@
 #include "sessions/gateway/requests/approvals.h"
 
 /* Lines without the last line feed. The caller frees. */
-char *request_view_text(const struct session *session, const struct request *request);
+char *request_view_text(const struct session *session, const struct open_request *waiting);
 /* Fill in an object. */
-void request_view_json(const struct session *session, const struct request *request, cJSON *object);
+void request_view_json(const struct session *session, const struct open_request *waiting,
+		       cJSON *object);
 /* Print the result of `approve` or `reject`. */
-void request_view_answer(const struct session *session, const struct request *request,
+void request_view_answer(const struct session *session, const struct open_request *waiting,
 			 const char *answer, bool as_json);

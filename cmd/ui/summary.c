@@ -5,20 +5,20 @@
 #include "cmd/ui/describe.h"
 #include "sessions/pull_request/remotes.h"
 
-static void print_next_steps(const struct session *session, const struct review *review)
+static void print_next_steps(const struct session *session, const struct work_summary *work)
 {
 	const char *name = session->row.name;
-	bool is_spent = review->untouched || session->space.direct;
-	bool has_work = !is_spent && review->changes.commits;
+	bool is_spent = work->untouched || session->space.direct;
+	bool has_work = !is_spent && work->changes.commits;
 	auto_free char *merge = has_work && remotes_are_lacking(session->space.common_dir)
-					? advice_merge(session, review->branch)
+					? advice_merge(session, work->branch)
 					: NULL;
 
-	if (review->changes.len)
+	if (work->changes.len)
 		output_hint("  See them:     ", "sessions diff %s", name);
-	if (session->space.direct && review->uncommitted)
+	if (session->space.direct && work->uncommitted)
 		output_hint("  Keep them:    ", "git add and git commit, in your checkout");
-	if (review->unfetched && !merge)
+	if (work->unfetched && !merge)
 		output_hint("  Get them:     ", "sessions fetch %s", name);
 	if (merge)
 		output_hint("  Merge them:   ", "%s", merge);
@@ -31,24 +31,24 @@ static void print_next_steps(const struct session *session, const struct review 
 		output_hint("  Once merged:  ", "sessions cleanup%s", merge ? " --landed" : "");
 }
 
-void summary_print_review(const struct session *session, const struct review *review)
+void summary_print_work(const struct session *session, const struct work_summary *work)
 {
-	auto_free char *changes = describe_changes(review);
+	auto_free char *changes = describe_changes(work);
 
 	output_note("Session %s: %s, %s%s.", session->row.name, changes,
-		    review->branch ? "on " : "with HEAD detached", str_or(review->branch, ""));
+		    work->branch ? "on " : "with HEAD detached", str_or(work->branch, ""));
 	describe_warn_of_hold(session);
-	describe_warn_of_risks(review);
-	print_next_steps(session, review);
+	describe_warn_of_risks(work);
+	print_next_steps(session, work);
 }
 
 void summary_print(struct store *store, struct session *session)
 {
-	AUTO(review) review = { 0 };
+	AUTO(work_summary) work = { 0 };
 	auto_error failure = { 0 };
 
-	if (session_review(store, session, false, &review, &failure) < 0)
+	if (work_summary_take(store, session, false, &work, &failure) < 0)
 		output_warning("%s", failure.message);
 	else
-		summary_print_review(session, &review);
+		summary_print_work(session, &work);
 }

@@ -5,4 +5,4 @@
 
 /* On standard error. It never fails: what it cannot find out, it says. */
 void summary_print(struct store *store, struct session *session);
-void summary_print_review(const struct session *session, const struct review *review);
+void summary_print_work(const struct session *session, const struct work_summary *work);

@@ -34,8 +34,9 @@ struct handoff {
 };
 
 /*
- * Give the host the turns of a session's conversation that it lacks; the session, live or removed,
- * keeps its copy. ERROR_REFUSED while either side is in use, or if both have turns of their own.
+ * Give the host the turns of a session's conversation that it lacks; the session, present or
+ * removed, keeps its copy. ERROR_REFUSED while either side is in use, or if both have turns of
+ * their own.
  */
 int handoff_give(struct store *store, struct session *session, struct handoff *handoff,
 		 struct error *err);

@@ -83,7 +83,7 @@ static void act(struct store *store, struct assessment *assessment, bool force,
 }
 
 struct act_job {
-	struct crew_job job;
+	struct workers_job job;
 	bool force;
 	const struct assessment *first;
 	struct outcomes *own; /* for each assessment */
@@ -95,14 +95,14 @@ static bool is_to_go(const struct assessment *assessment)
 	return !assessment->gone && verdict_removes(assessment->verdict);
 }
 
-static void run_act_job(struct crew_job *job, struct store *store, struct assessment *assessment)
+static void run_act_job(struct workers_job *job, struct store *store, struct assessment *assessment)
 {
 	struct act_job *self = CONTAINER_OF(job, struct act_job, job);
 
 	act(store, assessment, self->force, &self->own[assessment - self->first]);
 }
 
-static void collect(struct crew_job *job, struct assessment *assessment)
+static void collect(struct workers_job *job, struct assessment *assessment)
 {
 	struct act_job *self = CONTAINER_OF(job, struct act_job, job);
 	struct outcomes *own = &self->own[assessment - self->first];
@@ -136,7 +136,7 @@ void cleanup_act(struct store *store, struct assessments *results, bool force,
 	VEC_EACH(result, results)
 		if (!result->gone && !is_to_go(result))
 			keep(result, outcomes);
-	crew_each(store, results, &self.job);
+	workers_each(store, results, &self.job);
 	if (outcomes->len > start)
 		qsort(outcomes->items + start, outcomes->len - start, sizeof(*outcomes->items),
 		      in_order_of_assessment);

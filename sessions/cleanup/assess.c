@@ -97,29 +97,30 @@ static void assess_fetch(const struct store *store, const struct snapshot *snaps
 	result->facts.unfetched = answer_of(due);
 }
 
-static int assess_history(const struct view *view, const struct snapshot *snapshot,
+static int assess_history(const struct confined_git *confined, const struct snapshot *snapshot,
 			  struct assessment *result, struct error *err)
 {
 	bool in_base = true;
 	struct oid base;
 
 	result->tip = snapshot->head.oid;
-	oid_parse(&base, view->space->base_commit);
+	oid_parse(&base, confined->space->base_commit);
 	if (oid_is_set(&result->tip) &&
-	    git_contains(&view->git, &base, &result->tip, &in_base, err) < 0)
+	    git_contains(&confined->git, &base, &result->tip, &in_base, err) < 0)
 		return -1;
 	result->facts.has_commits = answer_of(!in_base);
-	return pushed_names_inside(view, snapshot, &result->branches, err);
+	return pushed_names_inside(confined, snapshot, &result->branches, err);
 }
 
-static int foresee(const struct view *view, const struct survey *survey, struct assessment *result,
-		   struct error *err)
+static int foresee(const struct confined_git *confined, const struct tree_scan *scan,
+		   struct assessment *result, struct error *err)
 {
-	const struct proof_request request = { PROOF_PREVIEW, view->space, view, survey, false };
+	const struct proof_request request = { PROOF_PREVIEW, confined->space, confined, scan,
+					       false };
 
 	if (proof_make_plan(&request, &result->plan, err) < 0)
 		return -1;
-	result->archive = archive_estimate(view->space, survey, &result->plan);
+	result->archive = archive_estimate(confined->space, scan, &result->plan);
 	drop_plan_shrink(&result->plan);
 	return 0;
 }
@@ -131,22 +132,22 @@ static int assess_tree(const struct store *store, const struct assess_request *r
 	AUTO(snapshot) snapshot = { 0 };
 	auto_free char *unsaved = NULL;
 	auto_error unsynced = { 0 };
-	AUTO(survey) survey = { 0 };
-	AUTO(view) view = { 0 };
+	AUTO(tree_scan) scan = { 0 };
+	AUTO(confined_git) confined = { 0 };
 
-	if (view_open(&view, &session->space, NULL, SANDBOX_READ, err) < 0 ||
-	    (session_snapshot(store, session, &view, &snapshot, &unsynced) < 0 &&
-	     snapshot_take(&view, &snapshot, err) < 0) ||
-	    assess_history(&view, &snapshot, result, err) < 0 ||
-	    survey_tree_quickly(&view, &snapshot.head.oid, &survey, err) < 0 ||
-	    unsaved_find(&view, &survey, &unsaved, err) < 0)
-		return view_explain_stall(&view, err);
+	if (confined_git_open(&confined, &session->space, NULL, SANDBOX_READ, err) < 0 ||
+	    (session_snapshot(store, session, &confined, &snapshot, &unsynced) < 0 &&
+	     snapshot_take(&confined, &snapshot, err) < 0) ||
+	    assess_history(&confined, &snapshot, result, err) < 0 ||
+	    tree_scan_take_quickly(&confined, &snapshot.head.oid, &scan, err) < 0 ||
+	    unsaved_find(&confined, &scan, &unsaved, err) < 0)
+		return confined_git_explain_stall(&confined, err);
 	result->facts.uncommitted = answer_of(unsaved);
 	assessment_explain(result, KEEP_UNCOMMITTED, "%s", str_or(unsaved, ""));
-	strv_add_all(&result->caches, strv_argv(&survey.caches));
-	sidework_in_session(&view, &snapshot, &result->unmerged);
-	result->tree_bytes = survey.bytes;
-	if (request->with_plan && !unsaved && foresee(&view, &survey, result, err) < 0)
+	strv_add_all(&result->caches, strv_argv(&scan.caches));
+	sidework_in_session(&confined, &snapshot, &result->unmerged);
+	result->tree_bytes = scan.bytes;
+	if (request->with_plan && !unsaved && foresee(&confined, &scan, result, err) < 0)
 		return -1;
 	if (!unsynced.message) {
 		assess_fetch(store, &snapshot, request->fetch, result);
@@ -230,7 +231,8 @@ static void note_branch_at_tip(struct assessment *result)
 	struct oid branch;
 
 	git_on_host(&host, space->common_dir);
-	if (peek_branch(&host, space->branch, &branch, NULL) == 0 && oid_eq(&branch, &result->tip))
+	if (refs_direct_branch(&host, space->branch, &branch, NULL) == 0 &&
+	    oid_eq(&branch, &result->tip))
 		result->merged_branch = branch;
 }
 
@@ -279,13 +281,13 @@ static void conclude(const struct assess_request *request, struct assessment *re
 }
 
 struct local_job {
-	struct crew_job job;
+	struct workers_job job;
 	const struct assess_request *request;
 	const struct tree_users *users;
 	struct warm_up *warm_up;
 };
 
-static void run_local_job(struct crew_job *job, struct store *store, struct assessment *result)
+static void run_local_job(struct workers_job *job, struct store *store, struct assessment *result)
 {
 	const struct local_job *local = CONTAINER_OF(job, struct local_job, job);
 
@@ -293,7 +295,7 @@ static void run_local_job(struct crew_job *job, struct store *store, struct asse
 }
 
 /* No sooner, since a token is looked for only if it will be needed. */
-static void warm_up_if_wanted(struct crew_job *job, struct assessment *result)
+static void warm_up_if_wanted(struct workers_job *job, struct assessment *result)
 {
 	const struct local_job *local = CONTAINER_OF(job, struct local_job, job);
 
@@ -319,8 +321,8 @@ void assess(struct store *store, struct sessions *list, const struct assess_requ
 	status_scan(store, &users);
 	if (results->len > 1)
 		local.job.done = warm_up_if_wanted;
-	crew_each(store, results, &local.job);
-	sideline_join(&warm_up.sideline);
+	workers_each(store, results, &local.job);
+	async_task_join(&warm_up.task);
 	assess_merges(store, request, &warm_up.servers, results);
 	VEC_EACH(result, results)
 		conclude(request, result);

@@ -60,7 +60,7 @@ static int prove_in(const struct quarantine *objects, const struct oid *tip,
 		*proof = str_format("its commits are in %s", target->name);
 		return 0;
 	}
-	if (subsume_find(&objects->git, objects->objects, tip, &target->oid, &holder, err) < 0)
+	if (squash_proof_find(&objects->git, objects->objects, tip, &target->oid, &holder, err) < 0)
 		return -1;
 	if (oid_is_set(&holder))
 		*proof = str_format("its changes are in %s since %.*s", target->name, SHORT_OID,

@@ -30,7 +30,7 @@ static void note_merged_branch(struct assessment *result, struct pull_request *p
 	struct oid branch;
 
 	git_on_host(&host, space->common_dir);
-	if (peek_branch(&host, space->branch, &branch, NULL) < 0 || !oid_is_set(&branch))
+	if (refs_direct_branch(&host, space->branch, &branch, NULL) < 0 || !oid_is_set(&branch))
 		return;
 	if (oid_eq(&branch, &result->tip) ||
 	    (holds(result->session, pr, &branch, &merged, NULL) == 0 && merged))
@@ -141,9 +141,9 @@ static void make_query(const struct pushes *pushes, const struct assessment *res
 		query->tip = str_dup(result->tip.hex);
 }
 
-static void run_warm_up(struct sideline *sideline)
+static void run_warm_up(struct async_task *task)
 {
-	struct warm_up *self = CONTAINER_OF(sideline, struct warm_up, sideline);
+	struct warm_up *self = CONTAINER_OF(task, struct warm_up, task);
 	AUTO(forge_access) access = { 0 };
 
 	if (forge_access_open(&access, self->store, &self->config->forges, self->common_dir, NULL) <
@@ -158,13 +158,13 @@ void warm_up_start(struct warm_up *warm_up, const struct session *session)
 	if (warm_up->common_dir)
 		return;
 	warm_up->common_dir = str_dup(session->row.host_git_dir);
-	warm_up->sideline.run = run_warm_up;
-	sideline_start(&warm_up->sideline);
+	warm_up->task.run = run_warm_up;
+	async_task_start(&warm_up->task);
 }
 
 void warm_up_free(struct warm_up *warm_up)
 {
-	sideline_join(&warm_up->sideline);
+	async_task_join(&warm_up->task);
 	forge_servers_free(&warm_up->servers);
 	free(warm_up->common_dir);
 }

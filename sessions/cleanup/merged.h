@@ -9,8 +9,8 @@ struct warm_up {
 	const struct store *store;
 	const struct config *config;
 	char *common_dir;
-	struct forge_servers servers; /* the caller's to use once `sideline` is joined */
-	struct sideline sideline;
+	struct forge_servers servers; /* the caller's to use once `task` is joined */
+	struct async_task task;
 };
 
 /* For a session that the forge will be asked about. Only the first call does anything. */

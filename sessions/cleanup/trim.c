@@ -9,13 +9,13 @@
 /* The session goes on, so any repository in it may be in use. */
 static int plan_trim(const struct workspace *space, struct drop_plan *plan, struct error *err)
 {
-	AUTO(survey) survey = { 0 };
-	AUTO(view) view = { 0 };
+	AUTO(tree_scan) scan = { 0 };
+	AUTO(confined_git) confined = { 0 };
 
-	if (view_open(&view, space, NULL, SANDBOX_READ, err) < 0 ||
-	    survey_tree(&view, &survey, err) < 0)
+	if (confined_git_open(&confined, space, NULL, SANDBOX_READ, err) < 0 ||
+	    tree_scan_take(&confined, &scan, err) < 0)
 		return -1;
-	return proof_make_plan(&(struct proof_request){ PROOF_TRIM, space, &view, &survey, true },
+	return proof_make_plan(&(struct proof_request){ PROOF_TRIM, space, &confined, &scan, true },
 			       plan, err);
 }
 

@@ -32,11 +32,11 @@ int unused_remove(struct store *store, struct session *session, struct drops *dr
 
 bool unused_purge(struct store *store, struct session *session)
 {
-	AUTO(review) review = { 0 };
+	AUTO(work_summary) work = { 0 };
 	AUTO(drops) dropped = { 0 };
 
-	return session_review(store, session, false, &review, NULL) == 0 && review.untouched &&
-	       (session->space.direct || !review.has_ignored) &&
+	return work_summary_take(store, session, false, &work, NULL) == 0 && work.untouched &&
+	       (session->space.direct || !work.has_ignored) &&
 	       unused_remove(store, session, &dropped, NULL) == 0 &&
 	       session_purge(store, session, NULL) == 0;
 }

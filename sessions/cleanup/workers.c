@@ -17,13 +17,13 @@ struct task {
 };
 
 struct worker {
-	struct sideline sideline;
-	struct crew *crew;
+	struct async_task task;
+	struct workers *workers;
 	struct store store;
 };
 
-struct crew {
-	struct crew_job *job;
+struct workers {
+	struct workers_job *job;
 	struct task *items;
 	size_t len, cap;
 	atomic_size_t next;
@@ -34,24 +34,25 @@ struct crew {
 	size_t hired;
 };
 
-static void crew_free(struct crew *crew)
+static void workers_free(struct workers *workers)
 {
-	free(crew->items);
+	free(workers->items);
 }
 
-static void perform(struct crew *crew, struct store *store, struct task *task)
+static void perform(struct workers *workers, struct store *store, struct task *task)
 {
-	struct crew_job *job = crew->job;
+	struct workers_job *job = workers->job;
 
-	pthread_mutex_lock(&crew->turn);
+	pthread_mutex_lock(&workers->turn);
 	if (job->progress)
-		job->progress(job->doing, task->item->session->row.name, crew->begun++, crew->len);
-	pthread_mutex_unlock(&crew->turn);
+		job->progress(job->doing, task->item->session->row.name, workers->begun++,
+			      workers->len);
+	pthread_mutex_unlock(&workers->turn);
 	job->run(job, store, task->item);
-	pthread_mutex_lock(&crew->turn);
+	pthread_mutex_lock(&workers->turn);
 	if (job->done)
 		job->done(job, task->item);
-	pthread_mutex_unlock(&crew->turn);
+	pthread_mutex_unlock(&workers->turn);
 	task->done = true;
 }
 
@@ -67,70 +68,70 @@ static void perform_if_free(struct worker *worker, struct task *task)
 
 	if (lock_take_if_free(&change, &worker->store, LOCK_CHANGE, id) &&
 	    lock_take_if_free(&sync, &worker->store, LOCK_SYNC, id))
-		perform(worker->crew, &worker->store, task);
+		perform(worker->workers, &worker->store, task);
 }
 
-static void work(struct sideline *sideline)
+static void work(struct async_task *task)
 {
-	struct worker *worker = CONTAINER_OF(sideline, struct worker, sideline);
-	struct crew *crew = worker->crew;
+	struct worker *worker = CONTAINER_OF(task, struct worker, task);
+	struct workers *workers = worker->workers;
 
-	for (size_t index; (index = crew->next++) < crew->len;)
-		perform_if_free(worker, &crew->items[index]);
-	sem_post(&crew->all_taken);
+	for (size_t index; (index = workers->next++) < workers->len;)
+		perform_if_free(worker, &workers->items[index]);
+	sem_post(&workers->all_taken);
 }
 
-static bool hire(struct crew *crew, const struct store *store)
+static bool hire(struct workers *workers, const struct store *store)
 {
-	struct worker *worker = &crew->workers[crew->hired];
+	struct worker *worker = &workers->workers[workers->hired];
 
-	*worker = (struct worker){ .sideline.run = work, .crew = crew, .store = *store };
+	*worker = (struct worker){ .task.run = work, .workers = workers, .store = *store };
 	worker->store.db = (struct db){ 0 };
 	if (db_open(&worker->store.db, store->db.path, NULL) < 0) {
 		db_free(&worker->store.db);
 		return false;
 	}
-	crew->hired++;
-	sideline_start(&worker->sideline);
+	workers->hired++;
+	async_task_start(&worker->task);
 	return true;
 }
 
 /* One worker for each core, and a stand-in for each that waits for a git that may have hung. */
-static void work_together(struct crew *crew, const struct store *store)
+static void work_together(struct workers *workers, const struct store *store)
 {
 	struct timespec wake;
 
-	sem_init(&crew->all_taken, 0, 0);
-	while (crew->next < crew->len) {
-		if (crew->hired < parallel_workers() + proc_idlers() && crew->hired < crew->len &&
-		    crew->hired < ARRAY_LEN(crew->workers)) {
-			if (!hire(crew, store))
+	sem_init(&workers->all_taken, 0, 0);
+	while (workers->next < workers->len) {
+		if (workers->hired < parallel_workers() + proc_idlers() &&
+		    workers->hired < workers->len && workers->hired < ARRAY_LEN(workers->workers)) {
+			if (!hire(workers, store))
 				break;
 			continue;
 		}
 		clock_gettime(CLOCK_REALTIME, &wake);
 		wake.tv_sec += (wake.tv_nsec + WATCH_INTERVAL_NS) / 1000000000;
 		wake.tv_nsec = (wake.tv_nsec + WATCH_INTERVAL_NS) % 1000000000;
-		sem_timedwait(&crew->all_taken, &wake);
+		sem_timedwait(&workers->all_taken, &wake);
 	}
-	for (size_t i = 0; i < crew->hired; i++) {
-		sideline_join(&crew->workers[i].sideline);
-		db_free(&crew->workers[i].store.db);
+	for (size_t i = 0; i < workers->hired; i++) {
+		async_task_join(&workers->workers[i].task);
+		db_free(&workers->workers[i].store.db);
 	}
-	sem_destroy(&crew->all_taken);
+	sem_destroy(&workers->all_taken);
 }
 
-void crew_each(struct store *store, struct assessments *items, struct crew_job *job)
+void workers_each(struct store *store, struct assessments *items, struct workers_job *job)
 {
-	AUTO(crew) crew = { .job = job, .turn = PTHREAD_MUTEX_INITIALIZER };
+	AUTO(workers) workers = { .job = job, .turn = PTHREAD_MUTEX_INITIALIZER };
 
 	VEC_EACH(item, items)
 		if (!job->wants || job->wants(item))
-			VEC_PUSH(&crew)->item = item;
+			VEC_PUSH(&workers)->item = item;
 	/* On a full disk there is room for only one removal at a time. */
-	if (crew.len > 1 && !store->reserve.borrowed && PARALLEL_MAY_FORK)
-		work_together(&crew, store);
-	VEC_EACH(task, &crew)
+	if (workers.len > 1 && !store->reserve.borrowed && PARALLEL_MAY_FORK)
+		work_together(&workers, store);
+	VEC_EACH(task, &workers)
 		if (!task->done)
-			perform(&crew, store, task);
+			perform(&workers, store, task);
 }

@@ -4,16 +4,17 @@
 #include "sessions/cleanup/assess.h"
 
 /* Embed it in a struct of your own, and find that again with CONTAINER_OF. */
-struct crew_job {
+struct workers_job {
 	/*
 	 * `store` is the worker's own. It may take the session's LOCK_CHANGE and LOCK_SYNC. Locks
 	 * belong to the process, so any other keeps no worker out.
 	 */
-	void (*run)(struct crew_job *self, struct store *store, struct assessment *item);
+	void (*run)(struct workers_job *self, struct store *store, struct assessment *item);
 	/* Optional, like the next: only these items are worked on. */
 	bool (*wants)(const struct assessment *item);
-	/* Called after `run`, for one item at a time. It may use the store that crew_each got. */
-	void (*done)(struct crew_job *self, struct assessment *item);
+	/* Called after `run`, for one item at a time. It may use the store that workers_each got.
+	 */
+	void (*done)(struct workers_job *self, struct assessment *item);
 	assess_progress *progress;
 	const char *doing;
 };
@@ -22,4 +23,4 @@ struct crew_job {
  * Items are begun in order, but those that another process has locked come last. No session may be
  * among them twice.
  */
-void crew_each(struct store *store, struct assessments *items, struct crew_job *job);
+void workers_each(struct store *store, struct assessments *items, struct workers_job *job);

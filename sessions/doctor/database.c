@@ -1,4 +1,4 @@
-/* The database, the intents in it, and the labels that it can be rebuilt from. */
+/* The database, the intents in it, and the row backups that it can be rebuilt from. */
 #include <string.h>
 
 #include "base/erase.h"
@@ -161,17 +161,17 @@ int check_label(struct checkup *checkup, struct error *err)
 			       ? reconcile(checkup->store, session, err)
 			       : 0;
 	}
-	/* Settling an intent writes the label anyway. */
+	/* Settling an intent writes the row backup anyway. */
 	if (!settled)
 		return 0;
 	if (!fs_is_dir(AT_FDCWD, session->space.dir)) {
 		report_lost_folder(checkup);
 		return 0;
 	}
-	if (label_is_current(session->space.dir, row))
+	if (row_backup_is_current(session->space.dir, row))
 		return 0;
 	checkup_found(checkup, "the label in '%s' is missing or out of date", session->space.dir);
 	return checkup_may_repair(checkup, "Write it again.")
-		       ? label_save(session->space.dir, row, err)
+		       ? row_backup_save(session->space.dir, row, err)
 		       : 0;
 }

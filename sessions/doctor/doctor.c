@@ -7,7 +7,7 @@
 struct check {
 	const char *name;
 	int (*run)(struct checkup *checkup, struct error *err);
-	bool live_only; /* of a session's checks: not for one that has been removed */
+	bool present_only; /* of a session's checks: not for one that has been removed */
 };
 
 /* In order: each may take for granted that those before it left nothing wrong. */
@@ -105,7 +105,7 @@ static int examine_session(struct checkup *checkup, int64_t id, struct error *er
 	size_t count = direct ? ARRAY_LEN(direct_checks) : ARRAY_LEN(session_checks);
 	for (size_t i = 0; found.len && i < count; i++) {
 		enum session_state state = found.items->row.state;
-		bool applies = state == STATE_READY || !list[i].live_only;
+		bool applies = state == STATE_READY || !list[i].present_only;
 
 		if (applies && !run_check(checkup, &list[i]))
 			break;

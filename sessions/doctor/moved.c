@@ -98,7 +98,7 @@ static int follow(struct store *store, struct session *session, const struct mov
 	AUTO(lock) repo = { 0 };
 
 	if (lock_take(&repo, store, LOCK_REPO, session->row.repo_id, err) < 0 ||
-	    (session->row.adopted && session_is_live(&session->row) &&
+	    (session->row.adopted && session_is_present(&session->row) &&
 	     nested_repoint(space->tree, changes, NULL, err) < 0) ||
 	    (known && space->linked && nested_repoint(space->link, changes, NULL, err) < 0) ||
 	    nested_repoint(space->dir, changes, NULL, err) < 0)
@@ -125,7 +125,7 @@ int check_store_moved(struct checkup *checkup, struct error *err)
 	find_moved_folder(&move, store->root);
 	bool with_repository = repository_came_along(&move, session);
 	if (!with_repository &&
-	    (session->space.direct || (session->row.adopted && !session_is_live(&session->row))))
+	    (session->space.direct || (session->row.adopted && !session_is_present(&session->row))))
 		return 0;
 	struct finding *finding = checkup_found(checkup, "the store has moved from '%s' to '%s'",
 						move.old_root, store->root);

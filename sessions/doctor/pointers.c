@@ -69,13 +69,13 @@ static int record_again(struct store *store, struct session *session, struct err
 	auto_free char *scratch = path_join(session->space.dir, "relink");
 	auto_free char *place = path_join(scratch, session->row.name);
 	struct workspace stand_in = session->space;
-	AUTO(agreement) agreed = { 0 };
+	AUTO(sync_base) agreed = { 0 };
 	AUTO(lock) repo = { 0 };
 
 	stand_in.tree = place;
 	stand_in.link = NULL;
 	if (lock_take(&repo, store, LOCK_REPO, session->row.repo_id, err) < 0 ||
-	    agreement_load(&session->space, &agreed, err) < 0 || link_remove(&stand_in, err) < 0 ||
+	    sync_base_load(&session->space, &agreed, err) < 0 || link_remove(&stand_in, err) < 0 ||
 	    erase(AT_FDCWD, scratch, err) < 0 ||
 	    link_create(&stand_in, &agreed.host.oid, NULL, err) < 0)
 		return -1;

@@ -14,14 +14,14 @@ static int check_out_again(const struct store *store, const struct session *sess
 {
 	const struct workspace *space = &session->space;
 	AUTO(snapshot) snapshot = { 0 };
-	AUTO(view) view = { 0 };
+	AUTO(confined_git) confined = { 0 };
 
 	if (fs_mkdirs(AT_FDCWD, space->tree, 0777, err) < 0 || link_point_tree(space, err) < 0 ||
-	    view_open(&view, space, NULL, SANDBOX_WRITE, err) < 0 ||
-	    session_snapshot(store, session, &view, &snapshot, err) < 0)
+	    confined_git_open(&confined, space, NULL, SANDBOX_WRITE, err) < 0 ||
+	    session_snapshot(store, session, &confined, &snapshot, err) < 0)
 		return -1;
 	*tip = snapshot.head.oid;
-	return git_run(&view.git, err, .args = ARGV("checkout-index", "--all", "-u"),
+	return git_run(&confined.git, err, .args = ARGV("checkout-index", "--all", "-u"),
 		       .timeout_ms = PROC_NO_TIMEOUT);
 }
 

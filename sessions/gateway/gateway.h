@@ -42,7 +42,7 @@ struct gateway {
 		struct listener **items;
 		size_t len, cap;
 	} listeners;
-	struct pending *pending; /* one of the listeners */
+	struct request_queue *queue; /* one of the listeners */
 	pid_t process;
 };
 

@@ -8,7 +8,7 @@
 #include "sessions/lifecycle/recover.h"
 #include "sessions/store/orphans.h"
 
-/* The session, with a row or without, whose live tree is `tree`. 0 if there is none. */
+/* The session, with a row or without, whose present tree is `tree`. 0 if there is none. */
 static int find_owner(struct store *store, const char *tree, int64_t *id, struct error *err)
 {
 	AUTO(store_ids) orphans = { 0 };

@@ -30,7 +30,7 @@ int adopt_tree_owner(struct store *store, const char *tree, int64_t *id, struct 
 	if (db_sessions_find(&store->db, &(struct session_filter){ 0 }, &rows, err) < 0)
 		return -1;
 	VEC_EACH(row, &rows)
-		if (session_is_live(row) && str_eq(row->tree, tree))
+		if (session_is_present(row) && str_eq(row->tree, tree))
 			*id = row->id;
 	return 0;
 }
@@ -122,36 +122,36 @@ static int detach(const struct workspace *space, const struct oid *commit, struc
 
 static int seed_at_head(const struct workspace *space, struct git_head *head, struct error *err)
 {
-	struct agreement agreed = { .host = *head };
+	struct sync_base agreed = { .host = *head };
 	struct workspace at_head = *space;
 	AUTO(seed_source) source = { 0 };
 
 	if (head->ref)
 		agreed.branch = head->oid;
 	at_head.base_commit = head->oid.hex;
-	if (label_begin_folder(space->dir, err) < 0 || fetch_begin(space, false, err) < 0 ||
+	if (row_backup_begin_folder(space->dir, err) < 0 || fetch_begin(space, false, err) < 0 ||
 	    seed_source_read(&source, space->common_dir, space->link, err) < 0 ||
 	    seed_git_dir(&at_head, &source, err) < 0 ||
 	    (!head->ref && detach(space, &head->oid, err) < 0))
 		return -1;
-	return agreement_save(space, &agreed, err);
+	return sync_base_save(space, &agreed, err);
 }
 
 /* From HEAD, not from the host's index, whose flags and cached times could hide an edit. */
 static int make_index(const struct workspace *space, struct error *err)
 {
 	AUTO(snapshot) snapshot = { 0 };
-	AUTO(view) view = { 0 };
+	AUTO(confined_git) confined = { 0 };
 	int status = 0;
 
-	if (view_open(&view, space, NULL, SANDBOX_READ, err) < 0 ||
-	    git_run(&view.git, err, .args = ARGV("read-tree", "HEAD")) < 0 ||
-	    sparse_follow_host(&view, NULL, err) < 0 ||
-	    git_run(&view.git, err, .args = ARGV("update-index", "-q", "--refresh"),
+	if (confined_git_open(&confined, space, NULL, SANDBOX_READ, err) < 0 ||
+	    git_run(&confined.git, err, .args = ARGV("read-tree", "HEAD")) < 0 ||
+	    sparse_follow_host(&confined, NULL, err) < 0 ||
+	    git_run(&confined.git, err, .args = ARGV("update-index", "-q", "--refresh"),
 		    .status = &status, .timeout_ms = PROC_NO_TIMEOUT) < 0 ||
-	    snapshot_take(&view, &snapshot, err) < 0)
+	    snapshot_take(&confined, &snapshot, err) < 0)
 		return -1;
-	return fetch_save(&view, &snapshot, NULL, err);
+	return fetch_save(&confined, &snapshot, NULL, err);
 }
 
 /* The sandbox mounts the private git directory at the very path that this file spells. */

@@ -99,13 +99,13 @@ static int register_with_host(struct creation *creation, struct error *err)
 		    0 ||
 	    start_claim_names(creation->store, creation->request, &creation->source.refs, row,
 			      err) < 0 ||
-	    record_intent(creation, err) < 0 || label_begin_folder(space->dir, err) < 0)
+	    record_intent(creation, err) < 0 || row_backup_begin_folder(space->dir, err) < 0)
 		return -1;
 	if (space->direct)
 		return 0;
-	bool plain = row->owns_branch && enrol_is_enough(&creation->source.settings);
+	bool plain = row->owns_branch && register_is_enough(&creation->source.settings);
 	if (fetch_begin(space, row->owns_branch, err) < 0 ||
-	    (plain ? enrol_worktree(space, err)
+	    (plain ? register_worktree(space, err)
 		   : link_create(space, NULL, creation->repo->git_dir, err)) < 0)
 		return -1;
 	str_set(&row->link, space->link);
@@ -205,41 +205,41 @@ static int record_size(const struct creation *creation, int64_t tree_bytes, stru
 }
 
 /* The records that filling the tree does not read. Their waits for the disk pass beside it. */
-struct paperwork {
-	struct sideline sideline;
+struct records {
+	struct async_task task;
 	const struct creation *creation;
 	struct error failure;
 };
 
-static void paperwork_free(struct paperwork *paperwork)
+static void records_free(struct records *records)
 {
-	sideline_join(&paperwork->sideline);
-	error_free(&paperwork->failure);
+	async_task_join(&records->task);
+	error_free(&records->failure);
 }
 
-static void do_paperwork(struct sideline *sideline)
+static void write_records(struct async_task *task)
 {
-	struct paperwork *self = CONTAINER_OF(sideline, struct paperwork, sideline);
+	struct records *self = CONTAINER_OF(task, struct records, task);
 	const struct session *session = self->creation->session;
 
 	if (session_flags_save(session, self->creation->request->flags, &self->failure) == 0 &&
 	    session->space.linked)
-		agreement_begin(&session->space, &self->failure);
+		sync_base_begin(&session->space, &self->failure);
 }
 
 static int fill(struct creation *creation, struct error *err)
 {
 	struct session *session = creation->session;
-	AUTO(paperwork) paperwork = { .sideline.run = do_paperwork, .creation = creation };
+	AUTO(records) records = { .task.run = write_records, .creation = creation };
 	int64_t tree_bytes = -1;
 
-	sideline_start(&paperwork.sideline);
+	async_task_start(&records.task);
 	if ((session->space.direct ? direct_prepare(session, err)
 				   : fill_tree(creation, &tree_bytes, err)) < 0)
 		return -1;
-	sideline_join(&paperwork.sideline);
-	if (paperwork.failure.message)
-		return err_set(err, "%s", paperwork.failure.message);
+	async_task_join(&records.task);
+	if (records.failure.message)
+		return err_set(err, "%s", records.failure.message);
 	if (record_size(creation, tree_bytes, err) < 0 ||
 	    durable_begin(creation->store, session, creation->took_spare, err) < 0)
 		return -1;
@@ -293,7 +293,7 @@ int session_create_undo(struct store *store, struct session *session, struct err
 	oid_parse(&base, space->base_commit);
 	/* It may have failed by filling the disk, and undoing takes room too. */
 	reserve_borrow(&store->reserve);
-	if (space->direct || !label_is_disposable(space->dir))
+	if (space->direct || !row_backup_is_disposable(space->dir))
 		return session_erase(store, session, err);
 	if (lock_take(&repo, store, LOCK_REPO, session->row.repo_id, err) < 0)
 		return -1;

@@ -24,7 +24,7 @@ static bool is_own_commit(const struct workspace *space, const struct refs *dura
 	return false;
 }
 
-/* The mirror goes by name. A live namesake owns it, and a removed one may have refs in it. */
+/* The mirror goes by name. A present namesake owns it, and a removed one may have refs in it. */
 static int forget_mirror(struct store *store, const struct session *session,
 			 const struct workspace *space, struct error *err)
 {
@@ -39,7 +39,7 @@ static int forget_mirror(struct store *store, const struct session *session,
 	if (db_sessions_find(&store->db, &filter, &namesakes, err) < 0)
 		return -1;
 	VEC_EACH(row, &namesakes)
-		if (session_is_live(row))
+		if (session_is_present(row))
 			return 0;
 	git_on_host(&host, space->common_dir);
 	if (refs_list(&host, space->mirror, false, &mirror, err) < 0 ||
@@ -129,7 +129,7 @@ static int empty_folder(const char *dir, struct error *err)
 	if (fd < 0 || fs_list(fd, &names, err) < 0)
 		return -1;
 	VEC_EACH(name, &names)
-		if (!str_eq(*name, LABEL_DISPOSABLE) && erase_permitted(fd, *name, err) < 0)
+		if (!str_eq(*name, DISPOSABLE_MARKER) && erase_permitted(fd, *name, err) < 0)
 			return err_wrap(err, "in '%s'", dir);
 	return 0;
 }
@@ -156,7 +156,7 @@ static int delete_folder(const struct store *store, const struct session *sessio
 
 int session_erase(struct store *store, const struct session *session, struct error *err)
 {
-	bool disposable = label_is_disposable(session->space.dir);
+	bool disposable = row_backup_is_disposable(session->space.dir);
 	AUTO(lock) repo = { 0 };
 
 	/* The files first: on a full disk, that is what makes room for the rest. */

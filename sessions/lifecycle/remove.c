@@ -53,30 +53,31 @@ static int check_again(struct assessment *assessment, struct removal *removal, i
 	AUTO(snapshot) snapshot = { 0 };
 	AUTO(tree_users) users = { 0 };
 	auto_free char *unsaved = NULL;
-	AUTO(survey) survey = { 0 };
-	AUTO(view) view = { 0 };
+	AUTO(tree_scan) scan = { 0 };
+	AUTO(confined_git) confined = { 0 };
 
-	assessment->plan.surveyed = proof_now();
+	assessment->plan.scanned = proof_now();
 	tree_users_scan(&users, ARGV(aside));
 	auto_free char *user = tree_users_find(&users, aside);
 	if (user)
 		return refuse(removal, KEEP_ACTIVE, user, err);
 	removal->kept_for = KEEP_UNREADABLE;
-	if (view_open(&view, space, &place, SANDBOX_READ, err) < 0 ||
-	    snapshot_take(&view, &snapshot, err) < 0 || survey_tree(&view, &survey, err) < 0 ||
-	    unsaved_find(&view, &survey, &unsaved, err) < 0)
-		return view_explain_stall(&view, err);
+	if (confined_git_open(&confined, space, &place, SANDBOX_READ, err) < 0 ||
+	    snapshot_take(&confined, &snapshot, err) < 0 ||
+	    tree_scan_take(&confined, &scan, err) < 0 ||
+	    unsaved_find(&confined, &scan, &unsaved, err) < 0)
+		return confined_git_explain_stall(&confined, err);
 	if (unsaved && !removal->force)
 		return refuse(removal, KEEP_UNCOMMITTED, unsaved, err);
 	if (!oid_eq(&snapshot.head.oid, &assessment->tip))
 		return refuse(removal, KEEP_NEW_COMMITS, "it has just been committed to", err);
-	*bytes = archive_whole_bytes(space, aside, survey.bytes);
-	struct archive_request request = { .survey = &survey,
+	*bytes = archive_whole_bytes(space, aside, scan.bytes);
+	struct archive_request request = { .scan = &scan,
 					   .plan = &assessment->plan,
 					   .snapshot = &snapshot,
 					   .unsaved = unsaved,
 					   .spent_branch = spent_branch(assessment) };
-	if (archive_prepare(&view, &request, err) < 0)
+	if (archive_prepare(&confined, &request, err) < 0)
 		return -1;
 	drop_plan_shrink(&assessment->plan);
 	return 0;

@@ -169,7 +169,7 @@ int start_check_name_free(struct store *store, int64_t repo_id, const char *name
 			     err) < 0)
 		return -1;
 	VEC_EACH(row, &rows)
-		if (session_is_live(row))
+		if (session_is_present(row))
 			return err_set(err, "there is already a session called '%s'", name);
 	return 0;
 }

@@ -116,45 +116,45 @@ int inbox_list(struct store *store, const struct session *session, struct messag
 	return db_messages_find(&store->db, session->row.id, 0, messages, err);
 }
 
-int inbox_take(struct store *store, int64_t session_id, struct delivery *delivery,
+int inbox_take(struct store *store, int64_t session_id, struct taken_message *taken,
 	       struct error *err)
 {
 	AUTO(message_row) message = { 0 };
 
-	delivery_free(delivery);
-	if (settle_if_at_rest(store, session_id, &delivery->lock, err) < 0 ||
-	    (delivery->lock.store &&
+	taken_message_free(taken);
+	if (settle_if_at_rest(store, session_id, &taken->lock, err) < 0 ||
+	    (taken->lock.store &&
 	     db_message_claim(&store->db, session_id, false, &message, err) < 0))
 		return -1;
 	if (!message.id) {
-		lock_free(&delivery->lock);
+		lock_free(&taken->lock);
 		return 0;
 	}
-	delivery->id = message.id;
-	delivery->text = inbox_wording(&message);
+	taken->id = message.id;
+	taken->text = inbox_wording(&message);
 	return 0;
 }
 
-int inbox_put_back(struct store *store, struct delivery *delivery, struct error *err)
+int inbox_put_back(struct store *store, struct taken_message *taken, struct error *err)
 {
-	int64_t session_id = delivery->lock.id;
+	int64_t session_id = taken->lock.id;
 	int result = 0;
 
 	/*
 	 * A run that is live got in ahead of ours, and was taken for it. Otherwise the record is
 	 * right: it says delivered if the agent had started before its supervisor was lost.
 	 */
-	if (delivery->text)
+	if (taken->text)
 		result = lock_is_held(store, LOCK_RUN, session_id)
-				 ? db_message_requeue(&store->db, delivery->id, err)
+				 ? db_message_requeue(&store->db, taken->id, err)
 				 : db_messages_settle(&store->db, session_id, err);
-	delivery_free(delivery);
+	taken_message_free(taken);
 	return result;
 }
 
-void delivery_free(struct delivery *delivery)
+void taken_message_free(struct taken_message *taken)
 {
-	lock_free(&delivery->lock);
-	str_take(&delivery->text, NULL);
-	delivery->id = 0;
+	lock_free(&taken->lock);
+	str_take(&taken->text, NULL);
+	taken->id = 0;
 }

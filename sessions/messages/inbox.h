@@ -24,19 +24,19 @@ int inbox_list(struct store *store, const struct session *session, struct messag
 	       struct error *err);
 
 /* A message that `run` is about to start the agent with. Start it zeroed. */
-struct delivery {
+struct taken_message {
 	char *text; /* the prompt; NULL if nothing was taken */
 	int64_t id;
 	struct lock lock;
 };
 
 /*
- * Take the next message, unless an agent is running. Keep `delivery` until the run has started:
+ * Take the next message, unless an agent is running. Keep `taken` until the run has started:
  * the supervisor then records the message as delivered, and as done when its turn ends. If this
  * process dies sooner, the message is queued again.
  */
-int inbox_take(struct store *store, int64_t session_id, struct delivery *delivery,
+int inbox_take(struct store *store, int64_t session_id, struct taken_message *taken,
 	       struct error *err);
 /* After a failed run: the message, if any, gets its place back unless the agent had started. */
-int inbox_put_back(struct store *store, struct delivery *delivery, struct error *err);
-void delivery_free(struct delivery *delivery);
+int inbox_put_back(struct store *store, struct taken_message *taken, struct error *err);
+void taken_message_free(struct taken_message *taken);

@@ -31,12 +31,12 @@ static void index_free(struct index *index)
 	strv_free(&index->skipped);
 }
 
-static int index_read(const struct view *view, struct index *index, struct error *err)
+static int index_read(const struct confined_git *confined, struct index *index, struct error *err)
 {
 	auto_buf out = { 0 };
 	size_t offset = 0;
 
-	if (git_run(&view->git, err, .args = ARGV("ls-files", "-t", "-z"), .out = &out) < 0)
+	if (git_run(&confined->git, err, .args = ARGV("ls-files", "-t", "-z"), .out = &out) < 0)
 		return -1;
 	for (const char *line; (line = buf_next_record(&out, &offset));) {
 		if (strlen(line) < 3)
@@ -89,7 +89,7 @@ static void record_load(const char *file, struct strv *paths)
 		strv_add(paths, path);
 }
 
-static int record_save(const char *file, const struct buf *records, struct error *err)
+static int index_write_file(const char *file, const struct buf *records, struct error *err)
 {
 	if (records->len)
 		return fs_replace(AT_FDCWD, file, records->data, records->len, 0600, err);
@@ -97,21 +97,21 @@ static int record_save(const char *file, const struct buf *records, struct error
 	return 0;
 }
 
-static int set_flags(const struct view *view, const char *option, const struct buf *paths,
-		     struct error *err)
+static int set_flags(const struct confined_git *confined, const char *option,
+		     const struct buf *paths, struct error *err)
 {
 	if (!paths->len)
 		return 0;
-	return git_run(&view->git, err, .args = ARGV("update-index", option, "-z", "--stdin"),
+	return git_run(&confined->git, err, .args = ARGV("update-index", option, "-z", "--stdin"),
 		       .input = paths);
 }
 
 /* Flags are cleared before the record forgets them, and recorded before they are set. */
-static int update_flags(const struct access *access, const struct view *view,
+static int update_flags(const struct access *access, const struct confined_git *confined,
 			const struct index *index, const struct strv *masked, struct error *err)
 {
-	auto_free char *file = path_join(view->space->dir, RECORD);
-	auto_close int tree = fs_open_dir(AT_FDCWD, view->space->tree, err);
+	auto_free char *file = path_join(confined->space->dir, RECORD);
+	auto_close int tree = fs_open_dir(AT_FDCWD, confined->space->tree, err);
 	auto_strv before = { 0 };
 	auto_buf ours = { 0 };
 	auto_buf clear = { 0 };
@@ -140,10 +140,10 @@ static int update_flags(const struct access *access, const struct view *view,
 			"'%s' is masked, but git tracks it: its content is still in the history.",
 			set.data);
 	}
-	if (set_flags(view, "--no-skip-worktree", &clear, err) < 0 ||
-	    record_save(file, &ours, err) < 0)
+	if (set_flags(confined, "--no-skip-worktree", &clear, err) < 0 ||
+	    index_write_file(file, &ours, err) < 0)
 		return -1;
-	return set_flags(view, "--skip-worktree", &set, err);
+	return set_flags(confined, "--skip-worktree", &set, err);
 }
 
 static void list_in_base(const struct workspace *space, const struct strv *paths,
@@ -164,14 +164,14 @@ static void list_in_base(const struct workspace *space, const struct strv *paths
 		strv_add(found, path);
 }
 
-static bool is_staged_as_it_is(const struct view *view, const char *path)
+static bool is_staged_as_it_is(const struct confined_git *confined, const char *path)
 {
 	auto_free char *entry = str_format(":0:%s", path);
 	auto_free char *actual = NULL;
 	struct oid staged;
 
-	return git_resolve(&view->git, entry, &staged, NULL) == 0 &&
-	       git_line(&view->git, ARGV("hash-object", "--no-filters", "--", path), &actual,
+	return git_resolve(&confined->git, entry, &staged, NULL) == 0 &&
+	       git_line(&confined->git, ARGV("hash-object", "--no-filters", "--", path), &actual,
 			NULL) == 0 &&
 	       str_eq(actual, staged.hex);
 }
@@ -180,10 +180,10 @@ static bool is_staged_as_it_is(const struct view *view, const char *path)
  * The agent can put any name in its index without reading the file. So a file counts as tracked
  * only if it also is in the base commit, or git has its content already.
  */
-static void mask_untracked(const struct access *access, const struct view *view,
+static void mask_untracked(const struct access *access, const struct confined_git *confined,
 			   const struct strv *secrets, const struct index *index)
 {
-	const struct workspace *space = view->space;
+	const struct workspace *space = confined->space;
 	auto_strv in_base = { 0 };
 
 	if (secrets->len && !space->direct)
@@ -192,7 +192,7 @@ static void mask_untracked(const struct access *access, const struct view *view,
 		auto_free char *path = path_join(space->tree, *secret);
 		bool tracked = strv_search(&index->tracked, *secret) &&
 			       (space->direct || strv_has(&in_base, *secret) ||
-				is_staged_as_it_is(view, *secret));
+				is_staged_as_it_is(confined, *secret));
 
 		if (!tracked)
 			secrets_mask(access, path);
@@ -200,12 +200,12 @@ static void mask_untracked(const struct access *access, const struct view *view,
 }
 
 /* Those in a submodule go by its index and base. Takes them out of `secrets`. */
-static void mask_in_submodule(const struct access *access, const struct view *view,
+static void mask_in_submodule(const struct access *access, const struct confined_git *confined,
 			      const struct submodule *submodule, struct strv *secrets)
 {
 	auto_free char *prefix = str_format("%s/", submodule->path);
 	AUTO(index) index = { 0 };
-	AUTO(view) inner = { 0 };
+	AUTO(confined_git) inner = { 0 };
 	struct strv others = { 0 };
 	auto_strv own = { 0 };
 
@@ -216,26 +216,26 @@ static void mask_in_submodule(const struct access *access, const struct view *vi
 	}
 	strv_free(secrets);
 	*secrets = others;
-	view_submodule(view, submodule->sides, submodule->path, &inner);
+	confined_git_submodule(confined, submodule->sides, submodule->path, &inner);
 	if (own.len)
 		index_read(&inner, &index, NULL);
 	mask_untracked(access, &inner, &own, &index);
 }
 
-static void mask_secrets(const struct access *access, const struct view *view, bool known,
-			 const struct strv *secrets, const struct index *index)
+static void mask_secrets(const struct access *access, const struct confined_git *confined,
+			 bool known, const struct strv *secrets, const struct index *index)
 {
-	auto_close int tree = fs_open_dir(AT_FDCWD, view->space->tree, NULL);
+	auto_close int tree = fs_open_dir(AT_FDCWD, confined->space->tree, NULL);
 	AUTO(submodules) list = { 0 };
 	auto_strv left = { 0 };
 
 	strv_add_all(&left, strv_argv(secrets));
 	if (known)
-		submodules_load(view->space, &list, NULL);
+		submodules_load(confined->space, &list, NULL);
 	for (size_t i = list.len; i--;)
 		if (submodules_at(&list, tree, list.items[i].path) == &list.items[i])
-			mask_in_submodule(access, view, &list.items[i], &left);
-	mask_untracked(access, view, &left, index);
+			mask_in_submodule(access, confined, &list.items[i], &left);
+	mask_untracked(access, confined, &left, index);
 }
 
 int conceal_masks(const struct access *access, const struct strv *secrets, struct error *err)
@@ -244,22 +244,22 @@ int conceal_masks(const struct access *access, const struct strv *secrets, struc
 	auto_free char *record = path_join(space->dir, RECORD);
 	auto_error failure = { 0 };
 	AUTO(index) index = { 0 };
-	AUTO(view) view = { 0 };
+	AUTO(confined_git) confined = { 0 };
 	auto_strv masked = { 0 };
 
 	list_masked(access, &masked);
 	if (!masked.len && !secrets->len && !fs_exists(AT_FDCWD, record))
 		return 0;
 	/* The masks hold without git, and a broken index is mended from inside. */
-	bool known = view_open(&view, space, NULL, SANDBOX_READ, &failure) == 0 &&
-		     index_read(&view, &index, &failure) == 0;
-	mask_secrets(access, &view, known, secrets, &index);
+	bool known = confined_git_open(&confined, space, NULL, SANDBOX_READ, &failure) == 0 &&
+		     index_read(&confined, &index, &failure) == 0;
+	mask_secrets(access, &confined, known, secrets, &index);
 	if (access_check_count(access, "hideSecrets", err) < 0)
 		return -1;
 	list_masked(access, &masked);
 	access->policy->git_excludes = exclude_patterns(&masked);
 	if (known && !access->preview && !access->session->space.direct)
-		update_flags(access, &view, &index, &masked, &failure);
+		update_flags(access, &confined, &index, &masked, &failure);
 	if (failure.message)
 		strv_format(&access->policy->notes, "Git may show masked files as changed: %s",
 			    failure.message);

@@ -151,5 +151,6 @@ void confine_env(const struct session *session, const struct sandbox_settings *s
 		git_user_env(env);
 	strv_set_env(env, "SESSIONS_NAME", session->row.name);
 	strv_set_env(env, "SESSIONS_ID", id);
-	strv_set_env(env, BELL_VARIABLE, session->row.sandboxed ? NULL : session->space.dir);
+	strv_set_env(env, STATUS_SOCKET_VARIABLE,
+		     session->row.sandboxed ? NULL : session->space.dir);
 }

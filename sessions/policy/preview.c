@@ -6,7 +6,7 @@
 /* Stands for its id and its name. */
 #define NEW_ID "NEW"
 
-void session_imagine(const struct store *store, const struct scope *scope, bool sandboxed,
+void session_preview(const struct store *store, const struct scope *scope, bool sandboxed,
 		     struct session *session)
 {
 	const struct repo *repo = &scope->repo;

@@ -14,8 +14,8 @@ static struct repo repo_of(const struct session *session)
 			      .path = session->row.repo_path };
 }
 
-static int peek_remote_branch(const struct session *session, const char *place, const char *branch,
-			      struct oid *tip, struct error *err)
+static int refs_direct_remote_branch(const struct session *session, const char *place,
+				     const char *branch, struct oid *tip, struct error *err)
 {
 	auto_free char *ref = str_format("refs/heads/%s", branch);
 	struct repo repo = repo_of(session);
@@ -33,16 +33,16 @@ static int refuse_branch(const struct session *session, const char *branch, cons
 }
 
 /* Whether the tip is the recorded work, added to or rewritten, rather than something else. */
-static bool continues(const struct session *session, const struct review *review,
+static bool continues(const struct session *session, const struct work_summary *work,
 		      const struct pull_record *record)
 {
 	AUTO(git) host = { 0 };
 	bool contains = false;
 
-	if (str_eq(str_or(review->branch, session->row.branch), record->local_branch))
+	if (str_eq(str_or(work->branch, session->row.branch), record->local_branch))
 		return true;
 	git_on_host(&host, session->row.host_git_dir);
-	return git_contains(&host, &review->tip, &record->tip, &contains, NULL) == 0 && contains;
+	return git_contains(&host, &work->tip, &record->tip, &contains, NULL) == 0 && contains;
 }
 
 /* A forge does not say which remote a fork is, so look for the one that has the branch. */
@@ -56,9 +56,10 @@ static int find_fork(const struct forge_context *context, const struct session *
 
 		if (str_eq(remote->push_url, remotes_find(context, route->open.remote)->url))
 			continue;
-		if (oid_is_set(&tip) || (peek_remote_branch(session, remote->push_url,
-							    route->branch, &tip, NULL) == 0 &&
-					 oid_is_set(&tip) && str_eq(tip.hex, route->open.head))) {
+		if (oid_is_set(&tip) ||
+		    (refs_direct_remote_branch(session, remote->push_url, route->branch, &tip,
+					       NULL) == 0 &&
+		     oid_is_set(&tip) && str_eq(tip.hex, route->open.head))) {
 			route->remote = remote;
 			return 0;
 		}
@@ -128,21 +129,21 @@ static int choose_base(const struct forge_context *context, const struct session
 	struct oid tip = { 0 };
 
 	if (!str_eq(name, session->row.branch) && !str_eq(name, default_branch) &&
-	    peek_remote_branch(session, route->base_remote, name, &tip, err) < 0)
+	    refs_direct_remote_branch(session, route->base_remote, name, &tip, err) < 0)
 		return -1;
 	route->base = str_dup(oid_is_set(&tip) ? name : default_branch);
 	return 0;
 }
 
 int route_find(const struct forge_context *context, const struct session *session,
-	       const struct review *review, const struct pull_record *record, struct route *route,
-	       struct error *err)
+	       const struct work_summary *work, const struct pull_record *record,
+	       struct route *route, struct error *err)
 {
 	auto_free char *default_branch = NULL;
 
 	if (forge_base_remote(context, &route->base_remote, err) < 0 ||
 	    (record->number && remotes_find(context, record->remote) &&
-	     continues(session, review, record) &&
+	     continues(session, work, record) &&
 	     follow_open(context, session, record, route, err) < 0))
 		return -1;
 	/* A fork's default branch is fair game if the pull request comes from it. */
@@ -151,7 +152,7 @@ int route_find(const struct forge_context *context, const struct session *sessio
 	if (forge_default_branch(context, route->base_remote, &default_branch, err) < 0)
 		return -1;
 	if (!route->open.number) {
-		route->branch = str_dup(str_or(review->branch, session->row.branch));
+		route->branch = str_dup(str_or(work->branch, session->row.branch));
 		if (choose_remote(context, session, route, err) < 0 ||
 		    choose_base(context, session, default_branch, route, err) < 0)
 			return -1;

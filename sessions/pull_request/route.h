@@ -22,8 +22,8 @@ struct route {
  * name that it is on. Never to the base or the default branch.
  */
 int route_find(const struct forge_context *context, const struct session *session,
-	       const struct review *review, const struct pull_record *record, struct route *route,
-	       struct error *err);
+	       const struct work_summary *work, const struct pull_record *record,
+	       struct route *route, struct error *err);
 /*
  * To the full name `ref` on `remote`, as the agent asks. Fails with ERROR_REFUSED for all but a
  * branch, and for the base and the default branch. It needs no forge.

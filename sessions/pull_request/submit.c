@@ -14,8 +14,8 @@ enum {
 };
 
 /* Of each commit that the session made, oldest first. */
-static int read_log(const struct session *session, const struct review *review, const char *format,
-		    struct buf *out, struct error *err)
+static int read_log(const struct session *session, const struct work_summary *review,
+		    const char *format, struct buf *out, struct error *err)
 {
 	auto_free char *range =
 		str_format("%s..%s", review->changes.merge_base.hex, review->tip.hex);
@@ -29,8 +29,8 @@ static int read_log(const struct session *session, const struct review *review, 
 }
 
 /* The first commit's subject; its body if it is the only one, and else a list of them all. */
-static int compose(const struct session *session, const struct review *review, struct buf *title,
-		   struct buf *body, struct error *err)
+static int compose(const struct session *session, const struct work_summary *review,
+		   struct buf *title, struct buf *body, struct error *err)
 {
 	const char *format = review->changes.commits == 1 ? "--format=%b" : "--format=- %s";
 
@@ -63,7 +63,7 @@ static void find_open(const struct forge_context *context, struct route *route)
 }
 
 static int open_pull(const struct forge_context *context, const struct session *session,
-		     const struct review *review, const struct submit_request *request,
+		     const struct work_summary *review, const struct submit_request *request,
 		     struct route *route, bool *existed, struct error *err)
 {
 	auto_buf title = { 0 };
@@ -91,13 +91,13 @@ static int open_pull(const struct forge_context *context, const struct session *
 	return 0;
 }
 
-static int gather(const struct store *store, const struct session *session, struct review *review,
-		  struct error *err)
+static int gather(const struct store *store, const struct session *session,
+		  struct work_summary *review, struct error *err)
 {
 	AUTO(refs) mirrored = { 0 };
 
 	/* In this order, so that the host has the reviewed tip even if the agent goes on. */
-	if (session_review(store, session, false, review, err) < 0 ||
+	if (work_summary_take(store, session, false, review, err) < 0 ||
 	    session_fetch(store, session, &mirrored, err) < 0)
 		return -1;
 	if (review->changes.commits)
@@ -113,7 +113,7 @@ int pull_submit(struct store *store, const struct config *config, struct session
 {
 	AUTO(forge_access) access = { 0 };
 	AUTO(pull_record) record = { 0 };
-	AUTO(review) review = { 0 };
+	AUTO(work_summary) review = { 0 };
 	AUTO(route) route = { 0 };
 	bool existed = false;
 

@@ -55,19 +55,19 @@ static const struct place {
 static const struct {
 	const char *name;
 	enum manager manager;
-	enum mirror_role role;
+	enum registry_role role;
 } variables[] = {
-	{ "NPM_CONFIG_REGISTRY", MANAGER_NPM, MIRROR_MAIN },
-	{ "npm_config_registry", MANAGER_NPM, MIRROR_MAIN },
-	{ "YARN_REGISTRY", MANAGER_YARN, MIRROR_MAIN },
-	{ "YARN_NPM_REGISTRY_SERVER", MANAGER_YARN, MIRROR_MAIN },
-	{ "PIP_INDEX_URL", MANAGER_PIP, MIRROR_MAIN },
-	{ "PIP_EXTRA_INDEX_URL", MANAGER_PIP, MIRROR_EXTRA },
-	{ "UV_INDEX_URL", MANAGER_UV, MIRROR_MAIN },
-	{ "UV_DEFAULT_INDEX", MANAGER_UV, MIRROR_MAIN },
-	{ "UV_EXTRA_INDEX_URL", MANAGER_UV, MIRROR_EXTRA },
-	{ "UV_INDEX", MANAGER_UV, MIRROR_EXTRA },
-	{ "GOPROXY", MANAGER_GO, MIRROR_MAIN },
+	{ "NPM_CONFIG_REGISTRY", MANAGER_NPM, REGISTRY_MAIN },
+	{ "npm_config_registry", MANAGER_NPM, REGISTRY_MAIN },
+	{ "YARN_REGISTRY", MANAGER_YARN, REGISTRY_MAIN },
+	{ "YARN_NPM_REGISTRY_SERVER", MANAGER_YARN, REGISTRY_MAIN },
+	{ "PIP_INDEX_URL", MANAGER_PIP, REGISTRY_MAIN },
+	{ "PIP_EXTRA_INDEX_URL", MANAGER_PIP, REGISTRY_EXTRA },
+	{ "UV_INDEX_URL", MANAGER_UV, REGISTRY_MAIN },
+	{ "UV_DEFAULT_INDEX", MANAGER_UV, REGISTRY_MAIN },
+	{ "UV_EXTRA_INDEX_URL", MANAGER_UV, REGISTRY_EXTRA },
+	{ "UV_INDEX", MANAGER_UV, REGISTRY_EXTRA },
+	{ "GOPROXY", MANAGER_GO, REGISTRY_MAIN },
 };
 
 static char *below_node(const char *name)
@@ -103,15 +103,16 @@ static char *usual_path(const struct place *place)
 	}
 }
 
-static void read_file(struct mirrors *list, enum manager manager, const char *path)
+static void read_file(struct registry_sources *list, enum manager manager, const char *path)
 {
 	auto_buf text = { 0 };
 
 	if (fs_read(AT_FDCWD, path, SETTINGS_MAX_SIZE, &text, NULL) == 0)
-		mirrors_parse(list, manager, buf_str(&text));
+		registry_sources_parse(list, manager, buf_str(&text));
 }
 
-static void read_matches(struct mirrors *list, const struct place *place, const char *folder)
+static void read_matches(struct registry_sources *list, const struct place *place,
+			 const char *folder)
 {
 	auto_buf pattern = { 0 };
 	glob_t found = { 0 };
@@ -126,7 +127,7 @@ static void read_matches(struct mirrors *list, const struct place *place, const 
 }
 
 /* A relative path would lead into whatever tree this was started in. */
-static void read_place(struct mirrors *list, const struct place *place)
+static void read_place(struct registry_sources *list, const struct place *place)
 {
 	const char *moved = place->variable ? getenv(place->variable) : NULL;
 	auto_free char *path = moved && *moved == '/' ? str_dup(moved) : usual_path(place);
@@ -138,21 +139,21 @@ static void read_place(struct mirrors *list, const struct place *place)
 	else
 		read_file(list, place->manager, path);
 	/* The system's files come first, so all that the manager has so far is theirs. */
-	VEC_EACH(mirror, list)
-		if (mirror->manager == place->manager && place->base <= BASE_NODE && !moved)
-			mirror->system = true;
+	VEC_EACH(source, list)
+		if (source->manager == place->manager && place->base <= BASE_NODE && !moved)
+			source->system = true;
 }
 
-void registries_find(struct mirrors *list)
+void registries_find(struct registry_sources *list)
 {
 	for (size_t i = 0; i < ARRAY_LEN(places); i++)
 		read_place(list, &places[i]);
 	for (size_t i = 0; i < ARRAY_LEN(variables); i++)
-		mirrors_add(list, variables[i].manager, variables[i].role, NULL,
-			    str_or(getenv(variables[i].name), ""));
+		registry_sources_add(list, variables[i].manager, variables[i].role, NULL,
+				     str_or(getenv(variables[i].name), ""));
 }
 
-void registries_ask(struct mirrors *list)
+void registries_ask(struct registry_sources *list)
 {
 	/* With these it neither looks for an update nor writes in the user's home. */
 	const struct proc_spec spec = {
@@ -165,17 +166,17 @@ void registries_ask(struct mirrors *list)
 	};
 	AUTO(proc_result) result = { 0 };
 
-	if (!mirrors_lack_npm(list))
+	if (!registry_sources_lack_npm(list))
 		return;
 	bool answered = proc_run(&spec, &result, NULL) == 0 && result.status == 0;
-	mirrors_take_npm(list, answered ? str_trim(result.out.data) : "");
+	registry_sources_take_npm(list, answered ? str_trim(result.out.data) : "");
 }
 
 void registries_known(struct strv *hosts)
 {
-	AUTO(mirrors) mirrors = { 0 };
+	AUTO(registry_sources) sources = { 0 };
 
-	registries_find(&mirrors);
-	registries_ask(&mirrors);
-	mirrors_destinations(&mirrors, hosts);
+	registries_find(&sources);
+	registries_ask(&sources);
+	registry_sources_destinations(&sources, hosts);
 }

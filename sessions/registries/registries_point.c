@@ -1,4 +1,5 @@
-/* The user's mirrors, written afresh in each package manager's format: no token is ever copied. */
+/* The user's registries, written afresh in each package manager's format: no token is ever copied.
+ */
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -15,56 +16,56 @@ enum {
 	POINTER_MAX_SIZE = 1024 * 1024
 };
 
-/* These get the mirrors of one manager, of which there is at least one. */
-typedef void writer(const struct mirrors *list, struct buf *out);
+/* These get the registries of one manager, of which there is at least one. */
+typedef void writer(const struct registry_sources *list, struct buf *out);
 
-static void write_npm(const struct mirrors *list, struct buf *out)
+static void write_npm(const struct registry_sources *list, struct buf *out)
 {
-	VEC_EACH(mirror, list)
-		buf_format(out, "%s%sregistry=%s\n", str_or(mirror->name, ""),
-			   mirror->name ? ":" : "", mirror->url);
+	VEC_EACH(source, list)
+		buf_format(out, "%s%sregistry=%s\n", str_or(source->name, ""),
+			   source->name ? ":" : "", source->url);
 }
 
-static void write_each(const struct mirrors *list, enum mirror_role role, const char *before,
-		       const char *after, struct buf *out)
+static void write_each(const struct registry_sources *list, enum registry_role role,
+		       const char *before, const char *after, struct buf *out)
 {
-	VEC_EACH(mirror, list)
-		if (mirror->role == role)
-			buf_format(out, "%s%s%s", before, mirror->url, after);
+	VEC_EACH(source, list)
+		if (source->role == role)
+			buf_format(out, "%s%s%s", before, source->url, after);
 }
 
-static void write_yarn_classic(const struct mirrors *list, struct buf *out)
+static void write_yarn_classic(const struct registry_sources *list, struct buf *out)
 {
-	write_each(list, MIRROR_MAIN, "registry \"", "\"\n", out);
+	write_each(list, REGISTRY_MAIN, "registry \"", "\"\n", out);
 }
 
-static void write_yarn(const struct mirrors *list, struct buf *out)
+static void write_yarn(const struct registry_sources *list, struct buf *out)
 {
 	const char *heading = "npmScopes:\n";
 
-	write_each(list, MIRROR_MAIN, "npmRegistryServer: \"", "\"\n", out);
-	VEC_EACH(mirror, list) {
-		if (!mirror->name)
+	write_each(list, REGISTRY_MAIN, "npmRegistryServer: \"", "\"\n", out);
+	VEC_EACH(source, list) {
+		if (!source->name)
 			continue;
 		buf_format(out, "%s  \"%s\":\n    npmRegistryServer: \"%s\"\n", heading,
-			   mirror->name, mirror->url);
+			   source->name, source->url);
 		heading = "";
 	}
 }
 
-static void write_pip(const struct mirrors *list, struct buf *out)
+static void write_pip(const struct registry_sources *list, struct buf *out)
 {
 	auto_buf extra = { 0 };
 	auto_buf plain = { 0 };
 
 	buf_add_str(out, "[global]\n");
-	write_each(list, MIRROR_MAIN, "index-url = ", "\n", out);
-	write_each(list, MIRROR_EXTRA, " ", "", &extra);
+	write_each(list, REGISTRY_MAIN, "index-url = ", "\n", out);
+	write_each(list, REGISTRY_EXTRA, " ", "", &extra);
 	if (extra.len)
 		buf_format(out, "extra-index-url =%s\n", extra.data);
 	/* pip ignores an http index unless it is told to trust that host. */
-	VEC_EACH(mirror, list) {
-		const char *host = str_after(mirror->url, "http://");
+	VEC_EACH(source, list) {
+		const char *host = str_after(source->url, "http://");
 
 		if (host)
 			buf_format(&plain, " %.*s", (int)strcspn(host, "/"), host);
@@ -73,51 +74,51 @@ static void write_pip(const struct mirrors *list, struct buf *out)
 		buf_format(out, "trusted-host =%s\n", plain.data);
 }
 
-static void write_uv(const struct mirrors *list, struct buf *out)
+static void write_uv(const struct registry_sources *list, struct buf *out)
 {
-	write_each(list, MIRROR_EXTRA, "[[index]]\nurl = \"", "\"\n", out);
-	write_each(list, MIRROR_MAIN, "[[index]]\nurl = \"", "\"\ndefault = true\n", out);
+	write_each(list, REGISTRY_EXTRA, "[[index]]\nurl = \"", "\"\n", out);
+	write_each(list, REGISTRY_MAIN, "[[index]]\nurl = \"", "\"\ndefault = true\n", out);
 }
 
-static void write_cargo(const struct mirrors *list, struct buf *out)
+static void write_cargo(const struct registry_sources *list, struct buf *out)
 {
-	VEC_EACH(mirror, list) {
-		const char *protocol = str_starts(mirror->name, "sparse:") ? "sparse+" : "";
+	VEC_EACH(source, list) {
+		const char *protocol = str_starts(source->name, "sparse:") ? "sparse+" : "";
 
-		if (mirror->role == MIRROR_MAIN)
+		if (source->role == REGISTRY_MAIN)
 			buf_add_str(out, "[source.crates-io]\nreplace-with = \"host-mirror\"\n"
 					 "[source.host-mirror]\nregistry");
 		else
-			buf_format(out, "[registries.%s]\nindex", strchr(mirror->name, ':') + 1);
-		buf_format(out, " = \"%s%s\"\n", protocol, mirror->url);
+			buf_format(out, "[registries.%s]\nindex", strchr(source->name, ':') + 1);
+		buf_format(out, " = \"%s%s\"\n", protocol, source->url);
 	}
 }
 
-static void write_go(const struct mirrors *list, struct buf *out)
+static void write_go(const struct registry_sources *list, struct buf *out)
 {
 	buf_add_str(out, "GOPROXY=");
-	write_each(list, MIRROR_MAIN, "", ",", out);
+	write_each(list, REGISTRY_MAIN, "", ",", out);
 	buf_add_str(out, "direct\n");
 }
 
-static void write_maven_repositories(const struct mirrors *list, const char *element,
+static void write_maven_repositories(const struct registry_sources *list, const char *element,
 				     struct buf *out)
 {
-	VEC_EACH(mirror, list)
-		if (!mirror->name)
+	VEC_EACH(source, list)
+		if (!source->name)
 			buf_format(out, "<%s><id>host-%td</id><url>%s</url></%s>\n", element,
-				   mirror - list->items, mirror->url, element);
+				   source - list->items, source->url, element);
 }
 
-static void write_maven(const struct mirrors *list, struct buf *out)
+static void write_maven(const struct registry_sources *list, struct buf *out)
 {
 	buf_add_str(out, "<settings><mirrors>\n");
-	VEC_EACH(mirror, list)
-		if (mirror->name)
+	VEC_EACH(source, list)
+		if (source->name)
 			buf_format(out,
 				   "<mirror><id>host-%td</id><mirrorOf>%s</mirrorOf>"
 				   "<url>%s</url></mirror>\n",
-				   mirror - list->items, mirror->name, mirror->url);
+				   source - list->items, source->name, source->url);
 	buf_add_str(out, "</mirrors><profiles><profile><id>host</id>\n"
 			 "<activation><activeByDefault>true</activeByDefault></activation>\n"
 			 "<repositories>\n");
@@ -127,19 +128,19 @@ static void write_maven(const struct mirrors *list, struct buf *out)
 	buf_add_str(out, "</pluginRepositories></profile></profiles></settings>\n");
 }
 
-static void write_gradle(const struct mirrors *list, struct buf *out)
+static void write_gradle(const struct registry_sources *list, struct buf *out)
 {
-	write_each(list, MIRROR_EXTRA, "allprojects { repositories { maven { url = uri('",
+	write_each(list, REGISTRY_EXTRA, "allprojects { repositories { maven { url = uri('",
 		   "') } } }\n", out);
 }
 
-static void write_gem(const struct mirrors *list, struct buf *out)
+static void write_gem(const struct registry_sources *list, struct buf *out)
 {
 	buf_add_str(out, ":sources:\n");
-	write_each(list, MIRROR_MAIN, "- ", "\n", out);
+	write_each(list, REGISTRY_MAIN, "- ", "\n", out);
 }
 
-static void write_bundler(const struct mirrors *list, struct buf *out)
+static void write_bundler(const struct registry_sources *list, struct buf *out)
 {
 	buf_format(out, "BUNDLE_MIRROR__HTTPS://RUBYGEMS__ORG/: \"%s\"\n", list->items[0].url);
 }
@@ -213,13 +214,14 @@ static int put(int top, const struct pointer *pointer, struct buf *content, stru
 	return 0;
 }
 
-static void compose(const struct mirrors *list, const struct pointer *pointer, struct buf *out)
+static void compose(const struct registry_sources *list, const struct pointer *pointer,
+		    struct buf *out)
 {
-	struct mirrors borrowed = { 0 };
+	struct registry_sources borrowed = { 0 };
 
-	VEC_EACH(mirror, list)
-		if (mirror->manager == pointer->manager && !mirror->system)
-			*VEC_PUSH(&borrowed) = *mirror;
+	VEC_EACH(source, list)
+		if (source->manager == pointer->manager && !source->system)
+			*VEC_PUSH(&borrowed) = *source;
 	if (borrowed.len) {
 		buf_format(out, "%s\n", pointer->mark);
 		pointer->write(&borrowed, out);
@@ -227,8 +229,8 @@ static void compose(const struct mirrors *list, const struct pointer *pointer, s
 	free(borrowed.items);
 }
 
-static int put_all(const struct mirrors *list, const char *folder, const struct pointer *pointers,
-		   size_t count, struct error *err)
+static int put_all(const struct registry_sources *list, const char *folder,
+		   const struct pointer *pointers, size_t count, struct error *err)
 {
 	auto_close int dir = fs_open_dir(AT_FDCWD, folder, err);
 
@@ -244,7 +246,7 @@ static int put_all(const struct mirrors *list, const char *folder, const struct 
 	return 0;
 }
 
-int registries_point(const struct mirrors *list, const char *home, const char *cache,
+int registries_point(const struct registry_sources *list, const char *home, const char *cache,
 		     struct error *err)
 {
 	if (put_all(list, home, in_home, ARRAY_LEN(in_home), err) < 0)

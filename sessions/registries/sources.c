@@ -30,9 +30,9 @@ static char *url_destination(const char *url)
 	return destination_of_url(url, &to, NULL) < 0 ? NULL : destination_text(&to);
 }
 
-char *mirror_destination(const struct mirror *mirror)
+char *registry_destination(const struct registry_source *source)
 {
-	return url_destination(mirror->url);
+	return url_destination(source->url);
 }
 
 /* NULL unless `word` holds a URL that needs no expanding and no escaping. */
@@ -53,23 +53,23 @@ static char *url_without_secrets(const char *word)
 	return destination && !url[strspn(url, ALPHANUMERIC "-._~:/@%+=[]")] ? STEAL(url) : NULL;
 }
 
-static void drop_main(struct mirrors *list, enum manager manager)
+static void drop_main(struct registry_sources *list, enum manager manager)
 {
 	size_t kept = 0;
 
-	VEC_EACH(mirror, list) {
-		if (mirror->manager == manager && mirror->role == MIRROR_MAIN) {
-			free(mirror->name);
-			free(mirror->url);
+	VEC_EACH(source, list) {
+		if (source->manager == manager && source->role == REGISTRY_MAIN) {
+			free(source->name);
+			free(source->url);
 		} else {
-			list->items[kept++] = *mirror;
+			list->items[kept++] = *source;
 		}
 	}
 	list->len = kept;
 }
 
-void mirrors_add(struct mirrors *list, enum manager manager, enum mirror_role role,
-		 const char *name, const char *text)
+void registry_sources_add(struct registry_sources *list, enum manager manager,
+			  enum registry_role role, const char *name, const char *text)
 {
 	auto_free char *words = str_dup(text);
 	char *cursor = words;
@@ -82,52 +82,53 @@ void mirrors_add(struct mirrors *list, enum manager manager, enum mirror_role ro
 
 		if (!url)
 			continue;
-		if (role == MIRROR_MAIN && first)
+		if (role == REGISTRY_MAIN && first)
 			drop_main(list, manager);
 		first = false;
-		*VEC_PUSH(list) = (struct mirror){ manager, role, str_dup(name), url, false };
+		*VEC_PUSH(list) =
+			(struct registry_source){ manager, role, str_dup(name), url, false };
 	}
 }
 
-void mirrors_free(struct mirrors *list)
+void registry_sources_free(struct registry_sources *list)
 {
-	VEC_EACH(mirror, list) {
-		free(mirror->name);
-		free(mirror->url);
+	VEC_EACH(source, list) {
+		free(source->name);
+		free(source->url);
 	}
 	free(list->items);
 	free(list->npm_default);
-	*list = (struct mirrors){ 0 };
+	*list = (struct registry_sources){ 0 };
 }
 
-static bool has_public_host(const struct mirror *mirror)
+static bool has_public_host(const struct registry_source *source)
 {
-	auto_free char *origin = url_origin(mirror->url);
+	auto_free char *origin = url_origin(source->url);
 
-	return str_in(strrchr(origin, '/') + 1, public_hosts[mirror->manager]);
+	return str_in(strrchr(origin, '/') + 1, public_hosts[source->manager]);
 }
 
 /* Naming the public registry replaces nothing, and it keeps its files on a second host. */
-static bool uses_public(const struct mirrors *list, enum manager manager)
+static bool uses_public(const struct registry_sources *list, enum manager manager)
 {
 	bool replaced = false;
 
-	VEC_EACH(mirror, list) {
-		if (mirror->manager != manager)
+	VEC_EACH(source, list) {
+		if (source->manager != manager)
 			continue;
-		if (has_public_host(mirror))
+		if (has_public_host(source))
 			return true;
-		replaced |= mirror->role == MIRROR_MAIN;
+		replaced |= source->role == REGISTRY_MAIN;
 	}
 	return !replaced;
 }
 
-bool mirrors_lack_npm(const struct mirrors *list)
+bool registry_sources_lack_npm(const struct registry_sources *list)
 {
 	return !list->asked_npm && uses_public(list, MANAGER_NPM);
 }
 
-void mirrors_take_npm(struct mirrors *list, const char *answer)
+void registry_sources_take_npm(struct registry_sources *list, const char *answer)
 {
 	auto_free char *url = url_without_secrets(answer);
 
@@ -135,10 +136,10 @@ void mirrors_take_npm(struct mirrors *list, const char *answer)
 	str_take(&list->npm_default, url ? url_destination(url) : NULL);
 }
 
-void mirrors_destinations(const struct mirrors *list, struct strv *destinations)
+void registry_sources_destinations(const struct registry_sources *list, struct strv *destinations)
 {
-	VEC_EACH(mirror, list)
-		strv_add_owned(destinations, mirror_destination(mirror));
+	VEC_EACH(source, list)
+		strv_add_owned(destinations, registry_destination(source));
 	if (list->npm_default && uses_public(list, MANAGER_NPM))
 		strv_add(destinations, list->npm_default);
 	for (enum manager manager = 0; manager < MANAGER_COUNT; manager++)

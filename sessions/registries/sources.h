@@ -18,38 +18,38 @@ enum manager {
 	MANAGER_COUNT,
 };
 
-enum mirror_role {
-	MIRROR_MAIN,  /* in place of the public registry */
-	MIRROR_EXTRA, /* beside it */
+enum registry_role {
+	REGISTRY_MAIN,  /* in place of the public registry */
+	REGISTRY_EXTRA, /* beside it */
 };
 
-struct mirror {
+struct registry_source {
 	enum manager manager;
-	enum mirror_role role;
+	enum registry_role role;
 	char *name;  /* an npm scope, a cargo registry, Maven's mirrorOf; or NULL */
 	char *url;   /* without login or query, and safe between quotes in any of the formats */
 	bool system; /* from a file that programs inside read themselves */
 };
 
-struct mirrors {
-	struct mirror *items;
+struct registry_sources {
+	struct registry_source *items;
 	size_t len, cap;
 	bool asked_npm;
 	char *npm_default; /* HOST:PORT, as npm gave it; NULL if it could not */
 };
 
 /* Add each http or https URL in `text`. Main ones replace the manager's earlier main ones. */
-void mirrors_add(struct mirrors *list, enum manager manager, enum mirror_role role,
-		 const char *name, const char *text);
+void registry_sources_add(struct registry_sources *list, enum manager manager,
+			  enum registry_role role, const char *name, const char *text);
 /* Lay one settings file over what is known. Whatever is not understood is skipped. */
-void mirrors_parse(struct mirrors *list, enum manager manager, const char *text);
-void mirrors_free(struct mirrors *list);
+void registry_sources_parse(struct registry_sources *list, enum manager manager, const char *text);
+void registry_sources_free(struct registry_sources *list);
 
 /* Whether only npm itself can still say which registry it uses, and what it then said. */
-bool mirrors_lack_npm(const struct mirrors *list);
-void mirrors_take_npm(struct mirrors *list, const char *answer);
+bool registry_sources_lack_npm(const struct registry_sources *list);
+void registry_sources_take_npm(struct registry_sources *list, const char *answer);
 
 /* HOST:PORT. The caller frees. */
-char *mirror_destination(const struct mirror *mirror);
-/* Add, as HOST:PORT, the mirrors and the public registries that none replaces. */
-void mirrors_destinations(const struct mirrors *list, struct strv *destinations);
+char *registry_destination(const struct registry_source *source);
+/* Add, as HOST:PORT, the registries and the public registries that none replaces. */
+void registry_sources_destinations(const struct registry_sources *list, struct strv *destinations);

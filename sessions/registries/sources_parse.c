@@ -67,20 +67,21 @@ static void read_entries(const char *text, const char *separators, struct entrie
 	}
 }
 
-static void parse_npm(struct mirrors *list, const struct entries *entries)
+static void parse_npm(struct registry_sources *list, const struct entries *entries)
 {
 	VEC_EACH(entry, entries) {
 		auto_free char *scope = str_ndup(entry->key, strcspn(entry->key, ":"));
 
 		if (str_eq(entry->key, "registry"))
-			mirrors_add(list, MANAGER_NPM, MIRROR_MAIN, NULL, entry->value);
+			registry_sources_add(list, MANAGER_NPM, REGISTRY_MAIN, NULL, entry->value);
 		else if (*scope == '@' && str_ends(entry->key, ":registry"))
-			mirrors_add(list, MANAGER_NPM, MIRROR_EXTRA, scope, entry->value);
+			registry_sources_add(list, MANAGER_NPM, REGISTRY_EXTRA, scope,
+					     entry->value);
 	}
 }
 
 /* In .yarnrc.yml, a server that follows a key with no value belongs to that scope. */
-static void parse_yarn(struct mirrors *list, const char *text)
+static void parse_yarn(struct registry_sources *list, const char *text)
 {
 	auto_free char *copy = str_dup(text);
 	const char *scope = NULL;
@@ -93,8 +94,9 @@ static void parse_yarn(struct mirrors *list, const char *text)
 		const char *url =
 			str_or(str_after(line, "npmRegistryServer:"), str_after(line, "registry "));
 		if (url) {
-			mirrors_add(list, MANAGER_YARN, nested ? MIRROR_EXTRA : MIRROR_MAIN,
-				    nested ? scope : NULL, url);
+			registry_sources_add(list, MANAGER_YARN,
+					     nested ? REGISTRY_EXTRA : REGISTRY_MAIN,
+					     nested ? scope : NULL, url);
 		} else if (str_ends(line, ":")) {
 			line[strlen(line) - 1] = '\0';
 			scope = unquote(line);
@@ -110,21 +112,22 @@ static bool is_default_index(const struct entries *entries, size_t table)
 	return false;
 }
 
-static void parse_python(struct mirrors *list, enum manager manager, const struct entries *entries)
+static void parse_python(struct registry_sources *list, enum manager manager,
+			 const struct entries *entries)
 {
 	VEC_EACH(entry, entries) {
 		bool in_table = str_eq(entry->section, "index") && str_eq(entry->key, "url");
 
 		if (str_in(entry->key, ARGV("index-url", "index_url")) ||
 		    (in_table && is_default_index(entries, entry->table)))
-			mirrors_add(list, manager, MIRROR_MAIN, NULL, entry->value);
+			registry_sources_add(list, manager, REGISTRY_MAIN, NULL, entry->value);
 		else if (in_table || str_in(entry->key, ARGV("extra-index-url", "extra_index_url")))
-			mirrors_add(list, manager, MIRROR_EXTRA, NULL, entry->value);
+			registry_sources_add(list, manager, REGISTRY_EXTRA, NULL, entry->value);
 	}
 }
 
 /* The name starts with the protocol, since the URL does not keep that. */
-static void parse_cargo(struct mirrors *list, const struct entries *entries)
+static void parse_cargo(struct registry_sources *list, const struct entries *entries)
 {
 	const char *replacement = NULL;
 
@@ -141,9 +144,11 @@ static void parse_cargo(struct mirrors *list, const struct entries *entries)
 		auto_free char *label = str_format(
 			"%s:%s", strstr(entry->value, "sparse+") ? "sparse" : "git", name);
 		if (str_eq(name, replacement))
-			mirrors_add(list, MANAGER_CARGO, MIRROR_MAIN, label, entry->value);
+			registry_sources_add(list, MANAGER_CARGO, REGISTRY_MAIN, label,
+					     entry->value);
 		if (registry)
-			mirrors_add(list, MANAGER_CARGO, MIRROR_EXTRA, label, entry->value);
+			registry_sources_add(list, MANAGER_CARGO, REGISTRY_EXTRA, label,
+					     entry->value);
 	}
 }
 
@@ -171,7 +176,7 @@ static char *next_element(const char **cursor, const char *name)
 	return str_ndup(start, (size_t)(end - start));
 }
 
-static void add_maven_elements(struct mirrors *list, const char *xml, const char *element)
+static void add_maven_elements(struct registry_sources *list, const char *xml, const char *element)
 {
 	for (char *next; (next = next_element(&xml, element));) {
 		auto_free char *content = next;
@@ -183,12 +188,12 @@ static void add_maven_elements(struct mirrors *list, const char *xml, const char
 					str_starts(name, "external:*"));
 
 		if (url && !(blocked && strcasecmp(str_trim(blocked), "true") == 0))
-			mirrors_add(list, MANAGER_MAVEN, central ? MIRROR_MAIN : MIRROR_EXTRA, name,
-				    url);
+			registry_sources_add(list, MANAGER_MAVEN,
+					     central ? REGISTRY_MAIN : REGISTRY_EXTRA, name, url);
 	}
 }
 
-static void parse_maven(struct mirrors *list, const char *text)
+static void parse_maven(struct registry_sources *list, const char *text)
 {
 	auto_free char *xml = str_dup(text);
 
@@ -199,7 +204,7 @@ static void parse_maven(struct mirrors *list, const char *text)
 }
 
 /* An init script is a program, so only URLs that are spelled out beside a repository are found. */
-static void parse_gradle(struct mirrors *list, const char *text)
+static void parse_gradle(struct registry_sources *list, const char *text)
 {
 	auto_free char *script = str_dup(text);
 	char *cursor = script;
@@ -211,12 +216,12 @@ static void parse_gradle(struct mirrors *list, const char *text)
 		if (in_comment || str_starts(line, "/*"))
 			in_comment = !strstr(line, "*/");
 		else if (*line != '/' && (strstr(line, "url") || strstr(line, "maven")))
-			mirrors_add(list, MANAGER_GRADLE, MIRROR_EXTRA, NULL, line);
+			registry_sources_add(list, MANAGER_GRADLE, REGISTRY_EXTRA, NULL, line);
 	}
 }
 
 /* All that is given for the key, as one setting. */
-static void parse_main_list(struct mirrors *list, enum manager manager,
+static void parse_main_list(struct registry_sources *list, enum manager manager,
 			    const struct entries *entries, const char *key)
 {
 	auto_buf urls = { 0 };
@@ -224,10 +229,10 @@ static void parse_main_list(struct mirrors *list, enum manager manager,
 	VEC_EACH(entry, entries)
 		if (str_starts(entry->key, key))
 			buf_format(&urls, "%s ", entry->value);
-	mirrors_add(list, manager, MIRROR_MAIN, NULL, buf_str(&urls));
+	registry_sources_add(list, manager, REGISTRY_MAIN, NULL, buf_str(&urls));
 }
 
-void mirrors_parse(struct mirrors *list, enum manager manager, const char *text)
+void registry_sources_parse(struct registry_sources *list, enum manager manager, const char *text)
 {
 	bool yaml = manager == MANAGER_GEM || manager == MANAGER_BUNDLER;
 	AUTO(entries) entries = { 0 };

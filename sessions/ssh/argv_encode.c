@@ -11,7 +11,7 @@ enum {
 	PIECE = 512
 };
 
-char *words_encode(const char *const *words)
+char *argv_encode(const char *const *words)
 {
 	auto_buf whole = { 0 };
 	auto_buf pieces = { 0 };
@@ -37,7 +37,7 @@ static char unescape(const char *at)
 	return (char)strtol((const char[]){ at[1], at[2], '\0' }, NULL, 16);
 }
 
-int words_decode(const char *const *pieces, struct strv *words, struct error *err)
+int argv_decode(const char *const *pieces, struct strv *words, struct error *err)
 {
 	auto_buf whole = { 0 };
 	auto_buf word = { 0 };

@@ -8,6 +8,6 @@
 #include "base/error.h"
 #include "base/strv.h"
 
-char *words_encode(const char *const *words); /* the caller frees */
+char *argv_encode(const char *const *words); /* the caller frees */
 /* `pieces` are what a shell has split that into. */
-int words_decode(const char *const *pieces, struct strv *words, struct error *err);
+int argv_decode(const char *const *pieces, struct strv *words, struct error *err);

@@ -12,7 +12,7 @@
 /* One session on its way out. */
 struct consignment {
 	const struct session *session;
-	struct talk *talk;
+	struct fetch_protocol *protocol;
 	struct git git;
 	struct oids known; /* commits that both ends have */
 };
@@ -33,13 +33,13 @@ static int offer(struct consignment *out, const struct oids *theirs, struct erro
 
 	oid_parse(&base, session->space.base_commit);
 	oids_add(&anchors, &base);
-	if (parcel_known(&out->git, theirs, &out->known, NULL) == 0 && !out->known.len)
-		parcel_roots(&out->git, &base, &anchors, NULL);
+	if (remote_pack_known(&out->git, theirs, &out->known, NULL) == 0 && !out->known.len)
+		remote_pack_roots(&out->git, &base, &anchors, NULL);
 	json_add_string(message, "name", session->row.name);
 	json_add_string(message, "repository", session->row.repo_path);
 	json_add_bool(message, "shares", out->known.len > 0);
-	talk_add_oids(message, "anchors", &anchors);
-	return talk_send(out->talk, message, err);
+	fetch_protocol_add_oids(message, "anchors", &anchors);
+	return fetch_protocol_send(out->protocol, message, err);
 }
 
 /* Returns the pack. The fetch comes first, so that what is packed has passed this machine's check.
@@ -54,10 +54,10 @@ static int pack_session(const struct store *store, struct consignment *out, cJSO
 	if (session_require_ready(session, err) < 0 ||
 	    session_fetch(store, session, &mirrored, err) < 0)
 		return -1;
-	auto_close int pack = parcel_spool(&out->git, err);
-	if (pack < 0 || parcel_pack(&out->git, &mirrored, &out->known, pack, err) < 0)
+	auto_close int pack = remote_pack_spool(&out->git, err);
+	if (pack < 0 || remote_pack_write(&out->git, &mirrored, &out->known, pack, err) < 0)
 		return -1;
-	talk_add_refs(message, session->space.mirror, &mirrored);
+	fetch_protocol_add_refs(message, session->space.mirror, &mirrored);
 	json_add_bool(message, "lfs", fs_is_dir(AT_FDCWD, lfs));
 	return fd_steal(&pack);
 }
@@ -67,16 +67,16 @@ static int send_lfs_objects(struct consignment *out, struct error *err)
 	auto_json cJSON *request = NULL;
 	AUTO(oids) objects = { 0 };
 
-	if (talk_receive(out->talk, &request, err) < 0)
+	if (fetch_protocol_receive(out->protocol, &request, err) < 0)
 		return -1;
-	talk_get_oids(request, "objects", &objects);
+	fetch_protocol_get_oids(request, "objects", &objects);
 	VEC_EACH(object, &objects) {
 		auto_free char *path = lfs_object_path(out->git.common_dir, object->hex);
 		auto_close int file = open(path, O_RDONLY | O_CLOEXEC);
 		auto_json cJSON *message = json_object();
 
-		if ((file < 0 ? talk_send(out->talk, message, err)
-			      : talk_send_file(out->talk, message, file, err)) < 0)
+		if ((file < 0 ? fetch_protocol_send(out->protocol, message, err)
+			      : fetch_protocol_send_file(out->protocol, message, file, err)) < 0)
 			return -1;
 	}
 	return 0;
@@ -90,41 +90,41 @@ static int deliver(const struct store *store, struct consignment *out, struct er
 
 	if (pack < 0) {
 		json_add_string(message, "error", failure.message);
-		return talk_send(out->talk, message, err);
+		return fetch_protocol_send(out->protocol, message, err);
 	}
-	if (talk_send_file(out->talk, message, pack, err) < 0)
+	if (fetch_protocol_send_file(out->protocol, message, pack, err) < 0)
 		return -1;
 	return send_lfs_objects(out, err);
 }
 
-static int export_one(const struct store *store, const struct session *session, struct talk *talk,
-		      const struct oids *theirs, struct error *err)
+static int export_one(const struct store *store, const struct session *session,
+		      struct fetch_protocol *protocol, const struct oids *theirs, struct error *err)
 {
-	AUTO(consignment) out = { .session = session, .talk = talk };
+	AUTO(consignment) out = { .session = session, .protocol = protocol };
 	auto_json cJSON *reply = NULL;
 	bool wanted = false;
 
 	git_on_host(&out.git, session->space.common_dir);
-	if (offer(&out, theirs, err) < 0 || talk_receive(talk, &reply, err) < 0)
+	if (offer(&out, theirs, err) < 0 || fetch_protocol_receive(protocol, &reply, err) < 0)
 		return -1;
 	json_get_bool(reply, "want", &wanted);
-	talk_get_oids(reply, "have", &out.known);
+	fetch_protocol_get_oids(reply, "have", &out.known);
 	return wanted ? deliver(store, &out, err) : 0;
 }
 
 int export_sessions(const struct store *store, const struct sessions *list, struct error *err)
 {
-	AUTO(talk) talk = { .in = STDIN_FILENO, .out = STDOUT_FILENO };
+	AUTO(fetch_protocol) protocol = { .in = STDIN_FILENO, .out = STDOUT_FILENO };
 	auto_json cJSON *farewell = json_object();
 	auto_json cJSON *greeting = NULL;
 	AUTO(oids) theirs = { 0 };
 
-	if (talk_receive(&talk, &greeting, err) < 0)
+	if (fetch_protocol_receive(&protocol, &greeting, err) < 0)
 		return -1;
-	talk_get_oids(greeting, "have", &theirs);
+	fetch_protocol_get_oids(greeting, "have", &theirs);
 	VEC_EACH(session, list)
-		if (export_one(store, session, &talk, &theirs, err) < 0)
+		if (export_one(store, session, &protocol, &theirs, err) < 0)
 			return -1;
 	json_add_bool(farewell, "end", true);
-	return talk_send(&talk, farewell, err);
+	return fetch_protocol_send(&protocol, farewell, err);
 }

@@ -19,28 +19,31 @@
 #include "base/json.h"
 #include "worktree/git/refs.h"
 
-#define TALK_COMMAND "__export"
+#define FETCH_PROTOCOL_COMMAND "__export"
 
 /* Set the descriptors, which stay the caller's, and zero the rest. */
-struct talk {
+struct fetch_protocol {
 	int in, out;
 	struct buf ahead;
 };
 
-int talk_send(struct talk *talk, const cJSON *message, struct error *err);
+int fetch_protocol_send(struct fetch_protocol *protocol, const cJSON *message, struct error *err);
 /* Adds `bytes` to the message. */
-int talk_send_file(struct talk *talk, cJSON *message, int file, struct error *err);
+int fetch_protocol_send_file(struct fetch_protocol *protocol, cJSON *message, int file,
+			     struct error *err);
 
-int talk_receive(struct talk *talk, cJSON **message, struct error *err);
+int fetch_protocol_receive(struct fetch_protocol *protocol, cJSON **message, struct error *err);
 /* Write the file that `message` announces to `file`. */
-int talk_receive_file(struct talk *talk, const cJSON *message, int file, struct error *err);
+int fetch_protocol_receive_file(struct fetch_protocol *protocol, const cJSON *message, int file,
+				struct error *err);
 
-void talk_add_oids(cJSON *message, const char *key, const struct oids *oids);
+void fetch_protocol_add_oids(cJSON *message, const char *key, const struct oids *oids);
 /* Add those members of the list that are object names. */
-void talk_get_oids(const cJSON *message, const char *key, struct oids *oids);
+void fetch_protocol_get_oids(const cJSON *message, const char *key, struct oids *oids);
 
 /* Each end has its own `prefix`. The rest of a name need not be UTF-8, so it travels encoded. */
-void talk_add_refs(cJSON *message, const char *prefix, const struct refs *refs);
-int talk_get_refs(const cJSON *message, const char *prefix, struct refs *refs, struct error *err);
+void fetch_protocol_add_refs(cJSON *message, const char *prefix, const struct refs *refs);
+int fetch_protocol_get_refs(const cJSON *message, const char *prefix, struct refs *refs,
+			    struct error *err);
 
-void talk_free(struct talk *talk);
+void fetch_protocol_free(struct fetch_protocol *protocol);

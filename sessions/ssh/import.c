@@ -17,7 +17,7 @@
 /* A function that returns -1 ends the conversation. Less than that goes into arrival->failure. */
 struct import {
 	const char *host;
-	struct talk talk;
+	struct fetch_protocol protocol;
 	struct git git;
 	struct oids recent; /* commits of which we have the whole history */
 	struct strv taken;  /* the names that were wanted so far */
@@ -25,7 +25,7 @@ struct import {
 
 static void import_free(struct import *in)
 {
-	talk_free(&in->talk);
+	fetch_protocol_free(&in->protocol);
 	git_free(&in->git);
 	oids_free(&in->recent);
 	strv_free(&in->taken);
@@ -59,8 +59,8 @@ static int judge(struct import *in, const cJSON *offer, struct arrival *arrival,
 	bool shares = false;
 
 	json_get_bool(offer, "shares", &shares);
-	talk_get_oids(offer, "anchors", &anchors);
-	if (parcel_known(&in->git, &anchors, &known, err) < 0)
+	fetch_protocol_get_oids(offer, "anchors", &anchors);
+	if (remote_pack_known(&in->git, &anchors, &known, err) < 0)
 		return -1;
 	arrival->unrelated = !shares && !known.len && in->recent.len;
 	if (arrival->unrelated) {
@@ -88,14 +88,14 @@ static int receive_lfs_object(struct import *in, const struct oid *object, struc
 	auto_free char *writer = str_format("pid%d", getpid());
 	auto_json cJSON *message = NULL;
 
-	if (talk_receive(&in->talk, &message, err) < 0)
+	if (fetch_protocol_receive(&in->protocol, &message, err) < 0)
 		return -1;
 	if (!json_get(message, "bytes")) {
 		arrival->lfs_lacking++;
 		return 0;
 	}
-	auto_close int file = parcel_spool(&in->git, err);
-	if (file < 0 || talk_receive_file(&in->talk, message, file, err) < 0)
+	auto_close int file = remote_pack_spool(&in->git, err);
+	if (file < 0 || fetch_protocol_receive_file(&in->protocol, message, file, err) < 0)
 		return -1;
 	if (!arrival->failure.message &&
 	    lfs_take(in->git.common_dir, object->hex, file, writer, &arrival->failure) < 0)
@@ -108,8 +108,8 @@ static int receive_lfs_objects(struct import *in, const struct oids *objects,
 {
 	auto_json cJSON *request = json_object();
 
-	talk_add_oids(request, "objects", objects);
-	if (talk_send(&in->talk, request, err) < 0)
+	fetch_protocol_add_oids(request, "objects", objects);
+	if (fetch_protocol_send(&in->protocol, request, err) < 0)
 		return -1;
 	VEC_EACH(object, objects)
 		if (receive_lfs_object(in, object, arrival, err) < 0)
@@ -127,26 +127,28 @@ static int receive(struct import *in, const struct oids *shared, struct arrival 
 	AUTO(oids) large = { 0 };
 	bool has_lfs = false;
 
-	if (talk_receive(&in->talk, &message, err) < 0)
+	if (fetch_protocol_receive(&in->protocol, &message, err) < 0)
 		return -1;
 	if (json_get_string(message, "error")) {
 		error_set(failure, ERROR_FAILURE, "%s", json_get_string(message, "error"));
 		return 0;
 	}
-	auto_close int pack = parcel_spool(&in->git, err);
-	if (pack < 0 || talk_get_refs(message, arrival->prefix, &arrival->refs, err) < 0 ||
-	    talk_receive_file(&in->talk, message, pack, err) < 0)
+	auto_close int pack = remote_pack_spool(&in->git, err);
+	if (pack < 0 ||
+	    fetch_protocol_get_refs(message, arrival->prefix, &arrival->refs, err) < 0 ||
+	    fetch_protocol_receive_file(&in->protocol, message, pack, err) < 0)
 		return -1;
 	json_get_bool(message, "lfs", &has_lfs);
 	oids_add_all(&on_host, &in->recent);
 	oids_add_all(&on_host, shared);
-	if (parcel_unpack(&in->git, pack, &arrival->refs, &on_host, failure) == 0 && has_lfs)
-		parcel_lfs_wanted(&in->git, &arrival->refs, &in->recent, &large, failure);
+	if (remote_pack_unpack(&in->git, pack, &arrival->refs, &on_host, failure) == 0 && has_lfs)
+		remote_pack_lfs_wanted(&in->git, &arrival->refs, &in->recent, &large, failure);
 	if (receive_lfs_objects(in, &large, arrival, err) < 0)
 		return -1;
-	if (!failure->message && parcel_moves_submodule(&in->git, &arrival->refs, &on_host,
-							&arrival->moves_submodule, failure) == 0)
-		parcel_place(&in->git, arrival->prefix, &arrival->refs, failure);
+	if (!failure->message &&
+	    remote_pack_moves_submodule(&in->git, &arrival->refs, &on_host,
+					&arrival->moves_submodule, failure) == 0)
+		remote_pack_place(&in->git, arrival->prefix, &arrival->refs, failure);
 	return 0;
 }
 
@@ -170,8 +172,8 @@ static int answer(struct import *in, const cJSON *offer, struct arrivals *arriva
 	arrival.prefix = mirror_prefix(arrival.name, in->host);
 	bool wanted = judge(in, offer, &arrival, &shared, &arrival.failure) == 0;
 	json_add_bool(reply, "want", wanted);
-	talk_add_oids(reply, "have", &shared);
-	if (talk_send(&in->talk, reply, err) < 0 ||
+	fetch_protocol_add_oids(reply, "have", &shared);
+	if (fetch_protocol_send(&in->protocol, reply, err) < 0 ||
 	    (wanted && receive(in, &shared, &arrival, err) < 0))
 		return -1;
 	if (arrival.failure.message)
@@ -186,13 +188,13 @@ static int converse(struct import *in, struct arrivals *arrivals, struct error *
 {
 	auto_json cJSON *greeting = json_object();
 
-	talk_add_oids(greeting, "have", &in->recent);
-	if (talk_send(&in->talk, greeting, err) < 0)
+	fetch_protocol_add_oids(greeting, "have", &in->recent);
+	if (fetch_protocol_send(&in->protocol, greeting, err) < 0)
 		return -1;
 	for (;;) {
 		auto_json cJSON *offer = NULL;
 
-		if (talk_receive(&in->talk, &offer, err) < 0)
+		if (fetch_protocol_receive(&in->protocol, &offer, err) < 0)
 			return -1;
 		if (json_get(offer, "end"))
 			return 0;
@@ -225,12 +227,12 @@ int import_sessions(const char *common_dir, const char *host, const char *const 
 	auto_error broken = { 0 };
 
 	git_on_host(&in.git, common_dir);
-	if (parcel_recent(&in.git, &in.recent, err) < 0)
+	if (remote_pack_recent(&in.git, &in.recent, err) < 0)
 		return -1;
 	auto_close int line = dial(host, words, &ssh, err);
 	if (line < 0)
 		return -1;
-	in.talk.in = in.talk.out = line;
+	in.protocol.in = in.protocol.out = line;
 	bool abandoned = converse(&in, arrivals, &broken) < 0 && broken.errnum != EPIPE;
 	fd_close(&line);
 	if (proc_finish(&ssh, abandoned, status, err) < 0)

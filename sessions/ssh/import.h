@@ -23,8 +23,8 @@ struct arrivals {
 };
 
 /*
- * `words` make the host run TALK_COMMAND. *status is its exit status: unless that is 0, it has
- * explained on standard error. What arrived is added even if the connection then fails.
+ * `words` make the host run FETCH_PROTOCOL_COMMAND. *status is its exit status: unless that is 0,
+ * it has explained on standard error. What arrived is added even if the connection then fails.
  */
 int import_sessions(const char *common_dir, const char *host, const char *const *words,
 		    struct arrivals *arrivals, int *status, struct error *err);

@@ -12,25 +12,25 @@
 #include "sessions/ssh/argv_encode.h"
 #include "sessions/ssh/ssh.h"
 
-int tether_parse(const char *const *pieces, struct tether *tether, struct error *err)
+int remote_end_parse(const char *const *pieces, struct remote_end *remote, struct error *err)
 {
 	auto_strv traits = { 0 };
 
-	if (words_decode(pieces, &tether->received, err) < 0)
+	if (argv_decode(pieces, &remote->received, err) < 0)
 		return -1;
-	if (tether->received.len < 2)
-		return err_usage(err, "only --host starts " TETHER_COMMAND);
-	strv_split(&traits, tether->received.items[0], ' ');
-	tether->person = strv_has(&traits, TETHER_PERSON);
-	tether->screen = strv_has(&traits, TETHER_SCREEN);
-	tether->mark = tether->received.items[1];
-	tether->words = strv_argv(&tether->received) + 2;
+	if (remote->received.len < 2)
+		return err_usage(err, "only --host starts " REMOTE_END_COMMAND);
+	strv_split(&traits, remote->received.items[0], ' ');
+	remote->person = strv_has(&traits, REMOTE_END_PERSON);
+	remote->screen = strv_has(&traits, REMOTE_END_SCREEN);
+	remote->mark = remote->received.items[1];
+	remote->words = strv_argv(&remote->received) + 2;
 	return 0;
 }
 
-void tether_free(struct tether *tether)
+void remote_end_free(struct remote_end *remote)
 {
-	strv_free(&tether->received);
+	strv_free(&remote->received);
 }
 
 /* Standard output would not do: sshd also closes that when only its reader has had enough. */
@@ -47,7 +47,7 @@ static int await_end(pid_t child)
 	return proc_shell_status(wait_status);
 }
 
-int tether_attach(const struct tether *tether, struct error *err)
+int remote_end_attach(const struct remote_end *remote, struct error *err)
 {
 	pid_t child = fork();
 
@@ -58,6 +58,6 @@ int tether_attach(const struct tether *tether, struct error *err)
 	signal(SIGQUIT, SIG_IGN);
 	int status = await_end(child);
 	if (status == SSH_FAILED)
-		fs_write_fd(STDERR_FILENO, tether->mark, strlen(tether->mark));
+		fs_write_fd(STDERR_FILENO, remote->mark, strlen(remote->mark));
 	_exit(status);
 }

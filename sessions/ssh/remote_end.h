@@ -8,13 +8,13 @@
 #include "base/error.h"
 #include "base/strv.h"
 
-#define TETHER_COMMAND "__remote"
+#define REMOTE_END_COMMAND "__remote"
 
 /* Traits: what is at the caller's end of our pipes. Spaces part them; unknown ones are ignored. */
-#define TETHER_PERSON "person" /* somebody reads standard error and can answer */
-#define TETHER_SCREEN "screen" /* standard output reaches a terminal */
+#define REMOTE_END_PERSON "person" /* somebody reads standard error and can answer */
+#define REMOTE_END_SCREEN "screen" /* standard output reaches a terminal */
 
-struct tether {
+struct remote_end {
 	struct strv received;
 	const char *const *words;
 	bool person, screen;
@@ -22,11 +22,11 @@ struct tether {
 	const char *mark;
 };
 
-int tether_parse(const char *const *pieces, struct tether *tether, struct error *err);
-void tether_free(struct tether *tether);
+int remote_end_parse(const char *const *pieces, struct remote_end *remote, struct error *err);
+void remote_end_free(struct remote_end *remote);
 
 /*
  * Without a terminal, sshd leaves a command running after its caller has gone. So this returns in
  * a child, while the parent stays to send it SIGHUP then, and exits with its status.
  */
-int tether_attach(const struct tether *tether, struct error *err);
+int remote_end_attach(const struct remote_end *remote, struct error *err);

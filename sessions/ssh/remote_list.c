@@ -21,13 +21,13 @@ enum {
 	EVENTS_PER_HOST = 3,
 };
 
-static bool is_running(const struct roster_host *host)
+static bool is_running(const struct remote_list_host *host)
 {
 	return host->child.done_fd >= 0;
 }
 
 /* Returns its status. */
-static int hang_up(struct roster_host *host, bool kill_first)
+static int hang_up(struct remote_list_host *host, bool kill_first)
 {
 	int status = 0;
 
@@ -40,7 +40,7 @@ static int hang_up(struct roster_host *host, bool kill_first)
 }
 
 /* On one line, so that a host cannot write what looks like a message about another. */
-static char *take_diagnostics(struct roster_host *host)
+static char *take_diagnostics(struct remote_list_host *host)
 {
 	auto_free char *text = buf_steal(&host->diagnostics);
 	auto_strv lines = { 0 };
@@ -54,7 +54,7 @@ static char *take_diagnostics(struct roster_host *host)
 	return lines.len ? strv_join(&lines, "; ") : NULL;
 }
 
-static void give_up(struct roster_host *host, const char *cause)
+static void give_up(struct remote_list_host *host, const char *cause)
 {
 	hang_up(host, true);
 	json_free_at(&host->sessions);
@@ -62,19 +62,19 @@ static void give_up(struct roster_host *host, const char *cause)
 	host->due_ms = clock_ms() + RETRY_MS;
 }
 
-static int launch(const struct roster *roster, struct roster_host *host, const int stdio[3],
-		  struct error *err)
+static int launch(const struct remote_list *remotes, struct remote_list_host *host,
+		  const int stdio[3], struct error *err)
 {
 	struct ssh_call call = { .host = host->name,
-				 .words = roster->words,
+				 .words = remotes->words,
 				 .style = SSH_UNATTENDED,
 				 .missing_status = EXIT_FAILURE };
 	auto_strv argv = { 0 };
 
-	if (!str_eq(host->name, ROSTER_LOCAL))
+	if (!str_eq(host->name, REMOTE_LIST_LOCAL))
 		return ssh_start(&call, stdio, &host->child, err);
 	strv_add(&argv, "/proc/self/exe");
-	strv_add_all(&argv, roster->words);
+	strv_add_all(&argv, remotes->words);
 	return proc_start(&(struct proc_spec){ .argv = strv_argv(&argv), .env = proc_environ() },
 			  stdio, &host->child, err);
 }
@@ -91,7 +91,7 @@ static int open_pipe(int *ours)
 	return ends[1];
 }
 
-static void start(const struct roster *roster, struct roster_host *host)
+static void start(const struct remote_list *remotes, struct remote_list_host *host)
 {
 	auto_close int input = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	auto_close int output = open_pipe(&host->output);
@@ -99,10 +99,10 @@ static void start(const struct roster *roster, struct roster_host *host)
 	auto_error err = { 0 };
 
 	buf_free(&host->diagnostics);
-	host->due_ms = clock_ms() + roster->timeout_s * 1000;
+	host->due_ms = clock_ms() + remotes->timeout_s * 1000;
 	if (input < 0 || output < 0 || errors < 0)
 		give_up(host, strerror(errno));
-	else if (launch(roster, host, (int[]){ input, output, errors }, &err) < 0)
+	else if (launch(remotes, host, (int[]){ input, output, errors }, &err) < 0)
 		give_up(host, err.message);
 }
 
@@ -119,7 +119,7 @@ static bool is_list(const cJSON *list)
 	return true;
 }
 
-static int take_list(struct roster_host *host, size_t len, struct error *err)
+static int take_list(struct remote_list_host *host, size_t len, struct error *err)
 {
 	auto_json cJSON *list = NULL;
 	cJSON *session = NULL;
@@ -152,7 +152,7 @@ static bool collect(int *fd, struct buf *into, size_t limit)
 	return got > 0;
 }
 
-static int listen_to(struct roster_host *host, bool *busy, struct error *err)
+static int listen_to(struct remote_list_host *host, bool *busy, struct error *err)
 {
 	const size_t limit = (size_t)LIST_LIMIT_MIB * 1024 * 1024;
 	struct buf *partial = &host->partial;
@@ -169,89 +169,89 @@ static int listen_to(struct roster_host *host, bool *busy, struct error *err)
 		       : err_set(err, "its answer is longer than %d MiB", LIST_LIMIT_MIB);
 }
 
-static void settle(const struct roster *roster, struct roster_host *host)
+static void settle(const struct remote_list *remotes, struct remote_list_host *host)
 {
 	bool whole = host->sessions && !host->partial.len;
 	int status = hang_up(host, false);
 	auto_free char *said = take_diagnostics(host);
 	auto_free char *ending = str_format("it ended with status %d and no list", status);
 
-	if (whole && status == 0 && !roster->lasting)
+	if (whole && status == 0 && !remotes->lasting)
 		str_take(&host->remarks, STEAL(said));
 	else
 		give_up(host, str_or(said, ending));
 }
 
-static void step(const struct roster *roster, struct roster_host *host, bool has_ended)
+static void step(const struct remote_list *remotes, struct remote_list_host *host, bool has_ended)
 {
-	bool awaited = !roster->lasting || !host->sessions;
+	bool awaited = !remotes->lasting || !host->sessions;
 	auto_error err = { 0 };
 	bool busy = false;
 
 	if (listen_to(host, &busy, &err) < 0) {
 		give_up(host, err.message);
 	} else if (has_ended && !busy) {
-		settle(roster, host);
+		settle(remotes, host);
 	} else if (awaited && clock_ms() > host->due_ms) {
 		error_set(&err, ERROR_FAILURE, "no answer within %lld s; --timeout waits longer",
-			  (long long)roster->timeout_s);
+			  (long long)remotes->timeout_s);
 		give_up(host, err.message);
 	}
 }
 
-bool roster_follow(struct roster *roster, int watched_fd)
+bool remote_list_follow(struct remote_list *remotes, int watched_fd)
 {
-	size_t count = roster->hosts.len * EVENTS_PER_HOST;
+	size_t count = remotes->hosts.len * EVENTS_PER_HOST;
 	auto_free struct pollfd *events = mem_resize(NULL, count + 1, sizeof(*events));
 	struct pollfd *next = events;
 
-	VEC_EACH(host, &roster->hosts) {
+	VEC_EACH(host, &remotes->hosts) {
 		*next++ = (struct pollfd){ .fd = host->child.done_fd, .events = POLLIN };
 		*next++ = (struct pollfd){ .fd = host->output, .events = POLLIN };
 		*next++ = (struct pollfd){ .fd = host->errors, .events = POLLIN };
 	}
 	*next = (struct pollfd){ .fd = watched_fd };
 	poll(events, count + 1, TICK_MS);
-	for (size_t i = 0; i < roster->hosts.len; i++) {
-		struct roster_host *host = &roster->hosts.items[i];
+	for (size_t i = 0; i < remotes->hosts.len; i++) {
+		struct remote_list_host *host = &remotes->hosts.items[i];
 
 		if (is_running(host))
-			step(roster, host, events[i * EVENTS_PER_HOST].revents != 0);
-		else if (roster->lasting && clock_ms() > host->due_ms)
-			start(roster, host);
+			step(remotes, host, events[i * EVENTS_PER_HOST].revents != 0);
+		else if (remotes->lasting && clock_ms() > host->due_ms)
+			start(remotes, host);
 	}
 	return !next->revents;
 }
 
-static bool is_waiting(const struct roster *roster)
+static bool is_waiting(const struct remote_list *remotes)
 {
-	VEC_EACH(host, &roster->hosts)
-		if (roster->lasting ? !host->sessions && !host->fault : is_running(host))
+	VEC_EACH(host, &remotes->hosts)
+		if (remotes->lasting ? !host->sessions && !host->fault : is_running(host))
 			return true;
 	return false;
 }
 
-void roster_ask(struct roster *roster, const struct strv *names)
+void remote_list_ask(struct remote_list *remotes, const struct strv *names)
 {
 	VEC_EACH(name, names) {
-		struct roster_host *host = VEC_PUSH(&roster->hosts);
+		struct remote_list_host *host = VEC_PUSH(&remotes->hosts);
 
 		host->name = *name;
 		host->child.done_fd = host->output = host->errors = -1;
-		start(roster, host);
+		start(remotes, host);
 	}
-	while (is_waiting(roster))
-		roster_follow(roster, -1);
+	while (is_waiting(remotes))
+		remote_list_follow(remotes, -1);
 }
 
-void roster_free(struct roster *roster)
+void remote_list_free(struct remote_list *remotes)
 {
-	VEC_EACH(host, &roster->hosts) {
+	VEC_EACH(host, &remotes->hosts) {
 		hang_up(host, true);
 		json_free_at(&host->sessions);
 		free(host->fault);
 		free(host->remarks);
 		buf_free(&host->diagnostics);
 	}
-	free(roster->hosts.items);
+	free(remotes->hosts.items);
 }

@@ -9,9 +9,9 @@
 #include "base/strv.h"
 
 /* Stands for this machine, which is asked without ssh. */
-#define ROSTER_LOCAL "."
+#define REMOTE_LIST_LOCAL "."
 
-struct roster_host {
+struct remote_list_host {
 	const char *name;
 	cJSON *sessions; /* its latest list, in which each has a `host`; NULL if it has none now */
 	char *fault;     /* why its last attempt failed, until one succeeds */
@@ -24,18 +24,18 @@ struct roster_host {
 };
 
 /* Set the first three, and zero the rest. */
-struct roster {
+struct remote_list {
 	const char *const *words; /* the command that prints a list as one line of JSON */
 	int64_t timeout_s;
 	bool lasting; /* that command prints one at each change; a lost host is tried again */
 	struct {
-		struct roster_host *items;
+		struct remote_list_host *items;
 		size_t len, cap;
 	} hosts;
 };
 
 /* `names` are borrowed. Returns once each has a list or a fault. */
-void roster_ask(struct roster *roster, const struct strv *names);
+void remote_list_ask(struct remote_list *remotes, const struct strv *names);
 /* For a lasting one: take in what arrives next. False once nobody reads `watched_fd` any more. */
-bool roster_follow(struct roster *roster, int watched_fd);
-void roster_free(struct roster *roster);
+bool remote_list_follow(struct remote_list *remotes, int watched_fd);
+void remote_list_free(struct remote_list *remotes);

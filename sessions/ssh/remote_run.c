@@ -21,7 +21,7 @@ enum {
 /* A stream of ssh's that passes through us. */
 struct tap {
 	int from, inlet, to;
-	struct sieve *sieve; /* NULL for one that holds nothing but ssh's own messages */
+	struct stream_filter *filter; /* NULL for one that holds nothing but ssh's own messages */
 };
 
 static void tap_free(struct tap *tap)
@@ -76,11 +76,11 @@ static bool tap_step(struct tap *tap)
 			fd_close(&tap->from);
 		return false;
 	}
-	if (tap->sieve)
-		sieve_feed(tap->sieve, chunk, (size_t)got, &out);
+	if (tap->filter)
+		stream_filter_feed(tap->filter, chunk, (size_t)got, &out);
 	else
 		buf_add(&out, chunk, (size_t)got);
-	if (tap->sieve || !is_farewell(out.data))
+	if (tap->filter || !is_farewell(out.data))
 		put(tap->to, &out);
 	return true;
 }
@@ -115,8 +115,8 @@ static void pump(const struct proc_child *ssh, struct tap *output, struct tap *e
 }
 
 /* The mark comes on the command's standard error, which a terminal joins to its output. */
-static int run_marked(const struct ssh_call *call, int input, struct sieve *sieve, int *status,
-		      struct error *err)
+static int run_marked(const struct ssh_call *call, int input, struct stream_filter *filter,
+		      int *status, struct error *err)
 {
 	AUTO(tap) output = { -1, -1, STDOUT_FILENO, NULL };
 	AUTO(tap) errors = { -1, -1, STDERR_FILENO, NULL };
@@ -124,7 +124,7 @@ static int run_marked(const struct ssh_call *call, int input, struct sieve *siev
 	struct tap *marked = on_terminal ? &output : &errors;
 	struct proc_child ssh = { .done_fd = -1 };
 
-	marked->sieve = sieve;
+	marked->filter = filter;
 	if (tap_open(&errors, err) < 0 || (on_terminal && tap_open(&output, err) < 0) ||
 	    ssh_start(call, (int[]){ input, on_terminal ? output.inlet : output.to, errors.inlet },
 		      &ssh, err) < 0)
@@ -132,11 +132,11 @@ static int run_marked(const struct ssh_call *call, int input, struct sieve *siev
 	fd_close(&output.inlet);
 	fd_close(&errors.inlet);
 	pump(&ssh, &output, &errors);
-	put(marked->to, &sieve->held);
+	put(marked->to, &filter->held);
 	return proc_finish(&ssh, false, status, err);
 }
 
-int visit_run(const struct ssh_call *call, bool with_input, int *status, struct error *err)
+int remote_run(const struct ssh_call *call, bool with_input, int *status, struct error *err)
 {
 	auto_close int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	struct ssh_call marked = *call;
@@ -146,9 +146,9 @@ int visit_run(const struct ssh_call *call, bool with_input, int *status, struct 
 		return err_sys(err, "cannot start ssh");
 	/* No text holds its first byte, so no text is ever held back. */
 	auto_free char *mark = str_format("\377%016" PRIx64, nonce);
-	AUTO(sieve) sieve = { .unwanted = mark };
+	AUTO(stream_filter) filter = { .unwanted = mark };
 	marked.mark = mark;
-	if (run_marked(&marked, with_input ? STDIN_FILENO : nothing, &sieve, status, err) < 0)
+	if (run_marked(&marked, with_input ? STDIN_FILENO : nothing, &filter, status, err) < 0)
 		return -1;
-	return *status == SSH_FAILED && !sieve.found ? ssh_failure(call->host, err) : 0;
+	return *status == SSH_FAILED && !filter.found ? ssh_failure(call->host, err) : 0;
 }

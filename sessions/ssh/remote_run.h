@@ -7,4 +7,4 @@
  * Gives the command's status, also if that is 255; a failure of ssh is an error. Without
  * `with_input`, our standard input is left for whoever reads it next. The call needs no mark.
  */
-int visit_run(const struct ssh_call *call, bool with_input, int *status, struct error *err);
+int remote_run(const struct ssh_call *call, bool with_input, int *status, struct error *err);

@@ -16,7 +16,7 @@
  */
 #define SCRIPT                                                                                     \
 	"PATH=$PATH:$HOME/.local/bin:/usr/local/bin; "                                             \
-	"command -v sessions >/dev/null && exec sessions " TETHER_COMMAND " \"$@\"; "              \
+	"command -v sessions >/dev/null && exec sessions " REMOTE_END_COMMAND " \"$@\"; "          \
 	"echo \"sessions: not installed on that host: it is not on the PATH that ssh gives, "      \
 	"in ~/.local/bin or in /usr/local/bin\" >&2; exit %d"
 
@@ -60,7 +60,7 @@ static char *remote_command(const struct ssh_call *call)
 
 	strv_add_all(&words, ARGV(str_or(call->traits, ""), str_or(call->mark, "")));
 	strv_add_all(&words, call->words);
-	auto_free char *encoded = words_encode(strv_argv(&words));
+	auto_free char *encoded = argv_encode(strv_argv(&words));
 	return str_format("exec /bin/sh -c '" SCRIPT "' sh %s", call->missing_status, encoded);
 }
 

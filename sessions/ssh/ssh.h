@@ -20,7 +20,7 @@ struct ssh_call {
 	const char *host;
 	const char *const *words; /* the arguments of `sessions` there */
 	enum ssh_style style;
-	const char *traits; /* see struct tether; NULL for none */
+	const char *traits; /* see struct remote_end; NULL for none */
 	const char *mark;   /* likewise */
 	int missing_status; /* what it ends with if the program is not installed there */
 };

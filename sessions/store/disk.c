@@ -56,7 +56,7 @@ static void add_sessions(struct consumers *list, const char *root)
 		auto_free char *dir = store_session_dir(&store, *id);
 		AUTO(session_row) row = { 0 };
 
-		if (label_load(dir, &row, NULL) < 0)
+		if (row_backup_load(dir, &row, NULL) < 0)
 			continue;
 		bool removed = row.state == STATE_REMOVED || row.state == STATE_RESTORING;
 		auto_free char *what =

@@ -33,7 +33,7 @@ char *names_from(const char *text)
 static bool is_taken(const struct session_rows *rows, const struct session_row *row)
 {
 	VEC_EACH(other, rows)
-		if (other->id != row->id && session_is_live(other) &&
+		if (other->id != row->id && session_is_present(other) &&
 		    str_eq(other->name, row->name))
 			return true;
 	return false;

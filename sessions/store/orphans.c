@@ -39,8 +39,8 @@ bool orphans_use_pool(struct store *store, int64_t pool_id)
 		auto_free char *objects = path_join(dir, "git/objects");
 		AUTO(session_row) row = { 0 };
 
-		if (fs_exists(AT_FDCWD, objects) && !label_is_disposable(dir) &&
-		    (label_load(dir, &row, NULL) < 0 || row.pool_id == pool_id))
+		if (fs_exists(AT_FDCWD, objects) && !row_backup_is_disposable(dir) &&
+		    (row_backup_load(dir, &row, NULL) < 0 || row.pool_id == pool_id))
 			return true;
 	}
 	return false;
@@ -51,7 +51,7 @@ int orphan_read(const struct store *store, int64_t id, struct session *session, 
 	auto_free char *dir = store_session_dir(store, id);
 	struct session_row *row = &session->row;
 
-	if (label_load(dir, row, err) < 0)
+	if (row_backup_load(dir, row, err) < 0)
 		return -1;
 	auto_free char *former = store_former_root(store, id, row->tree);
 	bool moved = former && !store_has_original(store, former, id);

@@ -1,4 +1,5 @@
-/* Session folders that have no row. They are never garbage: their labels can bring the rows back.
+/* Session folders that have no row. They are never garbage: their row backups can bring the rows
+ * back.
  */
 #pragma once
 
@@ -9,7 +10,7 @@ int orphans_find(struct store *store, struct store_ids *ids, struct error *err);
 /* Whether any session's folder borrows from this pool, whatever the rows say. In doubt, yes. */
 bool orphans_use_pool(struct store *store, int64_t pool_id);
 
-/* Read the folder's label into a zeroed session, and check that it is this folder's. */
+/* Read the folder's row backup into a zeroed session, and check that it is this folder's. */
 int orphan_read(const struct store *store, int64_t id, struct session *session, struct error *err);
 
 /*

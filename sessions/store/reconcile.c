@@ -30,11 +30,11 @@ bool reconcile_state(struct session *session, bool labelled)
 	bool aside = fs_exists(AT_FDCWD, aside_path);
 	bool own_tree = path_within(space->tree, space->dir) && fs_exists(AT_FDCWD, space->tree);
 
-	if (label_is_disposable(space->dir)) {
+	if (row_backup_is_disposable(space->dir)) {
 		*state = *state == STATE_CREATING ? STATE_CREATING : STATE_PURGING;
 	} else if (space->direct) {
 		if (fs_exists(AT_FDCWD, space->home) || labelled)
-			*state = session_is_live(&session->row) ? STATE_READY : STATE_REMOVED;
+			*state = session_is_present(&session->row) ? STATE_READY : STATE_REMOVED;
 	} else if (is_past_return(session, labelled, aside)) {
 		return true;
 	} else if (fs_exists(AT_FDCWD, space->private_git_dir) || (own_tree && !archived)) {
@@ -51,9 +51,9 @@ bool reconcile_state(struct session *session, bool labelled)
 	return true;
 }
 
-static bool read_label(const struct session *stored, struct session_row *row)
+static bool read_backup(const struct session *stored, struct session_row *row)
 {
-	if (label_load(stored->space.dir, row, NULL) == 0 && row->id == stored->row.id &&
+	if (row_backup_load(stored->space.dir, row, NULL) == 0 && row->id == stored->row.id &&
 	    (row->adopted || row->mode == MODE_DIRECT || path_within(row->tree, stored->space.dir)))
 		return true;
 	session_row_free(row);
@@ -65,7 +65,7 @@ static int read_folder(struct store *store, const struct session *stored, struct
 		       struct error *err)
 {
 	struct session_row *row = &found->row;
-	bool labelled = read_label(stored, row);
+	bool labelled = read_backup(stored, row);
 
 	if (!labelled && session_load(store, stored->row.id, found, err) < 0)
 		return -1;
@@ -93,7 +93,7 @@ bool reconcile_is_due(struct store *store, const struct session *session)
 	AUTO(session) found = { 0 };
 
 	return read_folder(store, session, &found, NULL) == 0 &&
-	       !label_is_same(&found.row, &session->row);
+	       !row_backup_is_same(&found.row, &session->row);
 }
 
 int reconcile_references(struct store *store, struct session_row *row, struct error *err)
@@ -101,7 +101,7 @@ int reconcile_references(struct store *store, struct session_row *row, struct er
 	if (db_repo_ensure(&store->db, row->host_git_dir, row->repo_path, &row->repo_id, err) < 0 ||
 	    (row->pool_id && db_pool_ensure(&store->db, row->repo_id, row->pool_id, err) < 0))
 		return -1;
-	return session_is_live(row) ? names_make_unique(store, row, err) : 0;
+	return session_is_present(row) ? names_make_unique(store, row, err) : 0;
 }
 
 static int store_row(struct store *store, struct session_row *row, struct error *err)
@@ -116,13 +116,13 @@ int reconcile(struct store *store, struct session *session, struct error *err)
 
 	if (read_folder(store, session, &found, err) < 0)
 		return -1;
-	if (label_is_same(&found.row, &session->row))
+	if (row_backup_is_same(&found.row, &session->row))
 		return 0;
 	if (db_begin(&store->db, err) < 0 ||
 	    db_end(&store->db, store_row(store, &found.row, err), err) < 0 ||
 	    session_load(store, found.row.id, session, err) < 0)
 		return -1;
 	if (session->row.state != STATE_CREATING && session->row.state != STATE_PURGING)
-		label_save(session->space.dir, &session->row, NULL);
+		row_backup_save(session->space.dir, &session->row, NULL);
 	return 0;
 }

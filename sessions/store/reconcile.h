@@ -16,8 +16,8 @@ int reconcile(struct store *store, struct session *session, struct error *err);
 
 /*
  * Set the state of a session to the one that its folder shows. `labelled` says whether the row came
- * from the label. Returns false, and guesses, if the folder shows nothing.
+ * from the row backup. Returns false, and guesses, if the folder shows nothing.
  */
 bool reconcile_state(struct session *session, bool labelled);
-/* Give a row from a label its repository, its pool and a free name, in an open transaction. */
+/* Give a row from a row backup its repository, its pool and a free name, in an open transaction. */
 int reconcile_references(struct store *store, struct session_row *row, struct error *err);

@@ -9,70 +9,70 @@
 #include "base/path.h"
 #include "base/str.h"
 
-#define LABEL "label"
+#define BACKUP_FILE "label"
 
 enum {
-	LABEL_LIMIT = 1024 * 1024
+	BACKUP_LIMIT = 1024 * 1024
 };
 
-static void add_text(struct buf *label, const char *key, const char *text)
+static void add_text(struct buf *backup, const char *key, const char *text)
 {
 	if (!text)
 		return;
-	buf_format(label, "%s=", key);
-	buf_add_record(label, text);
+	buf_format(backup, "%s=", key);
+	buf_add_record(backup, text);
 }
 
-static void add_number(struct buf *label, const char *key, int64_t number)
+static void add_number(struct buf *backup, const char *key, int64_t number)
 {
 	auto_free char *text = str_format("%lld", (long long)number);
 
-	add_text(label, key, text);
+	add_text(backup, key, text);
 }
 
-static void format(const struct session_row *row, struct buf *label)
+static void format(const struct session_row *row, struct buf *backup)
 {
-	add_number(label, "id", row->id);
-	add_text(label, "name", row->name);
-	add_text(label, "mode", session_mode_name(row->mode));
-	add_text(label, "state", session_state_name(row->state));
-	add_text(label, "repo", row->repo_path);
-	add_text(label, "git_dir", row->host_git_dir);
-	add_text(label, "tree", row->tree);
-	add_text(label, "link", row->link);
-	add_text(label, "branch", row->branch);
-	add_text(label, "base", row->base);
-	add_text(label, "base_commit", row->base_commit);
-	add_text(label, "removal_reason", row->removal_reason);
-	add_text(label, "agent", row->agent);
-	add_text(label, "prompt", row->prompt);
-	add_number(label, "pool", row->pool_id);
-	add_number(label, "owns_branch", row->owns_branch);
-	add_number(label, "sandboxed", row->sandboxed);
-	add_number(label, "pinned", row->pinned);
-	add_number(label, "adopted", row->adopted);
-	add_number(label, "removed_at", row->removed_at);
-	add_number(label, "created_at", row->created_at);
+	add_number(backup, "id", row->id);
+	add_text(backup, "name", row->name);
+	add_text(backup, "mode", session_mode_name(row->mode));
+	add_text(backup, "state", session_state_name(row->state));
+	add_text(backup, "repo", row->repo_path);
+	add_text(backup, "git_dir", row->host_git_dir);
+	add_text(backup, "tree", row->tree);
+	add_text(backup, "link", row->link);
+	add_text(backup, "branch", row->branch);
+	add_text(backup, "base", row->base);
+	add_text(backup, "base_commit", row->base_commit);
+	add_text(backup, "removal_reason", row->removal_reason);
+	add_text(backup, "agent", row->agent);
+	add_text(backup, "prompt", row->prompt);
+	add_number(backup, "pool", row->pool_id);
+	add_number(backup, "owns_branch", row->owns_branch);
+	add_number(backup, "sandboxed", row->sandboxed);
+	add_number(backup, "pinned", row->pinned);
+	add_number(backup, "adopted", row->adopted);
+	add_number(backup, "removed_at", row->removed_at);
+	add_number(backup, "created_at", row->created_at);
 }
 
-int label_begin_folder(const char *dir, struct error *err)
+int row_backup_begin_folder(const char *dir, struct error *err)
 {
-	auto_free char *path = path_join(dir, LABEL_DISPOSABLE);
+	auto_free char *path = path_join(dir, DISPOSABLE_MARKER);
 
 	if (fs_mkdirs(AT_FDCWD, dir, 0700, err) < 0)
 		return -1;
 	return fs_exists(AT_FDCWD, path) ? 0 : fs_create(AT_FDCWD, path, "", 0, 0600, err);
 }
 
-int label_save(const char *dir, const struct session_row *row, struct error *err)
+int row_backup_save(const char *dir, const struct session_row *row, struct error *err)
 {
-	auto_free char *disposable = path_join(dir, LABEL_DISPOSABLE);
-	auto_free char *path = path_join(dir, LABEL);
+	auto_free char *disposable = path_join(dir, DISPOSABLE_MARKER);
+	auto_free char *path = path_join(dir, BACKUP_FILE);
 	bool first = fs_exists(AT_FDCWD, disposable);
-	auto_buf label = { 0 };
+	auto_buf backup = { 0 };
 
-	format(row, &label);
-	if (fs_replace(AT_FDCWD, first ? disposable : path, label.data, label.len, 0600, err) < 0)
+	format(row, &backup);
+	if (fs_replace(AT_FDCWD, first ? disposable : path, backup.data, backup.len, 0600, err) < 0)
 		return -1;
 	if (first && rename(disposable, path) < 0)
 		return err_sys(err, "cannot write '%s'", path);
@@ -80,45 +80,46 @@ int label_save(const char *dir, const struct session_row *row, struct error *err
 											    : 0;
 }
 
-int label_give_up(const char *dir, struct error *err)
+int row_backup_give_up(const char *dir, struct error *err)
 {
-	auto_free char *disposable = path_join(dir, LABEL_DISPOSABLE);
-	auto_free char *path = path_join(dir, LABEL);
+	auto_free char *disposable = path_join(dir, DISPOSABLE_MARKER);
+	auto_free char *path = path_join(dir, BACKUP_FILE);
 
 	if (rename(path, disposable) < 0 && errno != ENOENT)
 		return err_sys(err, "cannot rename '%s'", path);
-	return label_begin_folder(dir, err) < 0 ? -1 : fs_sync_dir(AT_FDCWD, dir, err);
+	return row_backup_begin_folder(dir, err) < 0 ? -1 : fs_sync_dir(AT_FDCWD, dir, err);
 }
 
-bool label_is_disposable(const char *dir)
+bool row_backup_is_disposable(const char *dir)
 {
 	auto_close int fd = fs_open_dir(AT_FDCWD, dir, NULL);
 
-	return fd >= 0 && fs_exists(fd, LABEL_DISPOSABLE) && !fs_exists(fd, LABEL);
+	return fd >= 0 && fs_exists(fd, DISPOSABLE_MARKER) && !fs_exists(fd, BACKUP_FILE);
 }
 
-static bool says(const struct buf *label, const struct session_row *row)
+static bool says(const struct buf *backup, const struct session_row *row)
 {
 	auto_buf wanted = { 0 };
 
 	format(row, &wanted);
-	return label->len == wanted.len && memcmp(label->data, buf_str(&wanted), label->len) == 0;
+	return backup->len == wanted.len &&
+	       memcmp(backup->data, buf_str(&wanted), backup->len) == 0;
 }
 
-bool label_is_current(const char *dir, const struct session_row *row)
+bool row_backup_is_current(const char *dir, const struct session_row *row)
 {
-	auto_free char *path = path_join(dir, LABEL);
+	auto_free char *path = path_join(dir, BACKUP_FILE);
 	auto_buf found = { 0 };
 
-	return fs_read(AT_FDCWD, path, LABEL_LIMIT, &found, NULL) == 0 && says(&found, row);
+	return fs_read(AT_FDCWD, path, BACKUP_LIMIT, &found, NULL) == 0 && says(&found, row);
 }
 
-bool label_is_same(const struct session_row *a, const struct session_row *b)
+bool row_backup_is_same(const struct session_row *a, const struct session_row *b)
 {
-	auto_buf label = { 0 };
+	auto_buf backup = { 0 };
 
-	format(a, &label);
-	return says(&label, b);
+	format(a, &backup);
+	return says(&backup, b);
 }
 
 struct reader {
@@ -174,16 +175,16 @@ static bool parse(struct reader *reader, struct session_row *row)
 	       session_state_parse(need(reader, "state"), &row->state) && reader->whole;
 }
 
-int label_load(const char *dir, struct session_row *row, struct error *err)
+int row_backup_load(const char *dir, struct session_row *row, struct error *err)
 {
-	auto_free char *path = path_join(dir, LABEL);
+	auto_free char *path = path_join(dir, BACKUP_FILE);
 	AUTO(reader) reader = { .whole = true };
-	auto_buf label = { 0 };
+	auto_buf backup = { 0 };
 	size_t offset = 0;
 
-	if (fs_read(AT_FDCWD, path, LABEL_LIMIT, &label, err) < 0)
+	if (fs_read(AT_FDCWD, path, BACKUP_LIMIT, &backup, err) < 0)
 		return -1;
-	for (const char *record; (record = buf_next_record(&label, &offset));)
+	for (const char *record; (record = buf_next_record(&backup, &offset));)
 		strv_add(&reader.records, record);
 	return parse(&reader, row) ? 0 : err_set(err, "'%s' is damaged", path);
 }

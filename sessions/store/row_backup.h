@@ -1,5 +1,5 @@
 /*
- * The file `label` in a session's folder: enough of its row to make that row again. It is written
+ * The file `backup` in a session's folder: enough of its row to make that row again. It is written
  * before the row, and outranks it (reconcile.h). It is a list of KEY=VALUE records that end with
  * NUL, since a path may hold any other byte.
  *
@@ -10,19 +10,19 @@
 
 #include "db/sessions.h"
 
-#define LABEL_DISPOSABLE "disposable"
+#define DISPOSABLE_MARKER "disposable"
 
 /* Make a new session's folder, as a disposable one. */
-int label_begin_folder(const char *dir, struct error *err);
-/* Write the label, durably. A folder that was disposable no longer is. */
-int label_save(const char *dir, const struct session_row *row, struct error *err);
+int row_backup_begin_folder(const char *dir, struct error *err);
+/* Write the row backup, durably. A folder that was disposable no longer is. */
+int row_backup_save(const char *dir, const struct session_row *row, struct error *err);
 /* Make the folder disposable for good, even if it is gone. This takes no room on the disk. */
-int label_give_up(const char *dir, struct error *err);
-bool label_is_disposable(const char *dir);
+int row_backup_give_up(const char *dir, struct error *err);
+bool row_backup_is_disposable(const char *dir);
 
 /* Start `row` zeroed. It gets no repo_id, and was last active now. */
-int label_load(const char *dir, struct session_row *row, struct error *err);
-/* Whether the label says what label_save would write. */
-bool label_is_current(const char *dir, const struct session_row *row);
-/* Whether two rows would have the same label. */
-bool label_is_same(const struct session_row *a, const struct session_row *b);
+int row_backup_load(const char *dir, struct session_row *row, struct error *err);
+/* Whether the row backup says what row_backup_save would write. */
+bool row_backup_is_current(const char *dir, const struct session_row *row);
+/* Whether two rows would have the same row backup. */
+bool row_backup_is_same(const struct session_row *a, const struct session_row *b);

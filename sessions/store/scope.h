@@ -29,8 +29,8 @@ int scope_ref_names(const struct scope *scope, bool branches_only, struct strv *
 		    struct error *err);
 
 enum name_preference {
-	PREFER_LIVE,    /* else the one removed last */
-	PREFER_REMOVED, /* the one removed last, else the live one */
+	PREFER_PRESENT, /* else the one removed last */
+	PREFER_REMOVED, /* the one removed last, else the present one */
 };
 
 /* By name or by id. Outside a repository, a name must be unique among all of them. */

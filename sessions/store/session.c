@@ -62,9 +62,9 @@ int session_load(struct store *store, int64_t id, struct session *session, struc
 
 /*
  * The folder's content tells the other steps by itself, and a full disk must not stop the way to
- * them. A folder that is gone has no label to mislead anyone.
+ * them. A folder that is gone has no row backup to mislead anyone.
  */
-static bool needs_label(const struct session *session, enum session_state before)
+static bool needs_backup(const struct session *session, enum session_state before)
 {
 	enum session_state state = session->row.state;
 
@@ -73,14 +73,15 @@ static bool needs_label(const struct session *session, enum session_state before
 	       fs_exists(AT_FDCWD, session->space.dir);
 }
 
-static int update_label(const struct session *session, bool needed, struct error *err)
+static int update_backup(const struct session *session, bool needed, struct error *err)
 {
 	if (session->row.state == STATE_CREATING)
 		return 0;
 	if (session->row.state == STATE_PURGING)
-		return label_give_up(session->space.dir, err);
-	return label_save(session->space.dir, &session->row, needed ? err : NULL) < 0 && needed ? -1
-												: 0;
+		return row_backup_give_up(session->space.dir, err);
+	return row_backup_save(session->space.dir, &session->row, needed ? err : NULL) < 0 && needed
+		       ? -1
+		       : 0;
 }
 
 int session_enter(struct store *store, struct session *session, enum session_state state,
@@ -90,18 +91,18 @@ int session_enter(struct store *store, struct session *session, enum session_sta
 
 	session->row.state = state;
 	session_locate(store, session);
-	if (update_label(session, needs_label(session, before), err) == 0 &&
+	if (update_backup(session, needs_backup(session, before), err) == 0 &&
 	    db_session_save(&store->db, &session->row, err) == 0)
 		return 0;
 	session->row.state = before;
 	if (before == STATE_CREATING && state != before)
-		label_give_up(session->space.dir, NULL);
+		row_backup_give_up(session->space.dir, NULL);
 	else
-		update_label(session, false, NULL);
+		update_backup(session, false, NULL);
 	return -1;
 }
 
-bool session_is_live(const struct session_row *row)
+bool session_is_present(const struct session_row *row)
 {
 	return row->state != STATE_REMOVED && row->state != STATE_PURGING;
 }

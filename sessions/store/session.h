@@ -26,13 +26,14 @@ int sessions_load(struct store *store, const struct session_filter *filter, stru
 
 /* Work out `space` again after a change to `row`. */
 void session_locate(const struct store *store, struct session *session);
-/* Write the row, in `state`, to its label and then to the database. The caller holds LOCK_CHANGE.
+/* Write the row, in `state`, to its row backup and then to the database. The caller holds
+ * LOCK_CHANGE.
  */
 int session_enter(struct store *store, struct session *session, enum session_state state,
 		  struct error *err);
 
 /* Whether it holds its name and its tree: it has not been removed, and is not being purged. */
-bool session_is_live(const struct session_row *row);
+bool session_is_present(const struct session_row *row);
 /* Fails, with the remedy, unless the session has its tree. */
 int session_require_ready(const struct session *session, struct error *err);
 

@@ -11,146 +11,147 @@ enum {
 	CLIENT_PATIENCE_SECONDS = 10,
 };
 
-void guest_open(struct guest *guest, int socket, const char *const *notes)
+void connection_open(struct connection *connection, int socket, const char *const *notes)
 {
 	const struct timeval patience = { .tv_sec = CLIENT_PATIENCE_SECONDS };
 
-	*guest = (struct guest){ .socket = socket, .job = JOB_NONE, .kill_at = NEVER };
+	*connection = (struct connection){ .socket = socket, .job = JOB_NONE, .kill_at = NEVER };
 	setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
 	setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
 	wire_send(socket, MESSAGE_HELLO, notes, NULL, 0, NULL);
 }
 
-int guest_start(struct guest *guest, struct sandbox *sandbox, const struct job_spec *spec,
-		struct error *err)
+int connection_start(struct connection *connection, struct sandbox *sandbox,
+		     const struct job_spec *spec, struct error *err)
 {
-	if (job_start(sandbox, spec, &guest->job, err) < 0)
+	if (job_start(sandbox, spec, &connection->job, err) < 0)
 		return -1;
-	guest->state = GUEST_RUNNING;
-	guest->has_terminal = guest->job.terminal >= 0;
+	connection->state = CONNECTION_RUNNING;
+	connection->has_terminal = connection->job.terminal >= 0;
 	return 0;
 }
 
-void guest_confirm(struct guest *guest, int line)
+void connection_confirm(struct connection *connection, int line)
 {
-	wire_send(guest->socket, MESSAGE_STARTED, NULL, &line, line >= 0, NULL);
+	wire_send(connection->socket, MESSAGE_STARTED, NULL, &line, line >= 0, NULL);
 	fd_close(&line);
 }
 
-static void resize(struct guest *guest, const struct wire_message *message)
+static void resize(struct connection *connection, const struct wire_message *message)
 {
 	int rows = wire_number(message, 0);
 	int columns = wire_number(message, 1);
 
-	if (guest->console && rows > 0 && columns > 0)
-		console_resize(guest->console,
+	if (connection->console && rows > 0 && columns > 0)
+		console_resize(connection->console,
 			       (struct winsize){ .ws_row = (unsigned short)rows,
 						 .ws_col = (unsigned short)columns });
 }
 
-static void pass_signal(struct guest *guest, int number)
+static void pass_signal(struct connection *connection, int number)
 {
 	if (number == SIGCONT)
-		guest->is_suspended = false;
+		connection->is_suspended = false;
 	if (number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT)
-		guest->was_interrupted = true;
-	job_signal(&guest->job, number, NULL);
+		connection->was_interrupted = true;
+	job_signal(&connection->job, number, NULL);
 }
 
-int guest_attach(struct guest *guest, struct guest *newcomer, const struct wire_message *request,
-		 struct error *err)
+int connection_attach(struct connection *connection, struct connection *newcomer,
+		      const struct wire_message *request, struct error *err)
 {
-	int line = console_attach(guest->console);
+	int line = console_attach(connection->console);
 
 	if (line < 0)
 		return err_sys(err, "cannot create a socket");
-	if (guest->socket >= 0)
-		wire_send(guest->socket, MESSAGE_TAKEN_OVER, NULL, NULL, 0, NULL);
-	fd_close(&guest->socket);
-	guest->socket = fd_steal(&newcomer->socket);
-	guest_free(newcomer);
-	guest_confirm(guest, line);
-	resize(guest, request);
-	console_redraw(guest->console);
-	if (guest->is_suspended)
-		pass_signal(guest, SIGCONT);
+	if (connection->socket >= 0)
+		wire_send(connection->socket, MESSAGE_TAKEN_OVER, NULL, NULL, 0, NULL);
+	fd_close(&connection->socket);
+	connection->socket = fd_steal(&newcomer->socket);
+	connection_free(newcomer);
+	connection_confirm(connection, line);
+	resize(connection, request);
+	console_redraw(connection->console);
+	if (connection->is_suspended)
+		pass_signal(connection, SIGCONT);
 	return 0;
 }
 
-void guest_terminate(struct guest *guest, int signal_number)
+void connection_terminate(struct connection *connection, int signal_number)
 {
-	if (guest->state != GUEST_RUNNING || guest->kill_at != NEVER)
+	if (connection->state != CONNECTION_RUNNING || connection->kill_at != NEVER)
 		return;
-	guest->was_interrupted = true;
-	job_signal(&guest->job, signal_number, NULL);
+	connection->was_interrupted = true;
+	job_signal(&connection->job, signal_number, NULL);
 	/* An interactive shell ignores SIGTERM, and passes SIGHUP on to its own jobs. */
-	if (guest->has_terminal && signal_number != SIGHUP)
-		job_signal(&guest->job, SIGHUP, NULL);
-	job_signal(&guest->job, SIGCONT, NULL);
-	guest->kill_at = clock_ms() + GRACE_MS;
+	if (connection->has_terminal && signal_number != SIGHUP)
+		job_signal(&connection->job, SIGHUP, NULL);
+	job_signal(&connection->job, SIGCONT, NULL);
+	connection->kill_at = clock_ms() + GRACE_MS;
 }
 
-static void lose_client(struct guest *guest)
+static void lose_client(struct connection *connection)
 {
-	fd_close(&guest->socket);
-	if (!guest->console) {
-		guest_terminate(guest, SIGHUP);
+	fd_close(&connection->socket);
+	if (!connection->console) {
+		connection_terminate(connection, SIGHUP);
 		return;
 	}
 	/* The shell that could have said `fg` may be gone too. */
-	if (guest->is_suspended)
-		pass_signal(guest, SIGCONT);
+	if (connection->is_suspended)
+		pass_signal(connection, SIGCONT);
 }
 
-void guest_on_client(struct guest *guest)
+void connection_on_client(struct connection *connection)
 {
 	AUTO(wire_message) message = { 0 };
 
-	if (wire_receive(guest->socket, &message, NULL) < 0)
-		lose_client(guest);
-	else if (message.type == MESSAGE_SIGNAL && guest->state == GUEST_RUNNING)
-		pass_signal(guest, wire_number(&message, 0));
+	if (wire_receive(connection->socket, &message, NULL) < 0)
+		lose_client(connection);
+	else if (message.type == MESSAGE_SIGNAL && connection->state == CONNECTION_RUNNING)
+		pass_signal(connection, wire_number(&message, 0));
 	else if (message.type == MESSAGE_RESIZE)
-		resize(guest, &message);
+		resize(connection, &message);
 }
 
-static void end_job(struct guest *guest, int status)
+static void end_job(struct connection *connection, int status)
 {
-	job_free(&guest->job);
-	guest->state = GUEST_ENDED;
-	guest->status = status;
-	guest->kill_at = NEVER;
+	job_free(&connection->job);
+	connection->state = CONNECTION_ENDED;
+	connection->status = status;
+	connection->kill_at = NEVER;
 }
 
-void guest_on_job(struct guest *guest)
+void connection_on_job(struct connection *connection)
 {
 	struct job_event event;
 
-	job_next_event(&guest->job, &event);
-	guest->is_suspended = event.kind == JOB_STOPPED;
+	job_next_event(&connection->job, &event);
+	connection->is_suspended = event.kind == JOB_STOPPED;
 	if (event.kind == JOB_EXITED)
-		end_job(guest, event.status);
-	else if (guest->socket >= 0)
-		wire_send(guest->socket, MESSAGE_SUSPENDED, NULL, NULL, 0, NULL);
+		end_job(connection, event.status);
+	else if (connection->socket >= 0)
+		wire_send(connection->socket, MESSAGE_SUSPENDED, NULL, NULL, 0, NULL);
 }
 
-void guest_tick(struct guest *guest)
+void connection_tick(struct connection *connection)
 {
-	if (guest->kill_at <= clock_ms())
-		end_job(guest, 128 + SIGKILL);
+	if (connection->kill_at <= clock_ms())
+		end_job(connection, 128 + SIGKILL);
 }
 
-void guest_dismiss(struct guest *guest, enum message_type type, const char *const *fields)
+void connection_dismiss(struct connection *connection, enum message_type type,
+			const char *const *fields)
 {
-	if (guest->socket >= 0)
-		wire_send(guest->socket, type, fields, NULL, 0, NULL);
-	guest_free(guest);
+	if (connection->socket >= 0)
+		wire_send(connection->socket, type, fields, NULL, 0, NULL);
+	connection_free(connection);
 }
 
-void guest_free(struct guest *guest)
+void connection_free(struct connection *connection)
 {
-	job_free(&guest->job);
-	fd_close(&guest->socket);
-	guest->state = GUEST_GONE;
-	guest->kill_at = NEVER;
+	job_free(&connection->job);
+	fd_close(&connection->socket);
+	connection->state = CONNECTION_GONE;
+	connection->kill_at = NEVER;
 }

@@ -6,16 +6,16 @@
 #include "sessions/terminal/console.h"
 #include "sessions/terminal/message.h"
 
-enum guest_state {
-	GUEST_NEW, /* has not said what it wants */
-	GUEST_RUNNING,
-	GUEST_ENDED,    /* its job has, and it waits for a sync and then its status */
-	GUEST_STOPPING, /* waits for the whole session to end */
-	GUEST_GONE,
+enum connection_state {
+	CONNECTION_NEW, /* has not said what it wants */
+	CONNECTION_RUNNING,
+	CONNECTION_ENDED,    /* its job has, and it waits for a sync and then its status */
+	CONNECTION_STOPPING, /* waits for the whole session to end */
+	CONNECTION_GONE,
 };
 
-struct guest {
-	enum guest_state state;
+struct connection {
+	enum connection_state state;
 	int socket; /* -1 once the client has hung up */
 	bool is_run;
 	bool has_terminal;
@@ -29,24 +29,25 @@ struct guest {
 };
 
 /* Takes over the socket, and greets the client. */
-void guest_open(struct guest *guest, int socket, const char *const *notes);
+void connection_open(struct connection *connection, int socket, const char *const *notes);
 
-int guest_start(struct guest *guest, struct sandbox *sandbox, const struct job_spec *spec,
-		struct error *err);
+int connection_start(struct connection *connection, struct sandbox *sandbox,
+		     const struct job_spec *spec, struct error *err);
 /* Tell the client that its job runs. Takes over `line`, its terminal or console, which may be -1.
  */
-void guest_confirm(struct guest *guest, int line);
-/* Make the client of `newcomer`, which sent `request`, that of a guest with a console. */
-int guest_attach(struct guest *guest, struct guest *newcomer, const struct wire_message *request,
-		 struct error *err);
+void connection_confirm(struct connection *connection, int line);
+/* Make the client of `newcomer`, which sent `request`, that of a connection with a console. */
+int connection_attach(struct connection *connection, struct connection *newcomer,
+		      const struct wire_message *request, struct error *err);
 /* For a running job: call these when the socket, or the job's channel, is readable. */
-void guest_on_client(struct guest *guest);
-void guest_on_job(struct guest *guest);
+void connection_on_client(struct connection *connection);
+void connection_on_job(struct connection *connection);
 
-/* Ask the job to end. guest_tick kills it if it has not after a grace. */
-void guest_terminate(struct guest *guest, int signal_number);
-void guest_tick(struct guest *guest);
+/* Ask the job to end. connection_tick kills it if it has not after a grace. */
+void connection_terminate(struct connection *connection, int signal_number);
+void connection_tick(struct connection *connection);
 
-/* Send the last message, and let the guest go. */
-void guest_dismiss(struct guest *guest, enum message_type type, const char *const *fields);
-void guest_free(struct guest *guest);
+/* Send the last message, and let the connection go. */
+void connection_dismiss(struct connection *connection, enum message_type type,
+			const char *const *fields);
+void connection_free(struct connection *connection);

@@ -7,7 +7,7 @@
 #include "sessions/store/locks.h"
 #include "sessions/supervisor/delivery_typing.h"
 
-struct courier {
+struct delivery {
 	struct store *store;
 	const struct session *session;
 	struct console *console; /* NULL between runs */
@@ -26,22 +26,22 @@ struct courier {
 	int64_t ticked_at;
 };
 
-void courier_open(struct courier *courier, struct store *store, const struct session *session);
+void delivery_open(struct delivery *delivery, struct store *store, const struct session *session);
 
-/* Also called for a follow-up. `console` is valid until courier_run_ended. */
-void courier_run_started(struct courier *courier, struct console *console);
+/* Also called for a follow-up. `console` is valid until delivery_run_ended. */
+void delivery_run_started(struct delivery *delivery, struct console *console);
 /*
  * `next` is NULL unless the run was headless and may be followed up. An argv that is left there
  * runs at once, as part of the same run, with the same environment, folder and output. If it cannot
  * be started, this is called again with status 125 and no `next`.
  */
-void courier_run_ended(struct courier *courier, int status, struct strv *next);
+void delivery_run_ended(struct delivery *delivery, int status, struct strv *next);
 
 /* What to poll for input, or -1; and when to wake at the latest, on clock_ms, or NEVER. */
-int courier_fd(const struct courier *courier);
-int64_t courier_deadline(const struct courier *courier);
+int delivery_fd(const struct delivery *delivery);
+int64_t delivery_deadline(const struct delivery *delivery);
 /* Called after every wake-up of the loop, whatever its cause. */
-void courier_tick(struct courier *courier, bool is_readable);
+void delivery_tick(struct delivery *delivery, bool is_readable);
 
 /* Called while the store is still open. Does nothing to a zeroed one. */
-void courier_free(struct courier *courier);
+void delivery_free(struct delivery *delivery);

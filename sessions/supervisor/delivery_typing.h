@@ -1,4 +1,4 @@
-/* Types a session's messages into its agent's terminal, one turn at a time. For the courier. */
+/* Types a session's messages into its agent's terminal, one turn at a time. For the supervisor. */
 #pragma once
 
 #include "sessions/messages/activity.h"

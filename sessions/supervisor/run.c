@@ -58,32 +58,32 @@ static void inherit_errors(struct console *console, int write_end)
 }
 
 int run_start(struct run *run, const struct session *session, struct sandbox *sandbox,
-	      struct guest *guest, const struct wire_message *request, struct error *err)
+	      struct connection *connection, const struct wire_message *request, struct error *err)
 {
 	AUTO(job_request) wanted = { 0 };
 	auto_close int source = -1;
 
 	if (job_request_parse(request, &wanted, err) < 0 ||
 	    (asks_headless(request) && prepare_headless(run, &wanted.spec, &source, err) < 0) ||
-	    guest_start(guest, sandbox, &wanted.spec, err) < 0) {
+	    connection_start(connection, sandbox, &wanted.spec, err) < 0) {
 		run_free(run);
 		return -1;
 	}
-	guest->is_run = true;
-	run->console = console_new(session,
-				   fd_steal(guest->has_terminal ? &guest->job.terminal : &source));
-	if (guest->has_terminal && wanted.spec.stdio[2] >= 0)
+	connection->is_run = true;
+	run->console = console_new(
+		session, fd_steal(connection->has_terminal ? &connection->job.terminal : &source));
+	if (connection->has_terminal && wanted.spec.stdio[2] >= 0)
 		inherit_errors(run->console, wanted.spec.stdio[2]);
 	if (console_can_attach(run->console))
-		guest->console = run->console;
-	bool is_viewed = guest->console && !asks_detached(request);
-	guest_confirm(guest, is_viewed ? console_attach(run->console) : -1);
+		connection->console = run->console;
+	bool is_viewed = connection->console && !asks_detached(request);
+	connection_confirm(connection, is_viewed ? console_attach(run->console) : -1);
 	if (asks_detached(request))
-		fd_close(&guest->socket);
+		fd_close(&connection->socket);
 	return 0;
 }
 
-int run_follow_up(const struct run *run, struct sandbox *sandbox, struct guest *guest,
+int run_follow_up(const struct run *run, struct sandbox *sandbox, struct connection *connection,
 		  const char *const *argv, struct error *err)
 {
 	const struct job_spec spec = { .argv = argv,
@@ -91,16 +91,16 @@ int run_follow_up(const struct run *run, struct sandbox *sandbox, struct guest *
 				       .cwd = run->cwd,
 				       .stdio = { run->stdio[0], run->stdio[1], run->stdio[2] } };
 
-	return guest_start(guest, sandbox, &spec, err);
+	return connection_start(connection, sandbox, &spec, err);
 }
 
-void run_finish(struct run *run, struct guest *guest)
+void run_finish(struct run *run, struct connection *connection)
 {
 	auto_close int rest = console_finish(run->console);
 
-	if (rest >= 0 && guest->socket >= 0)
-		wire_send(guest->socket, MESSAGE_REST, NULL, &rest, 1, NULL);
-	guest->console = NULL;
+	if (rest >= 0 && connection->socket >= 0)
+		wire_send(connection->socket, MESSAGE_REST, NULL, &rest, 1, NULL);
+	connection->console = NULL;
 	run_free(run);
 }
 

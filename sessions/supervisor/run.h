@@ -14,12 +14,12 @@ struct run {
 };
 
 bool run_is_requested_by(const struct wire_message *request);
-/* Start it as the guest's job, and tell the client. */
+/* Start it as the connection's job, and tell the client. */
 int run_start(struct run *run, const struct session *session, struct sandbox *sandbox,
-	      struct guest *guest, const struct wire_message *request, struct error *err);
-/* Give the guest of a headless run, whose job has ended, another. */
-int run_follow_up(const struct run *run, struct sandbox *sandbox, struct guest *guest,
+	      struct connection *connection, const struct wire_message *request, struct error *err);
+/* Give the connection of a headless run, whose job has ended, another. */
+int run_follow_up(const struct run *run, struct sandbox *sandbox, struct connection *connection,
 		  const char *const *argv, struct error *err);
 /* Send the client the last output, and free the run. */
-void run_finish(struct run *run, struct guest *guest);
+void run_finish(struct run *run, struct connection *connection);
 void run_free(struct run *run);

@@ -16,20 +16,20 @@ enum {
 	NOT_STARTED = 125
 };
 
-/* Places in the poll set. Each guest then has two: its socket and its job. */
+/* Places in the poll set. Each connection then has two: its socket and its job. */
 enum slot {
 	SLOT_LISTENER,
 	SLOT_SIGNALS,
 	SLOT_WATCH,
 	SLOT_REPORT,
-	SLOT_COURIER,
+	SLOT_DELIVERY,
 	SLOT_CONSOLE,
-	SLOT_GUESTS = SLOT_CONSOLE + CONSOLE_POLL_FDS,
+	SLOT_CONNECTIONS = SLOT_CONSOLE + CONSOLE_POLL_FDS,
 };
 
 void server_admit(struct server *server, int socket, const char *const *notes)
 {
-	guest_open(VEC_PUSH(&server->guests), socket, notes);
+	connection_open(VEC_PUSH(&server->connections), socket, notes);
 }
 
 /* The agent keeps its work in progress: without the gateway it can only reach less. */
@@ -64,12 +64,12 @@ static void begin_stop(struct server *server)
 	if (!server->stopping)
 		record_run(server, RUN_NONE, 0);
 	server->stopping = true;
-	VEC_EACH(guest, &server->guests)
-		guest_terminate(guest, SIGTERM);
+	VEC_EACH(connection, &server->connections)
+		connection_terminate(connection, SIGTERM);
 }
 
-static int start_run(struct server *server, struct guest *guest, const struct wire_message *request,
-		     struct error *err)
+static int start_run(struct server *server, struct connection *connection,
+		     const struct wire_message *request, struct error *err)
 {
 	const struct session_row *row = &server->session->row;
 
@@ -79,8 +79,9 @@ static int start_run(struct server *server, struct guest *guest, const struct wi
 		return -1;
 	/* Recorded first: whoever sees the command at work must find the session running. */
 	record_run(server, RUN_STARTED, 0);
-	if (run_start(&server->run, server->session, &server->sandbox, guest, request, err) == 0) {
-		courier_run_started(&server->courier, server->run.console);
+	if (run_start(&server->run, server->session, &server->sandbox, connection, request, err) ==
+	    0) {
+		delivery_run_started(&server->delivery, server->run.console);
 		return 0;
 	}
 	record_run(server, RUN_NONE, 0);
@@ -88,123 +89,126 @@ static int start_run(struct server *server, struct guest *guest, const struct wi
 	return -1;
 }
 
-static int start_exec(struct server *server, struct guest *guest,
+static int start_exec(struct server *server, struct connection *connection,
 		      const struct wire_message *request, struct error *err)
 {
 	AUTO(job_request) wanted = { 0 };
 
 	if (job_request_parse(request, &wanted, err) < 0 ||
-	    guest_start(guest, &server->sandbox, &wanted.spec, err) < 0)
+	    connection_start(connection, &server->sandbox, &wanted.spec, err) < 0)
 		return -1;
 	/* The terminal then hangs up when its only reader, the client, goes. */
-	guest_confirm(guest, fd_steal(&guest->job.terminal));
+	connection_confirm(connection, fd_steal(&connection->job.terminal));
 	return 0;
 }
 
-static int attach(struct server *server, struct guest *newcomer, const struct wire_message *request,
-		  struct error *err)
+static int attach(struct server *server, struct connection *newcomer,
+		  const struct wire_message *request, struct error *err)
 {
 	const char *name = server->session->row.name;
 
-	VEC_EACH(guest, &server->guests)
-		if (guest->console)
-			return guest_attach(guest, newcomer, request, err);
+	VEC_EACH(connection, &server->connections)
+		if (connection->console)
+			return connection_attach(connection, newcomer, request, err);
 	if (!server->run.console)
 		return err_set(err, MESSAGE_NO_RUN, name, name, name);
 	error_set(err, ERROR_FAILURE, "session '%s' runs on another command's pipes", name);
 	return err_hint(err, "Follow its output with 'sessions logs -f %s'.", name);
 }
 
-static int start_job(struct server *server, struct guest *guest, const struct wire_message *request,
-		     struct error *err)
+static int start_job(struct server *server, struct connection *connection,
+		     const struct wire_message *request, struct error *err)
 {
 	if (server->stopping)
 		return err_set(err, "session '%s' is being stopped: try again in a moment",
 			       server->session->row.name);
 	if (run_is_requested_by(request))
-		return start_run(server, guest, request, err);
+		return start_run(server, connection, request, err);
 	if (request->type == MESSAGE_EXEC)
-		return start_exec(server, guest, request, err);
+		return start_exec(server, connection, request, err);
 	if (request->type == MESSAGE_ATTACH)
-		return attach(server, guest, request, err);
+		return attach(server, connection, request, err);
 	return err_set(err, "an older release runs session '%s': stop it, and try again",
 		       server->session->row.name);
 }
 
-static void take_request(struct server *server, struct guest *guest)
+static void take_request(struct server *server, struct connection *connection)
 {
 	AUTO(wire_message) request = { 0 };
 	auto_error err = { 0 };
 
-	if (wire_receive(guest->socket, &request, NULL) < 0) {
-		guest_free(guest);
+	if (wire_receive(connection->socket, &request, NULL) < 0) {
+		connection_free(connection);
 	} else if (request.type == MESSAGE_STOP) {
-		guest->state = GUEST_STOPPING;
+		connection->state = CONNECTION_STOPPING;
 		begin_stop(server);
-	} else if (start_job(server, guest, &request, &err) < 0) {
-		guest_dismiss(guest, MESSAGE_FAILED, ARGV(err.message));
+	} else if (start_job(server, connection, &request, &err) < 0) {
+		connection_dismiss(connection, MESSAGE_FAILED, ARGV(err.message));
 	}
 }
 
 /* Returns whether the run goes on with another job. */
-static bool follow_up(struct server *server, struct guest *guest)
+static bool follow_up(struct server *server, struct connection *connection)
 {
-	bool may_follow = server->run.is_headless && !server->stopping && !guest->was_interrupted;
+	bool may_follow =
+		server->run.is_headless && !server->stopping && !connection->was_interrupted;
 	auto_strv next = { 0 };
 	auto_error err = { 0 };
 
-	courier_run_ended(&server->courier, guest->status, may_follow ? &next : NULL);
+	delivery_run_ended(&server->delivery, connection->status, may_follow ? &next : NULL);
 	if (!next.len)
 		return false;
-	if (run_follow_up(&server->run, &server->sandbox, guest, strv_argv(&next), &err) == 0) {
-		courier_run_started(&server->courier, server->run.console);
+	if (run_follow_up(&server->run, &server->sandbox, connection, strv_argv(&next), &err) ==
+	    0) {
+		delivery_run_started(&server->delivery, server->run.console);
 		return true;
 	}
 	strv_add(&server->warnings, err.message);
-	guest->status = NOT_STARTED;
-	courier_run_ended(&server->courier, guest->status, NULL);
+	connection->status = NOT_STARTED;
+	delivery_run_ended(&server->delivery, connection->status, NULL);
 	return false;
 }
 
-static void note_end(struct server *server, struct guest *guest)
+static void note_end(struct server *server, struct connection *connection)
 {
-	if (guest->is_run && follow_up(server, guest))
+	if (connection->is_run && follow_up(server, connection))
 		return;
-	if (guest->is_run)
-		run_finish(&server->run, guest);
-	if (guest->is_run && !server->stopping)
-		record_run(server, RUN_EXITED, guest->status);
+	if (connection->is_run)
+		run_finish(&server->run, connection);
+	if (connection->is_run && !server->stopping)
+		record_run(server, RUN_EXITED, connection->status);
 	else
 		record_activity(server);
 	auto_free char *loss = gateway_loss(server);
 	if (loss)
 		strv_add_unique(&server->warnings, loss);
-	guest->sync_round = syncer_request(&server->syncer);
+	connection->sync_round = syncer_request(&server->syncer);
 }
 
-static void serve_guest(struct server *server, struct guest *guest, const struct pollfd fds[2])
+static void serve_connection(struct server *server, struct connection *connection,
+			     const struct pollfd fds[2])
 {
-	if (fds[0].revents && guest->state == GUEST_NEW)
-		take_request(server, guest);
-	else if (fds[0].revents && fds[0].fd == guest->socket) /* unless just taken over */
-		guest_on_client(guest);
+	if (fds[0].revents && connection->state == CONNECTION_NEW)
+		take_request(server, connection);
+	else if (fds[0].revents && fds[0].fd == connection->socket) /* unless just taken over */
+		connection_on_client(connection);
 	if (fds[1].revents)
-		guest_on_job(guest);
-	guest_tick(guest);
-	if (guest->state == GUEST_ENDED && !guest->sync_round)
-		note_end(server, guest);
+		connection_on_job(connection);
+	connection_tick(connection);
+	if (connection->state == CONNECTION_ENDED && !connection->sync_round)
+		note_end(server, connection);
 }
 
-static void answer(struct server *server, struct guest *guest)
+static void answer(struct server *server, struct connection *connection)
 {
 	auto_strv fields = { 0 };
 
-	strv_format(&fields, "%d", guest->status);
+	strv_format(&fields, "%d", connection->status);
 	strv_add_all(&fields, strv_argv(&server->warnings));
 	if (server->syncer.problem)
 		strv_format(&fields, "cannot sync with the host's repository: %s",
 			    server->syncer.problem);
-	if (guest->is_run) {
+	if (connection->is_run) {
 		lock_free(&server->run_lock);
 	} else {
 		/* After a run, the summary says this. */
@@ -213,27 +217,28 @@ static void answer(struct server *server, struct guest *guest)
 		if (hold)
 			strv_add(&fields, hold);
 	}
-	guest_dismiss(guest, MESSAGE_DONE, strv_argv(&fields));
+	connection_dismiss(connection, MESSAGE_DONE, strv_argv(&fields));
 }
 
 static void answer_synced(struct server *server)
 {
 	size_t kept = 0;
 
-	VEC_EACH(guest, &server->guests) {
-		if (guest->state == GUEST_ENDED && guest->sync_round <= server->syncer.finished)
-			answer(server, guest);
-		if (guest->state != GUEST_GONE)
-			server->guests.items[kept++] = *guest;
+	VEC_EACH(connection, &server->connections) {
+		if (connection->state == CONNECTION_ENDED &&
+		    connection->sync_round <= server->syncer.finished)
+			answer(server, connection);
+		if (connection->state != CONNECTION_GONE)
+			server->connections.items[kept++] = *connection;
 	}
-	server->guests.len = kept;
+	server->connections.len = kept;
 }
 
 static bool has_work(const struct server *server)
 {
-	VEC_EACH(guest, &server->guests)
-		if (guest->state == GUEST_RUNNING ||
-		    (guest->state == GUEST_NEW && !server->stopping))
+	VEC_EACH(connection, &server->connections)
+		if (connection->state == CONNECTION_RUNNING ||
+		    (connection->state == CONNECTION_NEW && !server->stopping))
 			return true;
 	return false;
 }
@@ -243,11 +248,11 @@ static int poll_timeout(const struct server *server)
 	int64_t deadline = syncer_deadline(&server->syncer);
 	int64_t now = clock_ms();
 
-	deadline = MIN(deadline, courier_deadline(&server->courier));
+	deadline = MIN(deadline, delivery_deadline(&server->delivery));
 	if (server->run.console)
 		deadline = MIN(deadline, console_deadline(server->run.console));
-	VEC_EACH(guest, &server->guests)
-		deadline = MIN(deadline, guest->kill_at);
+	VEC_EACH(connection, &server->connections)
+		deadline = MIN(deadline, connection->kill_at);
 	if (deadline == NEVER)
 		return -1;
 	return deadline > now ? (int)(deadline - now) : 0;
@@ -270,19 +275,19 @@ static void fill_poll_set(const struct server *server, struct pollfd *fds, size_
 	fds[SLOT_SIGNALS].fd = server->signals;
 	fds[SLOT_WATCH].fd = server->syncer.watch.fd;
 	fds[SLOT_REPORT].fd = server->syncer.report;
-	fds[SLOT_COURIER].fd = courier_fd(&server->courier);
+	fds[SLOT_DELIVERY].fd = delivery_fd(&server->delivery);
 	if (server->run.console)
 		console_wait(server->run.console, &fds[SLOT_CONSOLE]);
-	for (size_t i = 0; i < server->guests.len; i++) {
-		fds[SLOT_GUESTS + 2 * i].fd = server->guests.items[i].socket;
-		fds[SLOT_GUESTS + 2 * i + 1].fd = server->guests.items[i].job.channel;
+	for (size_t i = 0; i < server->connections.len; i++) {
+		fds[SLOT_CONNECTIONS + 2 * i].fd = server->connections.items[i].socket;
+		fds[SLOT_CONNECTIONS + 2 * i + 1].fd = server->connections.items[i].job.channel;
 	}
 }
 
 static void serve_once(struct server *server)
 {
-	size_t guests = server->guests.len;
-	size_t count = SLOT_GUESTS + 2 * guests;
+	size_t connections = server->connections.len;
+	size_t count = SLOT_CONNECTIONS + 2 * connections;
 	auto_free struct pollfd *fds = mem_alloc(count * sizeof(*fds));
 	struct signalfd_siginfo info;
 
@@ -297,40 +302,41 @@ static void serve_once(struct server *server)
 		syncer_on_report(&server->syncer);
 	if (server->run.console)
 		console_step(server->run.console, &fds[SLOT_CONSOLE]);
-	for (size_t i = 0; i < guests; i++)
-		serve_guest(server, &server->guests.items[i], &fds[SLOT_GUESTS + 2 * i]);
-	courier_tick(&server->courier, fds[SLOT_COURIER].revents != 0);
+	for (size_t i = 0; i < connections; i++)
+		serve_connection(server, &server->connections.items[i],
+				 &fds[SLOT_CONNECTIONS + 2 * i]);
+	delivery_tick(&server->delivery, fds[SLOT_DELIVERY].revents != 0);
 	if (fds[SLOT_LISTENER].revents)
 		accept_client(server);
 }
 
 void server_run(struct server *server)
 {
-	courier_open(&server->courier, server->store, server->session);
+	delivery_open(&server->delivery, server->store, server->session);
 	while (has_work(server)) {
 		syncer_tick(&server->syncer);
 		answer_synced(server);
 		serve_once(server);
 	}
-	strv_add_all(&server->warnings, strv_argv(&server->courier.warnings));
-	courier_free(&server->courier);
+	strv_add_all(&server->warnings, strv_argv(&server->delivery.warnings));
+	delivery_free(&server->delivery);
 }
 
 void server_answer_all(struct server *server)
 {
-	VEC_EACH(guest, &server->guests) {
-		if (guest->state == GUEST_NEW)
-			guest_dismiss(guest, MESSAGE_RETRY, NULL);
-		else if (guest->state != GUEST_GONE)
-			answer(server, guest);
+	VEC_EACH(connection, &server->connections) {
+		if (connection->state == CONNECTION_NEW)
+			connection_dismiss(connection, MESSAGE_RETRY, NULL);
+		else if (connection->state != CONNECTION_GONE)
+			answer(server, connection);
 	}
 }
 
 void server_free(struct server *server)
 {
-	VEC_EACH(guest, &server->guests)
-		guest_free(guest);
-	free(server->guests.items);
+	VEC_EACH(connection, &server->connections)
+		connection_free(connection);
+	free(server->connections.items);
 	run_free(&server->run);
 	strv_free(&server->warnings);
 	sandbox_free(&server->sandbox);

@@ -16,13 +16,13 @@ struct server {
 	int signals; /* a signalfd: any signal on it stops the session */
 	struct lock run_lock;
 	struct run run;
-	struct courier courier;
+	struct delivery delivery;
 	bool stopping;
 	struct strv warnings; /* for the clients that are answered next */
 	struct {
-		struct guest *items;
+		struct connection *items;
 		size_t len, cap;
-	} guests;
+	} connections;
 };
 
 /* Takes over the socket. `notes`, which may be NULL, are for the client to show. */

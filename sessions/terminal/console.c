@@ -33,7 +33,7 @@ struct console {
 	int inherited;
 	bool owns_inherited; /* its first reader has left */
 	struct log log;
-	struct picture picture;
+	struct replay replay;
 	struct viewer viewer;
 	struct buf typed;
 	struct winsize size;
@@ -75,7 +75,7 @@ bool console_can_attach(const struct console *console)
 
 bool console_takes_paste(const struct console *console)
 {
-	return modes_take_paste(&console->picture.modes);
+	return modes_take_paste(&console->replay.modes);
 }
 
 int64_t console_last_output(const struct console *console)
@@ -123,7 +123,7 @@ int console_attach(struct console *console)
 {
 	if (console->viewer.socket >= 0)
 		detach(console);
-	return viewer_open(&console->viewer, &console->picture);
+	return viewer_open(&console->viewer, &console->replay);
 }
 
 void console_resize(struct console *console, struct winsize size)
@@ -151,8 +151,8 @@ static void show(struct console *console, const char *bytes, size_t len)
 	bool must_answer = console->is_terminal && console->viewer.socket < 0 &&
 			   console->typed.len < TYPED_BYTES;
 
-	picture_add(&console->picture, bytes, len, must_answer ? &console->typed : NULL);
-	viewer_show(&console->viewer, &console->picture, bytes, len);
+	replay_add(&console->replay, bytes, len, must_answer ? &console->typed : NULL);
+	viewer_show(&console->viewer, &console->replay, bytes, len);
 }
 
 /* A viewer's terminal is raw, and no terminal of the job's has added carriage returns. */
@@ -236,7 +236,7 @@ void console_step(struct console *console, const struct pollfd fds[CONSOLE_POLL_
 		read_output(console, console->inherited);
 	flush_typed(console);
 	if ((fds[SLOT_VIEWER].revents & POLLOUT) &&
-	    viewer_flush(&console->viewer, &console->picture))
+	    viewer_flush(&console->viewer, &console->replay))
 		console_redraw(console);
 	if (console->restore_size_at <= clock_ms()) {
 		console->restore_size_at = NEVER;
@@ -255,7 +255,7 @@ int console_finish(struct console *console)
 	drain(console, console->source);
 	if (console->owns_inherited)
 		drain(console, console->inherited);
-	return viewer_finish(&console->viewer, &console->picture);
+	return viewer_finish(&console->viewer, &console->replay);
 }
 
 void console_destroy(struct console *console)
@@ -265,7 +265,7 @@ void console_destroy(struct console *console)
 	fd_close(&console->source);
 	fd_close(&console->inherited);
 	log_free(&console->log);
-	picture_free(&console->picture);
+	replay_free(&console->replay);
 	viewer_free(&console->viewer);
 	buf_free(&console->typed);
 	free(console);

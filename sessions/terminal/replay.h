@@ -4,11 +4,11 @@
 #include "sessions/terminal/modes.h"
 
 enum {
-	PICTURE_MAX_BYTES = 128 * 1024
+	REPLAY_MAX_BYTES = 128 * 1024
 };
 
 /* Start it zeroed. */
-struct picture {
+struct replay {
 	struct escape scanner;
 	struct modes modes;
 	/* Only what draws: a question, asked again, would have its answer typed into the program.
@@ -17,7 +17,7 @@ struct picture {
 };
 
 /* `answers`, if given, gets what a terminal would say to the questions that programs wait on. */
-void picture_add(struct picture *picture, const char *bytes, size_t len, struct buf *answers);
+void replay_add(struct replay *replay, const char *bytes, size_t len, struct buf *answers);
 /* Append what sets up a fresh terminal for the output that comes next. */
-void picture_replay(const struct picture *picture, struct buf *out);
-void picture_free(struct picture *picture);
+void replay_write(const struct replay *replay, struct buf *out);
+void replay_free(struct replay *replay);

@@ -4,27 +4,27 @@
 
 #include "base/text.h"
 
-static void take_text(struct plain *plain, char byte)
+static void take_text(struct strip_escapes *stripper, char byte)
 {
 	if (byte == '\r')
-		plain->has_moved = true;
+		stripper->has_moved = true;
 	if ((unsigned char)byte < ' ' && byte != '\n' && byte != '\t')
 		return;
-	if (plain->has_moved && plain->is_in_line && byte != '\n')
-		buf_add_char(&plain->text, '\n');
-	buf_add_char(&plain->text, byte);
-	plain->is_in_line = byte != '\n';
-	plain->has_moved = false;
+	if (stripper->has_moved && stripper->is_in_line && byte != '\n')
+		buf_add_char(&stripper->text, '\n');
+	buf_add_char(&stripper->text, byte);
+	stripper->is_in_line = byte != '\n';
+	stripper->has_moved = false;
 }
 
-static void take_csi(struct plain *plain)
+static void take_csi(struct strip_escapes *stripper)
 {
-	char final = escape_csi(&plain->scanner).final;
+	char final = escape_csi(&stripper->scanner).final;
 
 	if (strchr("ABEFHdf", final))
-		plain->has_moved = true;
-	else if (strchr("CG", final) && plain->is_in_line && !plain->has_moved)
-		take_text(plain, ' ');
+		stripper->has_moved = true;
+	else if (strchr("CG", final) && stripper->is_in_line && !stripper->has_moved)
+		take_text(stripper, ' ');
 }
 
 /* The length without a last character whose end has not arrived. */
@@ -40,39 +40,40 @@ static size_t whole_characters(const struct buf *text)
 	return text->len;
 }
 
-static void emit(struct plain *plain, size_t len, struct buf *out)
+static void emit(struct strip_escapes *stripper, size_t len, struct buf *out)
 {
 	auto_buf part = { 0 };
 
 	if (!len)
 		return;
-	buf_add(&part, plain->text.data, len);
+	buf_add(&part, stripper->text.data, len);
 	auto_free char *printable = text_printable_lines(part.data);
 	buf_add_str(out, printable);
-	buf_drop_front(&plain->text, len);
+	buf_drop_front(&stripper->text, len);
 }
 
-void plain_add(struct plain *plain, const char *bytes, size_t len, struct buf *out)
+void strip_escapes_add(struct strip_escapes *stripper, const char *bytes, size_t len,
+		       struct buf *out)
 {
 	for (size_t i = 0; i < len; i++) {
-		enum escape_token token = escape_step(&plain->scanner, bytes[i]);
+		enum escape_token token = escape_step(&stripper->scanner, bytes[i]);
 
 		if (token == ESCAPE_TEXT)
-			take_text(plain, bytes[i]);
+			take_text(stripper, bytes[i]);
 		else if (token == ESCAPE_CSI)
-			take_csi(plain);
+			take_csi(stripper);
 	}
-	emit(plain, whole_characters(&plain->text), out);
+	emit(stripper, whole_characters(&stripper->text), out);
 }
 
-void plain_finish(struct plain *plain, struct buf *out)
+void strip_escapes_finish(struct strip_escapes *stripper, struct buf *out)
 {
-	if (plain->is_in_line)
-		take_text(plain, '\n');
-	emit(plain, plain->text.len, out);
+	if (stripper->is_in_line)
+		take_text(stripper, '\n');
+	emit(stripper, stripper->text.len, out);
 }
 
-void plain_free(struct plain *plain)
+void strip_escapes_free(struct strip_escapes *stripper)
 {
-	buf_free(&plain->text);
+	buf_free(&stripper->text);
 }

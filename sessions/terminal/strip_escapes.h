@@ -5,14 +5,15 @@
 #include "sessions/terminal/escape.h"
 
 /* Start it zeroed. */
-struct plain {
+struct strip_escapes {
 	struct escape scanner;
 	bool is_in_line;
 	bool has_moved;  /* the cursor has, so further text belongs on a new line */
 	struct buf text; /* between calls, the start of a character */
 };
 
-void plain_add(struct plain *plain, const char *bytes, size_t len, struct buf *out);
+void strip_escapes_add(struct strip_escapes *stripper, const char *bytes, size_t len,
+		       struct buf *out);
 /* Append what was held back, and end the last line. */
-void plain_finish(struct plain *plain, struct buf *out);
-void plain_free(struct plain *plain);
+void strip_escapes_finish(struct strip_escapes *stripper, struct buf *out);
+void strip_escapes_free(struct strip_escapes *stripper);

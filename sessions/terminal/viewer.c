@@ -11,7 +11,7 @@ enum {
 	BACKLOG_BYTES = 4 * 1024 * 1024
 };
 
-int viewer_open(struct viewer *viewer, const struct picture *picture)
+int viewer_open(struct viewer *viewer, const struct replay *replay)
 {
 	int ends[2];
 
@@ -19,31 +19,30 @@ int viewer_open(struct viewer *viewer, const struct picture *picture)
 		return -1;
 	viewer_free(viewer);
 	viewer->socket = ends[0];
-	picture_replay(picture, &viewer->backlog);
+	replay_write(replay, &viewer->backlog);
 	return ends[1];
 }
 
-void viewer_show(struct viewer *viewer, const struct picture *picture, const char *bytes,
-		 size_t len)
+void viewer_show(struct viewer *viewer, const struct replay *replay, const char *bytes, size_t len)
 {
 	if (viewer->socket < 0 || viewer->is_behind)
 		return;
 	buf_add(&viewer->backlog, bytes, len);
 	viewer->is_behind = viewer->backlog.len > BACKLOG_BYTES;
-	viewer->modes = picture->modes;
+	viewer->modes = replay->modes;
 }
 
-static void rejoin(struct viewer *viewer, const struct picture *picture)
+static void rejoin(struct viewer *viewer, const struct replay *replay)
 {
 	buf_add_str(&viewer->backlog, "\033[m");
 	modes_leave(&viewer->modes, &viewer->backlog);
 	buf_add_str(&viewer->backlog,
 		    "\r\n[sessions: this terminal fell behind, and skips ahead]\r\n");
-	picture_replay(picture, &viewer->backlog);
+	replay_write(replay, &viewer->backlog);
 	viewer->is_behind = false;
 }
 
-bool viewer_flush(struct viewer *viewer, const struct picture *picture)
+bool viewer_flush(struct viewer *viewer, const struct replay *replay)
 {
 	if (!viewer->backlog.len)
 		return false;
@@ -54,15 +53,15 @@ bool viewer_flush(struct viewer *viewer, const struct picture *picture)
 		viewer_free(viewer);
 	if (!viewer->is_behind || viewer->backlog.len)
 		return false;
-	rejoin(viewer, picture);
+	rejoin(viewer, replay);
 	return true;
 }
 
-int viewer_finish(struct viewer *viewer, const struct picture *picture)
+int viewer_finish(struct viewer *viewer, const struct replay *replay)
 {
 	if (viewer->is_behind)
-		rejoin(viewer, picture);
-	viewer_flush(viewer, picture);
+		rejoin(viewer, replay);
+	viewer_flush(viewer, replay);
 	int rest = viewer->backlog.len ? memfd_create("output", MFD_CLOEXEC) : -1;
 	if (rest >= 0 && (fs_write_fd(rest, viewer->backlog.data, viewer->backlog.len) < 0 ||
 			  lseek(rest, 0, SEEK_SET) < 0))

@@ -22,54 +22,60 @@ enum {
 	MAX_WATCHED_FOLDERS = 256
 };
 
-static int save(const struct view *view, const struct snapshot *snapshot, struct error *err)
+static int save(const struct confined_git *confined, const struct snapshot *snapshot,
+		struct error *err)
 {
-	return lfs_save(view, err) < 0 ? -1 : fetch_save(view, snapshot, NULL, err);
+	return lfs_save(confined, err) < 0 ? -1 : fetch_save(confined, snapshot, NULL, err);
 }
 
-static int exchange(const struct view *view, struct snapshot *snapshot, struct error *err)
+static int exchange(const struct confined_git *confined, struct snapshot *snapshot,
+		    struct error *err)
 {
 	bool took_in = false;
 
-	if (snapshot_take(view, snapshot, err) < 0)
+	if (snapshot_take(confined, snapshot, err) < 0)
 		return -1;
-	if (!view->space->linked)
+	if (!confined->space->linked)
 		return 0;
-	if (save(view, snapshot, err) < 0 || publish(view, snapshot, &took_in, err) < 0)
+	if (save(confined, snapshot, err) < 0 || publish(confined, snapshot, &took_in, err) < 0)
 		return -1;
 	if (!took_in)
 		return 0;
-	return snapshot_take(view, snapshot, err) < 0 ? -1 : fetch_save(view, snapshot, NULL, err);
+	return snapshot_take(confined, snapshot, err) < 0
+		       ? -1
+		       : fetch_save(confined, snapshot, NULL, err);
 }
 
 int session_snapshot(const struct store *store, const struct session *session,
-		     const struct view *view, struct snapshot *snapshot, struct error *err)
+		     const struct confined_git *confined, struct snapshot *snapshot,
+		     struct error *err)
 {
 	AUTO(lock) lock = { 0 };
 
 	if (lock_take(&lock, store, LOCK_SYNC, session->row.id, err) < 0 ||
-	    exchange(view, snapshot, err) < 0 ||
+	    exchange(confined, snapshot, err) < 0 ||
 	    exchange_submodules(&session->space, EXCHANGE_SYNC, err) < 0)
 		return -1;
-	return session->row.adopted ? sparse_follow_host(view, NULL, err) : 0;
+	return session->row.adopted ? sparse_follow_host(confined, NULL, err) : 0;
 }
 
 static int sync_if_moved(const struct workspace *space, struct error *err)
 {
 	struct workspace_place place = workspace_usual_place(space);
 	AUTO(snapshot) snapshot = { 0 };
-	AUTO(view) view = { 0 };
-	auto_buf stamp = { 0 };
+	AUTO(confined_git) confined = { 0 };
+	auto_buf fingerprint = { 0 };
 
-	stamp_take(space, &stamp);
-	if (stamp_is_recorded(space, &stamp))
+	sync_fingerprint_take(space, &fingerprint);
+	if (sync_fingerprint_is_recorded(space, &fingerprint))
 		return workspace_check(space, &place, err);
-	if (view_open(&view, space, NULL, SANDBOX_READ, err) < 0 ||
-	    exchange(&view, &snapshot, err) < 0 || copies_advance(&view, &snapshot, err) < 0)
+	if (confined_git_open(&confined, space, NULL, SANDBOX_READ, err) < 0 ||
+	    exchange(&confined, &snapshot, err) < 0 ||
+	    copied_refs_advance(&confined, &snapshot, err) < 0)
 		return -1;
-	auto_free char *hold = agreement_hold(space);
+	auto_free char *hold = sync_base_hold(space);
 	if (!hold)
-		stamp_record(space, &stamp);
+		sync_fingerprint_record(space, &fingerprint);
 	return 0;
 }
 
@@ -108,7 +114,7 @@ void session_clear_locks(const struct store *store, const struct session *sessio
 
 char *session_sync_hold(const struct session *session)
 {
-	char *hold = agreement_hold(&session->space);
+	char *hold = sync_base_hold(&session->space);
 
 	return hold ? hold : exchange_submodule_hold(&session->space);
 }
@@ -201,14 +207,14 @@ int session_fetch(const struct store *store, const struct session *session, stru
 {
 	AUTO(snapshot) snapshot = { 0 };
 	AUTO(lock) lock = { 0 };
-	AUTO(view) view = { 0 };
+	AUTO(confined_git) confined = { 0 };
 
 	if (direct_refuse(session, "fetch", err) < 0)
 		return -1;
 	if (lock_take(&lock, store, LOCK_SYNC, session->row.id, err) < 0 ||
-	    view_open(&view, &session->space, NULL, SANDBOX_READ, err) < 0 ||
-	    exchange(&view, &snapshot, err) < 0 ||
-	    (!session->space.linked && save(&view, &snapshot, err) < 0) ||
+	    confined_git_open(&confined, &session->space, NULL, SANDBOX_READ, err) < 0 ||
+	    exchange(&confined, &snapshot, err) < 0 ||
+	    (!session->space.linked && save(&confined, &snapshot, err) < 0) ||
 	    fetch_mirror(&session->space, &snapshot, mirrored, err) < 0 ||
 	    exchange_submodules(&session->space, EXCHANGE_FETCH, err) < 0)
 		return err_wrap(err, "cannot fetch session '%s'", session->row.name);

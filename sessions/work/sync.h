@@ -38,11 +38,12 @@ int session_fetch(const struct store *store, const struct session *session, stru
 		  struct error *err);
 
 /*
- * For a caller that has a view open: take a snapshot, after bringing a worktree's two sides
+ * For a caller that has a confined git open: take a snapshot, after bringing a worktree's two sides
  * together. Takes LOCK_SYNC.
  */
 int session_snapshot(const struct store *store, const struct session *session,
-		     const struct view *view, struct snapshot *snapshot, struct error *err);
+		     const struct confined_git *confined, struct snapshot *snapshot,
+		     struct error *err);
 
 /* Serve `git fetch sandbox-NAME` on standard input and output. */
 int session_serve_fetch(const struct session *session, struct error *err);

@@ -5,7 +5,7 @@
 #include "worktree/inspect/changes.h"
 #include "worktree/sync/history.h"
 
-struct review {
+struct work_summary {
 	struct changes changes;
 	char *branch; /* that its HEAD is on, without refs/heads/; NULL if detached */
 	struct oid tip;
@@ -19,10 +19,10 @@ struct review {
 	struct buf patch;         /* if it was asked for */
 };
 
-int session_review(const struct store *store, const struct session *session, bool with_patch,
-		   struct review *review, struct error *err);
-void review_free(struct review *review);
+int work_summary_take(const struct store *store, const struct session *session, bool with_patch,
+		      struct work_summary *work, struct error *err);
+void work_summary_free(struct work_summary *work);
 
 /* How the session's tip stands to its base today. Fails if the host lacks either. */
-int review_distance(const struct session *session, const struct review *review,
-		    struct distance *distance, struct error *err);
+int work_summary_distance(const struct session *session, const struct work_summary *work,
+			  struct distance *distance, struct error *err);

@@ -7,14 +7,14 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	auto_free char *text = fuzz_text(data, size);
-	AUTO(mirrors) list = { 0 };
+	AUTO(registry_sources) list = { 0 };
 	auto_strv destinations = { 0 };
 
 	for (enum manager manager = 0; manager < MANAGER_COUNT; manager++)
-		mirrors_parse(&list, manager, text);
-	VEC_EACH(mirror, &list)
-		REQUIRE(!strpbrk(mirror->url, " \n\"'<&$\\?"));
-	mirrors_destinations(&list, &destinations);
+		registry_sources_parse(&list, manager, text);
+	VEC_EACH(source, &list)
+		REQUIRE(!strpbrk(source->url, " \n\"'<&$\\?"));
+	registry_sources_destinations(&list, &destinations);
 	VEC_EACH(rule, &destinations)
 		REQUIRE(domain_rule_check(*rule, NULL) == 0 && !strchr(*rule, '*'));
 	return 0;

@@ -17,11 +17,11 @@ static void assert_outcome(int result, const struct error *err, const char *comp
 static void assert_parse(const char *text, const char *complaint)
 {
 	auto_strv fields = { 0 };
-	AUTO(ask) ask = { 0 };
+	AUTO(request) request = { 0 };
 	auto_error err = { 0 };
 
 	strv_split(&fields, text, '|');
-	assert_outcome(ask_parse(strv_argv(&fields), &ask, &err), &err, complaint);
+	assert_outcome(request_parse(strv_argv(&fields), &request, &err), &err, complaint);
 }
 
 static void a_request_has_a_reason_and_one_kind_of_right(void **state)
@@ -50,7 +50,7 @@ static void a_request_has_a_reason_and_one_kind_of_right(void **state)
 
 static void reasons_and_paths_are_limited(void **state)
 {
-	auto_free char *longest = str_format("domain=d|reason=%0*d", ASK_MAX_REASON_BYTES, 0);
+	auto_free char *longest = str_format("domain=d|reason=%0*d", REQUEST_MAX_REASON_BYTES, 0);
 	auto_free char *longer = str_format("%sx", longest);
 	auto_buf paths = { 0 };
 
@@ -58,7 +58,7 @@ static void reasons_and_paths_are_limited(void **state)
 	assert_parse(longest, NULL);
 	assert_parse(longer, "at most 1000 bytes");
 	buf_add_str(&paths, "reason=r|folder=/|word=x");
-	for (int i = 0; i < ASK_MAX_PATHS; i++)
+	for (int i = 0; i < REQUEST_MAX_PATHS; i++)
 		buf_format(&paths, "|read=/%d", i);
 	assert_parse(paths.data, NULL);
 	buf_add_str(&paths, "|write=/more");
@@ -76,7 +76,7 @@ static void a_quoted_word_hides_nothing(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
-		auto_free char *quoted = ask_quote(cases[i][0]);
+		auto_free char *quoted = request_quote(cases[i][0]);
 
 		assert_string_equal(quoted, cases[i][1]);
 	}
@@ -87,7 +87,7 @@ static void assert_domain(const struct sandbox_settings *settings, const char *d
 {
 	auto_error err = { 0 };
 
-	assert_outcome(vet_domain(settings, domain, &err), &err, complaint);
+	assert_outcome(request_check_domain(settings, domain, &err), &err, complaint);
 }
 
 static void a_domain_is_refused_by_the_rule_that_forbids_it(void **state)

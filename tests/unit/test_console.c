@@ -40,7 +40,7 @@ static void a_terminals_own_replies_are_not_typing(void **state)
 static void a_replay_sets_the_modes_and_asks_nothing(void **state)
 {
 	static const struct {
-		const char *output, *replay, *leave;
+		const char *output, *replayed, *leave;
 	} cases[] = {
 		{ "a\033[6n\033[c\033]52;c;?\a\033[1mb\a", "a\033[1mb", "" },
 		{ "old\033[?1049hnew", "\033[?1049h\033[Hnew", "\033[?1049l" },
@@ -53,15 +53,15 @@ static void a_replay_sets_the_modes_and_asks_nothing(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
-		AUTO(picture) picture = { 0 };
-		auto_buf replay = { 0 };
+		AUTO(replay) replay = { 0 };
+		auto_buf replayed = { 0 };
 		auto_buf leave = { 0 };
 
 		for (const char *byte = cases[i].output; *byte; byte++)
-			picture_add(&picture, byte, 1, NULL);
-		picture_replay(&picture, &replay);
-		modes_leave(&picture.modes, &leave);
-		assert_string_equal(buf_str(&replay), cases[i].replay);
+			replay_add(&replay, byte, 1, NULL);
+		replay_write(&replay, &replayed);
+		modes_leave(&replay.modes, &leave);
+		assert_string_equal(buf_str(&replayed), cases[i].replayed);
 		assert_string_equal(buf_str(&leave), cases[i].leave);
 	}
 }
@@ -76,12 +76,12 @@ static void plain_text_keeps_the_words_and_the_lines(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
-		AUTO(plain) plain = { 0 };
+		AUTO(strip_escapes) plain = { 0 };
 		auto_buf text = { 0 };
 
 		for (const char *byte = cases[i][0]; *byte; byte++)
-			plain_add(&plain, byte, 1, &text);
-		plain_finish(&plain, &text);
+			strip_escapes_add(&plain, byte, 1, &text);
+		strip_escapes_finish(&plain, &text);
 		assert_string_equal(buf_str(&text), cases[i][1]);
 	}
 }

@@ -54,7 +54,7 @@ static const char *const folders[] = { ".", "a", "a/b", "a-b", "kept", "kept/in"
 struct look {
 	struct git git;
 	struct index index;
-	struct glance glance;
+	struct stat_compare compared;
 	int tree;
 };
 
@@ -62,7 +62,7 @@ static void look_free(struct look *look)
 {
 	git_free(&look->git);
 	index_free(&look->index);
-	glance_free(&look->glance);
+	stat_compare_free(&look->compared);
 	fd_close(&look->tree);
 }
 
@@ -75,9 +75,9 @@ static void look_at_tree(struct look *look)
 	git_user_env(&look->git.env);
 	git_own_env(&look->git.env);
 	assert_int_equal(index_read(&look->index, git_dir, SHA1_BYTES, NULL), 0);
-	assert_int_equal(
-		glance_take(look->tree, &look->index, &(struct index){ 0 }, &look->glance, NULL),
-		0);
+	assert_int_equal(stat_compare_take(look->tree, &look->index, &(struct index){ 0 },
+					   &look->compared, NULL),
+			 0);
 }
 
 static void assert_list(const struct strv *list, const char *expected)
@@ -94,11 +94,11 @@ static void a_fresh_tree_is_proven_unchanged_and_measured(void **state)
 	(void)state;
 	shell(MAKE_TREE);
 	look_at_tree(&look);
-	assert_list(&look.glance.suspects, "");
-	assert_list(&look.glance.strangers, "");
+	assert_list(&look.compared.suspects, "");
+	assert_list(&look.compared.strangers, "");
 	auto_free char *bytes = shell_output("du -sB1 --exclude=.git tree");
-	assert_int_equal(look.glance.bytes, strtoll(bytes, NULL, 10));
-	assert_false(look.glance.has_hard_links);
+	assert_int_equal(look.compared.bytes, strtoll(bytes, NULL, 10));
+	assert_false(look.compared.has_hard_links);
 }
 
 static void only_what_differs_is_named(void **state)
@@ -108,15 +108,15 @@ static void only_what_differs_is_named(void **state)
 	(void)state;
 	shell(MAKE_TREE "; rm a/f; ln f a/b/x.o; mkdir -p new/in; touch new/in/f");
 	look_at_tree(&look);
-	assert_list(&look.glance.suspects, "a/f f");
-	assert_list(&look.glance.strangers, "a/b/x.o new");
-	assert_true(look.glance.has_hard_links);
+	assert_list(&look.compared.suspects, "a/f f");
+	assert_list(&look.compared.strangers, "a/b/x.o new");
+	assert_true(look.compared.has_hard_links);
 }
 
 static void an_unreadable_folder_is_a_failure(void **state)
 {
 	AUTO(look) look = { .tree = -1 };
-	AUTO(glance) again = { 0 };
+	AUTO(stat_compare) again = { 0 };
 	auto_error err = { 0 };
 
 	(void)state;
@@ -124,8 +124,8 @@ static void an_unreadable_folder_is_a_failure(void **state)
 	shell(MAKE_TREE);
 	look_at_tree(&look);
 	shell("chmod 0 tree/a/b");
-	assert_int_equal(glance_take(look.tree, &look.index, &(struct index){ 0 }, &again, &err),
-			 -1);
+	assert_int_equal(
+		stat_compare_take(look.tree, &look.index, &(struct index){ 0 }, &again, &err), -1);
 	assert_error_says(&err, "a/b");
 }
 
@@ -151,15 +151,15 @@ static bool agrees_with_git(const char *script)
 
 	look_at_tree(&look);
 	assert_int_equal(git_resolve(&look.git, "HEAD^{tree}", &head_tree, NULL), 0);
-	if (!glance_index_makes(&look.index, &head_tree))
+	if (!stat_compare_index_makes(&look.index, &head_tree))
 		return false;
 	assert_int_equal(tree_status_read(&look.git, scratch, look.tree, &full, NULL), 0);
 	assert_int_equal(tree_status_complete(&look.git, scratch, look.tree, &look.index,
-					      &look.glance, &quick, NULL),
+					      &look.compared, &quick, NULL),
 			 0);
 	VEC_EACH(path, &full.changed)
-		if (!strv_search(&look.glance.suspects, *path) &&
-		    !path_within_any(*path, &look.glance.strangers))
+		if (!strv_search(&look.compared.suspects, *path) &&
+		    !path_within_any(*path, &look.compared.strangers))
 			fail_msg("'%s' was overlooked after:\n%s", *path, script);
 	auto_free char *expected = describe(&full);
 	auto_free char *found = describe(&quick);

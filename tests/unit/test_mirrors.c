@@ -5,13 +5,13 @@
 #include "tests/unit/unit.h"
 
 /* "=" before a main one and "+" before an extra one. */
-static char *describe(const struct mirrors *list)
+static char *describe(const struct registry_sources *list)
 {
 	auto_buf out = { 0 };
 
-	VEC_EACH(mirror, list)
-		buf_format(&out, "%s%c%s;", str_or(mirror->name, ""),
-			   mirror->role == MIRROR_MAIN ? '=' : '+', mirror->url);
+	VEC_EACH(source, list)
+		buf_format(&out, "%s%c%s;", str_or(source->name, ""),
+			   source->role == REGISTRY_MAIN ? '=' : '+', source->url);
 	return buf_steal(&out);
 }
 
@@ -65,34 +65,34 @@ static void each_format_gives_its_registries_without_secrets(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
-		AUTO(mirrors) list = { 0 };
+		AUTO(registry_sources) list = { 0 };
 
-		mirrors_parse(&list, cases[i].manager, cases[i].text);
+		registry_sources_parse(&list, cases[i].manager, cases[i].text);
 		auto_free char *found = describe(&list);
 		assert_string_equal(found, cases[i].found);
 	}
 }
 
-static bool allows(const struct mirrors *list, const char *destination)
+static bool allows(const struct registry_sources *list, const char *destination)
 {
 	auto_strv destinations = { 0 };
 
-	mirrors_destinations(list, &destinations);
+	registry_sources_destinations(list, &destinations);
 	return strv_has(&destinations, destination);
 }
 
 static void a_public_registry_counts_until_a_mirror_replaces_it(void **state)
 {
-	AUTO(mirrors) list = { 0 };
+	AUTO(registry_sources) list = { 0 };
 
 	(void)state;
-	mirrors_add(&list, MANAGER_GO, MIRROR_EXTRA, NULL, "http://extra.test");
+	registry_sources_add(&list, MANAGER_GO, REGISTRY_EXTRA, NULL, "http://extra.test");
 	assert_true(allows(&list, "proxy.golang.org:443"));
 	assert_true(allows(&list, "extra.test:80"));
-	mirrors_add(&list, MANAGER_GO, MIRROR_MAIN, NULL, "https://mirror.test");
+	registry_sources_add(&list, MANAGER_GO, REGISTRY_MAIN, NULL, "https://mirror.test");
 	assert_false(allows(&list, "proxy.golang.org:443"));
 	assert_true(allows(&list, "mirror.test:443"));
-	mirrors_add(&list, MANAGER_GO, MIRROR_MAIN, NULL, "https://proxy.golang.org");
+	registry_sources_add(&list, MANAGER_GO, REGISTRY_MAIN, NULL, "https://proxy.golang.org");
 	assert_true(allows(&list, "sum.golang.org:443"));
 	assert_false(allows(&list, "mirror.test:443"));
 }

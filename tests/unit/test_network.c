@@ -108,20 +108,20 @@ static void assert_admission(const struct network_rules *rules, const char *text
 static void denial_and_the_floor_beat_every_grant(void **state)
 {
 	AUTO(sandbox_settings) settings = { .network.on = true, .registries.on = true };
-	AUTO(mirrors) mirrors = { 0 };
+	AUTO(registry_sources) sources = { 0 };
 	auto_strv approved = { 0 };
-	struct network_rules rules = { &settings, &mirrors, &approved };
+	struct network_rules rules = { &settings, &sources, &approved };
 
 	(void)state;
 	rule_list_add(&settings.allowed_domains, "*.a.test", LAYER_USER, "here");
 	rule_list_add(&settings.denied_domains, "no.a.test", LAYER_USER, "here");
 	strv_add_all(&approved, ARGV("asked.test", "no.a.test"));
-	mirrors_parse(&mirrors, MANAGER_NPM, "registry=http://mirror.test:81/");
+	registry_sources_parse(&sources, MANAGER_NPM, "registry=http://mirror.test:81/");
 	assert_admission(&rules, "x.a.test", ADMISSION_ALLOWED, SCOPE_PUBLIC);
 	assert_admission(&rules, "asked.test", ADMISSION_ALLOWED, SCOPE_PUBLIC);
 	assert_admission(&rules, "no.a.test", ADMISSION_FORBIDDEN, SCOPE_PUBLIC);
 	assert_admission(&rules, "pypi.org", ADMISSION_ALLOWED, SCOPE_PUBLIC);
-	mirrors_take_npm(&mirrors, "https://default.test/");
+	registry_sources_take_npm(&sources, "https://default.test/");
 	assert_admission(&rules, "default.test", ADMISSION_UNLISTED, SCOPE_PUBLIC);
 	assert_admission(&rules, "mirror.test:81", ADMISSION_ALLOWED, SCOPE_METADATA);
 	assert_admission(&rules, "mirror.test:82", ADMISSION_UNLISTED, SCOPE_PUBLIC);

@@ -17,7 +17,7 @@ static const struct {
 	{ "git update-ref --no-deref -d refs/heads/task", true },
 };
 
-static void a_peek_says_what_git_says(void **state)
+static void a_direct_read_says_what_git_says(void **state)
 {
 	auto_free char *git_dir = path_join(*state, ".git");
 
@@ -34,8 +34,8 @@ static void a_peek_says_what_git_says(void **state)
 		assert_int_equal(git_resolve(&host, "refs/heads/task", &resolved, NULL), 0);
 		if (!steps[i].needs_git)
 			strv_set_env(&host.env, "GIT_DIR", "absent");
-		assert_int_equal(peek_head(&host, git_dir, &head, NULL), 0);
-		assert_int_equal(peek_branch(&host, "refs/heads/task", &branch, NULL), 0);
+		assert_int_equal(refs_direct_head(&host, git_dir, &head, NULL), 0);
+		assert_int_equal(refs_direct_branch(&host, "refs/heads/task", &branch, NULL), 0);
 		assert_true(str_eq(head.ref, expected.ref));
 		assert_string_equal(head.oid.hex, expected.oid.hex);
 		assert_string_equal(branch.hex, resolved.hex);
@@ -44,7 +44,7 @@ static void a_peek_says_what_git_says(void **state)
 
 int main(void)
 {
-	const struct CMUnitTest tests[] = { scratch_test(a_peek_says_what_git_says) };
+	const struct CMUnitTest tests[] = { scratch_test(a_direct_read_says_what_git_says) };
 
 	isolate_git();
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -15,7 +15,7 @@ static bool can_be_stamped(void)
 					 .common_dir = (char *)"host" };
 	auto_buf stamp = { 0 };
 
-	stamp_take(&space, &stamp);
+	sync_fingerprint_take(&space, &stamp);
 	return stamp.len > 0;
 }
 

@@ -117,17 +117,17 @@ static int pack_index(const struct git *git, bool this_worktree_only, const stru
 			    &revisions, dir, name, err);
 }
 
-static int pack_refused(const struct view *view, int dir, struct error *err)
+static int pack_refused(const struct confined_git *confined, int dir, struct error *err)
 {
 	AUTO(oids) refused = { 0 };
 	auto_buf revisions = { 0 };
 
-	refused_load(view->space, &refused);
+	refused_load(confined->space, &refused);
 	if (!refused.len)
 		return 0;
 	oids_format(&refused, "", &revisions);
-	buf_format(&revisions, "^%s\n", view->space->base_commit);
-	return pack_objects(&view->git, ARGV("--ignore-missing"), &revisions, dir,
+	buf_format(&revisions, "^%s\n", confined->space->base_commit);
+	return pack_objects(&confined->git, ARGV("--ignore-missing"), &revisions, dir,
 			    ARCHIVE_REFUSED_PACK, err);
 }
 
@@ -149,8 +149,8 @@ static int prepare_host_side(const struct workspace *space, const struct archive
 	struct oid branch;
 
 	git_on_host_side(&host, space->common_dir, space->link);
-	if (peek_head(&host, space->link, &head, err) < 0 ||
-	    peek_branch(&host, space->branch, &branch, err) < 0 ||
+	if (refs_direct_head(&host, space->link, &head, err) < 0 ||
+	    refs_direct_branch(&host, space->branch, &branch, err) < 0 ||
 	    operation_objects(&host, space->link, true, commits, &others, err) < 0 ||
 	    copy_tree(AT_FDCWD, space->link, dir, ARCHIVE_HOST_GIT, err) < 0)
 		return -1;
@@ -168,51 +168,52 @@ static int prepare_host_side(const struct workspace *space, const struct archive
 	return save_refs(space, &record, ARCHIVE_HOST_REFS, err);
 }
 
-static int save_plan(const struct view *view, const struct archive_request *request, int dir,
-		     struct error *err)
+static int save_plan(const struct confined_git *confined, const struct archive_request *request,
+		     int dir, struct error *err)
 {
-	const struct proof_request proof = { PROOF_REMOVE, view->space, view, request->survey,
+	const struct proof_request proof = { PROOF_REMOVE, confined->space, confined, request->scan,
 					     request->unsaved };
-	auto_free char *mask = str_format("%o", (unsigned)strip_umask_of(view->place.tree));
-	auto_free char *dropped = path_join(view->space->archive, ARCHIVE_DROPPED);
+	auto_free char *mask = str_format("%o", (unsigned)strip_umask_of(confined->place.tree));
+	auto_free char *dropped = path_join(confined->space->archive, ARCHIVE_DROPPED);
 	struct drop_plan *plan = request->plan;
 	auto_strv unsaved = { 0 };
 
-	if (nested_prepare(view, request->survey, &unsaved, err) < 0 ||
+	if (nested_prepare(confined, request->scan, &unsaved, err) < 0 ||
 	    (unsaved.len && fs_save_list(dir, SIDEWORK_REPOSITORIES, &unsaved, err) < 0) ||
 	    proof_make_plan(&proof, plan, err) < 0)
 		return -1;
 	recipe_add(&plan->recipes, RECIPE_UMASK, mask, "");
-	recipe_add(&plan->recipes, RECIPE_LINK, "", view->space->link);
+	recipe_add(&plan->recipes, RECIPE_LINK, "", confined->space->link);
 	if (fs_save_list(dir, RECIPES, &plan->recipes, err) < 0 ||
 	    drops_save(&plan->drops, dropped, err) < 0)
 		return -1;
 	return strip_plan_save(plan, dir, PLAN, err);
 }
 
-int archive_save_git_dir(const struct view *view, struct snapshot *snapshot,
+int archive_save_git_dir(const struct confined_git *confined, struct snapshot *snapshot,
 			 const struct oids *from_host, bool plain, struct error *err)
 {
-	auto_close int dir = fs_open_dir(AT_FDCWD, view->space->archive, err);
+	auto_close int dir = fs_open_dir(AT_FDCWD, confined->space->archive, err);
 	AUTO(oids) others = { 0 };
 
 	if (dir < 0 ||
-	    operation_objects(&view->git, view->place.private_git_dir, false, &snapshot->reflog,
-			      &others, err) < 0 ||
-	    fetch_save(view, snapshot, from_host, err) < 0 || lfs_save_for_good(view, err) < 0 ||
-	    commits_archive(view->space, err) < 0 || pack_refused(view, dir, err) < 0)
+	    operation_objects(&confined->git, confined->place.private_git_dir, false,
+			      &snapshot->reflog, &others, err) < 0 ||
+	    fetch_save(confined, snapshot, from_host, err) < 0 ||
+	    lfs_save_for_good(confined, err) < 0 || commits_archive(confined->space, err) < 0 ||
+	    pack_refused(confined, dir, err) < 0)
 		return -1;
-	if (!plain &&
-	    pack_index(&view->git, false, &snapshot->head.oid, &others, dir, ARCHIVE_PACK, err) < 0)
+	if (!plain && pack_index(&confined->git, false, &snapshot->head.oid, &others, dir,
+				 ARCHIVE_PACK, err) < 0)
 		return -1;
-	return save_refs(view->space, &snapshot->own, ARCHIVE_REFS, err);
+	return save_refs(confined->space, &snapshot->own, ARCHIVE_REFS, err);
 }
 
-int archive_prepare(const struct view *view, const struct archive_request *request,
+int archive_prepare(const struct confined_git *confined, const struct archive_request *request,
 		    struct error *err)
 {
-	const struct workspace *space = view->space;
-	const struct tree_status *status = &request->survey->status;
+	const struct workspace *space = confined->space;
+	const struct tree_status *status = &request->scan->status;
 	struct snapshot *snapshot = request->snapshot;
 	auto_free char *worktrees = path_join(space->private_git_dir, "worktrees");
 	/* An index that says nothing but what HEAD does is made again by restore. */
@@ -225,14 +226,14 @@ int archive_prepare(const struct view *view, const struct archive_request *reque
 	auto_close int dir = fs_open_dir(AT_FDCWD, space->archive, err);
 	if (dir < 0 ||
 	    (space->linked && prepare_host_side(space, request, plain, dir, &from_host, err) < 0) ||
-	    archive_save_git_dir(view, snapshot, &from_host, plain, err) < 0 ||
-	    shelve_prepare(view, request->survey, plain, err) < 0)
+	    archive_save_git_dir(confined, snapshot, &from_host, plain, err) < 0 ||
+	    shelve_prepare(confined, request->scan, plain, err) < 0)
 		return -1;
 	if ((plain && fs_create(dir, PLAIN_INDEX, "", 0, 0600, err) < 0) ||
 	    fs_save_list(dir, ARCHIVE_CHANGED, &status->changed, err) < 0 ||
-	    save_plan(view, request, dir, err) < 0 || flush_path(space->archive, err) < 0)
+	    save_plan(confined, request, dir, err) < 0 || flush_path(space->archive, err) < 0)
 		return -1;
-	return flush_parent(view->place.tree, err) < 0 ? -1 : flush_parent(space->archive, err);
+	return flush_parent(confined->place.tree, err) < 0 ? -1 : flush_parent(space->archive, err);
 }
 
 static int strip_as_planned(const struct workspace *space, int dir, struct error *err)
@@ -282,7 +283,7 @@ static int move_git_dir(const struct workspace *space, int dir, struct error *er
 		return -1;
 	if (erase_below(archived, ARGV(LFS_OBJECTS), err) < 0)
 		return -1;
-	copies_forget(space);
+	copied_refs_forget(space);
 	return seed_drop_objects_and_refs(archived, err);
 }
 
@@ -365,16 +366,16 @@ static int64_t pack_estimate(const struct workspace *space)
 	return count.bytes;
 }
 
-struct archive_size archive_estimate(const struct workspace *space, const struct survey *survey,
+struct archive_size archive_estimate(const struct workspace *space, const struct tree_scan *scan,
 				     const struct drop_plan *plan)
 {
 	auto_free char *pointer = path_join(space->tree, ".git");
 	/* The archive's folder and the tree's, and a few lists that are as small as .git is. */
-	struct archive_size size = { .total = survey->lasting_bytes + plan->spared_bytes +
+	struct archive_size size = { .total = scan->lasting_bytes + plan->spared_bytes +
 					      size_of_entry(space->dir) +
 					      size_of_entry(space->tree) +
 					      (3 + space->linked) * size_of_entry(pointer),
-				     .shared = survey->lasting_shared };
+				     .shared = scan->lasting_shared };
 
 	add_remains(space->home, strv_argv(&plan->doomed[AREA_HOME]), &size);
 	/* An empty temp folder is not archived. */
@@ -390,9 +391,8 @@ struct archive_size archive_estimate(const struct workspace *space, const struct
 		    ARGV("index", LFS_OBJECTS, "objects", "packed-refs", "refs"), &size);
 	if (space->linked)
 		add_remains(space->link,
-			    survey->submodules.len ? ARGV("index", "modules") : ARGV("index"),
-			    &size);
-	VEC_EACH(submodule, &survey->submodules)
+			    scan->submodules.len ? ARGV("index", "modules") : ARGV("index"), &size);
+	VEC_EACH(submodule, &scan->submodules)
 		SIDE_EACH(side, submodule) {
 			add_remains(side->private_git_dir,
 				    ARGV("index", "modules", "objects", "packed-refs", "refs"),

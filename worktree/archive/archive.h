@@ -45,8 +45,8 @@ bool archive_has_files(const struct workspace *space);
 int archive_put_back(const struct workspace *space, struct error *err);
 
 struct archive_request {
-	const struct survey *survey; /* of the tree where it is, aside */
-	struct drop_plan *plan;      /* zeroed but for `surveyed`; it gets what is to go */
+	const struct tree_scan *scan; /* of the tree where it is, aside */
+	struct drop_plan *plan;       /* zeroed but for `scanned`; it gets what is to go */
 	struct snapshot *snapshot;
 	bool unsaved; /* there is uncommitted work */
 	/* The session's branch is to be deleted if it is still at this commit; unset for never. */
@@ -54,11 +54,11 @@ struct archive_request {
 };
 
 /* Save every commit on the host, and write down what is to go. Nothing is deleted or moved. */
-int archive_prepare(const struct view *view, const struct archive_request *request,
+int archive_prepare(const struct confined_git *confined, const struct archive_request *request,
 		    struct error *err);
 /* Its part for one git directory, into that workspace's archive. With `plain`, but for the index.
  */
-int archive_save_git_dir(const struct view *view, struct snapshot *snapshot,
+int archive_save_git_dir(const struct confined_git *confined, struct snapshot *snapshot,
 			 const struct oids *from_host, bool plain, struct error *err);
 
 /* Delete and move, as prepared. These two can be repeated after an interruption. */
@@ -67,7 +67,7 @@ int archive_unlink(const struct workspace *space, struct error *err);
 
 /*
  * What deleting all of a session would free, with its tree at `tree`. `tree_bytes` is from a
- * survey, and saves another walk unless it is 0.
+ * scan, and saves another walk unless it is 0.
  */
 int64_t archive_whole_bytes(const struct workspace *space, const char *tree, int64_t tree_bytes);
 
@@ -77,5 +77,5 @@ struct archive_size {
 };
 
 /* About how many bytes the archive would take. */
-struct archive_size archive_estimate(const struct workspace *space, const struct survey *survey,
+struct archive_size archive_estimate(const struct workspace *space, const struct tree_scan *scan,
 				     const struct drop_plan *plan);

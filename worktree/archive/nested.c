@@ -52,14 +52,14 @@ int nested_find(int top, struct strv *repositories, struct error *err)
 }
 
 struct preparation {
-	const struct view *outer;
-	struct view view; /* opened only if there is something to do */
+	const struct confined_git *outer;
+	struct confined_git confined; /* opened only if there is something to do */
 	struct strv *unsaved;
 };
 
 static void preparation_free(struct preparation *self)
 {
-	view_free(&self->view);
+	confined_git_free(&self->confined);
 }
 
 static bool borrows_ours(const struct workspace *space, int top, const char *git_dir)
@@ -98,24 +98,26 @@ static int prepare_one(struct preparation *self, enum area area, int top, const 
 	if (!borrows && area == AREA_TREE)
 		return 0;
 	place.with_home = true;
-	if (!self->view.space && view_open(&self->view, space, &place, SANDBOX_WRITE, err) < 0)
+	if (!self->confined.space &&
+	    confined_git_open(&self->confined, space, &place, SANDBOX_WRITE, err) < 0)
 		return -1;
 	auto_free char *inside = path_join(area == AREA_TREE ? "" : tops[area], path);
-	view_nested(&self->view, inside, &git);
+	confined_git_nested(&self->confined, inside, &git);
 	if (bare)
 		strv_set_env(&git.env, "GIT_DIR", git.cwd);
 	if (borrows)
 		pack_borrowed(space, &git);
-	if (area != AREA_TREE && (dir < 0 || !unsaved_is_absent(&self->view, &git, dir)))
+	if (area != AREA_TREE && (dir < 0 || !unsaved_is_absent(&self->confined, &git, dir)))
 		strv_add_owned(self->unsaved, area_name(area, path));
 	return 0;
 }
 
-int nested_prepare(const struct view *view, const struct survey *survey, struct strv *unsaved,
-		   struct error *err)
+int nested_prepare(const struct confined_git *confined, const struct tree_scan *scan,
+		   struct strv *unsaved, struct error *err)
 {
-	const char *const tops[] = { view->place.tree, view->space->home, view->space->tmp };
-	AUTO(preparation) self = { .outer = view, .unsaved = unsaved };
+	const char *const tops[] = { confined->place.tree, confined->space->home,
+				     confined->space->tmp };
+	AUTO(preparation) self = { .outer = confined, .unsaved = unsaved };
 
 	for (enum area area = 0; area < AREA_COUNT; area++) {
 		auto_close int top = fs_open_dir(AT_FDCWD, tops[area], NULL);
@@ -124,7 +126,7 @@ int nested_prepare(const struct view *view, const struct survey *survey, struct 
 		if (top < 0)
 			continue;
 		if (area == AREA_TREE)
-			strv_add_all(&found, strv_argv(&survey->repositories));
+			strv_add_all(&found, strv_argv(&scan->repositories));
 		else if (nested_find(top, &found, err) < 0)
 			return err_wrap(err, "in '%s'", tops[area]);
 		VEC_EACH(path, &found)

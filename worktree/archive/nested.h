@@ -11,8 +11,8 @@ int nested_find(int top, struct strv *repositories, struct error *err);
  * gets its own copy of all that the base lacks. `unsaved` gets those outside the tree, named as the
  * agent sees them, that cannot be shown to hold no work of their own.
  */
-int nested_prepare(const struct view *view, const struct survey *survey, struct strv *unsaved,
-		   struct error *err);
+int nested_prepare(const struct confined_git *confined, const struct tree_scan *scan,
+		   struct strv *unsaved, struct error *err);
 
 struct path_change {
 	const char *from, *to; /* `from` is NULL at the end of a list */

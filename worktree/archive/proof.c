@@ -94,16 +94,16 @@ static int add_cache(struct proof *proof, enum area area, const char *path, enum
 
 static int add_tree_caches(struct proof *proof, struct error *err)
 {
-	const struct survey *survey = proof->request->survey;
+	const struct tree_scan *scan = proof->request->scan;
 
-	proof->tops[AREA_TREE] = fs_open_dir(AT_FDCWD, proof->request->view->place.tree, err);
+	proof->tops[AREA_TREE] = fs_open_dir(AT_FDCWD, proof->request->confined->place.tree, err);
 	if (proof->tops[AREA_TREE] < 0)
 		return -1;
 	proof->scratch.tree_is_saved = !proof->request->unsaved;
-	strv_add_all(&proof->scratch.repositories[AREA_TREE], strv_argv(&survey->repositories));
-	VEC_EACH(cache, &survey->caches)
+	strv_add_all(&proof->scratch.repositories[AREA_TREE], strv_argv(&scan->repositories));
+	VEC_EACH(cache, &scan->caches)
 		if (add_cache(proof, AREA_TREE, *cache,
-			      strv_search(&survey->scratch, *cache) ? CACHE_SCRATCH : CACHE_TOOL,
+			      strv_search(&scan->scratch, *cache) ? CACHE_SCRATCH : CACHE_TOOL,
 			      err) < 0)
 			return -1;
 	return 0;
@@ -224,15 +224,14 @@ static void doom_caches(struct proof *proof)
 }
 
 /* The ignored file or folder that `path` is or lies in, unless a cache or repository has it. */
-static const char *ignored_unit(const struct survey *survey, const char *path, const char *last)
+static const char *ignored_unit(const struct tree_scan *scan, const char *path, const char *last)
 {
-	if (path_within_any(path, &survey->caches) ||
-	    path_within_any(path, &survey->repositories) ||
-	    strv_search(&survey->status.files, path))
+	if (path_within_any(path, &scan->caches) || path_within_any(path, &scan->repositories) ||
+	    strv_search(&scan->status.files, path))
 		return NULL;
 	if (last && path_within(path, last))
 		return last;
-	VEC_EACH(ignored, &survey->status.ignored)
+	VEC_EACH(ignored, &scan->status.ignored)
 		if (path_within(path, *ignored))
 			return *ignored;
 	return NULL;
@@ -264,17 +263,17 @@ static void judge_copies(struct proof *proof, const char *unit, const struct inc
 
 static void doom_copies(struct proof *proof)
 {
-	const struct survey *survey = proof->request->survey;
+	const struct tree_scan *scan = proof->request->scan;
 	AUTO(included_files) files = { 0 };
 	int64_t left = proof->allowance;
 
 	if (proof->allowance >= 0)
 		include_list(proof->request->space, &files);
 	for (size_t first = 0, end = 1; first < files.len; first = end++) {
-		const char *unit = ignored_unit(survey, files.items[first].path, NULL);
+		const char *unit = ignored_unit(scan, files.items[first].path, NULL);
 
 		while (unit && end < files.len &&
-		       ignored_unit(survey, files.items[end].path, unit) == unit)
+		       ignored_unit(scan, files.items[end].path, unit) == unit)
 			end++;
 		if (unit)
 			judge_copies(proof, unit, files.items + first, end - first, &left);

@@ -35,7 +35,7 @@ struct drops {
 };
 
 struct drop_plan {
-	struct timespec surveyed;       /* a tracked file that has changed since then stays */
+	struct timespec scanned;        /* a tracked file that has changed since then stays */
 	struct strv tracked;            /* files that restore writes again; sorted */
 	struct strv recipes;            /* for those that are not their blobs, see recipes.h */
 	struct strv doomed[AREA_COUNT]; /* what goes with all that is below it; sorted */
@@ -46,7 +46,7 @@ struct drop_plan {
 	struct strv
 		foreign; /* folders in caches that stay, since only another user can delete them */
 	int64_t freed_bytes;  /* by the drops, apart from files with a hard link elsewhere */
-	int64_t spared_bytes; /* what stays of the tree, beyond the survey's lasting_bytes */
+	int64_t spared_bytes; /* what stays of the tree, beyond the scan's lasting_bytes */
 };
 
 enum proof_purpose {
@@ -59,18 +59,18 @@ enum proof_purpose {
 struct proof_request {
 	enum proof_purpose purpose;
 	const struct workspace *space;
-	const struct view *view; /* these two are not needed for PROOF_RETIRE */
-	const struct survey *survey;
+	const struct confined_git *confined; /* these two are not needed for PROOF_RETIRE */
+	const struct tree_scan *scan;
 	bool unsaved; /* there is uncommitted work, so no repository counts as saved */
 };
 
-/* Deletes nothing. Start `plan` zeroed, but for `surveyed`. */
+/* Deletes nothing. Start `plan` zeroed, but for `scanned`. */
 int proof_make_plan(const struct proof_request *request, struct drop_plan *plan, struct error *err);
 /* Free all but the part that is for telling the user. */
 void drop_plan_shrink(struct drop_plan *plan);
 void drop_plan_free(struct drop_plan *plan);
 
-/* The time to put in a plan: take it before the survey. */
+/* The time to put in a plan: take it before the scan. */
 struct timespec proof_now(void);
 
 /* A path of an area, as drops are named. The caller frees. */

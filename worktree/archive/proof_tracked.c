@@ -117,29 +117,30 @@ static void conclude(const struct workspace *space, enum proof_purpose purpose,
 }
 
 /* The session's repository or a submodule's, whose files are at `folder` in the tree. */
-static int prove_repository(const struct proof_request *request, const struct view *view,
-			    const char *folder, int tree, struct drop_plan *plan, struct error *err)
+static int prove_repository(const struct proof_request *request,
+			    const struct confined_git *confined, const char *folder, int tree,
+			    struct drop_plan *plan, struct error *err)
 {
-	const struct survey *survey = request->survey;
-	auto_free char *lfs = path_join(view->space->common_dir, LFS_OBJECTS);
-	bool glanced = !*folder && survey->index.len;
+	const struct tree_scan *scan = request->scan;
+	auto_free char *lfs = path_join(confined->space->common_dir, LFS_OBJECTS);
+	bool glanced = !*folder && scan->index.len;
 	AUTO(index) listed = { 0 };
 	AUTO(readings)
 	readings = { .job.run = read_one,
 		     .tree = tree,
-		     .hash_bytes = strlen(view->space->base_commit) / 2,
+		     .hash_bytes = strlen(confined->space->base_commit) / 2,
 		     .uses_lfs = fs_exists(AT_FDCWD, lfs) };
 
-	if (!glanced && listing_of_index(&view->git, readings.hash_bytes, &listed, err) < 0)
+	if (!glanced && listing_of_index(&confined->git, readings.hash_bytes, &listed, err) < 0)
 		return -1;
-	VEC_EACH(entry, glanced ? &survey->index : &listed) {
+	VEC_EACH(entry, glanced ? &scan->index : &listed) {
 		auto_free char *path = path_join(folder, entry->path);
 
 		if (entry->stage || !(S_ISREG(entry->mode) || S_ISLNK(entry->mode)) ||
-		    strv_search(&survey->status.changed, path) ||
-		    strv_search(&survey->status.flagged, path))
+		    strv_search(&scan->status.changed, path) ||
+		    strv_search(&scan->status.flagged, path))
 			continue;
-		if (glanced && !strv_search(&survey->touched, path))
+		if (glanced && !strv_search(&scan->touched, path))
 			strv_add_owned(&plan->tracked, STEAL(path));
 		else
 			*VEC_PUSH(&readings) = (struct reading){ entry, .path = STEAL(path) };
@@ -148,20 +149,21 @@ static int prove_repository(const struct proof_request *request, const struct vi
 		return -1;
 	parallel_each(&readings.job, readings.len, NULL);
 	VEC_EACH(reading, &readings)
-		conclude(view->space, request->purpose, reading, plan);
-	return request->purpose == PROOF_REMOVE ? lfs_flush_pins(view->space, err) : 0;
+		conclude(confined->space, request->purpose, reading, plan);
+	return request->purpose == PROOF_REMOVE ? lfs_flush_pins(confined->space, err) : 0;
 }
 
 int proof_tracked(const struct proof_request *request, struct drop_plan *plan, struct error *err)
 {
-	auto_close int tree = fs_open_dir(AT_FDCWD, request->view->place.tree, err);
+	auto_close int tree = fs_open_dir(AT_FDCWD, request->confined->place.tree, err);
 
-	if (tree < 0 || prove_repository(request, request->view, "", tree, plan, err) < 0)
+	if (tree < 0 || prove_repository(request, request->confined, "", tree, plan, err) < 0)
 		return -1;
-	VEC_EACH(part, &request->survey->parts) {
-		AUTO(view) inner = { 0 };
+	VEC_EACH(part, &request->scan->parts) {
+		AUTO(confined_git) inner = { 0 };
 
-		view_submodule(request->view, part->submodule->sides, part->path, &inner);
+		confined_git_submodule(request->confined, part->submodule->sides, part->path,
+				       &inner);
 		if (prove_repository(request, &inner, part->path, tree, plan, err) < 0)
 			return -1;
 	}

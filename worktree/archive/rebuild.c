@@ -200,10 +200,10 @@ int rebuild_link(struct workspace *space, struct error *err)
 }
 
 /* Every tracked file that is not there, but for those that the user had deleted. */
-static int list_missing(const struct view *view, int top, const char *folder, struct strv *missing,
-			struct error *err)
+static int list_missing(const struct confined_git *confined, int top, const char *folder,
+			struct strv *missing, struct error *err)
 {
-	auto_free char *list = path_join(view->space->archive, MISSING);
+	auto_free char *list = path_join(confined->space->archive, MISSING);
 	auto_strv changed = { 0 };
 	auto_buf records = { 0 };
 	size_t offset = 0;
@@ -217,9 +217,9 @@ static int list_missing(const struct view *view, int top, const char *folder, st
 		unlinkat(dir, path_basename(*path), 0);
 	}
 	strv_free(missing);
-	if (load_changed(view->space, &changed, err) < 0 ||
-	    git_run(&view->git, err, .args = ARGV("ls-files", "--deleted", "-z"), .out = &records) <
-		    0)
+	if (load_changed(confined->space, &changed, err) < 0 ||
+	    git_run(&confined->git, err, .args = ARGV("ls-files", "--deleted", "-z"),
+		    .out = &records) < 0)
 		return -1;
 	for (const char *path; (path = buf_next_record(&records, &offset));) {
 		auto_free char *from_top = path_join(folder, path);
@@ -240,17 +240,18 @@ int rebuild_refs(const struct workspace *space, const char *git_dir, struct erro
 	return erase_below(git_dir, ARGV("index.lock"), err);
 }
 
-int rebuild_index(const struct view *view, const char *folder, struct error *err)
+int rebuild_index(const struct confined_git *confined, const char *folder, struct error *err)
 {
-	auto_close int dir = fs_open_dir(AT_FDCWD, view->space->archive, err);
+	auto_close int dir = fs_open_dir(AT_FDCWD, confined->space->archive, err);
 
-	if (dir < 0 || unpack(&view->git, dir, ARCHIVE_REFUSED_PACK, err) < 0)
+	if (dir < 0 || unpack(&confined->git, dir, ARCHIVE_REFUSED_PACK, err) < 0)
 		return -1;
-	return ensure_index(view->space, &view->git, view->place.private_git_dir, ARCHIVE_PACK,
-			    folder, err);
+	return ensure_index(confined->space, &confined->git, confined->place.private_git_dir,
+			    ARCHIVE_PACK, folder, err);
 }
 
-int rebuild_files(const struct view *view, int tree, const char *folder, struct error *err)
+int rebuild_files(const struct confined_git *confined, int tree, const char *folder,
+		  struct error *err)
 {
 	auto_close int top = fs_open_beneath(tree, str_or(folder, "."), O_DIRECTORY, err);
 	AUTO(making) making = { 0 };
@@ -258,19 +259,19 @@ int rebuild_files(const struct view *view, int tree, const char *folder, struct 
 	auto_buf rest = { 0 };
 	int status = 0;
 
-	if (top < 0 || making_begin(&making, view->space, err) < 0 ||
-	    list_missing(view, top, folder, &missing, err) < 0)
+	if (top < 0 || making_begin(&making, confined->space, err) < 0 ||
+	    list_missing(confined, top, folder, &missing, err) < 0)
 		return -1;
-	if (making.recipes.len && !rewritten_was_followed(view->space) &&
-	    recipes_write(view, &making.recipes, top, folder, &missing, err) < 0)
+	if (making.recipes.len && !rewritten_was_followed(confined->space) &&
+	    recipes_write(confined, &making.recipes, top, folder, &missing, err) < 0)
 		return -1;
 	strv_to_records(&missing, &rest);
-	if (rest.len && checkout_paths(view, &rest, err) < 0)
+	if (rest.len && checkout_paths(confined, &rest, err) < 0)
 		return -1;
 	/* This only spares the first `git status` from reading the files. */
-	git_run(&view->git, NULL, .args = ARGV("update-index", "-q", "--unmerged", "--refresh"),
+	git_run(&confined->git, NULL, .args = ARGV("update-index", "-q", "--unmerged", "--refresh"),
 		.status = &status);
-	*view->git.stalled = false;
+	*confined->git.stalled = false;
 	return 0;
 }
 
@@ -300,13 +301,13 @@ int rebuild_content(const struct workspace *space, struct strv *lost, struct err
 	struct workspace_place place = { .tree = tree, .private_git_dir = git_dir };
 	auto_close int top = fs_open_dir(AT_FDCWD, tree, err);
 	AUTO(making) making = { 0 };
-	AUTO(view) view = { 0 };
+	AUTO(confined_git) confined = { 0 };
 
 	if (top < 0 || making_begin(&making, space, err) < 0 ||
 	    rebuild_refs(space, git_dir, err) < 0 || unshelve_git_dirs(space, err) < 0 ||
-	    view_open(&view, space, &place, SANDBOX_WRITE, err) < 0 ||
-	    rebuild_index(&view, "", err) < 0 || unshelve_files(&view, err) < 0 ||
-	    rebuild_files(&view, top, "", err) < 0 || copy_included(space, top, lost, err) < 0)
+	    confined_git_open(&confined, space, &place, SANDBOX_WRITE, err) < 0 ||
+	    rebuild_index(&confined, "", err) < 0 || unshelve_files(&confined, err) < 0 ||
+	    rebuild_files(&confined, top, "", err) < 0 || copy_included(space, top, lost, err) < 0)
 		return -1;
 	return flush_path(space->dir, err) < 0 ? -1 : link_flush(space, err);
 }

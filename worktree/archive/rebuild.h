@@ -20,8 +20,9 @@ int rebuild_content(const struct workspace *space, struct strv *lost, struct err
 int rebuild_commits_of(const struct workspace *space, const char *const *git_dirs, struct oid *base,
 		       struct error *err);
 int rebuild_refs(const struct workspace *space, const char *git_dir, struct error *err);
-int rebuild_index(const struct view *view, const char *folder, struct error *err);
-int rebuild_files(const struct view *view, int tree, const char *folder, struct error *err);
+int rebuild_index(const struct confined_git *confined, const char *folder, struct error *err);
+int rebuild_files(const struct confined_git *confined, int tree, const char *folder,
+		  struct error *err);
 
 /* Undo rebuild_link, and free what is cheap to free. The archive can be rebuilt again. */
 int rebuild_abandon(const struct workspace *space, struct error *err);

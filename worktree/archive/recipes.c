@@ -163,26 +163,27 @@ static void choose_entries(const struct index *index, int top, struct strv *miss
 }
 
 /* An index that restore has made says nothing but what HEAD does, so ours can take its place. */
-static int save_stat_data(const struct view *view, struct index *index, struct error *err)
+static int save_stat_data(const struct confined_git *confined, struct index *index,
+			  struct error *err)
 {
 	auto_buf file = { 0 };
 
 	record_cache_tree(index);
 	record_format(index, &file);
-	return record_save(&file, view->place.private_git_dir, err);
+	return index_write_file(&file, confined->place.private_git_dir, err);
 }
 
-static bool may_replace_index(const struct view *view, const struct strv *left)
+static bool may_replace_index(const struct confined_git *confined, const struct strv *left)
 {
-	auto_free char *pack = path_join(view->space->archive, ARCHIVE_PACK);
+	auto_free char *pack = path_join(confined->space->archive, ARCHIVE_PACK);
 
 	return !left->len && !fs_exists(AT_FDCWD, pack);
 }
 
-int recipes_write(const struct view *view, const struct recipes *recipes, int top,
+int recipes_write(const struct confined_git *confined, const struct recipes *recipes, int top,
 		  const char *folder, struct strv *missing, struct error *err)
 {
-	const struct workspace *space = view->space;
+	const struct workspace *space = confined->space;
 	auto_free char *prefix = str_format("%s%s", folder, *folder ? "/" : "");
 	AUTO(index) index = { 0 };
 	AUTO(git) host = { 0 };
@@ -190,7 +191,7 @@ int recipes_write(const struct view *view, const struct recipes *recipes, int to
 
 	git_on_host(&host, space->common_dir);
 	if (hash_load(err) < 0 ||
-	    listing_of_index(&view->git, strlen(space->base_commit) / 2, &index, err) < 0)
+	    listing_of_index(&confined->git, strlen(space->base_commit) / 2, &index, err) < 0)
 		return -1;
 	auto_free bool *settled = mem_alloc(index.len + 1);
 	choose_entries(&index, top, missing, settled);
@@ -208,5 +209,5 @@ int recipes_write(const struct view *view, const struct recipes *recipes, int to
 	}
 	if (written_save(space, &written, err) < 0)
 		return -1;
-	return may_replace_index(view, missing) ? save_stat_data(view, &index, err) : 0;
+	return may_replace_index(confined, missing) ? save_stat_data(confined, &index, err) : 0;
 }

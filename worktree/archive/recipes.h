@@ -39,8 +39,9 @@ const struct recipe *recipes_find(const struct recipes *recipes, enum recipe_kin
 void recipes_free(struct recipes *recipes);
 
 /*
- * Write `missing`, a sorted list of paths in the view's index, below the open folder `top`. That is
- * at `folder` in the tree. Paths that have something unusual in the way are left in the list.
+ * Write `missing`, a sorted list of paths in the confined git's index, below the open folder `top`.
+ * That is at `folder` in the tree. Paths that have something unusual in the way are left in the
+ * list.
  */
-int recipes_write(const struct view *view, const struct recipes *recipes, int top,
+int recipes_write(const struct confined_git *confined, const struct recipes *recipes, int top,
 		  const char *folder, struct strv *missing, struct error *err);

@@ -10,7 +10,8 @@
 #include "worktree/private/submodule.h"
 #include "worktree/sync/fetch.h"
 
-/* What the host's own refs reach is safe. `safe` adds to that, or stands for it in a view. */
+/* What the host's own refs reach is safe. `safe` adds to that, or stands for it in a confined git.
+ */
 static bool is_unmerged(const struct git *git, const struct oid *commit, const struct oids *safe)
 {
 	auto_buf revisions = { 0 };
@@ -64,7 +65,7 @@ static void add_submodules(const struct workspace *session, struct strv *names)
 	}
 }
 
-void sidework_in_session(const struct view *view, const struct snapshot *snapshot,
+void sidework_in_session(const struct confined_git *confined, const struct snapshot *snapshot,
 			 struct strv *names)
 {
 	AUTO(oids) safe = { 0 };
@@ -74,8 +75,8 @@ void sidework_in_session(const struct view *view, const struct snapshot *snapsho
 		if (str_starts(ref->name, "refs/remotes/") || !refs_find(&snapshot->own, ref->name))
 			oids_add(&safe, &ref->oid);
 	oids_sort(&safe);
-	name_unmerged(&view->git, &snapshot->own, &safe, names);
-	add_submodules(view->space, names);
+	name_unmerged(&confined->git, &snapshot->own, &safe, names);
+	add_submodules(confined->space, names);
 }
 
 void sidework_in_archive(const struct workspace *space, struct strv *names)

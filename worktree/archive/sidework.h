@@ -10,7 +10,7 @@
  * Add the short names of its stash, and of its branches and tags whose commits neither its tip nor
  * any of the host's refs has. What git cannot tell counts as unmerged.
  */
-void sidework_in_session(const struct view *view, const struct snapshot *snapshot,
+void sidework_in_session(const struct confined_git *confined, const struct snapshot *snapshot,
 			 struct strv *names);
 /* The same for a removed session, with those repositories. */
 void sidework_in_archive(const struct workspace *space, struct strv *names);

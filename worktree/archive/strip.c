@@ -30,9 +30,9 @@ int strip_plan_save(const struct drop_plan *plan, int dir_fd, const char *name, 
 {
 	auto_buf file = { 0 };
 
-	buf_format(&file, "%c%lld", RECORD_SECONDS, (long long)plan->surveyed.tv_sec);
+	buf_format(&file, "%c%lld", RECORD_SECONDS, (long long)plan->scanned.tv_sec);
 	buf_add_char(&file, '\0');
-	buf_format(&file, "%c%ld", RECORD_NANOSECONDS, plan->surveyed.tv_nsec);
+	buf_format(&file, "%c%ld", RECORD_NANOSECONDS, plan->scanned.tv_nsec);
 	buf_add_char(&file, '\0');
 	add_records(&file, RECORD_TRACKED, &plan->tracked);
 	for (int area = 0; area < AREA_COUNT; area++)
@@ -56,9 +56,9 @@ int strip_plan_load(struct drop_plan *plan, int dir_fd, const char *name, struct
 		else if (kind >= RECORD_DOOMED && kind < RECORD_DOOMED + AREA_COUNT)
 			strv_add(&plan->doomed[kind - RECORD_DOOMED], text);
 		else if (kind == RECORD_SECONDS && str_to_int(text, &number))
-			plan->surveyed.tv_sec = number;
+			plan->scanned.tv_sec = number;
 		else if (kind == RECORD_NANOSECONDS && str_to_int(text, &number))
-			plan->surveyed.tv_nsec = number;
+			plan->scanned.tv_nsec = number;
 		else
 			return err_set(err, "the removal plan '%s' is damaged", name);
 	}
@@ -109,7 +109,7 @@ static enum walk_step visit(struct walker *self, const struct walk_entry *entry,
 	if (S_ISDIR(entry->stat.stx_mode))
 		return strv_search(&stripper->folders, entry->path) ? WALK_ON : WALK_SKIP;
 	if (!strv_search(&plan->tracked, entry->path) || !has_usual_mode(stripper, entry) ||
-	    changed_since(entry, &plan->surveyed))
+	    changed_since(entry, &plan->scanned))
 		return WALK_ON;
 	/* In a folder that the user has made read-only, the file simply stays. */
 	if (unlinkat(entry->dir_fd, entry->name, 0) < 0 && errno != EACCES && errno != EPERM &&

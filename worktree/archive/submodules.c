@@ -49,12 +49,13 @@ static int drop_side(const struct workspace *side, const char *git_dir, struct e
 static int prepare_side(const struct workspace *side, bool plain, struct error *err)
 {
 	AUTO(snapshot) snapshot = { 0 };
-	AUTO(view) view = { 0 };
+	AUTO(confined_git) confined = { 0 };
 
 	if (fs_mkdirs(AT_FDCWD, side->archive, 0700, err) < 0 ||
-	    view_open_bare(&view, side, err) < 0 || snapshot_take(&view, &snapshot, err) < 0 ||
-	    archive_save_git_dir(&view, &snapshot, NULL, plain && oid_is_set(&snapshot.head.oid),
-				 err) < 0 ||
+	    confined_git_open_bare(&confined, side, err) < 0 ||
+	    snapshot_take(&confined, &snapshot, err) < 0 ||
+	    archive_save_git_dir(&confined, &snapshot, NULL,
+				 plain && oid_is_set(&snapshot.head.oid), err) < 0 ||
 	    fs_sync_dir(AT_FDCWD, side->archive, err) < 0)
 		return -1;
 	if (!submodule_side_is_hosted(side))
@@ -71,19 +72,20 @@ static void add_place(struct buf *places, size_t number, const char *path, const
 	buf_add_record(places, state);
 }
 
-static int save_places(const struct view *view, const struct survey *survey, struct error *err)
+static int save_places(const struct confined_git *confined, const struct tree_scan *scan,
+		       struct error *err)
 {
-	auto_free char *folder = path_join(view->space->archive, SUBMODULES);
-	auto_free char *file = path_join(view->space->archive, PLACES);
-	auto_close int tree = fs_open_dir(AT_FDCWD, view->place.tree, err);
+	auto_free char *folder = path_join(confined->space->archive, SUBMODULES);
+	auto_free char *file = path_join(confined->space->archive, PLACES);
+	auto_close int tree = fs_open_dir(AT_FDCWD, confined->place.tree, err);
 	auto_buf places = { 0 };
 
 	if (tree < 0 || fs_mkdirs(AT_FDCWD, folder, 0700, err) < 0)
 		return -1;
-	VEC_EACH(part, &survey->parts)
+	VEC_EACH(part, &scan->parts)
 		add_place(&places, part->submodule->number, part->path, STRIPPED);
-	VEC_EACH(path, &survey->repositories) {
-		const struct submodule *submodule = submodules_at(&survey->submodules, tree, *path);
+	VEC_EACH(path, &scan->repositories) {
+		const struct submodule *submodule = submodules_at(&scan->submodules, tree, *path);
 
 		if (submodule)
 			add_place(&places, submodule->number, *path, WHOLE);
@@ -91,11 +93,11 @@ static int save_places(const struct view *view, const struct survey *survey, str
 	return fs_replace(AT_FDCWD, file, places.data, places.len, 0600, err);
 }
 
-int shelve_prepare(const struct view *view, const struct survey *survey, bool plain,
+int shelve_prepare(const struct confined_git *confined, const struct tree_scan *scan, bool plain,
 		   struct error *err)
 {
-	VEC_EACH(submodule, &survey->submodules) {
-		bool examined = survey_part_of(survey, submodule);
+	VEC_EACH(submodule, &scan->submodules) {
+		bool examined = tree_scan_part_of(scan, submodule);
 
 		if (submodule_require_copy(submodule, err) < 0)
 			return -1;
@@ -104,7 +106,7 @@ int shelve_prepare(const struct view *view, const struct survey *survey, bool pl
 			    prepare_side(side, plain && examined, err) < 0)
 				return err_wrap(err, "in the submodule '%s'", submodule->path);
 	}
-	return survey->submodules.len ? save_places(view, survey, err) : 0;
+	return scan->submodules.len ? save_places(confined, scan, err) : 0;
 }
 
 int shelve_drop(const struct workspace *session, struct error *err)
@@ -117,7 +119,7 @@ int shelve_drop(const struct workspace *session, struct error *err)
 		SIDE_EACH(side, submodule) {
 			if (!is_shelved(side))
 				continue;
-			copies_forget(side);
+			copied_refs_forget(side);
 			erase_below(side->dir, ARGV(WRITTEN), NULL);
 			if (!submodule_side_is_hosted(side) &&
 			    drop_side(side, side->private_git_dir, err) < 0)
@@ -154,12 +156,12 @@ int unshelve_git_dirs(const struct workspace *session, struct error *err)
 		return -1;
 	VEC_EACH(submodule, &list) {
 		SIDE_EACH(side, submodule) {
-			AUTO(view) view = { 0 };
+			AUTO(confined_git) confined = { 0 };
 
 			if (is_shelved(side) &&
 			    (rebuild_refs(side, side->private_git_dir, err) < 0 ||
-			     view_open_bare(&view, side, err) < 0 ||
-			     rebuild_index(&view, submodule->path, err) < 0))
+			     confined_git_open_bare(&confined, side, err) < 0 ||
+			     rebuild_index(&confined, submodule->path, err) < 0))
 				return err_wrap(err, "in the submodule '%s'", submodule->path);
 		}
 	}
@@ -186,29 +188,29 @@ static bool next_place(const struct submodules *list, const struct buf *places, 
 	return true;
 }
 
-static int check_out(const struct view *view, int tree, const struct place *place,
+static int check_out(const struct confined_git *confined, int tree, const struct place *place,
 		     struct error *err)
 {
-	AUTO(view) inner = { 0 };
+	AUTO(confined_git) inner = { 0 };
 
-	view_submodule(view, place->submodule->sides, place->path, &inner);
+	confined_git_submodule(confined, place->submodule->sides, place->path, &inner);
 	if (rebuild_files(&inner, tree, place->path, err) < 0)
 		return err_wrap(err, "in the submodule '%s'", place->path);
 	return 0;
 }
 
-int unshelve_files(const struct view *view, struct error *err)
+int unshelve_files(const struct confined_git *confined, struct error *err)
 {
-	auto_free char *file = path_join(view->space->archive, PLACES);
+	auto_free char *file = path_join(confined->space->archive, PLACES);
 	AUTO(submodules) list = { 0 };
 	auto_buf places = { 0 };
 	struct place place;
 
-	if (submodules_load(view->space, &list, err) < 0)
+	if (submodules_load(confined->space, &list, err) < 0)
 		return -1;
 	if (!list.len)
 		return 0;
-	auto_close int tree = fs_open_dir(AT_FDCWD, view->place.tree, err);
+	auto_close int tree = fs_open_dir(AT_FDCWD, confined->place.tree, err);
 	if (tree < 0 || fs_read(AT_FDCWD, file, PLACES_LIMIT, &places, err) < 0)
 		return -1;
 	/* The worktree may have another name in the host's repository now. */
@@ -217,7 +219,7 @@ int unshelve_files(const struct view *view, struct error *err)
 		    submodule_point(place.submodule, tree, place.path, err) < 0)
 			return -1;
 	for (size_t offset = 0; next_place(&list, &places, &offset, &place);)
-		if (place.stripped && check_out(view, tree, &place, err) < 0)
+		if (place.stripped && check_out(confined, tree, &place, err) < 0)
 			return -1;
 	return 0;
 }

@@ -10,7 +10,7 @@
 #include "worktree/inspect/tree_scan.h"
 
 /* As archive_prepare, after that has copied the host side. With `plain`, no index needs keeping. */
-int shelve_prepare(const struct view *view, const struct survey *survey, bool plain,
+int shelve_prepare(const struct confined_git *confined, const struct tree_scan *scan, bool plain,
 		   struct error *err);
 /* Delete what that has saved. Can be repeated, and also undoes the last two below. */
 int shelve_drop(const struct workspace *session, struct error *err);
@@ -19,5 +19,6 @@ int shelve_drop(const struct workspace *session, struct error *err);
 int unshelve_commits(const struct workspace *session, struct error *err);
 /* Give each git directory its objects, refs and index again. */
 int unshelve_git_dirs(const struct workspace *session, struct error *err);
-/* Then, with a view of the tree in the archive, bring back the .git files and tracked files. */
-int unshelve_files(const struct view *view, struct error *err);
+/* Then, with a confined git of the tree in the archive, bring back the .git files and tracked
+ * files. */
+int unshelve_files(const struct confined_git *confined, struct error *err);

@@ -49,7 +49,7 @@ int blobs_open(struct blobs *blobs, const struct git *host, struct error *err)
 	fd_steal(&ours);
 	blobs->host = host;
 	blobs->git_output = theirs;
-	/* Not a sideline: on this thread, git would wait for ever for its reader. */
+	/* Not a task: on this thread, git would wait for ever for its reader. */
 	if (pthread_create(&blobs->thread, NULL, run_git, blobs) != 0)
 		return err_set(err, "cannot start a thread");
 	fd_steal(&theirs);

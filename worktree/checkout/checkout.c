@@ -25,26 +25,26 @@
 struct checkout {
 	const struct workspace *space;
 	struct git host;
-	struct sideline setup; /* finds `need` */
+	struct async_task setup; /* finds `need` */
 	enum convert_need need;
 	struct index index;
-	bool *settled;        /* for each entry: it is made, or left to git */
-	struct buf converted; /* the paths that are left to git */
-	struct view view;     /* open only if `need` is CONVERT_SOME */
+	bool *settled;                /* for each entry: it is made, or left to git */
+	struct buf converted;         /* the paths that are left to git */
+	struct confined_git confined; /* open only if `need` is CONVERT_SOME */
 };
 
 static void checkout_free(struct checkout *checkout)
 {
-	view_free(&checkout->view);
+	confined_git_free(&checkout->confined);
 	buf_free(&checkout->converted);
 	free(STEAL(checkout->settled));
 	index_free(&checkout->index);
 	git_free(&checkout->host);
 }
 
-static void examine_setup(struct sideline *sideline)
+static void examine_setup(struct async_task *task)
 {
-	struct checkout *checkout = CONTAINER_OF(sideline, struct checkout, setup);
+	struct checkout *checkout = CONTAINER_OF(task, struct checkout, setup);
 
 	checkout->need = convert_need_of_setup(checkout->space, &checkout->host);
 }
@@ -54,12 +54,12 @@ static int examine(struct checkout *checkout, struct error *err)
 	bool mentioned = false;
 
 	git_on_host(&checkout->host, checkout->space->common_dir);
-	sideline_start(&checkout->setup);
+	async_task_start(&checkout->setup);
 	bool known = hash_load(err) == 0 &&
 		     listing_read(&checkout->host, checkout->space->base_commit, &checkout->index,
 				  err) == 0 &&
 		     convert_is_mentioned(&checkout->host, &checkout->index, &mentioned, err) == 0;
-	sideline_join(&checkout->setup);
+	async_task_join(&checkout->setup);
 	if (!known)
 		return -1;
 	if (checkout->need == CONVERT_ALL)
@@ -75,10 +75,10 @@ static int find_converted(struct checkout *checkout, struct error *err)
 	auto_buf file = { 0 };
 
 	record_format(&checkout->index, &file);
-	if (record_save(&file, checkout->space->private_git_dir, err) < 0 ||
-	    view_open(&checkout->view, checkout->space, NULL, SANDBOX_WRITE, err) < 0)
+	if (index_write_file(&file, checkout->space->private_git_dir, err) < 0 ||
+	    confined_git_open(&checkout->confined, checkout->space, NULL, SANDBOX_WRITE, err) < 0)
 		return -1;
-	return convert_find(&checkout->view, &checkout->index, checkout->settled,
+	return convert_find(&checkout->confined, &checkout->index, checkout->settled,
 			    &checkout->converted, err);
 }
 
@@ -95,10 +95,11 @@ static int write_plain(struct checkout *checkout, int64_t *bytes, struct error *
 			 err) < 0)
 		return -1;
 	record_format(&checkout->index, &file);
-	if (record_save(&file, space->private_git_dir, err) < 0 ||
+	if (index_write_file(&file, space->private_git_dir, err) < 0 ||
 	    written_save(space, &file, err) < 0)
 		return -1;
-	return space->linked && !checkout->converted.len ? record_save(&file, space->link, err) : 0;
+	return space->linked && !checkout->converted.len ? index_write_file(&file, space->link, err)
+							 : 0;
 }
 
 static int start_afresh(const struct workspace *space, struct error *err)
@@ -132,13 +133,14 @@ int checkout_share_index(const struct workspace *space, struct error *err)
 
 int checkout_update(const struct workspace *space, struct error *err)
 {
-	AUTO(view) view = { 0 };
+	AUTO(confined_git) confined = { 0 };
 
-	if (view_open(&view, space, NULL, SANDBOX_WRITE, err) < 0 ||
-	    git_run(&view.git, err, .args = ARGV(SETTINGS, "read-tree", "--reset", "-u", "HEAD"),
+	if (confined_git_open(&confined, space, NULL, SANDBOX_WRITE, err) < 0 ||
+	    git_run(&confined.git, err,
+		    .args = ARGV(SETTINGS, "read-tree", "--reset", "-u", "HEAD"),
 		    .timeout_ms = PROC_NO_TIMEOUT) < 0)
 		return -1;
-	view_free(&view);
+	confined_git_free(&confined);
 	return flush_path(space->tree, err) < 0 ? -1 : checkout_share_index(space, err);
 }
 
@@ -156,17 +158,17 @@ int checkout_new(const struct workspace *space, int64_t *bytes, struct error *er
 	if (!checkout.converted.len)
 		return 0;
 	*bytes = -1;
-	if (checkout_paths(&checkout.view, &checkout.converted, err) < 0)
+	if (checkout_paths(&checkout.confined, &checkout.converted, err) < 0)
 		return -1;
-	view_free(&checkout.view);
+	confined_git_free(&checkout.confined);
 	strv_add_records(&converted, &checkout.converted);
 	return flush_files(space->tree, &converted, err) < 0 ? -1
 							     : checkout_share_index(space, err);
 }
 
-int checkout_paths(const struct view *view, const struct buf *paths, struct error *err)
+int checkout_paths(const struct confined_git *confined, const struct buf *paths, struct error *err)
 {
-	return git_run(&view->git, err,
+	return git_run(&confined->git, err,
 		       .args = ARGV(SETTINGS, "checkout-index", "--force", "-u", "-z", "--stdin"),
 		       .input = paths, .timeout_ms = PROC_NO_TIMEOUT);
 }

@@ -1,8 +1,8 @@
 /*
  * Fills a tree. We write the files that are their blobs byte for byte. Git writes those that it
  * converts, and the whole tree if anything about it is unusual; filters come from the commit's
- * attributes, so that runs in a view. What git writes is flushed to the disk, and what we write is
- * recorded instead (checkout/written.h).
+ * attributes, so that runs in a confined git. What git writes is flushed to the disk, and what we
+ * write is recorded instead (checkout/written.h).
  */
 #pragma once
 
@@ -20,4 +20,4 @@ int checkout_update(const struct workspace *space, struct error *err);
 int checkout_share_index(const struct workspace *space, struct error *err);
 
 /* Write the index's entries at `paths`, a NUL-separated list, through no symbolic link. */
-int checkout_paths(const struct view *view, const struct buf *paths, struct error *err);
+int checkout_paths(const struct confined_git *confined, const struct buf *paths, struct error *err);

@@ -87,11 +87,11 @@ static bool system_may_convert(void)
 static enum convert_need need_in_view(const struct workspace *space)
 {
 	AUTO(git_settings) settings = { 0 };
-	AUTO(view) view = { 0 };
+	AUTO(confined_git) confined = { 0 };
 
 	if (getenv("GIT_CONFIG_COUNT") || getenv("GIT_CONFIG_PARAMETERS") ||
-	    view_open(&view, space, NULL, SANDBOX_READ, NULL) < 0 ||
-	    git_settings_read(&view.git, &settings, NULL) < 0)
+	    confined_git_open(&confined, space, NULL, SANDBOX_READ, NULL) < 0 ||
+	    git_settings_read(&confined.git, &settings, NULL) < 0)
 		return CONVERT_ALL;
 	return need_of_settings(&settings) == CONVERT_ALL ? CONVERT_ALL : CONVERT_SOME;
 }
@@ -160,7 +160,7 @@ static bool converts(const char *attribute, const char *value)
 	return str_eq(attribute, "working-tree-encoding");
 }
 
-int convert_find(const struct view *view, const struct index *index, bool *converted,
+int convert_find(const struct confined_git *confined, const struct index *index, bool *converted,
 		 struct buf *paths, struct error *err)
 {
 	auto_buf files = { 0 };
@@ -170,7 +170,7 @@ int convert_find(const struct view *view, const struct index *index, bool *conve
 	VEC_EACH(entry, index)
 		if (S_ISREG(entry->mode))
 			buf_add_record(&files, entry->path);
-	if (git_run(&view->git, err,
+	if (git_run(&confined->git, err,
 		    .args = ARGV("check-attr", "--cached", "--all", "-z", "--stdin"),
 		    .input = &files, .out = &answers) < 0)
 		return -1;

@@ -20,5 +20,5 @@ int convert_is_mentioned(const struct git *host, const struct index *index, bool
  * Ask git, whose index must already have these entries, which files it would convert. Sets their
  * places in `converted`, and lists them in `paths` for checkout_paths.
  */
-int convert_find(const struct view *view, const struct index *index, bool *converted,
+int convert_find(const struct confined_git *confined, const struct index *index, bool *converted,
 		 struct buf *paths, struct error *err);

@@ -66,20 +66,20 @@ static int download(const struct workspace *space, const struct repo *repo,
 static int keep_only_needed(const struct workspace *space, struct oids *blobs, struct error *err)
 {
 	AUTO(oids) missing = *blobs;
-	AUTO(view) view = { 0 };
+	AUTO(confined_git) confined = { 0 };
 	auto_buf out = { 0 };
 	size_t offset = 0;
 	int status = 0;
 
 	*blobs = (struct oids){ 0 };
-	if (view_open(&view, space, NULL, SANDBOX_READ, err) < 0)
+	if (confined_git_open(&confined, space, NULL, SANDBOX_READ, err) < 0)
 		return -1;
-	const char *const *env = ARGV(view.scratch_index);
+	const char *const *env = ARGV(confined.scratch_index);
 	/* Git refuses to apply patterns that are turned off, and then all is needed. */
-	if (git_run(&view.git, err, .args = ARGV("read-tree", "HEAD"), .env = env) < 0 ||
-	    git_run(&view.git, err, .args = ARGV("sparse-checkout", "reapply"), .env = env,
+	if (git_run(&confined.git, err, .args = ARGV("read-tree", "HEAD"), .env = env) < 0 ||
+	    git_run(&confined.git, err, .args = ARGV("sparse-checkout", "reapply"), .env = env,
 		    .status = &status) < 0 ||
-	    git_run(&view.git, err, .args = ARGV("ls-files", "-t", "--stage", "-z"), .env = env,
+	    git_run(&confined.git, err, .args = ARGV("ls-files", "-t", "--stage", "-z"), .env = env,
 		    .out = &out) < 0)
 		return -1;
 	for (const char *line; (line = buf_next_record(&out, &offset));) {

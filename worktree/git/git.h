@@ -2,7 +2,7 @@
  * Runs the git program. Hooks, fsmonitor, replacement objects and recursion into submodules are
  * always off, nothing optional is locked or written, and a partial clone downloads nothing unasked.
  *
- * Host git never looks at a session's tree or private git directory: that takes a view
+ * Host git never looks at a session's tree or private git directory: that takes a confined git
  * (confined_git.h).
  */
 #pragma once
@@ -13,10 +13,11 @@
 
 struct git {
 	char *cwd;
-	char *common_dir; /* NULL in a view */
+	char *common_dir; /* NULL in a confined git */
 	struct strv env;
 	struct proc_launcher *launcher; /* NULL on the host */
-	/* Set in a view. Once one call has hung, the rest fail at once rather than hang too. */
+	/* Set in a confined git. Once one call has hung, the rest fail at once rather than hang
+	 * too. */
 	bool *stalled;
 };
 
@@ -30,7 +31,8 @@ struct git_call {
 	int *status;        /* if given, any exit status is success */
 	bool *yes;          /* if given, status 0 is yes, 1 is no, and any other a failure */
 	bool strict;        /* a warning is a failure too */
-	int64_t timeout_ms; /* 0 for the default, under which a view's git may not stall either */
+	int64_t timeout_ms; /* 0 for the default, under which a confined git's git may not stall
+			       either */
 };
 
 /* This process's environment without the variables that would point git somewhere else. */

@@ -144,7 +144,7 @@ void record_format(const struct index *index, struct buf *file)
 	buf_add(file, checksum, index->hash_bytes);
 }
 
-int record_save(const struct buf *file, const char *git_dir, struct error *err)
+int index_write_file(const struct buf *file, const char *git_dir, struct error *err)
 {
 	auto_close int dir = fs_open_dir(AT_FDCWD, git_dir, err);
 

@@ -9,4 +9,4 @@ void record_cache_tree(struct index *index);
 /* The whole file, with its cache tree and checksum. */
 void record_format(const struct index *index, struct buf *file);
 /* Make `file` the index of a git directory, under git's lock. */
-int record_save(const struct buf *file, const char *git_dir, struct error *err);
+int index_write_file(const struct buf *file, const char *git_dir, struct error *err);

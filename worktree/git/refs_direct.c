@@ -56,7 +56,8 @@ static bool read_branch(const char *common_dir, const char *branch, struct oid *
 		    : failure.errnum == ENOENT && read_packed(common, branch, oid);
 }
 
-int peek_head(const struct git *git, const char *git_dir, struct git_head *head, struct error *err)
+int refs_direct_head(const struct git *git, const char *git_dir, struct git_head *head,
+		     struct error *err)
 {
 	auto_close int dir = fs_open_dir(AT_FDCWD, git_dir, NULL);
 	bool plain = dir >= 0 && (git->common_dir || !fs_exists(dir, "commondir"));
@@ -69,7 +70,8 @@ int peek_head(const struct git *git, const char *git_dir, struct git_head *head,
 	return 0;
 }
 
-int peek_branch(const struct git *host, const char *branch, struct oid *oid, struct error *err)
+int refs_direct_branch(const struct git *host, const char *branch, struct oid *oid,
+		       struct error *err)
 {
 	return read_branch(host->common_dir, branch, oid) ? 0 : git_resolve(host, branch, oid, err);
 }
@@ -90,7 +92,7 @@ static bool leads_elsewhere(int common, const char *head_file, const char *branc
 	return value ? parse_value(&oid, value, '\0') : failure.errnum == ENOENT;
 }
 
-bool peek_branch_is_free(const char *common_dir, const char *branch)
+bool refs_direct_branch_is_free(const char *common_dir, const char *branch)
 {
 	auto_close int common = fs_open_dir(AT_FDCWD, common_dir, NULL);
 	auto_strv names = { 0 };

@@ -7,8 +7,10 @@
 #include "worktree/git/refs.h"
 
 /* `git_dir` is where the host sees the git directory that `git` works on. It is read as data. */
-int peek_head(const struct git *git, const char *git_dir, struct git_head *head, struct error *err);
+int refs_direct_head(const struct git *git, const char *git_dir, struct git_head *head,
+		     struct error *err);
 /* `branch` is a full name. */
-int peek_branch(const struct git *host, const char *branch, struct oid *oid, struct error *err);
+int refs_direct_branch(const struct git *host, const char *branch, struct oid *oid,
+		       struct error *err);
 /* True only if no worktree's HEAD can lead to `branch`. Where this is false, ask git. */
-bool peek_branch_is_free(const char *common_dir, const char *branch);
+bool refs_direct_branch_is_free(const char *common_dir, const char *branch);

@@ -208,8 +208,8 @@ static int open_objects(struct search *search, const char *objects, struct error
 	return 0;
 }
 
-int subsume_find(const struct git *git, const char *objects, const struct oid *tip,
-		 const struct oid *target, struct oid *holder, struct error *err)
+int squash_proof_find(const struct git *git, const char *objects, const struct oid *tip,
+		      const struct oid *target, struct oid *holder, struct error *err)
 {
 	AUTO(oids) candidates = { 0 };
 	AUTO(search) search = { 0 };

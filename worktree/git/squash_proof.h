@@ -8,5 +8,5 @@
  * change. *holder stays unset if there is none, and in a SHA-256 repository. `git` and the folder
  * `objects` both have all three. No attribute or merge driver has a say.
  */
-int subsume_find(const struct git *git, const char *objects, const struct oid *tip,
-		 const struct oid *target, struct oid *holder, struct error *err);
+int squash_proof_find(const struct git *git, const char *objects, const struct oid *tip,
+		      const struct oid *target, struct oid *holder, struct error *err);

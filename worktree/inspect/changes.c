@@ -6,22 +6,22 @@
 #define PLAIN_DIFF "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=dirty"
 
 /* The base branch may have moved on, and the agent may have rebased onto it. */
-static int find_merge_base(const struct view *view, const char *base, struct oid *merge_base,
-			   struct error *err)
+static int find_merge_base(const struct confined_git *confined, const char *base,
+			   struct oid *merge_base, struct error *err)
 {
 	auto_free char *line = NULL;
 	struct oid now = { 0 };
 	struct oid head;
 
-	oid_parse(merge_base, view->space->base_commit);
+	oid_parse(merge_base, confined->space->base_commit);
 	if (!str_starts(base, "HEAD") &&
-	    !str_eq(base, str_after(view->space->branch, "refs/heads/")))
-		git_resolve(&view->git, base, &now, NULL);
-	if (git_resolve(&view->git, "HEAD", &head, err) < 0)
+	    !str_eq(base, str_after(confined->space->branch, "refs/heads/")))
+		git_resolve(&confined->git, base, &now, NULL);
+	if (git_resolve(&confined->git, "HEAD", &head, err) < 0)
 		return -1;
 	if (!oid_is_set(&head))
 		return 0;
-	if (git_line(&view->git,
+	if (git_line(&confined->git,
 		     ARGV("merge-base", "HEAD", merge_base->hex, oid_is_set(&now) ? now.hex : NULL),
 		     &line, err) < 0)
 		return -1;
@@ -30,20 +30,20 @@ static int find_merge_base(const struct view *view, const char *base, struct oid
 	return 0;
 }
 
-static void count_commits(const struct view *view, struct changes *changes)
+static void count_commits(const struct confined_git *confined, struct changes *changes)
 {
 	auto_free char *range = str_format("%s..HEAD", changes->merge_base.hex);
 	auto_free char *line = NULL;
 
 	/* On a branch that has no commit yet, there is no HEAD to count from. */
-	if (git_line(&view->git, ARGV("rev-list", "--count", range, "--"), &line, NULL) == 0 &&
+	if (git_line(&confined->git, ARGV("rev-list", "--count", range, "--"), &line, NULL) == 0 &&
 	    line)
 		str_to_int(line, &changes->commits);
 }
 
 /* One repository: the session's own, whose folder is "", or a submodule. */
 struct comparison {
-	const struct view *view;
+	const struct confined_git *confined;
 	const char *folder;
 	struct oid from;
 	struct strv untracked; /* below the folder */
@@ -56,7 +56,7 @@ static void comparison_free(struct comparison *comparison)
 
 static int list_files(struct comparison *comparison, struct changes *changes, struct error *err)
 {
-	const struct git *git = &comparison->view->git;
+	const struct git *git = &comparison->confined->git;
 	auto_buf tracked = { 0 };
 	auto_buf untracked = { 0 };
 	size_t offset = 0;
@@ -101,7 +101,7 @@ static int add_diff(const struct comparison *comparison, const char *command, co
 	if (*folder)
 		strv_add(&args, "--no-renames");
 	strv_add_all(&args, ARGV(from, "--"));
-	if (git_run(&comparison->view->git, err, .args = strv_argv(&args), .env = env,
+	if (git_run(&comparison->confined->git, err, .args = strv_argv(&args), .env = env,
 		    .out = &out) < 0)
 		return -1;
 	buf_add(patch, out.data, out.len);
@@ -112,29 +112,29 @@ static int add_diff(const struct comparison *comparison, const char *command, co
 static int patch_untracked(const struct comparison *comparison, struct buf *patch,
 			   struct error *err)
 {
-	const struct view *view = comparison->view;
-	const char *const *env = ARGV(view->scratch_index);
+	const struct confined_git *confined = comparison->confined;
+	const char *const *env = ARGV(confined->scratch_index);
 	auto_free char *empty_tree = NULL;
 	auto_buf entries = { 0 };
 
-	if (git_line(&view->git, ARGV("hash-object", "-t", "tree", "--stdin"), &empty_tree, err) <
-	    0)
+	if (git_line(&confined->git, ARGV("hash-object", "-t", "tree", "--stdin"), &empty_tree,
+		     err) < 0)
 		return -1;
 	VEC_EACH(path, &comparison->untracked) {
 		buf_format(&entries, "100644 %s\t", empty_tree);
 		buf_add_record(&entries, *path);
 	}
-	if (git_run(&view->git, err, .args = ARGV("read-tree", "--empty"), .env = env) < 0 ||
-	    git_run(&view->git, err, .args = ARGV("update-index", "-z", "--index-info"), .env = env,
-		    .input = &entries) < 0)
+	if (git_run(&confined->git, err, .args = ARGV("read-tree", "--empty"), .env = env) < 0 ||
+	    git_run(&confined->git, err, .args = ARGV("update-index", "-z", "--index-info"),
+		    .env = env, .input = &entries) < 0)
 		return -1;
 	return add_diff(comparison, "diff-index", empty_tree, env, patch, err);
 }
 
-static int compare(const struct view *view, const char *folder, const struct oid *from,
+static int compare(const struct confined_git *confined, const char *folder, const struct oid *from,
 		   struct changes *changes, struct buf *patch, struct error *err)
 {
-	AUTO(comparison) comparison = { .view = view, .folder = folder, .from = *from };
+	AUTO(comparison) comparison = { .confined = confined, .folder = folder, .from = *from };
 
 	if (list_files(&comparison, changes, err) < 0 ||
 	    (patch && add_diff(&comparison, "diff", from->hex, NULL, patch, err) < 0))
@@ -143,16 +143,16 @@ static int compare(const struct view *view, const char *folder, const struct oid
 }
 
 /* From where the merge base has it or, failing that, from where it began. */
-static int compare_part(const struct view *view, const struct survey *survey,
-			const struct survey_part *part, struct changes *changes, struct buf *patch,
-			struct error *err)
+static int compare_part(const struct confined_git *confined, const struct tree_scan *scan,
+			const struct tree_scan_part *part, struct changes *changes,
+			struct buf *patch, struct error *err)
 {
 	struct oid from =
-		submodules_gitlink(&survey->submodules, part->submodule, &changes->merge_base);
+		submodules_gitlink(&scan->submodules, part->submodule, &changes->merge_base);
 	auto_free char *revision = str_format("%s^{commit}", from.hex);
-	AUTO(view) inner = { 0 };
+	AUTO(confined_git) inner = { 0 };
 
-	view_submodule(view, part->submodule->sides, part->path, &inner);
+	confined_git_submodule(confined, part->submodule->sides, part->path, &inner);
 	if (!oid_is_set(&from) || git_resolve(&inner.git, revision, &from, NULL) < 0 ||
 	    !oid_is_set(&from))
 		oid_parse(&from, inner.space->base_commit);
@@ -161,15 +161,15 @@ static int compare_part(const struct view *view, const struct survey *survey,
 	return 0;
 }
 
-int changes_list(const struct view *view, const struct survey *survey, const char *base,
-		 struct changes *changes, struct buf *patch, struct error *err)
+int changes_list(const struct confined_git *confined, const struct tree_scan *scan,
+		 const char *base, struct changes *changes, struct buf *patch, struct error *err)
 {
-	if (find_merge_base(view, base, &changes->merge_base, err) < 0 ||
-	    compare(view, "", &changes->merge_base, changes, patch, err) < 0)
+	if (find_merge_base(confined, base, &changes->merge_base, err) < 0 ||
+	    compare(confined, "", &changes->merge_base, changes, patch, err) < 0)
 		return -1;
-	count_commits(view, changes);
-	VEC_EACH(part, &survey->parts)
-		if (compare_part(view, survey, part, changes, patch, err) < 0)
+	count_commits(confined, changes);
+	VEC_EACH(part, &scan->parts)
+		if (compare_part(confined, scan, part, changes, patch, err) < 0)
 			return -1;
 	return 0;
 }

@@ -23,9 +23,9 @@ struct changes {
 
 /*
  * `base` is the name that the session was made from, as the private git directory now has it. The
- * files in the survey's submodules count too. `patch`, unless NULL, gets what `git apply` takes.
+ * files in the scan's submodules count too. `patch`, unless NULL, gets what `git apply` takes.
  */
-int changes_list(const struct view *view, const struct survey *survey, const char *base,
-		 struct changes *changes, struct buf *patch, struct error *err);
+int changes_list(const struct confined_git *confined, const struct tree_scan *scan,
+		 const char *base, struct changes *changes, struct buf *patch, struct error *err);
 const char *change_kind_name(enum change_kind kind);
 void changes_free(struct changes *changes);

@@ -16,27 +16,27 @@ static bool narrow_down(const struct repo *repo, const struct git *git, struct s
 {
 	auto_close int top = fs_open_dir(AT_FDCWD, repo->path, NULL);
 	auto_close int git_dir = fs_open_dir(AT_FDCWD, repo->git_dir, NULL);
-	AUTO(glance) glance = { 0 };
+	AUTO(stat_compare) compared = { 0 };
 	AUTO(index) index = { 0 };
 	struct oid tree;
 
 	if (top < 0 || git_dir < 0 || !str_eq(repo->git_dir, repo->common_dir) ||
 	    git_resolve(git, "HEAD^{tree}", &tree, NULL) < 0 || !oid_is_set(&tree) ||
 	    index_read(&index, git_dir, strlen(tree.hex) / 2, NULL) < 0 ||
-	    !glance_index_makes(&index, &tree) ||
-	    glance_take(top, &index, &(struct index){ 0 }, &glance, NULL) < 0 ||
-	    glance.suspects.len + glance.strangers.len > MAX_PATHS)
+	    !stat_compare_index_makes(&index, &tree) ||
+	    stat_compare_take(top, &index, &(struct index){ 0 }, &compared, NULL) < 0 ||
+	    compared.suspects.len + compared.strangers.len > MAX_PATHS)
 		return false;
-	VEC_EACH(path, &glance.suspects)
+	VEC_EACH(path, &compared.suspects)
 		strv_format(pathspecs, ":(top,literal)%s", *path);
-	VEC_EACH(path, &glance.strangers)
+	VEC_EACH(path, &compared.strangers)
 		strv_format(pathspecs, ":(top,literal)%s", *path);
 	return true;
 }
 
-static void look(struct sideline *sideline)
+static void look(struct async_task *task)
 {
-	struct edits *edits = CONTAINER_OF(sideline, struct edits, sideline);
+	struct edits *edits = CONTAINER_OF(task, struct edits, task);
 	auto_strv pathspecs = { 0 };
 	auto_strv args = { 0 };
 	auto_buf out = { 0 };
@@ -53,17 +53,17 @@ static void look(struct sideline *sideline)
 
 void edits_look(struct edits *edits, const struct repo *repo)
 {
-	*edits = (struct edits){ .sideline.run = look, .repo = repo };
-	sideline_start(&edits->sideline);
+	*edits = (struct edits){ .task.run = look, .repo = repo };
+	async_task_start(&edits->task);
 }
 
 bool edits_found(struct edits *edits)
 {
-	sideline_join(&edits->sideline);
+	async_task_join(&edits->task);
 	return edits->found;
 }
 
 void edits_free(struct edits *edits)
 {
-	sideline_join(&edits->sideline);
+	async_task_join(&edits->task);
 }

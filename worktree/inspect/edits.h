@@ -6,7 +6,7 @@
 
 /* Start it zeroed, and do not move it. */
 struct edits {
-	struct sideline sideline;
+	struct async_task task;
 	const struct repo *repo;
 	bool found;
 };

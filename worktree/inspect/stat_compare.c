@@ -99,8 +99,8 @@ static enum walk_step visit(struct walker *self, const struct walk_entry *entry,
 	return WALK_ON;
 }
 
-int glance_take(int tree_fd, const struct index *index, const struct index *written,
-		struct glance *glance, struct error *err)
+int stat_compare_take(int tree_fd, const struct index *index, const struct index *written,
+		      struct stat_compare *compared, struct error *err)
 {
 	AUTO(comparison)
 	comparison = { .walker = { .visit = visit, .threaded = true },
@@ -113,34 +113,34 @@ int glance_take(int tree_fd, const struct index *index, const struct index *writ
 		return err_sys(err, "cannot examine the tree");
 	if (walk(tree_fd, &comparison.walker, err) < 0)
 		return -1;
-	glance->bytes = top.st_blocks * S_BLKSIZE;
+	compared->bytes = top.st_blocks * S_BLKSIZE;
 	for (size_t i = 0; i < ARRAY_LEN(comparison.shares); i++) {
 		const struct share *share = &comparison.shares[i];
 
-		strv_add_all(&glance->strangers, strv_argv(&share->strangers));
-		glance->bytes += share->bytes;
-		glance->has_hard_links |= share->has_hard_links;
+		strv_add_all(&compared->strangers, strv_argv(&share->strangers));
+		compared->bytes += share->bytes;
+		compared->has_hard_links |= share->has_hard_links;
 	}
 	for (size_t i = 0; i < index->len; i++) {
 		if (!comparison.findings[i].unchanged)
-			strv_add(&glance->suspects, index->items[i].path);
+			strv_add(&compared->suspects, index->items[i].path);
 		if (!comparison.findings[i].as_written)
-			strv_add(&glance->touched, index->items[i].path);
+			strv_add(&compared->touched, index->items[i].path);
 	}
-	strv_sort(&glance->touched);
-	strv_sort(&glance->strangers);
-	strv_sort(&glance->suspects);
+	strv_sort(&compared->touched);
+	strv_sort(&compared->strangers);
+	strv_sort(&compared->suspects);
 	return 0;
 }
 
-void glance_free(struct glance *glance)
+void stat_compare_free(struct stat_compare *compared)
 {
-	strv_free(&glance->suspects);
-	strv_free(&glance->strangers);
-	strv_free(&glance->touched);
+	strv_free(&compared->suspects);
+	strv_free(&compared->strangers);
+	strv_free(&compared->touched);
 }
 
-bool glance_index_makes(const struct index *index, const struct oid *tree)
+bool stat_compare_index_makes(const struct index *index, const struct oid *tree)
 {
 	const uint8_t *hash = index_tree_hash(index);
 

@@ -9,7 +9,7 @@
 #include "worktree/git/oid.h"
 
 /* The lists are sorted. Start it zeroed. */
-struct glance {
+struct stat_compare {
 	/* Entries that may differ or are missing, and all submodules and flagged entries. */
 	struct strv suspects;
 	/* What the index lacks, ignored or not, but for the top ".git". No folder is looked into.
@@ -25,9 +25,9 @@ struct glance {
  * `written` is from checkout/written.h, and may be empty. Fails if a folder of the index's cannot
  * be read, or if the walk meets another mount.
  */
-int glance_take(int tree_fd, const struct index *index, const struct index *written,
-		struct glance *glance, struct error *err);
-void glance_free(struct glance *glance);
+int stat_compare_take(int tree_fd, const struct index *index, const struct index *written,
+		      struct stat_compare *compared, struct error *err);
+void stat_compare_free(struct stat_compare *compared);
 
 /* Whether the index vouches that its entries make this tree, so that nothing is staged. */
-bool glance_index_makes(const struct index *index, const struct oid *tree);
+bool stat_compare_index_makes(const struct index *index, const struct oid *tree);

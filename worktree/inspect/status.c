@@ -150,13 +150,13 @@ static bool is_short(const struct strv *paths)
 }
 
 int tree_status_complete(const struct git *git, const char *scratch_index, int tree_fd,
-			 const struct index *index, const struct glance *glance,
+			 const struct index *index, const struct stat_compare *compared,
 			 struct tree_status *status, struct error *err)
 {
 	auto_strv open = { 0 };
 
-	strv_add_all(&open, strv_argv(&glance->suspects));
-	strv_add_all(&open, strv_argv(&glance->strangers));
+	strv_add_all(&open, strv_argv(&compared->suspects));
+	strv_add_all(&open, strv_argv(&compared->strangers));
 	if (has_flags(index) || !is_short(&open))
 		return tree_status_read(git, scratch_index, tree_fd, status, err);
 	VEC_EACH(entry, index)

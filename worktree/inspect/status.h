@@ -14,18 +14,18 @@ struct tree_status {
 };
 
 /*
- * `git` runs in a view. `tree_fd` is its top folder as the host sees it. A warning from git, as for
- * a folder that it cannot read, is a failure.
+ * `git` runs in a confined git. `tree_fd` is its top folder as the host sees it. A warning from
+ * git, as for a folder that it cannot read, is a failure.
  */
 int tree_status_read(const struct git *git, const char *scratch_index, int tree_fd,
 		     struct tree_status *status, struct error *err);
 
 /*
- * The same answer, but git is asked only about what `glance` has left open, if anything. `index` is
- * what it compared the tree with, and must make the same tree as HEAD.
+ * The same answer, but git is asked only about what `compared` has left open, if anything. `index`
+ * is what it compared the tree with, and must make the same tree as HEAD.
  */
 int tree_status_complete(const struct git *git, const char *scratch_index, int tree_fd,
-			 const struct index *index, const struct glance *glance,
+			 const struct index *index, const struct stat_compare *compared,
 			 struct tree_status *status, struct error *err);
 
 /* Whether git ignores all that is in this folder. */

@@ -13,33 +13,32 @@
 
 struct surveyor {
 	struct walker walker;
-	struct survey *survey;
+	struct tree_scan *scan;
 	const struct drop_rules *rules;
-	struct glance glance;
+	struct stat_compare compared;
 	bool glanced;
 	struct size_meter lasting;
 };
 
 static void surveyor_free(struct surveyor *surveyor)
 {
-	glance_free(&surveyor->glance);
+	stat_compare_free(&surveyor->compared);
 	size_meter_free(&surveyor->lasting);
 }
 
 /* The walk goes depth first, so only the cache that was found last can hold this path. */
-static bool in_cache(const struct survey *survey, const char *path)
+static bool in_cache(const struct tree_scan *scan, const char *path)
 {
-	return survey->caches.len &&
-	       path_within(path, survey->caches.items[survey->caches.len - 1]);
+	return scan->caches.len && path_within(path, scan->caches.items[scan->caches.len - 1]);
 }
 
-static void note_stray(struct survey *survey, const struct walk_entry *entry)
+static void note_stray(struct tree_scan *scan, const struct walk_entry *entry)
 {
 	auto_free char *parent = path_dirname(entry->path);
 
-	if (!survey->stray && strv_search(&survey->status.submodules, parent) &&
+	if (!scan->stray && strv_search(&scan->status.submodules, parent) &&
 	    !fs_exists(entry->dir_fd, ".git"))
-		survey->stray = str_dup(entry->path);
+		scan->stray = str_dup(entry->path);
 }
 
 static bool is_named_cache(const struct strv *globs, const struct walk_entry *entry)
@@ -63,34 +62,34 @@ static bool is_named_cache(const struct strv *globs, const struct walk_entry *en
 	return false;
 }
 
-static void note_repository(struct survey *survey, const struct walk_entry *entry)
+static void note_repository(struct tree_scan *scan, const struct walk_entry *entry)
 {
 	auto_free char *parent = path_dirname(entry->path);
 	bool with_tree = str_eq(entry->name, ".git") && !str_eq(entry->path, ".git");
 	/* A bare one that git tracks is only files, such as a test's fixture. */
 	bool bare = str_eq(entry->name, "HEAD") && fs_is_dir(entry->dir_fd, "objects") &&
 		    fs_is_dir(entry->dir_fd, "refs") && !strstr(entry->path, "/.git/") &&
-		    tree_status_ignores(&survey->status, parent);
+		    tree_status_ignores(&scan->status, parent);
 
-	VEC_EACH(part, &survey->parts)
+	VEC_EACH(part, &scan->parts)
 		if (str_eq(part->path, parent))
 			return;
 	if (with_tree || bare)
-		strv_add_owned(&survey->repositories, STEAL(parent));
+		strv_add_owned(&scan->repositories, STEAL(parent));
 }
 
-/* Whether a glance has seen all of this folder, and git has found nothing in it either. */
+/* Whether a stat comparison has seen all of this folder, and git has found nothing in it either. */
 static bool is_plain(const struct surveyor *surveyor, const char *folder)
 {
-	return !path_holds_any(folder, &surveyor->glance.strangers) &&
-	       !path_holds_any(folder, &surveyor->survey->status.changed) &&
-	       path_holds_any(folder, &surveyor->survey->status.files);
+	return !path_holds_any(folder, &surveyor->compared.strangers) &&
+	       !path_holds_any(folder, &surveyor->scan->status.changed) &&
+	       path_holds_any(folder, &surveyor->scan->status.files);
 }
 
 /* It is not enough that git ignores all that is in it: the folder itself must be ignored. */
 static enum cache_kind kind_of(const struct surveyor *surveyor, const struct walk_entry *entry)
 {
-	const struct tree_status *status = &surveyor->survey->status;
+	const struct tree_status *status = &surveyor->scan->status;
 
 	if (!tree_status_ignores(status, entry->path) ||
 	    (!path_within_any(entry->path, &status->ignored) &&
@@ -103,38 +102,38 @@ static enum cache_kind kind_of(const struct surveyor *surveyor, const struct wal
 
 static void examine(struct surveyor *surveyor, const struct walk_entry *entry)
 {
-	struct survey *survey = surveyor->survey;
-	const struct tree_status *status = &survey->status;
+	struct tree_scan *scan = surveyor->scan;
+	const struct tree_status *status = &scan->status;
 	const char *path = entry->path;
 
 	if (str_in(entry->name, ARGV(".git", "HEAD")))
-		note_repository(survey, entry);
-	if (in_cache(survey, path))
+		note_repository(scan, entry);
+	if (in_cache(scan, path))
 		return;
 	if (status->submodules.len)
-		note_stray(survey, entry);
+		note_stray(scan, entry);
 	if (!S_ISDIR(entry->stat.stx_mode)) {
 		if (!strv_search(&status->files, path) || strv_search(&status->changed, path))
-			survey->lasting_bytes += size_count(&surveyor->lasting, &entry->stat);
+			scan->lasting_bytes += size_count(&surveyor->lasting, &entry->stat);
 		return;
 	}
 	enum cache_kind kind = kind_of(surveyor, entry);
 	if (kind == CACHE_SCRATCH)
-		strv_add(&survey->scratch, path);
+		strv_add(&scan->scratch, path);
 	if (kind != CACHE_NONE)
-		strv_add(&survey->caches, path);
+		strv_add(&scan->caches, path);
 	else if (!path_holds_any(path, &status->files))
-		survey->lasting_bytes += size_count(&surveyor->lasting, &entry->stat);
+		scan->lasting_bytes += size_count(&surveyor->lasting, &entry->stat);
 }
 
-/* Folders that the glance has not looked into are marked. */
+/* Folders that the stat comparison has not looked into are marked. */
 static enum walk_step visit(struct walker *self, const struct walk_entry *entry, struct error *err)
 {
 	struct surveyor *surveyor = CONTAINER_OF(self, struct surveyor, walker);
-	struct glance *glance = &surveyor->glance;
+	struct stat_compare *compared = &surveyor->compared;
 	bool is_folder = S_ISDIR(entry->stat.stx_mode);
 	bool seen = surveyor->glanced && !entry->is_marked && !str_eq(entry->path, ".git") &&
-		    !strv_search(&glance->strangers, entry->path);
+		    !strv_search(&compared->strangers, entry->path);
 
 	if (entry->is_mount)
 		return err_set(err, "a filesystem is mounted at '%s'", entry->path);
@@ -143,76 +142,78 @@ static enum walk_step visit(struct walker *self, const struct walk_entry *entry,
 	examine(surveyor, entry);
 	if (seen)
 		return WALK_ON;
-	glance->bytes += (int64_t)entry->stat.stx_blocks * S_BLKSIZE;
-	glance->has_hard_links |= !is_folder && entry->stat.stx_nlink > 1;
+	compared->bytes += (int64_t)entry->stat.stx_blocks * S_BLKSIZE;
+	compared->has_hard_links |= !is_folder && entry->stat.stx_nlink > 1;
 	return is_folder ? WALK_MARK : WALK_ON;
 }
 
 /* A `build` that another repository tracks, say, is not ours to call a cache. */
-static void spare_other_repositories(struct survey *survey)
+static void spare_other_repositories(struct tree_scan *scan)
 {
 	struct strv caches = { 0 };
 
-	VEC_EACH(cache, &survey->caches) {
+	VEC_EACH(cache, &scan->caches) {
 		auto_free char *parent = path_dirname(*cache);
 
-		if (!path_within_any(parent, &survey->repositories))
+		if (!path_within_any(parent, &scan->repositories))
 			strv_add(&caches, *cache);
 	}
-	strv_free(&survey->caches);
-	survey->caches = caches;
+	strv_free(&scan->caches);
+	scan->caches = caches;
 }
 
 /* Whatever makes this fail is found again, and reported, by git or by the walk. */
-static bool take_glance(const struct view *view, int tree, struct surveyor *surveyor)
+static bool compare_with_index(const struct confined_git *confined, int tree,
+			       struct surveyor *surveyor)
 {
-	const struct workspace *space = view->space;
+	const struct workspace *space = confined->space;
 	auto_close int git_dir =
-		space->direct ? -1 : fs_open_dir(AT_FDCWD, view->place.private_git_dir, NULL);
-	struct survey *survey = surveyor->survey;
+		space->direct ? -1 : fs_open_dir(AT_FDCWD, confined->place.private_git_dir, NULL);
+	struct tree_scan *scan = surveyor->scan;
 	AUTO(index) written = { 0 };
 
 	written_load(space, &written);
 	if (git_dir < 0 ||
-	    index_read(&survey->index, git_dir, strlen(space->base_commit) / 2, NULL) < 0 ||
-	    glance_take(tree, &survey->index, &written, &surveyor->glance, NULL) < 0) {
-		index_free(&survey->index);
+	    index_read(&scan->index, git_dir, strlen(space->base_commit) / 2, NULL) < 0 ||
+	    stat_compare_take(tree, &scan->index, &written, &surveyor->compared, NULL) < 0) {
+		index_free(&scan->index);
 		return false;
 	}
-	survey->touched = surveyor->glance.touched;
-	surveyor->glance.touched = (struct strv){ 0 };
+	scan->touched = surveyor->compared.touched;
+	surveyor->compared.touched = (struct strv){ 0 };
 	return true;
 }
 
-static bool matches_head(const struct view *view, const struct oid *head, struct surveyor *surveyor)
+static bool matches_head(const struct confined_git *confined, const struct oid *head,
+			 struct surveyor *surveyor)
 {
 	auto_free char *revision = str_format("%s^{tree}", head->hex);
 	struct oid tree;
 
-	if (!oid_is_set(head) || git_resolve(&view->git, revision, &tree, NULL) < 0 ||
-	    !glance_index_makes(&surveyor->survey->index, &tree))
+	if (!oid_is_set(head) || git_resolve(&confined->git, revision, &tree, NULL) < 0 ||
+	    !stat_compare_index_makes(&surveyor->scan->index, &tree))
 		return false;
-	surveyor->survey->head = *head;
-	surveyor->survey->head_tree = tree;
+	surveyor->scan->head = *head;
+	surveyor->scan->head_tree = tree;
 	return true;
 }
 
-static int read_status(const struct view *view, const struct oid *head, int tree,
+static int read_status(const struct confined_git *confined, const struct oid *head, int tree,
 		       struct surveyor *surveyor, struct error *err)
 {
-	struct tree_status *status = &surveyor->survey->status;
+	struct tree_status *status = &surveyor->scan->status;
 
-	surveyor->glanced = take_glance(view, tree, surveyor);
-	if (!surveyor->glanced || !matches_head(view, head, surveyor))
-		return tree_status_read(&view->git, view->scratch_index, tree, status, err);
-	return tree_status_complete(&view->git, view->scratch_index, tree, &surveyor->survey->index,
-				    &surveyor->glance, status, err);
+	surveyor->glanced = compare_with_index(confined, tree, surveyor);
+	if (!surveyor->glanced || !matches_head(confined, head, surveyor))
+		return tree_status_read(&confined->git, confined->scratch_index, tree, status, err);
+	return tree_status_complete(&confined->git, confined->scratch_index, tree,
+				    &surveyor->scan->index, &surveyor->compared, status, err);
 }
 
-const struct survey_part *survey_part_of(const struct survey *survey,
-					 const struct submodule *submodule)
+const struct tree_scan_part *tree_scan_part_of(const struct tree_scan *scan,
+					       const struct submodule *submodule)
 {
-	VEC_EACH(part, &survey->parts)
+	VEC_EACH(part, &scan->parts)
 		if (part->submodule == submodule)
 			return part;
 	return NULL;
@@ -224,14 +225,14 @@ static void add_below(struct strv *list, const char *folder, const struct strv *
 		strv_add_owned(list, path_join(folder, *path));
 }
 
-static int add_part(const struct view *view, int tree, const struct survey_part *part,
-		    struct tree_status *whole, struct error *err)
+static int add_part(const struct confined_git *confined, int tree,
+		    const struct tree_scan_part *part, struct tree_status *whole, struct error *err)
 {
 	auto_close int top = fs_open_beneath(tree, part->path, O_DIRECTORY, err);
 	AUTO(tree_status) status = { 0 };
-	AUTO(view) inner = { 0 };
+	AUTO(confined_git) inner = { 0 };
 
-	view_submodule(view, part->submodule->sides, part->path, &inner);
+	confined_git_submodule(confined, part->submodule->sides, part->path, &inner);
 	if (top < 0 || tree_status_read(&inner.git, inner.scratch_index, top, &status, err) < 0)
 		return err_wrap(err, "in the submodule '%s'", part->path);
 	add_below(&whole->files, part->path, &status.files);
@@ -242,68 +243,69 @@ static int add_part(const struct view *view, int tree, const struct survey_part 
 	return 0;
 }
 
-static int read_parts(const struct view *view, int tree, struct survey *survey, struct error *err)
+static int read_parts(const struct confined_git *confined, int tree, struct tree_scan *scan,
+		      struct error *err)
 {
-	struct tree_status *status = &survey->status;
+	struct tree_status *status = &scan->status;
 
-	if (submodules_load(view->space, &survey->submodules, err) < 0)
+	if (submodules_load(confined->space, &scan->submodules, err) < 0)
 		return -1;
 	/* Each part adds its own gitlinks to the list. */
 	for (size_t i = 0; i < status->submodules.len; i++) {
 		const char *path = status->submodules.items[i];
-		const struct submodule *submodule = submodules_at(&survey->submodules, tree, path);
+		const struct submodule *submodule = submodules_at(&scan->submodules, tree, path);
 
-		if (!submodule || survey_part_of(survey, submodule))
+		if (!submodule || tree_scan_part_of(scan, submodule))
 			continue;
-		struct survey_part *part = VEC_PUSH(&survey->parts);
-		*part = (struct survey_part){ submodule, str_dup(path) };
-		if (add_part(view, tree, part, status, err) < 0)
+		struct tree_scan_part *part = VEC_PUSH(&scan->parts);
+		*part = (struct tree_scan_part){ submodule, str_dup(path) };
+		if (add_part(confined, tree, part, status, err) < 0)
 			return -1;
 	}
 	struct strv *lists[] = { &status->files, &status->submodules, &status->changed,
 				 &status->ignored, &status->flagged };
-	for (size_t i = 0; survey->parts.len && i < ARRAY_LEN(lists); i++)
+	for (size_t i = 0; scan->parts.len && i < ARRAY_LEN(lists); i++)
 		strv_sort(lists[i]);
 	return 0;
 }
 
-int survey_tree_quickly(const struct view *view, const struct oid *head, struct survey *survey,
-			struct error *err)
+int tree_scan_take_quickly(const struct confined_git *confined, const struct oid *head,
+			   struct tree_scan *scan, struct error *err)
 {
 	AUTO(surveyor)
-	surveyor = { .walker.visit = visit, .survey = survey, .rules = view->space->rules };
-	auto_close int tree = fs_open_dir(AT_FDCWD, view->place.tree, err);
+	surveyor = { .walker.visit = visit, .scan = scan, .rules = confined->space->rules };
+	auto_close int tree = fs_open_dir(AT_FDCWD, confined->place.tree, err);
 
-	if (tree < 0 || read_status(view, head, tree, &surveyor, err) < 0 ||
-	    read_parts(view, tree, survey, err) < 0 || walk(tree, &surveyor.walker, err) < 0)
-		return view->stalled ? view_explain_stall(view, err)
-				     : err_wrap(err, "in '%s'", view->space->tree);
-	if (surveyor.glanced && !surveyor.glance.has_hard_links)
-		survey->bytes = surveyor.glance.bytes;
-	survey->lasting_shared = surveyor.lasting.linked_elsewhere;
-	strv_sort(&survey->repositories);
-	spare_other_repositories(survey);
-	strv_sort(&survey->caches);
-	strv_sort(&survey->scratch);
+	if (tree < 0 || read_status(confined, head, tree, &surveyor, err) < 0 ||
+	    read_parts(confined, tree, scan, err) < 0 || walk(tree, &surveyor.walker, err) < 0)
+		return confined->stalled ? confined_git_explain_stall(confined, err)
+					 : err_wrap(err, "in '%s'", confined->space->tree);
+	if (surveyor.glanced && !surveyor.compared.has_hard_links)
+		scan->bytes = surveyor.compared.bytes;
+	scan->lasting_shared = surveyor.lasting.linked_elsewhere;
+	strv_sort(&scan->repositories);
+	spare_other_repositories(scan);
+	strv_sort(&scan->caches);
+	strv_sort(&scan->scratch);
 	return 0;
 }
 
-int survey_tree(const struct view *view, struct survey *survey, struct error *err)
+int tree_scan_take(const struct confined_git *confined, struct tree_scan *scan, struct error *err)
 {
-	return survey_tree_quickly(view, &(struct oid){ 0 }, survey, err);
+	return tree_scan_take_quickly(confined, &(struct oid){ 0 }, scan, err);
 }
 
-void survey_free(struct survey *survey)
+void tree_scan_free(struct tree_scan *scan)
 {
-	VEC_EACH(part, &survey->parts)
+	VEC_EACH(part, &scan->parts)
 		free(part->path);
-	free(STEAL(survey->parts.items));
-	submodules_free(&survey->submodules);
-	tree_status_free(&survey->status);
-	strv_free(&survey->caches);
-	strv_free(&survey->scratch);
-	index_free(&survey->index);
-	strv_free(&survey->touched);
-	strv_free(&survey->repositories);
-	str_take(&survey->stray, NULL);
+	free(STEAL(scan->parts.items));
+	submodules_free(&scan->submodules);
+	tree_status_free(&scan->status);
+	strv_free(&scan->caches);
+	strv_free(&scan->scratch);
+	index_free(&scan->index);
+	strv_free(&scan->touched);
+	strv_free(&scan->repositories);
+	str_take(&scan->stray, NULL);
 }

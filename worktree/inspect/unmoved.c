@@ -36,7 +36,7 @@ static bool is_host_at_base(const struct workspace *space)
 	struct oid tip;
 
 	git_on_host(&host, space->common_dir);
-	return peek_branch(&host, space->branch, &tip, NULL) == 0 &&
+	return refs_direct_branch(&host, space->branch, &tip, NULL) == 0 &&
 	       str_eq(tip.hex, space->base_commit);
 }
 

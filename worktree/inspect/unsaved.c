@@ -20,24 +20,24 @@ static char *describe_changes(const struct strv *changed)
 }
 
 /* Our own git overrides these, but the agent's has been working on something else. */
-static int read_redirection(const struct view *view, char **tree, struct error *err)
+static int read_redirection(const struct confined_git *confined, char **tree, struct error *err)
 {
-	auto_free char *common = path_join(view->place.private_git_dir, "commondir");
+	auto_free char *common = path_join(confined->place.private_git_dir, "commondir");
 
 	if (fs_exists(AT_FDCWD, common))
 		return err_set(err, "the private git directory has been pointed at another");
-	if (!gitconfig_may_name(view->place.private_git_dir, "worktree"))
+	if (!gitconfig_may_name(confined->place.private_git_dir, "worktree"))
 		return 0;
-	return git_line(&view->git, ARGV("config", "--get", "core.worktree"), tree, err);
+	return git_line(&confined->git, ARGV("config", "--get", "core.worktree"), tree, err);
 }
 
-static int check_not_redirected(const struct view *view, struct error *err)
+static int check_not_redirected(const struct confined_git *confined, struct error *err)
 {
 	auto_free char *tree = NULL;
 
-	if (read_redirection(view, &tree, err) < 0)
+	if (read_redirection(confined, &tree, err) < 0)
 		return -1;
-	if (tree && !str_eq(tree, view->space->tree))
+	if (tree && !str_eq(tree, confined->space->tree))
 		return err_set(err, "core.worktree points git at '%s'", tree);
 	return 0;
 }
@@ -46,9 +46,9 @@ static int check_not_redirected(const struct view *view, struct error *err)
 static int check_host_head(const struct workspace *space, const struct oid *head, char **found,
 			   struct error *err)
 {
-	AUTO(agreement) agreed = { 0 };
+	AUTO(sync_base) agreed = { 0 };
 
-	if (agreement_load(space, &agreed, err) < 0)
+	if (sync_base_load(space, &agreed, err) < 0)
 		return -1;
 	if (!oid_eq(head, &agreed.host.oid) && !oid_eq(head, &agreed.pending))
 		*found = str_dup("the host has committed in the tree, and the session has not "
@@ -57,19 +57,19 @@ static int check_host_head(const struct workspace *space, const struct oid *head
 }
 
 static bool surely_has_nothing_staged(const char *git_dir, const struct oid *head,
-				      const struct survey *survey)
+				      const struct tree_scan *scan)
 {
 	AUTO(index) index = { 0 };
 
-	if (!oid_is_set(head) || !oid_eq(head, &survey->head))
+	if (!oid_is_set(head) || !oid_eq(head, &scan->head))
 		return false;
 	auto_close int dir = fs_open_dir(AT_FDCWD, git_dir, NULL);
 	return dir >= 0 && index_read(&index, dir, strlen(head->hex) / 2, NULL) == 0 &&
-	       glance_index_makes(&index, &survey->head_tree);
+	       stat_compare_index_makes(&index, &scan->head_tree);
 }
 
-static int check_host_side(const struct workspace *space, const struct survey *survey, char **found,
-			   struct error *err)
+static int check_host_side(const struct workspace *space, const struct tree_scan *scan,
+			   char **found, struct error *err)
 {
 	auto_free char *own_config = path_join(space->link, "config.worktree");
 	const char *operation = operation_in_progress(space->link);
@@ -88,9 +88,9 @@ static int check_host_side(const struct workspace *space, const struct survey *s
 		return -1;
 	if (tree && !str_eq(tree, space->tree))
 		return err_set(err, "core.worktree points the host's git at '%s'", tree);
-	if (peek_head(&host, space->link, &head, err) < 0)
+	if (refs_direct_head(&host, space->link, &head, err) < 0)
 		return -1;
-	if (!surely_has_nothing_staged(space->link, &head.oid, survey) &&
+	if (!surely_has_nothing_staged(space->link, &head.oid, scan) &&
 	    git_run(&host, err,
 		    .args = ARGV("diff-index", "--cached", "--name-only", "-z",
 				 "--ignore-submodules=none", "HEAD", "--"),
@@ -102,7 +102,7 @@ static int check_host_side(const struct workspace *space, const struct survey *s
 }
 
 /* The commits of the agent's own extra worktrees are the session's, and are saved with them. */
-static int find_unpushed(const struct view *view, const struct submodules *own,
+static int find_unpushed(const struct confined_git *confined, const struct submodules *own,
 			 const struct git *git, char **found, struct error *err)
 {
 	auto_free char *common = NULL;
@@ -112,8 +112,8 @@ static int find_unpushed(const struct view *view, const struct submodules *own,
 		     err) < 0)
 		return -1;
 	const struct submodule *submodule = submodules_holding(own, str_or(common, ""));
-	if (str_eq(common,
-		   submodule ? submodule->sides->link : strv_get_env(&view->git.env, "GIT_DIR")))
+	if (str_eq(common, submodule ? submodule->sides->link
+				     : strv_get_env(&confined->git.env, "GIT_DIR")))
 		return 0;
 	if (git_run(git, err, .args = ARGV("rev-list", "-n1", "--all", "--not", "--remotes"),
 		    .out = &unpushed, .strict = true) < 0)
@@ -123,8 +123,8 @@ static int find_unpushed(const struct view *view, const struct submodules *own,
 	return 0;
 }
 
-/* Git names the directory as it is inside the view. */
-static int find_operation(const struct view *view, const struct submodules *own,
+/* Git names the directory as it is inside the confined git. */
+static int find_operation(const struct confined_git *confined, const struct submodules *own,
 			  const struct git *git, char **found, struct error *err)
 {
 	auto_free char *git_dir = NULL;
@@ -133,14 +133,14 @@ static int find_operation(const struct view *view, const struct submodules *own,
 		return -1;
 	const struct submodule *submodule = submodules_holding(own, str_or(git_dir, ""));
 	const char *private_dir =
-		submodule ? submodule->sides->private_git_dir : view->place.private_git_dir;
-	const char *in_private =
-		str_after(str_or(git_dir, ""), submodule ? submodule->sides->link
-							 : strv_get_env(&view->git.env, "GIT_DIR"));
-	const char *in_tree = str_after(str_or(git_dir, ""), view->git.cwd);
+		submodule ? submodule->sides->private_git_dir : confined->place.private_git_dir;
+	const char *in_private = str_after(str_or(git_dir, ""),
+					   submodule ? submodule->sides->link
+						     : strv_get_env(&confined->git.env, "GIT_DIR"));
+	const char *in_tree = str_after(str_or(git_dir, ""), confined->git.cwd);
 	if (!in_private && !in_tree)
 		return err_set(err, "its git directory is outside the session");
-	auto_free char *path = str_format("%s%s", in_private ? private_dir : view->place.tree,
+	auto_free char *path = str_format("%s%s", in_private ? private_dir : confined->place.tree,
 					  in_private ? in_private : in_tree);
 	const char *operation = operation_in_progress(path);
 	if (operation)
@@ -148,38 +148,38 @@ static int find_operation(const struct view *view, const struct submodules *own,
 	return 0;
 }
 
-static int find_in_repository(const struct view *view, const struct submodules *own,
+static int find_in_repository(const struct confined_git *confined, const struct submodules *own,
 			      const char *path, char **found, struct error *err)
 {
-	auto_close int tree = fs_open_dir(AT_FDCWD, view->place.tree, err);
+	auto_close int tree = fs_open_dir(AT_FDCWD, confined->place.tree, err);
 	auto_close int top = tree < 0 ? -1 : fs_open_beneath(tree, path, O_DIRECTORY, err);
 	AUTO(tree_status) status = { 0 };
 	AUTO(git) git = { 0 };
 
 	if (top < 0)
 		return -1;
-	view_nested(view, path, &git);
+	confined_git_nested(confined, path, &git);
 	if (!fs_exists(top, ".git"))
 		strv_set_env(&git.env, "GIT_DIR", git.cwd);
-	else if (tree_status_read(&git, view->scratch_index, top, &status, err) < 0)
+	else if (tree_status_read(&git, confined->scratch_index, top, &status, err) < 0)
 		return -1;
 	if (status.changed.len)
 		*found = describe_changes(&status.changed);
-	else if (find_operation(view, own, &git, found, err) < 0)
+	else if (find_operation(confined, own, &git, found, err) < 0)
 		return -1;
-	return *found ? 0 : find_unpushed(view, own, &git, found, err);
+	return *found ? 0 : find_unpushed(confined, own, &git, found, err);
 }
 
-bool unsaved_is_absent(const struct view *view, const struct git *git, int top)
+bool unsaved_is_absent(const struct confined_git *confined, const struct git *git, int top)
 {
 	AUTO(tree_status) status = { 0 };
 	auto_free char *found = NULL;
 
 	if (fs_exists(top, ".git") &&
-	    tree_status_read(git, view->scratch_index, top, &status, NULL) < 0)
+	    tree_status_read(git, confined->scratch_index, top, &status, NULL) < 0)
 		return false;
 	return !status.changed.len &&
-	       find_unpushed(view, &(struct submodules){ 0 }, git, &found, NULL) == 0 && !found;
+	       find_unpushed(confined, &(struct submodules){ 0 }, git, &found, NULL) == 0 && !found;
 }
 
 static char *find_worktree_outside(const struct workspace *space, const char *private_dir)
@@ -207,24 +207,25 @@ static char *find_worktree_outside(const struct workspace *space, const char *pr
 	return NULL;
 }
 
-static char *worktree_outside(const struct view *view, const struct survey *survey)
+static char *worktree_outside(const struct confined_git *confined, const struct tree_scan *scan)
 {
-	char *found = find_worktree_outside(view->space, view->place.private_git_dir);
+	char *found = find_worktree_outside(confined->space, confined->place.private_git_dir);
 
-	VEC_EACH(submodule, &survey->submodules)
+	VEC_EACH(submodule, &scan->submodules)
 		SIDE_EACH(side, submodule)
 			if (!found)
-				found = find_worktree_outside(view->space, side->private_git_dir);
+				found = find_worktree_outside(confined->space,
+							      side->private_git_dir);
 	return found;
 }
 
-static int check_part_not_redirected(const struct view *view, const struct survey_part *part,
-				     struct error *err)
+static int check_part_not_redirected(const struct confined_git *confined,
+				     const struct tree_scan_part *part, struct error *err)
 {
 	auto_free char *tree = NULL;
-	AUTO(view) inner = { 0 };
+	AUTO(confined_git) inner = { 0 };
 
-	view_submodule(view, part->submodule->sides, part->path, &inner);
+	confined_git_submodule(confined, part->submodule->sides, part->path, &inner);
 	if (read_redirection(&inner, &tree, err) < 0)
 		return -1;
 	if (tree && !submodule_is_work_tree(part->submodule, part->path, tree))
@@ -232,18 +233,18 @@ static int check_part_not_redirected(const struct view *view, const struct surve
 	return 0;
 }
 
-/* Its files are part of the survey, which leaves its git directories. */
-static int check_submodule(const struct view *view, const struct survey *survey,
+/* Its files are part of the scan, which leaves its git directories. */
+static int check_submodule(const struct confined_git *confined, const struct tree_scan *scan,
 			   const struct submodule *submodule, char **found, struct error *err)
 {
-	const struct survey_part *part = survey_part_of(survey, submodule);
+	const struct tree_scan_part *part = tree_scan_part_of(scan, submodule);
 	const struct workspace *space = submodule->sides;
 	const char *operation = operation_in_progress(space->private_git_dir);
 	auto_free char *work = operation ? str_format("%s is in progress", operation) : NULL;
 
-	if ((part && check_part_not_redirected(view, part, err) < 0) ||
+	if ((part && check_part_not_redirected(confined, part, err) < 0) ||
 	    (!work && space->linked && submodule_side_exists(&submodule->sides[1]) &&
-	     check_host_side(space, &(struct survey){ 0 }, &work, err) < 0))
+	     check_host_side(space, &(struct tree_scan){ 0 }, &work, err) < 0))
 		return err_wrap(err, "in the submodule '%s'", submodule->path);
 	if (work)
 		*found = str_format("in the submodule '%s', %s", submodule->path, work);
@@ -252,41 +253,41 @@ static int check_submodule(const struct view *view, const struct survey *survey,
 
 /* One that git cannot read from inside, such as another repository's worktree, may hold anything.
  */
-static char *check_repository(const struct view *view, const struct submodules *own,
+static char *check_repository(const struct confined_git *confined, const struct submodules *own,
 			      const char *path)
 {
 	auto_error failure = { 0 };
 	auto_free char *found = NULL;
 
-	if (find_in_repository(view, own, path, &found, &failure) < 0)
+	if (find_in_repository(confined, own, path, &found, &failure) < 0)
 		return str_format("the repository at '%s' cannot be shown to be saved: %s", path,
 				  failure.message);
 	return found ? str_format("in the repository at '%s', %s", path, found) : NULL;
 }
 
-int unsaved_find(const struct view *view, const struct survey *survey, char **found,
+int unsaved_find(const struct confined_git *confined, const struct tree_scan *scan, char **found,
 		 struct error *err)
 {
-	const char *operation = operation_in_progress(view->place.private_git_dir);
-	auto_free char *outside = worktree_outside(view, survey);
+	const char *operation = operation_in_progress(confined->place.private_git_dir);
+	auto_free char *outside = worktree_outside(confined, scan);
 
-	if (check_not_redirected(view, err) < 0)
+	if (check_not_redirected(confined, err) < 0)
 		return -1;
 	if (operation)
 		*found = str_format("%s is in progress", operation);
-	else if (survey->status.changed.len)
-		*found = describe_changes(&survey->status.changed);
-	else if (survey->stray)
-		*found = str_format("'%s' is not committed", survey->stray);
+	else if (scan->status.changed.len)
+		*found = describe_changes(&scan->status.changed);
+	else if (scan->stray)
+		*found = str_format("'%s' is not committed", scan->stray);
 	else if (outside)
 		*found = str_format("the agent has another worktree at '%s'", outside);
-	else if (view->space->linked && check_host_side(view->space, survey, found, err) < 0)
+	else if (confined->space->linked && check_host_side(confined->space, scan, found, err) < 0)
 		return -1;
-	VEC_EACH(submodule, &survey->submodules)
-		if (!*found && check_submodule(view, survey, submodule, found, err) < 0)
+	VEC_EACH(submodule, &scan->submodules)
+		if (!*found && check_submodule(confined, scan, submodule, found, err) < 0)
 			return -1;
-	VEC_EACH(path, &survey->repositories)
+	VEC_EACH(path, &scan->repositories)
 		if (!*found)
-			*found = check_repository(view, &survey->submodules, *path);
-	return view->stalled ? view_explain_stall(view, err) : 0;
+			*found = check_repository(confined, &scan->submodules, *path);
+	return confined->stalled ? confined_git_explain_stall(confined, err) : 0;
 }

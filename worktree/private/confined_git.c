@@ -9,65 +9,70 @@
 #include "base/walk.h"
 #include "worktree/private/git_location.h"
 
-static int open_confined(struct view *view, enum sandbox_access tree_access, struct error *err)
+static int open_confined(struct confined_git *confined, enum sandbox_access tree_access,
+			 struct error *err)
 {
-	const struct workspace *space = view->space;
+	const struct workspace *space = confined->space;
 	AUTO(sandbox_policy) policy = { .helper = true };
 
-	workspace_grant(space, &view->place, tree_access, &policy);
-	strv_add(&view->git.env, "HOME=/tmp");
-	strv_set_env(&view->git.env, "GIT_DIR", space->link);
-	view->git.cwd = str_dup(view->place.tree ? space->tree : space->link);
-	view->scratch_index = str_dup("GIT_INDEX_FILE=/tmp/scratch-index");
-	view->git.launcher = &view->sandbox.launcher;
-	return installation_start(&view->sandbox, &policy, &view->git, err);
+	workspace_grant(space, &confined->place, tree_access, &policy);
+	strv_add(&confined->git.env, "HOME=/tmp");
+	strv_set_env(&confined->git.env, "GIT_DIR", space->link);
+	confined->git.cwd = str_dup(confined->place.tree ? space->tree : space->link);
+	confined->scratch_index = str_dup("GIT_INDEX_FILE=/tmp/scratch-index");
+	confined->git.launcher = &confined->sandbox.launcher;
+	return git_location_start(&confined->sandbox, &policy, &confined->git, err);
 }
 
 /* Its agent has had the whole machine already, and the machine may have no sandbox to offer. */
-static void open_unconfined(struct view *view)
+static void open_unconfined(struct confined_git *confined)
 {
-	git_user_env(&view->git.env);
-	strv_set_env(&view->git.env, "GIT_DIR",
-		     view->space->direct ? view->space->link : view->place.private_git_dir);
-	view->git.cwd = str_dup(str_or(view->place.tree, view->place.private_git_dir));
-	view->scratch_index =
-		str_format("GIT_INDEX_FILE=%s/scratch-index-%d", view->space->dir, gettid());
+	git_user_env(&confined->git.env);
+	strv_set_env(&confined->git.env, "GIT_DIR",
+		     confined->space->direct ? confined->space->link
+					     : confined->place.private_git_dir);
+	confined->git.cwd = str_dup(str_or(confined->place.tree, confined->place.private_git_dir));
+	confined->scratch_index =
+		str_format("GIT_INDEX_FILE=%s/scratch-index-%d", confined->space->dir, gettid());
 }
 
-int view_open(struct view *view, const struct workspace *space, const struct workspace_place *place,
-	      enum sandbox_access tree_access, struct error *err)
+int confined_git_open(struct confined_git *confined, const struct workspace *space,
+		      const struct workspace_place *place, enum sandbox_access tree_access,
+		      struct error *err)
 {
-	view->space = space;
-	view->place = place ? *place : workspace_usual_place(space);
+	confined->space = space;
+	confined->place = place ? *place : workspace_usual_place(space);
 	if (space->direct && tree_access == SANDBOX_WRITE)
 		return err_set(err, "'%s' is your own checkout, and is left as it is", space->tree);
-	if ((view->place.tree ? workspace_check(space, &view->place, err)
-			      : workspace_check_pool(space, err)) < 0)
+	if ((confined->place.tree ? workspace_check(space, &confined->place, err)
+				  : workspace_check_pool(space, err)) < 0)
 		return -1;
 	if (!space->confined)
-		open_unconfined(view);
-	else if (open_confined(view, tree_access, err) < 0)
+		open_unconfined(confined);
+	else if (open_confined(confined, tree_access, err) < 0)
 		return -1;
-	view->git.stalled = &view->stalled;
-	git_own_env(&view->git.env);
-	strv_set_env(&view->git.env, "GIT_WORK_TREE", view->git.cwd);
+	confined->git.stalled = &confined->stalled;
+	git_own_env(&confined->git.env);
+	strv_set_env(&confined->git.env, "GIT_WORK_TREE", confined->git.cwd);
 	return 0;
 }
 
-int view_open_bare(struct view *view, const struct workspace *space, struct error *err)
+int confined_git_open_bare(struct confined_git *confined, const struct workspace *space,
+			   struct error *err)
 {
-	return view_open(view, space,
-			 &(struct workspace_place){ .private_git_dir = space->private_git_dir },
-			 SANDBOX_READ, err);
+	return confined_git_open(
+		confined, space,
+		&(struct workspace_place){ .private_git_dir = space->private_git_dir },
+		SANDBOX_READ, err);
 }
 
-void view_free(struct view *view)
+void confined_git_free(struct confined_git *confined)
 {
-	if (view->scratch_index && !view->space->confined)
-		unlink(strchr(view->scratch_index, '=') + 1);
-	sandbox_free(&view->sandbox);
-	git_free(&view->git);
-	str_take(&view->scratch_index, NULL);
+	if (confined->scratch_index && !confined->space->confined)
+		unlink(strchr(confined->scratch_index, '=') + 1);
+	sandbox_free(&confined->sandbox);
+	git_free(&confined->git);
+	str_take(&confined->scratch_index, NULL);
 }
 
 struct fifo_search {
@@ -87,45 +92,46 @@ static enum walk_step note_fifo(struct walker *self, const struct walk_entry *en
 	return WALK_ON;
 }
 
-int view_explain_stall(const struct view *view, struct error *err)
+int confined_git_explain_stall(const struct confined_git *confined, struct error *err)
 {
 	struct fifo_search search = {
 		.walker = { .visit = note_fifo, .skip_unreadable = true, .types_only = true }
 	};
-	const char *tree = view->space->tree;
+	const char *tree = confined->space->tree;
 
-	if (!view->stalled || !view->place.tree)
+	if (!confined->stalled || !confined->place.tree)
 		return -1;
-	auto_close int top = fs_open_dir(AT_FDCWD, view->place.tree, NULL);
+	auto_close int top = fs_open_dir(AT_FDCWD, confined->place.tree, NULL);
 	if (top >= 0)
 		walk(top, &search.walker, NULL);
 	auto_free char *fifo = search.found;
 	if (fifo)
 		return err_set(err, "git hangs on '%s/%s', which is a FIFO: delete it", tree, fifo);
-	return err_set(
-		err,
-		"git makes no progress in '%s': look for a filter that never ends, in "
-		"'%s/config'",
-		tree, view->space->direct ? view->space->common_dir : view->space->private_git_dir);
+	return err_set(err,
+		       "git makes no progress in '%s': look for a filter that never ends, in "
+		       "'%s/config'",
+		       tree,
+		       confined->space->direct ? confined->space->common_dir
+					       : confined->space->private_git_dir);
 }
 
-void view_nested(const struct view *view, const char *path, struct git *git)
+void confined_git_nested(const struct confined_git *confined, const char *path, struct git *git)
 {
-	git->cwd = *path == '/' ? str_dup(path) : path_join(view->git.cwd, path);
-	git->launcher = view->git.launcher;
-	git->stalled = view->git.stalled;
-	strv_add_all(&git->env, strv_argv(&view->git.env));
+	git->cwd = *path == '/' ? str_dup(path) : path_join(confined->git.cwd, path);
+	git->launcher = confined->git.launcher;
+	git->stalled = confined->git.stalled;
+	strv_add_all(&git->env, strv_argv(&confined->git.env));
 	auto_free char *git_dir = path_join(git->cwd, ".git");
 	strv_set_env(&git->env, "GIT_DIR", git_dir);
 	strv_set_env(&git->env, "GIT_WORK_TREE", git->cwd);
 }
 
-void view_submodule(const struct view *view, const struct workspace *space, const char *path,
-		    struct view *inner)
+void confined_git_submodule(const struct confined_git *confined, const struct workspace *space,
+			    const char *path, struct confined_git *inner)
 {
 	inner->space = space;
 	inner->place.private_git_dir = space->private_git_dir;
-	inner->scratch_index = str_dup(view->scratch_index);
-	view_nested(view, path, &inner->git);
+	inner->scratch_index = str_dup(confined->scratch_index);
+	confined_git_nested(confined, path, &inner->git);
 	strv_set_env(&inner->git.env, "GIT_DIR", space->link);
 }

@@ -9,30 +9,33 @@
 #include "worktree/private/workspace.h"
 
 /* Must not be moved once open. */
-struct view {
+struct confined_git {
 	const struct workspace *space;
 	struct workspace_place place;
 	struct sandbox sandbox;
 	struct git git;
 	bool stalled;        /* something in the session has hung its git */
-	char *scratch_index; /* GIT_INDEX_FILE=..., for an index that lasts as long as the view */
+	char *scratch_index; /* GIT_INDEX_FILE=..., for an index that lasts as long as the confined
+				git */
 };
 
-/* `place` is NULL for the usual one. Both arguments must outlive the view. */
-int view_open(struct view *view, const struct workspace *space, const struct workspace_place *place,
-	      enum sandbox_access tree_access, struct error *err);
+/* `place` is NULL for the usual one. Both arguments must outlive the confined git. */
+int confined_git_open(struct confined_git *confined, const struct workspace *space,
+		      const struct workspace_place *place, enum sandbox_access tree_access,
+		      struct error *err);
 /* Of the git directory alone. A submodule's folder may have been moved or emptied. */
-int view_open_bare(struct view *view, const struct workspace *space, struct error *err);
-void view_free(struct view *view);
+int confined_git_open_bare(struct confined_git *confined, const struct workspace *space,
+			   struct error *err);
+void confined_git_free(struct confined_git *confined);
 
 /* After a failure: if git has hung, say where, and on what if that can be seen. Returns -1. */
-int view_explain_stall(const struct view *view, struct error *err);
+int confined_git_explain_stall(const struct confined_git *confined, struct error *err);
 
 /* Git on the repository whose top folder is `path`: in the tree, unless it is absolute. */
-void view_nested(const struct view *view, const char *path, struct git *git);
+void confined_git_nested(const struct confined_git *confined, const char *path, struct git *git);
 /*
- * A view of the submodule `space`, now at `path` in the tree, that shares the sandbox of `view`. It
- * has no place.tree, since the agent can put links on the way there.
+ * A confined git of the submodule `space`, now at `path` in the tree, that shares the sandbox of
+ * `confined`. It has no place.tree, since the agent can put links on the way there.
  */
-void view_submodule(const struct view *view, const struct workspace *space, const char *path,
-		    struct view *inner);
+void confined_git_submodule(const struct confined_git *confined, const struct workspace *space,
+			    const char *path, struct confined_git *inner);

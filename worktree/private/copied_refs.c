@@ -27,14 +27,14 @@ static void add_copy(struct refs *refs, const struct ref *ref)
 	refs->items[refs->len - 1].target = str_dup(ref->target);
 }
 
-void copies_select(const struct workspace *space, const struct refs *all, struct refs *refs)
+void copied_refs_select(const struct workspace *space, const struct refs *all, struct refs *refs)
 {
 	VEC_EACH(ref, all)
 		if (is_copied(space, ref->name))
 			add_copy(refs, ref);
 }
 
-int copies_on_host(const struct workspace *space, struct refs *refs, struct error *err)
+int copied_refs_on_host(const struct workspace *space, struct refs *refs, struct error *err)
 {
 	AUTO(git) host = { 0 };
 	AUTO(refs) all = { 0 };
@@ -42,7 +42,7 @@ int copies_on_host(const struct workspace *space, struct refs *refs, struct erro
 	git_on_host(&host, space->common_dir);
 	if (refs_list(&host, NULL, false, &all, err) < 0)
 		return -1;
-	copies_select(space, &all, refs);
+	copied_refs_select(space, &all, refs);
 	return 0;
 }
 
@@ -51,21 +51,21 @@ static char *record_path(const struct workspace *space)
 	return path_join(space->dir, "copied-refs");
 }
 
-int copies_load(const struct workspace *space, struct refs *record, struct error *err)
+int copied_refs_load(const struct workspace *space, struct refs *record, struct error *err)
 {
 	auto_free char *path = record_path(space);
 
 	return refs_load(record, path, err);
 }
 
-int copies_save(const struct workspace *space, const struct refs *record, struct error *err)
+int copied_refs_save(const struct workspace *space, const struct refs *record, struct error *err)
 {
 	auto_free char *path = record_path(space);
 
 	return refs_save(record, path, err);
 }
 
-void copies_forget(const struct workspace *space)
+void copied_refs_forget(const struct workspace *space)
 {
 	auto_free char *path = record_path(space);
 
@@ -123,7 +123,7 @@ static void plan(struct advance *advance)
 			refs_plan(&advance->deletions, ref->name, &ref->oid, &(struct oid){ 0 });
 }
 
-int copies_bring_objects(const struct workspace *space, struct error *err)
+int copied_refs_bring_objects(const struct workspace *space, struct error *err)
 {
 	AUTO(oids) ends = { 0 };
 
@@ -133,22 +133,24 @@ int copies_bring_objects(const struct workspace *space, struct error *err)
 	return shallow_follow(space, &ends, err);
 }
 
-int copies_advance(const struct view *view, const struct snapshot *snapshot, struct error *err)
+int copied_refs_advance(const struct confined_git *confined, const struct snapshot *snapshot,
+			struct error *err)
 {
-	const struct workspace *space = view->space;
+	const struct workspace *space = confined->space;
 	AUTO(advance)
 	advance = { .inside = snapshot,
-		    .operating = operation_in_progress(view->place.private_git_dir) };
+		    .operating = operation_in_progress(confined->place.private_git_dir) };
 
 	/* Even if no ref moves: the host may have got older, promised or LFS objects. */
-	if (copies_load(space, &advance.before, err) < 0 ||
-	    copies_on_host(space, &advance.host, err) < 0 || copies_bring_objects(space, err) < 0)
+	if (copied_refs_load(space, &advance.before, err) < 0 ||
+	    copied_refs_on_host(space, &advance.host, err) < 0 ||
+	    copied_refs_bring_objects(space, err) < 0)
 		return -1;
 	plan(&advance);
-	if (refs_commit_unlogged(&view->git, &advance.deletions, err) < 0 ||
-	    refs_commit_unlogged(&view->git, &advance.updates, err) < 0)
+	if (refs_commit_unlogged(&confined->git, &advance.deletions, err) < 0 ||
+	    refs_commit_unlogged(&confined->git, &advance.updates, err) < 0)
 		return -1;
 	return refs_equal(&advance.before, &advance.after)
 		       ? 0
-		       : copies_save(space, &advance.after, err);
+		       : copied_refs_save(space, &advance.after, err);
 }

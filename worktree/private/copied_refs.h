@@ -7,16 +7,17 @@
 #include "worktree/private/snapshot.h"
 
 /* The host's refs that a session gets: not its own branch, the stash, or other sessions' refs. */
-int copies_on_host(const struct workspace *space, struct refs *refs, struct error *err);
+int copied_refs_on_host(const struct workspace *space, struct refs *refs, struct error *err);
 /* The same, from a list of all the host's refs. */
-void copies_select(const struct workspace *space, const struct refs *all, struct refs *refs);
+void copied_refs_select(const struct workspace *space, const struct refs *all, struct refs *refs);
 
-int copies_load(const struct workspace *space, struct refs *record, struct error *err);
-int copies_save(const struct workspace *space, const struct refs *record, struct error *err);
-void copies_forget(const struct workspace *space);
+int copied_refs_load(const struct workspace *space, struct refs *record, struct error *err);
+int copied_refs_save(const struct workspace *space, const struct refs *record, struct error *err);
+void copied_refs_forget(const struct workspace *space);
 
 /* Let the session see all the objects that the host has now, and where their history ends. */
-int copies_bring_objects(const struct workspace *space, struct error *err);
+int copied_refs_bring_objects(const struct workspace *space, struct error *err);
 
 /* Make each copy that the agent has not moved, and is not on, follow the host. */
-int copies_advance(const struct view *view, const struct snapshot *snapshot, struct error *err);
+int copied_refs_advance(const struct confined_git *confined, const struct snapshot *snapshot,
+			struct error *err);

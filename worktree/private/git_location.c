@@ -54,7 +54,7 @@ static void set_path(struct git *git, const char *first, const char *path)
 	strv_set_env(&git->env, "PATH", whole);
 }
 
-int installation_start(struct sandbox *sandbox, struct sandbox_policy *policy, struct git *git,
+int git_location_start(struct sandbox *sandbox, struct sandbox_policy *policy, struct git *git,
 		       struct error *err)
 {
 	const char *path = str_or(getenv("PATH"), SYSTEM_PATH);

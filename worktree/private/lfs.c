@@ -229,10 +229,11 @@ static enum walk_step visit(struct walker *self, const struct walk_entry *entry,
 	return WALK_ON;
 }
 
-static int save_all(const struct view *view, bool for_good, struct error *err)
+static int save_all(const struct confined_git *confined, bool for_good, struct error *err)
 {
-	auto_close int git_dir = fs_open_dir(AT_FDCWD, view->place.private_git_dir, err);
-	AUTO(saver) saver = { .walker.visit = visit, .space = view->space, .for_good = for_good };
+	auto_close int git_dir = fs_open_dir(AT_FDCWD, confined->place.private_git_dir, err);
+	AUTO(saver)
+	saver = { .walker.visit = visit, .space = confined->space, .for_good = for_good };
 
 	if (git_dir < 0)
 		return -1;
@@ -242,14 +243,14 @@ static int save_all(const struct view *view, bool for_good, struct error *err)
 	return for_good && list_base(&saver, err) < 0 ? -1 : walk(objects, &saver.walker, err);
 }
 
-int lfs_save(const struct view *view, struct error *err)
+int lfs_save(const struct confined_git *confined, struct error *err)
 {
-	return save_all(view, false, err);
+	return save_all(confined, false, err);
 }
 
-int lfs_save_for_good(const struct view *view, struct error *err)
+int lfs_save_for_good(const struct confined_git *confined, struct error *err)
 {
-	return save_all(view, true, err) < 0 ? -1 : lfs_flush_pins(view->space, err);
+	return save_all(confined, true, err) < 0 ? -1 : lfs_flush_pins(confined->space, err);
 }
 
 bool lfs_points_to(const uint8_t *blob, size_t hash_bytes, int fd, struct oid *object)

@@ -19,12 +19,12 @@ int lfs_take(const char *common_dir, const char *name, int source, const char *w
 	     struct error *err);
 
 /* Copy the LFS objects that only the private git directory has to the host, checking each. */
-int lfs_save(const struct view *view, struct error *err);
+int lfs_save(const struct confined_git *confined, struct error *err);
 /*
  * The same, and prove and pin the host's copy of each. Those that the base commit lacks are linked
  * into the archive too. The private ones may then be deleted.
  */
-int lfs_save_for_good(const struct view *view, struct error *err);
+int lfs_save_for_good(const struct confined_git *confined, struct error *err);
 
 /* Whether `blob` is the pointer to the bytes of an open file. *object then names them. */
 bool lfs_points_to(const uint8_t *blob, size_t hash_bytes, int fd, struct oid *object);

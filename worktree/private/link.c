@@ -276,7 +276,7 @@ char *link_foreign_lock(const struct workspace *space)
 int link_checked_out_at(const struct git *host, const char *branch, char **path, struct error *err)
 {
 	/* Git is slow to list many worktrees, and a cleanup asks once for each session. */
-	if (peek_branch_is_free(host->common_dir, branch)) {
+	if (refs_direct_branch_is_free(host->common_dir, branch)) {
 		str_take(path, NULL);
 		return 0;
 	}
@@ -295,7 +295,7 @@ int link_delete_branch(const struct workspace *space, const struct oid *expected
 	struct oid now;
 
 	git_on_host(&host, space->common_dir);
-	if (peek_branch(&host, space->branch, &now, err) < 0)
+	if (refs_direct_branch(&host, space->branch, &now, err) < 0)
 		return -1;
 	if (!oid_is_set(&now) || !oid_eq(&now, expected))
 		return 0;

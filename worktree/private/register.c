@@ -8,7 +8,7 @@
 #include "base/str.h"
 #include "worktree/private/link.h"
 
-bool enrol_is_enough(const struct git_settings *settings)
+bool register_is_enough(const struct git_settings *settings)
 {
 	VEC_EACH(setting, settings)
 		if (str_in(setting->key, ARGV("core.sparsecheckout", "core.sharedrepository")) ||
@@ -43,7 +43,7 @@ static int move_into_sight(struct workspace *space, const char *draft, struct er
 	return 0;
 }
 
-int enrol_worktree(struct workspace *space, struct error *err)
+int register_worktree(struct workspace *space, struct error *err)
 {
 	auto_free char *draft = link_scratch_path(space);
 

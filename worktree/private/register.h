@@ -9,7 +9,7 @@
 #include "worktree/private/workspace.h"
 
 /* False if git would write more or other files in a repository with these settings. */
-bool enrol_is_enough(const struct git_settings *settings);
+bool register_is_enough(const struct git_settings *settings);
 
 /* As link_create, on a branch of the session's that nobody else has checked out. */
-int enrol_worktree(struct workspace *space, struct error *err);
+int register_worktree(struct workspace *space, struct error *err);

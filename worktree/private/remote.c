@@ -125,15 +125,15 @@ int remote_serve(const struct workspace *space, struct error *err)
 {
 	auto_free char *protocol =
 		str_format("GIT_PROTOCOL=%s", str_or(getenv("GIT_PROTOCOL"), ""));
-	AUTO(view) view = { 0 };
+	AUTO(confined_git) confined = { 0 };
 
 	if (isatty(STDIN_FILENO) || isatty(STDOUT_FILENO))
 		return err_usage(err, "this command is for git: run `git fetch %s`", space->remote);
-	if (view_open(&view, space, NULL, SANDBOX_READ, err) < 0)
+	if (confined_git_open(&confined, space, NULL, SANDBOX_READ, err) < 0)
 		return -1;
 	return git_run(
-		&view.git, err,
-		.args = ARGV("upload-pack", "--strict", strv_get_env(&view.git.env, "GIT_DIR")),
+		&confined.git, err,
+		.args = ARGV("upload-pack", "--strict", strv_get_env(&confined.git.env, "GIT_DIR")),
 		.env = ARGV(protocol), .input_fd = &(int){ STDIN_FILENO },
 		.output_fd = &(int){ STDOUT_FILENO }, .timeout_ms = PROC_NO_TIMEOUT);
 }

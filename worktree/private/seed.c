@@ -232,7 +232,7 @@ static int put_objects_and_refs(const struct workspace *space, int dir, const st
 	    fs_mkdirs(dir, "refs/heads", 0777, err) < 0 ||
 	    fs_mkdirs(dir, "refs/tags", 0777, err) < 0 || put_refs(dir, copies, own, err) < 0)
 		return -1;
-	return copies_save(space, copies, err);
+	return copied_refs_save(space, copies, err);
 }
 
 int seed_objects_and_refs(const struct workspace *space, const char *git_dir,
@@ -243,7 +243,7 @@ int seed_objects_and_refs(const struct workspace *space, const char *git_dir,
 
 	/* Deleting first also means that nothing below is a link that an agent left. */
 	if (dir < 0 || seed_drop_objects_and_refs(git_dir, err) < 0 || lfs_revive(space, err) < 0 ||
-	    copies_on_host(space, &copies, err) < 0)
+	    copied_refs_on_host(space, &copies, err) < 0)
 		return -1;
 	return put_objects_and_refs(space, dir, &copies, own, err);
 }
@@ -256,7 +256,7 @@ int seed_git_dir(const struct workspace *space, const struct seed_source *source
 
 	oid_parse(&base, space->base_commit);
 	refs_add(&own, "", space->branch, &base);
-	copies_select(space, &source->refs, &copies);
+	copied_refs_select(space, &source->refs, &copies);
 	if (fs_mkdirs(AT_FDCWD, space->private_git_dir, 0777, err) < 0)
 		return -1;
 	auto_close int dir = fs_open_dir(AT_FDCWD, space->private_git_dir, err);

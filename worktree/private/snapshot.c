@@ -5,51 +5,53 @@
 #include "worktree/private/copied_refs.h"
 #include "worktree/private/refused.h"
 
-static int list_commits(const struct view *view, const char *const *args, struct oids *commits,
-			struct error *err)
+static int list_commits(const struct confined_git *confined, const char *const *args,
+			struct oids *commits, struct error *err)
 {
 	auto_buf out = { 0 };
 
-	if (git_run(&view->git, err, .args = args, .out = &out) < 0)
+	if (git_run(&confined->git, err, .args = args, .out = &out) < 0)
 		return -1;
 	oids_parse(commits, out.data);
 	return 0;
 }
 
-static bool is_own(const struct view *view, const struct snapshot *snapshot,
+static bool is_own(const struct confined_git *confined, const struct snapshot *snapshot,
 		   const struct refs *copied, const struct ref *ref)
 {
 	if (ref->target || str_starts(ref->name, SNAPSHOT_HOST_PREFIX))
 		return false;
-	return str_eq(ref->name, snapshot->head.ref) || str_eq(ref->name, view->space->branch) ||
+	return str_eq(ref->name, snapshot->head.ref) ||
+	       str_eq(ref->name, confined->space->branch) ||
 	       !oid_eq(&ref->oid, refs_value(copied, ref->name));
 }
 
-int snapshot_take(const struct view *view, struct snapshot *snapshot, struct error *err)
+int snapshot_take(const struct confined_git *confined, struct snapshot *snapshot, struct error *err)
 {
 	AUTO(refs) copied = { 0 };
 
 	snapshot_free(snapshot);
-	if (copies_load(view->space, &copied, err) < 0 ||
-	    peek_head(&view->git, view->place.private_git_dir, &snapshot->head, err) < 0 ||
-	    refs_list(&view->git, NULL, true, &snapshot->refs, err) < 0)
+	if (copied_refs_load(confined->space, &copied, err) < 0 ||
+	    refs_direct_head(&confined->git, confined->place.private_git_dir, &snapshot->head,
+			     err) < 0 ||
+	    refs_list(&confined->git, NULL, true, &snapshot->refs, err) < 0)
 		return -1;
 	/* A running agent may have committed between the two readings. */
 	if (snapshot->head.ref && refs_find(&snapshot->refs, snapshot->head.ref))
 		snapshot->head.oid = *refs_value(&snapshot->refs, snapshot->head.ref);
 	VEC_EACH(ref, &snapshot->refs)
-		if (is_own(view, snapshot, &copied, ref))
+		if (is_own(confined, snapshot, &copied, ref))
 			refs_add(&snapshot->own, "", ref->name, &ref->oid);
 	if (refs_find(&snapshot->refs, "refs/stash") &&
-	    list_commits(view, ARGV("rev-list", "--walk-reflogs", "refs/stash", "--"),
+	    list_commits(confined, ARGV("rev-list", "--walk-reflogs", "refs/stash", "--"),
 			 &snapshot->stash, err) < 0)
 		return -1;
-	if (list_commits(view,
+	if (list_commits(confined,
 			 ARGV("rev-list", "--no-walk=unsorted", "--reflog",
-			      view->space->base_commit, "--"),
+			      confined->space->base_commit, "--"),
 			 &snapshot->reflog, err) < 0)
 		return -1;
-	refused_leave_out(view->space, &snapshot->reflog);
+	refused_leave_out(confined->space, &snapshot->reflog);
 	return 0;
 }
 

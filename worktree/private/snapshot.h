@@ -16,7 +16,8 @@ struct snapshot {
 };
 
 /* Replaces what `snapshot` held. A ref that git cannot read is an error. */
-int snapshot_take(const struct view *view, struct snapshot *snapshot, struct error *err);
+int snapshot_take(const struct confined_git *confined, struct snapshot *snapshot,
+		  struct error *err);
 void snapshot_free(struct snapshot *snapshot);
 
 /* Whether it has ever held on to anything but the base commit. */

@@ -50,10 +50,11 @@ static int read_marks(const struct git *git, struct marks *marks, struct error *
 	return 0;
 }
 
-static int open_host_side(const struct view *view, struct sides *sides, struct error *err)
+static int open_host_side(const struct confined_git *confined, struct sides *sides,
+			  struct error *err)
 {
-	git_on_host_side(&sides->git, view->space->common_dir, view->space->link);
-	sides->tree = fs_open_dir(AT_FDCWD, view->place.tree, err);
+	git_on_host_side(&sides->git, confined->space->common_dir, confined->space->link);
+	sides->tree = fs_open_dir(AT_FDCWD, confined->place.tree, err);
 	return sides->tree < 0 ? -1 : read_marks(&sides->git, &sides->host, err);
 }
 
@@ -73,19 +74,20 @@ static int mark(const struct git *git, const char *option, const struct buf *pat
 		       .input = paths);
 }
 
-int sparse_follow_host(const struct view *view, const struct strv *only, struct error *err)
+int sparse_follow_host(const struct confined_git *confined, const struct strv *only,
+		       struct error *err)
 {
 	AUTO(sides) sides = { .tree = -1 };
 	auto_buf left_out = { 0 };
 
-	if (open_host_side(view, &sides, err) < 0 ||
-	    (sides.host.skipped.len && read_marks(&view->git, &sides.inside, err) < 0))
+	if (open_host_side(confined, &sides, err) < 0 ||
+	    (sides.host.skipped.len && read_marks(&confined->git, &sides.inside, err) < 0))
 		return -1;
 	VEC_EACH(path, &sides.host.skipped)
 		if ((!only || strv_search(only, *path)) &&
 		    strv_search(&sides.inside.watched, *path) && is_absent(sides.tree, *path))
 			buf_add_record(&left_out, *path);
-	return mark(&view->git, "--skip-worktree", &left_out, err);
+	return mark(&confined->git, "--skip-worktree", &left_out, err);
 }
 
 int sparse_move_index(const struct git *git, const struct oid *from, const struct oid *to)
@@ -115,14 +117,14 @@ int sparse_move_index(const struct git *git, const struct oid *from, const struc
 		       .input = &entries);
 }
 
-int sparse_follow_commit(const struct view *view, const struct oid *from, const struct oid *to,
-			 struct error *err)
+int sparse_follow_commit(const struct confined_git *confined, const struct oid *from,
+			 const struct oid *to, struct error *err)
 {
 	auto_strv changed = { 0 };
 	auto_buf out = { 0 };
 	size_t offset = 0;
 
-	if (git_run(&view->git, err,
+	if (git_run(&confined->git, err,
 		    .args = ARGV("diff-tree", "-r", "-z", "--name-only", "--no-renames",
 				 "--diff-filter=d", from->hex, to->hex),
 		    .out = &out) < 0)
@@ -130,16 +132,17 @@ int sparse_follow_commit(const struct view *view, const struct oid *from, const 
 	for (const char *path; (path = buf_next_record(&out, &offset));)
 		strv_add(&changed, path);
 	strv_sort(&changed);
-	return changed.len ? sparse_follow_host(view, &changed, err) : 0;
+	return changed.len ? sparse_follow_host(confined, &changed, err) : 0;
 }
 
-int sparse_follow_session(const struct view *view, struct error *err)
+int sparse_follow_session(const struct confined_git *confined, struct error *err)
 {
 	AUTO(sides) sides = { .tree = -1 };
 	auto_buf left_out = { 0 };
 	auto_buf back = { 0 };
 
-	if (open_host_side(view, &sides, err) < 0 || read_marks(&view->git, &sides.inside, err) < 0)
+	if (open_host_side(confined, &sides, err) < 0 ||
+	    read_marks(&confined->git, &sides.inside, err) < 0)
 		return -1;
 	VEC_EACH(path, &sides.inside.skipped)
 		if (strv_search(&sides.host.watched, *path) && is_absent(sides.tree, *path))

@@ -13,12 +13,13 @@
 bool sparse_is_used(const struct workspace *space);
 
 /* Mark inside what the host side leaves out: all of it, or only among the sorted `only`. */
-int sparse_follow_host(const struct view *view, const struct strv *only, struct error *err);
+int sparse_follow_host(const struct confined_git *confined, const struct strv *only,
+		       struct error *err);
 /* The same, for the files that differ between two commits. */
-int sparse_follow_commit(const struct view *view, const struct oid *from, const struct oid *to,
-			 struct error *err);
+int sparse_follow_commit(const struct confined_git *confined, const struct oid *from,
+			 const struct oid *to, struct error *err);
 /* Mark on the host side what the session leaves out, and unmark what it has brought back. */
-int sparse_follow_session(const struct view *view, struct error *err);
+int sparse_follow_session(const struct confined_git *confined, struct error *err);
 
 /*
  * Move an index that has nothing staged from one commit to another, without marks on what differs.

@@ -70,7 +70,8 @@ bool submodule_side_is_hosted(const struct workspace *side);
  * moved it, or put anything else there.
  */
 const struct submodule *submodules_at(const struct submodules *list, int tree_fd, const char *path);
-/* The one whose git directory a view calls `git_dir`, or that holds `git_dir`; else NULL. */
+/* The one whose git directory a confined git calls `git_dir`, or that holds `git_dir`; else NULL.
+ */
 const struct submodule *submodules_holding(const struct submodules *list, const char *git_dir);
 /* Make the .git file at `path` in the tree lead to this submodule. */
 int submodule_point(const struct submodule *submodule, int tree_fd, const char *path,

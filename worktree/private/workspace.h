@@ -50,7 +50,8 @@ void workspace_free(struct workspace *space);
 struct workspace_place {
 	const char *tree; /* NULL to do without */
 	const char *private_git_dir;
-	bool with_home; /* a view shows the private home and temp folder too, at their host paths */
+	bool with_home; /* a confined git shows the private home and temp folder too, at their host
+			   paths */
 };
 
 struct workspace_place workspace_usual_place(const struct workspace *space);

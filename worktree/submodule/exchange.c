@@ -14,28 +14,28 @@
 
 /* One git directory, as it is now. Must not be moved once open. */
 struct look {
-	struct view view;
+	struct confined_git confined;
 	struct snapshot snapshot;
 };
 
 static void look_free(struct look *look)
 {
 	snapshot_free(&look->snapshot);
-	view_free(&look->view);
+	confined_git_free(&look->confined);
 }
 
 static int look_at(struct look *look, const struct workspace *side, struct error *err)
 {
-	if (view_open_bare(&look->view, side, err) < 0)
+	if (confined_git_open_bare(&look->confined, side, err) < 0)
 		return -1;
-	return snapshot_take(&look->view, &look->snapshot, err);
+	return snapshot_take(&look->confined, &look->snapshot, err);
 }
 
 static int save(const struct look *look, struct error *err)
 {
-	if (lfs_save(&look->view, err) < 0)
+	if (lfs_save(&look->confined, err) < 0)
 		return -1;
-	return fetch_save(&look->view, &look->snapshot, NULL, err);
+	return fetch_save(&look->confined, &look->snapshot, NULL, err);
 }
 
 /*
@@ -44,14 +44,14 @@ static int save(const struct look *look, struct error *err)
  */
 static int follow_host(const struct look *look, struct error *err)
 {
-	const struct workspace *side = look->view.space;
+	const struct workspace *side = look->confined.space;
 	const struct ref *shown = refs_find(&look->snapshot.refs, HOST_HEAD);
 	auto_buf transaction = { 0 };
 	AUTO(git) host = { 0 };
 	struct oid head;
 
 	git_on_host(&host, side->common_dir);
-	if (copies_advance(&look->view, &look->snapshot, err) < 0 ||
+	if (copied_refs_advance(&look->confined, &look->snapshot, err) < 0 ||
 	    git_resolve(&host, "HEAD", &head, err) < 0)
 		return -1;
 	/* A remote that is called "host" has the name already. */
@@ -60,7 +60,7 @@ static int follow_host(const struct look *look, struct error *err)
 			  &head);
 	if (transaction.len && pool_top_up(side->pool, side->common_dir, err) < 0)
 		return -1;
-	return refs_commit_unlogged(&look->view.git, &transaction, err);
+	return refs_commit_unlogged(&look->confined.git, &transaction, err);
 }
 
 /* It usually holds only what was published, which needs no second set of refs. */
@@ -86,11 +86,11 @@ static int bring_together(const struct submodule *submodule, struct look *own, s
 		return 0;
 	if (save_host_side(&submodule->sides[1], err) < 0 ||
 	    pool_top_up(space->pool, space->common_dir, err) < 0 ||
-	    publish(&own->view, &own->snapshot, &took_in, err) < 0)
+	    publish(&own->confined, &own->snapshot, &took_in, err) < 0)
 		return -1;
 	if (!took_in)
 		return 0;
-	return snapshot_take(&own->view, &own->snapshot, err) < 0 ? -1 : save(own, err);
+	return snapshot_take(&own->confined, &own->snapshot, err) < 0 ? -1 : save(own, err);
 }
 
 static int exchange_sides(const struct submodule *submodule, enum exchange_kind kind,
@@ -113,7 +113,7 @@ static int exchange_one(const struct submodule *submodule, enum exchange_kind ki
 			struct error *err)
 {
 	const struct workspace *space = submodule->sides;
-	auto_buf stamp = { 0 };
+	auto_buf fingerprint = { 0 };
 
 	if (!submodule_side_exists(space))
 		return space->linked && submodule_side_exists(&submodule->sides[1])
@@ -121,14 +121,14 @@ static int exchange_one(const struct submodule *submodule, enum exchange_kind ki
 			       : 0;
 	if (kind == EXCHANGE_FETCH)
 		return exchange_sides(submodule, kind, err);
-	stamp_take(space, &stamp);
-	if (stamp_is_recorded(space, &stamp))
+	sync_fingerprint_take(space, &fingerprint);
+	if (sync_fingerprint_is_recorded(space, &fingerprint))
 		return 0;
 	if (exchange_sides(submodule, kind, err) < 0)
 		return -1;
-	auto_free char *hold = agreement_hold(space);
+	auto_free char *hold = sync_base_hold(space);
 	if (!hold)
-		stamp_record(space, &stamp);
+		sync_fingerprint_record(space, &fingerprint);
 	return 0;
 }
 
@@ -149,7 +149,7 @@ char *exchange_submodule_hold(const struct workspace *session)
 
 	submodules_load(session, &list, NULL);
 	VEC_EACH(submodule, &list) {
-		auto_free char *hold = agreement_hold(submodule->sides);
+		auto_free char *hold = sync_base_hold(submodule->sides);
 
 		if (hold && submodule_side_exists(submodule->sides))
 			return str_format("in the submodule '%s', %s", submodule->path, hold);
@@ -206,13 +206,14 @@ void exchange_list_unpushed(const struct workspace *session, const struct oid *t
 	VEC_EACH(submodule, &list) {
 		const struct workspace *space = submodule->sides;
 		struct oid commit = submodules_gitlink(&list, submodule, tip);
-		AUTO(view) view = { 0 };
+		AUTO(confined_git) confined = { 0 };
 		AUTO(git) host = { 0 };
 
 		git_on_host(&host, space->common_dir);
 		if (oid_is_set(&commit) && !str_eq(commit.hex, space->base_commit) &&
 		    !is_on_a_remote(&host, &commit) &&
-		    (view_open_bare(&view, space, NULL) < 0 || !is_on_a_remote(&view.git, &commit)))
+		    (confined_git_open_bare(&confined, space, NULL) < 0 ||
+		     !is_on_a_remote(&confined.git, &commit)))
 			strv_add(paths, submodule->path);
 	}
 }

@@ -160,7 +160,7 @@ static int fill(const struct filler *filler, const struct submodule *submodule,
 	int64_t bytes = 0;
 
 	if (submodule_save(submodule, err) < 0 || fetch_begin(space, false, err) < 0 ||
-	    (space->linked && agreement_begin(space, err) < 0))
+	    (space->linked && sync_base_begin(space, err) < 0))
 		return -1;
 	SIDE_EACH(side, submodule)
 		if (seed_git_dir(side, source, err) < 0 ||
@@ -281,7 +281,7 @@ int populate_lost_host_side(const struct submodule *submodule, struct error *err
 	if (!fs_is_dir(AT_FDCWD, side->session->link))
 		return err_set(err,
 			       "git has lost its record of the worktree: run `sessions doctor`");
-	if (agreement_begin(submodule->sides, err) < 0 ||
+	if (sync_base_begin(submodule->sides, err) < 0 ||
 	    seed_source_read(&source, side->common_dir, side->common_dir, err) < 0 ||
 	    seed_git_dir(side, &source, err) < 0)
 		return -1;

@@ -119,7 +119,7 @@ static void leave_host_side(const struct workspace *space, const struct refs *sa
 
 /* What the host is known to have, and which of that the private git directory has too. */
 struct common_ground {
-	const struct view *view;
+	const struct confined_git *confined;
 	const struct oids *on_host, *shared;
 };
 
@@ -130,13 +130,13 @@ static int transfer_or_refuse(const struct common_ground *ground, struct oid *co
 	struct oids part = { .items = commits, .len = count };
 
 	if (!count ||
-	    transfer_objects(ground->view, &part, ground->on_host, ground->shared, err) == 0)
+	    transfer_objects(ground->confined, &part, ground->on_host, ground->shared, err) == 0)
 		return 0;
 	if (!transfer_was_refused(err))
 		return -1;
 	error_free(err);
 	if (count == 1)
-		return refused_add(ground->view->space, commits, err);
+		return refused_add(ground->confined->space, commits, err);
 	if (transfer_or_refuse(ground, commits, count / 2, err) < 0)
 		return -1;
 	return transfer_or_refuse(ground, commits + count / 2, count - count / 2, err);
@@ -148,9 +148,10 @@ static int transfer_wanted(const struct common_ground *ground, const struct oids
 {
 	auto_error failure = { 0 };
 
-	if (transfer_objects(ground->view, wants, ground->on_host, ground->shared, &failure) == 0)
+	if (transfer_objects(ground->confined, wants, ground->on_host, ground->shared, &failure) ==
+	    0)
 		return 0;
-	if (transfer_objects(ground->view, named, ground->on_host, ground->shared, err) < 0)
+	if (transfer_objects(ground->confined, named, ground->on_host, ground->shared, err) < 0)
 		return -1;
 	error_free(&failure);
 	if (transfer_or_refuse(ground, wants->items, wants->len, &failure) < 0)
@@ -158,10 +159,10 @@ static int transfer_wanted(const struct common_ground *ground, const struct oids
 	return 0;
 }
 
-int fetch_save(const struct view *view, const struct snapshot *snapshot,
+int fetch_save(const struct confined_git *confined, const struct snapshot *snapshot,
 	       const struct oids *from_host, struct error *err)
 {
-	const struct workspace *space = view->space;
+	const struct workspace *space = confined->space;
 	AUTO(oids) on_host = { 0 };
 	AUTO(oids) shared = { 0 };
 	AUTO(oids) needed = { 0 };
@@ -191,7 +192,7 @@ int fetch_save(const struct view *view, const struct snapshot *snapshot,
 	VEC_EACH(oid, &on_host)
 		if (oids_search(&wants, oid))
 			oids_add(&shared, oid);
-	if (transfer_wanted(&(struct common_ground){ view, &on_host, &shared }, &needed, &wants,
+	if (transfer_wanted(&(struct common_ground){ confined, &on_host, &shared }, &needed, &wants,
 			    err) < 0)
 		return -1;
 	refused_leave_out(space, &all);

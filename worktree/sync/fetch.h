@@ -14,7 +14,7 @@
 #include "worktree/private/snapshot.h"
 
 /* `from_host` are commits that the host already has, to be kept too; it may be NULL. */
-int fetch_save(const struct view *view, const struct snapshot *snapshot,
+int fetch_save(const struct confined_git *confined, const struct snapshot *snapshot,
 	       const struct oids *from_host, struct error *err);
 
 /*

@@ -118,7 +118,7 @@ int history_borrow(const struct workspace *space, const struct oid *commit,
 	auto_buf revisions = { 0 };
 	AUTO(oids) wants = { 0 };
 	AUTO(oids) base = { 0 };
-	AUTO(view) view = { 0 };
+	AUTO(confined_git) confined = { 0 };
 	auto_buf pack = { 0 };
 	bool here = false;
 
@@ -130,8 +130,8 @@ int history_borrow(const struct workspace *space, const struct oid *commit,
 	oids_parse(&base, space->base_commit);
 	oids_format(&wants, "", &revisions);
 	oids_format(&base, "^", &revisions);
-	if (view_open(&view, space, NULL, SANDBOX_READ, err) < 0 ||
-	    git_run(&view.git, err,
+	if (confined_git_open(&confined, space, NULL, SANDBOX_READ, err) < 0 ||
+	    git_run(&confined.git, err,
 		    .args = ARGV("pack-objects", "--revs", "--quiet", "--stdout",
 				 "--exclude-promisor-objects"),
 		    .input = &revisions, .out = &pack) < 0)

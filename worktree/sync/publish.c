@@ -20,7 +20,7 @@ struct exchange {
 	struct git host; /* on the host-side git directory */
 	struct git_head head;
 	struct oid branch;
-	struct agreement agreed;
+	struct sync_base agreed;
 	char *hold;
 	struct oid exposed; /* the host's commit to show inside while on hold */
 };
@@ -29,7 +29,7 @@ static void exchange_free(struct exchange *x)
 {
 	git_free(&x->host);
 	git_head_free(&x->head);
-	agreement_free(&x->agreed);
+	sync_base_free(&x->agreed);
 	free(x->hold);
 }
 
@@ -50,13 +50,13 @@ static int move_index(const struct exchange *x, const struct git *git, const str
 static int agree(struct exchange *x, const struct oid *commit, const char *ref,
 		 const struct oid *branch, struct error *err)
 {
-	struct agreement now = { .host = { *commit, (char *)ref }, .branch = *branch };
+	struct sync_base now = { .host = { *commit, (char *)ref }, .branch = *branch };
 
 	if (oid_eq(commit, &x->agreed.host.oid) && str_eq(ref, x->agreed.host.ref) &&
 	    oid_eq(branch, &x->agreed.branch) && !oid_is_set(&x->agreed.pending))
 		return 0;
 	/* A branch that a power cut put back would look like one that the user had moved. */
-	return link_flush_refs(x->space, err) < 0 ? -1 : agreement_save(x->space, &now, err);
+	return link_flush_refs(x->space, err) < 0 ? -1 : sync_base_save(x->space, &now, err);
 }
 
 static void hold_diverged(struct exchange *x, const struct oid *theirs)
@@ -131,14 +131,14 @@ static int send_out(struct exchange *x, struct error *err)
 	if (oid_is_set(&half_done) && !oid_eq(&half_done, &x->head.oid))
 		move_index(x, &x->host, &half_done, &x->head.oid, NULL);
 	x->agreed.pending = *tip;
-	if (agreement_save(x->space, &x->agreed, err) < 0)
+	if (sync_base_save(x->space, &x->agreed, err) < 0)
 		return -1;
 	if (move_index(x, &x->host, &x->head.oid, tip, &blocked) == 0)
 		return move_host_refs(x, err);
 	x->hold = str_format("the host-side index is locked, or has other changes staged (%s)",
 			     blocked.message);
 	x->agreed.pending = (struct oid){ 0 };
-	return agreement_save(x->space, &x->agreed, err);
+	return sync_base_save(x->space, &x->agreed, err);
 }
 
 static int move_private_refs(struct exchange *x, bool switched, struct error *err)
@@ -165,7 +165,7 @@ static int take_in(struct exchange *x, bool switched, bool *took_in, struct erro
 	const struct oid *tip = &x->agent->head.oid;
 	auto_error blocked = { 0 };
 
-	if (copies_bring_objects(x->space, err) < 0)
+	if (copied_refs_bring_objects(x->space, err) < 0)
 		return -1;
 	if (operation || move_index(x, x->inside, tip, &x->head.oid, &blocked) < 0) {
 		x->exposed = x->head.oid;
@@ -216,28 +216,29 @@ static int expose(struct exchange *x, struct error *err)
 	auto_buf transaction = { 0 };
 
 	refs_plan(&transaction, name, refs_value(&x->agent->refs, name), &x->exposed);
-	if (transaction.len && copies_bring_objects(x->space, err) < 0)
+	if (transaction.len && copied_refs_bring_objects(x->space, err) < 0)
 		return -1;
 	return refs_commit_unlogged(x->inside, &transaction, err);
 }
 
-int publish(const struct view *view, const struct snapshot *snapshot, bool *took_in,
+int publish(const struct confined_git *confined, const struct snapshot *snapshot, bool *took_in,
 	    struct error *err)
 {
-	AUTO(exchange) x = { .space = view->space, .inside = &view->git, .agent = snapshot };
+	AUTO(exchange)
+	x = { .space = confined->space, .inside = &confined->git, .agent = snapshot };
 
 	*took_in = false;
 	if (!oid_is_set(&snapshot->head.oid))
 		return 0;
 	git_on_host_side(&x.host, workspace_host_side_refs(x.space), x.space->link);
-	if (agreement_load(x.space, &x.agreed, err) < 0 ||
-	    peek_head(&x.host, x.space->link, &x.head, err) < 0 ||
-	    peek_branch(&x.host, x.space->branch, &x.branch, err) < 0 ||
+	if (sync_base_load(x.space, &x.agreed, err) < 0 ||
+	    refs_direct_head(&x.host, x.space->link, &x.head, err) < 0 ||
+	    refs_direct_branch(&x.host, x.space->branch, &x.branch, err) < 0 ||
 	    reconcile(&x, took_in, err) < 0 || expose(&x, err) < 0)
 		return -1;
 	if (sparse_is_used(x.space) && !x.hold &&
-	    (*took_in ? sparse_follow_commit(view, &snapshot->head.oid, &x.head.oid, err)
-		      : sparse_follow_session(view, err)) < 0)
+	    (*took_in ? sparse_follow_commit(confined, &snapshot->head.oid, &x.head.oid, err)
+		      : sparse_follow_session(confined, err)) < 0)
 		return -1;
-	return agreement_set_hold(x.space, x.hold, err);
+	return sync_base_set_hold(x.space, x.hold, err);
 }

@@ -8,7 +8,7 @@
 
 /*
  * Follow whichever side has moved. `snapshot` must have been saved with fetch_save, and is out of
- * date if *took_in is set. What has to wait is no failure, and is left in agreement_hold.
+ * date if *took_in is set. What has to wait is no failure, and is left in sync_base_hold.
  */
-int publish(const struct view *view, const struct snapshot *snapshot, bool *took_in,
+int publish(const struct confined_git *confined, const struct snapshot *snapshot, bool *took_in,
 	    struct error *err);

@@ -21,17 +21,17 @@ static char *upstream_key(const char *branch)
 	return str_format("branch.%s.merge", branch);
 }
 
-int pushed_names_inside(const struct view *view, const struct snapshot *snapshot,
+int pushed_names_inside(const struct confined_git *confined, const struct snapshot *snapshot,
 			struct strv *names, struct error *err)
 {
 	add_branch(names, snapshot->head.ref);
-	add_branch(names, view->space->branch);
+	add_branch(names, confined->space->branch);
 	for (size_t i = 0, local = names->len; i < local; i++) {
 		auto_free char *key = upstream_key(names->items[i]);
 		auto_free char *upstream = NULL;
 
-		if (gitconfig_may_name(view->place.private_git_dir, names->items[i]) &&
-		    git_line(&view->git, ARGV("config", "--get", key), &upstream, err) < 0)
+		if (gitconfig_may_name(confined->place.private_git_dir, names->items[i]) &&
+		    git_line(&confined->git, ARGV("config", "--get", key), &upstream, err) < 0)
 			return -1;
 		add_branch(names, upstream);
 	}

@@ -8,7 +8,7 @@
 #include "worktree/private/snapshot.h"
 
 /* The branch that it is on and the one it began on, and then their upstreams inside. */
-int pushed_names_inside(const struct view *view, const struct snapshot *snapshot,
+int pushed_names_inside(const struct confined_git *confined, const struct snapshot *snapshot,
 			struct strv *names, struct error *err);
 
 /* What a repository knows of pushes, read once for all its sessions. Start it zeroed. */

@@ -28,13 +28,13 @@ static int list_objects(const struct git *git, const char *const *args, const st
 	return 0;
 }
 
-int parcel_recent(const struct git *git, struct oids *commits, struct error *err)
+int remote_pack_recent(const struct git *git, struct oids *commits, struct error *err)
 {
 	return list_objects(git, ARGV("rev-list", RECENT_COMMITS, "--all"), NULL, commits, err);
 }
 
-int parcel_known(const struct git *git, const struct oids *asked, struct oids *known,
-		 struct error *err)
+int remote_pack_known(const struct git *git, const struct oids *asked, struct oids *known,
+		      struct error *err)
 {
 	auto_buf revisions = { 0 };
 
@@ -45,14 +45,14 @@ int parcel_known(const struct git *git, const struct oids *asked, struct oids *k
 		&revisions, known, err);
 }
 
-int parcel_roots(const struct git *git, const struct oid *commit, struct oids *roots,
-		 struct error *err)
+int remote_pack_roots(const struct git *git, const struct oid *commit, struct oids *roots,
+		      struct error *err)
 {
 	return list_objects(git, ARGV("rev-list", "--max-parents=0", commit->hex, "--"), NULL,
 			    roots, err);
 }
 
-int parcel_spool(const struct git *git, struct error *err)
+int remote_pack_spool(const struct git *git, struct error *err)
 {
 	auto_free char *path = path_join(git->common_dir, "objects/tmp_sessions_XXXXXX");
 	int fd = mkostemp(path, O_CLOEXEC);
@@ -70,8 +70,8 @@ static void format_range(const struct refs *refs, const struct oids *except, str
 	oids_format(except, "^", revisions);
 }
 
-int parcel_pack(const struct git *git, const struct refs *refs, const struct oids *known, int pack,
-		struct error *err)
+int remote_pack_write(const struct git *git, const struct refs *refs, const struct oids *known,
+		      int pack, struct error *err)
 {
 	auto_buf revisions = { 0 };
 
@@ -83,8 +83,8 @@ int parcel_pack(const struct git *git, const struct refs *refs, const struct oid
 		       .env = ARGV("GIT_NO_LAZY_FETCH=0"), .input = &revisions, .output_fd = &pack);
 }
 
-int parcel_unpack(const struct git *git, int pack, const struct refs *refs,
-		  const struct oids *on_host, struct error *err)
+int remote_pack_unpack(const struct git *git, int pack, const struct refs *refs,
+		       const struct oids *on_host, struct error *err)
 {
 	AUTO(oids) wants = { 0 };
 
@@ -117,8 +117,8 @@ static int list_small_blobs(const struct git *git, const struct buf *revisions, 
 	return 0;
 }
 
-int parcel_lfs_wanted(const struct git *git, const struct refs *refs, const struct oids *on_host,
-		      struct oids *objects, struct error *err)
+int remote_pack_lfs_wanted(const struct git *git, const struct refs *refs,
+			   const struct oids *on_host, struct oids *objects, struct error *err)
 {
 	auto_buf revisions = { 0 };
 	auto_buf names = { 0 };
@@ -145,8 +145,8 @@ int parcel_lfs_wanted(const struct git *git, const struct refs *refs, const stru
 	return 0;
 }
 
-int parcel_moves_submodule(const struct git *git, const struct refs *refs,
-			   const struct oids *on_host, bool *moves, struct error *err)
+int remote_pack_moves_submodule(const struct git *git, const struct refs *refs,
+				const struct oids *on_host, bool *moves, struct error *err)
 {
 	auto_buf revisions = { 0 };
 	auto_buf commits = { 0 };
@@ -192,7 +192,8 @@ static int keep(const struct git *git, const char *prefix, const struct oid *old
 	return 0;
 }
 
-int parcel_place(const struct git *git, const char *prefix, struct refs *refs, struct error *err)
+int remote_pack_place(const struct git *git, const char *prefix, struct refs *refs,
+		      struct error *err)
 {
 	AUTO(refs) before = { 0 };
 

@@ -11,7 +11,7 @@ enum {
 	HOLD_LIMIT = 64 * 1024
 };
 
-int agreement_load(const struct workspace *space, struct agreement *agreement, struct error *err)
+int sync_base_load(const struct workspace *space, struct sync_base *sync_base, struct error *err)
 {
 	auto_free char *path = path_join(space->dir, "agreed");
 	AUTO(refs) record = { 0 };
@@ -21,43 +21,43 @@ int agreement_load(const struct workspace *space, struct agreement *agreement, s
 	const struct ref *head = refs_find(&record, "refs/head");
 	if (!head)
 		return err_set(err, "'%s' is damaged", path);
-	agreement->host.oid = head->oid;
-	str_set(&agreement->host.ref, head->target);
-	agreement->branch = *refs_value(&record, "refs/branch");
-	agreement->pending = *refs_value(&record, "refs/pending");
+	sync_base->host.oid = head->oid;
+	str_set(&sync_base->host.ref, head->target);
+	sync_base->branch = *refs_value(&record, "refs/branch");
+	sync_base->pending = *refs_value(&record, "refs/pending");
 	return 0;
 }
 
-int agreement_save(const struct workspace *space, const struct agreement *agreement,
+int sync_base_save(const struct workspace *space, const struct sync_base *sync_base,
 		   struct error *err)
 {
 	auto_free char *path = path_join(space->dir, "agreed");
 	AUTO(refs) record = { 0 };
 
-	refs_add(&record, "refs/", "head", &agreement->host.oid);
-	record.items->target = str_dup(agreement->host.ref);
-	if (oid_is_set(&agreement->branch))
-		refs_add(&record, "refs/", "branch", &agreement->branch);
-	if (oid_is_set(&agreement->pending))
-		refs_add(&record, "refs/", "pending", &agreement->pending);
+	refs_add(&record, "refs/", "head", &sync_base->host.oid);
+	record.items->target = str_dup(sync_base->host.ref);
+	if (oid_is_set(&sync_base->branch))
+		refs_add(&record, "refs/", "branch", &sync_base->branch);
+	if (oid_is_set(&sync_base->pending))
+		refs_add(&record, "refs/", "pending", &sync_base->pending);
 	return refs_save(&record, path, err);
 }
 
-int agreement_begin(const struct workspace *space, struct error *err)
+int sync_base_begin(const struct workspace *space, struct error *err)
 {
-	struct agreement agreed = { .host.ref = space->branch };
+	struct sync_base agreed = { .host.ref = space->branch };
 
 	oid_parse(&agreed.branch, space->base_commit);
 	agreed.host.oid = agreed.branch;
-	return agreement_save(space, &agreed, err);
+	return sync_base_save(space, &agreed, err);
 }
 
-void agreement_free(struct agreement *agreement)
+void sync_base_free(struct sync_base *sync_base)
 {
-	git_head_free(&agreement->host);
+	git_head_free(&sync_base->host);
 }
 
-char *agreement_hold(const struct workspace *space)
+char *sync_base_hold(const struct workspace *space)
 {
 	auto_free char *path = path_join(space->dir, "hold");
 	auto_buf text = { 0 };
@@ -65,10 +65,10 @@ char *agreement_hold(const struct workspace *space)
 	return fs_read(AT_FDCWD, path, HOLD_LIMIT, &text, NULL) < 0 ? NULL : buf_steal(&text);
 }
 
-int agreement_set_hold(const struct workspace *space, const char *reason, struct error *err)
+int sync_base_set_hold(const struct workspace *space, const char *reason, struct error *err)
 {
 	auto_free char *path = path_join(space->dir, "hold");
-	auto_free char *before = agreement_hold(space);
+	auto_free char *before = sync_base_hold(space);
 
 	if (str_eq(before, reason))
 		return 0;

@@ -13,7 +13,7 @@
 #include "worktree/sync/sync_base.h"
 
 enum {
-	STAMP_LIMIT = 64 * 1024 * 1024,
+	FINGERPRINT_LIMIT = 64 * 1024 * 1024,
 	NANOSECONDS = 1000 * 1000 * 1000,
 	COARSEST_TICK_SECONDS = 2,
 };
@@ -25,7 +25,7 @@ static const char *const never_copied[] = { "refs/sessions", "refs/sandboxes", N
 
 struct stamper {
 	struct walker walker;
-	struct buf *stamp;
+	struct buf *fingerprint;
 	struct timespec began; /* on the clock that files get their times from */
 	const char *const *skipped;
 };
@@ -55,10 +55,11 @@ static enum walk_step visit(struct walker *self, const struct walk_entry *entry,
 	if (stamper->skipped && str_in(entry->path, stamper->skipped))
 		return WALK_SKIP;
 	if (S_ISLNK(st->stx_mode) || entry->is_mount || !(st->stx_mask & STATX_CTIME) ||
-	    !is_settled(st->stx_ctime, stamper->began) || stamper->stamp->len > STAMP_LIMIT)
+	    !is_settled(st->stx_ctime, stamper->began) ||
+	    stamper->fingerprint->len > FINGERPRINT_LIMIT)
 		return err_set(err, "'%s' cannot be stamped", entry->path);
-	buf_add_record(stamper->stamp, entry->path);
-	buf_add(stamper->stamp, facts, sizeof(facts));
+	buf_add_record(stamper->fingerprint, entry->path);
+	buf_add(stamper->fingerprint, facts, sizeof(facts));
 	return WALK_ON;
 }
 
@@ -70,7 +71,7 @@ static bool add(struct stamper *stamper, const char *folder, const char *const *
 
 	if (dir < 0)
 		return errno == ENOENT || errno == ENOTDIR;
-	buf_add_record(stamper->stamp, folder);
+	buf_add_record(stamper->fingerprint, folder);
 	stamper->skipped = skipped;
 	if (!names)
 		return walk(dir, &stamper->walker, NULL) == 0;
@@ -83,9 +84,9 @@ static bool add(struct stamper *stamper, const char *folder, const char *const *
 /* A host side that is off the session's branch may be waiting for another tree to give it up. */
 static bool is_on_branch(const struct workspace *space)
 {
-	AUTO(agreement) agreed = { 0 };
+	AUTO(sync_base) agreed = { 0 };
 
-	return agreement_load(space, &agreed, NULL) == 0 && str_eq(agreed.host.ref, space->branch);
+	return sync_base_load(space, &agreed, NULL) == 0 && str_eq(agreed.host.ref, space->branch);
 }
 
 static bool add_published(struct stamper *stamper, const struct workspace *space)
@@ -96,9 +97,9 @@ static bool add_published(struct stamper *stamper, const struct workspace *space
 	       (is_on_branch(space) || add(stamper, space->common_dir, ARGV("worktrees"), NULL));
 }
 
-void stamp_take(const struct workspace *space, struct buf *stamp)
+void sync_fingerprint_take(const struct workspace *space, struct buf *fingerprint)
 {
-	struct stamper stamper = { .walker.visit = visit, .stamp = stamp };
+	struct stamper stamper = { .walker.visit = visit, .fingerprint = fingerprint };
 	/* With this file, git looks for the refs in another folder. */
 	auto_free char *redirection = path_join(space->private_git_dir, "commondir");
 	auto_free char *packs = path_join(space->common_dir, "objects/pack");
@@ -113,7 +114,7 @@ void stamp_take(const struct workspace *space, struct buf *stamp)
 		 never_copied) ||
 	    !add(&stamper, packs, NULL, NULL) || !add(&stamper, lfs, NULL, NULL) ||
 	    (space->linked && !add_published(&stamper, space)))
-		buf_free(stamp);
+		buf_free(fingerprint);
 }
 
 static char *record_path(const struct workspace *space)
@@ -121,20 +122,21 @@ static char *record_path(const struct workspace *space)
 	return path_join(space->dir, "synced");
 }
 
-bool stamp_is_recorded(const struct workspace *space, const struct buf *stamp)
+bool sync_fingerprint_is_recorded(const struct workspace *space, const struct buf *fingerprint)
 {
 	auto_free char *path = record_path(space);
 	auto_buf record = { 0 };
 
-	return stamp->len && fs_read(AT_FDCWD, path, stamp->len, &record, NULL) == 0 &&
-	       record.len == stamp->len && memcmp(record.data, stamp->data, stamp->len) == 0;
+	return fingerprint->len && fs_read(AT_FDCWD, path, fingerprint->len, &record, NULL) == 0 &&
+	       record.len == fingerprint->len &&
+	       memcmp(record.data, fingerprint->data, fingerprint->len) == 0;
 }
 
-void stamp_record(const struct workspace *space, const struct buf *stamp)
+void sync_fingerprint_record(const struct workspace *space, const struct buf *fingerprint)
 {
 	auto_free char *path = record_path(space);
 
 	unlink(path);
-	if (stamp->len)
-		fs_create(AT_FDCWD, path, stamp->data, stamp->len, 0600, NULL);
+	if (fingerprint->len)
+		fs_create(AT_FDCWD, path, fingerprint->data, fingerprint->len, 0600, NULL);
 }

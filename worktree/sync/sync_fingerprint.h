@@ -1,7 +1,7 @@
 /*
- * A stamp lists the inode, size and times of every file that a sync reads, on both sides. It opens
- * none of them, so it needs no view. If it equals the one taken before a complete sync, nothing has
- * moved since, not even by that sync, and another would do nothing.
+ * A fingerprint lists the inode, size and times of every file that a sync reads, on both sides. It
+ * opens none of them, so it needs no view. If it equals the one taken before a complete sync,
+ * nothing has moved since, not even by that sync, and another would do nothing.
  */
 #pragma once
 
@@ -9,12 +9,12 @@
 #include "worktree/private/workspace.h"
 
 /*
- * Leaves `stamp` empty if none can be trusted: a file is unreadable, lies behind a link, or is so
- * new that a further change could leave its times as they are.
+ * Leaves `fingerprint` empty if none can be trusted: a file is unreadable, lies behind a link, or
+ * is so new that a further change could leave its times as they are.
  */
-void stamp_take(const struct workspace *space, struct buf *stamp);
+void sync_fingerprint_take(const struct workspace *space, struct buf *fingerprint);
 
 /* Never true of an empty one. */
-bool stamp_is_recorded(const struct workspace *space, const struct buf *stamp);
+bool sync_fingerprint_is_recorded(const struct workspace *space, const struct buf *fingerprint);
 /* A record that is lost or torn costs only a sync, so this reports nothing. */
-void stamp_record(const struct workspace *space, const struct buf *stamp);
+void sync_fingerprint_record(const struct workspace *space, const struct buf *fingerprint);

@@ -97,15 +97,15 @@ int transfer_return(const struct git *host, int pack, const struct oids *wants,
 }
 
 /* Returns the file that holds it. */
-static int make_pack(const struct view *view, const struct buf *revisions, bool with_pool,
-		     struct error *err)
+static int make_pack(const struct confined_git *confined, const struct buf *revisions,
+		     bool with_pool, struct error *err)
 {
 	const char *promised =
 		with_pool ? "--missing=allow-promisor" : "--exclude-promisor-objects";
-	auto_close int pack = open_spool(view->space, err);
+	auto_close int pack = open_spool(confined->space, err);
 
 	if (pack < 0 ||
-	    git_run(&view->git, err,
+	    git_run(&confined->git, err,
 		    .args = ARGV("pack-objects", "--revs", "--quiet", "--stdout", promised,
 				 "--delta-base-offset", with_pool ? "--no-local" : "--local"),
 		    .input = revisions, .output_fd = &pack) < 0)
@@ -113,23 +113,23 @@ static int make_pack(const struct view *view, const struct buf *revisions, bool 
 	return fd_steal(&pack);
 }
 
-int transfer_objects(const struct view *view, const struct oids *wants, const struct oids *on_host,
-		     const struct oids *shared, struct error *err)
+int transfer_objects(const struct confined_git *confined, const struct oids *wants,
+		     const struct oids *on_host, const struct oids *shared, struct error *err)
 {
 	auto_buf revisions = { 0 };
 	AUTO(git) host = { 0 };
 
-	git_on_host(&host, view->space->common_dir);
+	git_on_host(&host, confined->space->common_dir);
 	if (transfer_check(&host, wants, on_host, NULL) == 0)
 		return 0;
 	oids_format(wants, "", &revisions);
 	oids_format(shared, "^", &revisions);
-	auto_close int own = make_pack(view, &revisions, false, NULL);
+	auto_close int own = make_pack(confined, &revisions, false, NULL);
 	if (own >= 0 && transfer_receive(&host, own, wants, on_host, NULL) == 0)
 		return 0;
 	fd_close(&own);
 	/* The session may build on what the host has since dropped, and only the pool still has. */
-	auto_close int whole = make_pack(view, &revisions, true, err);
+	auto_close int whole = make_pack(confined, &revisions, true, err);
 	return whole < 0 ? -1 : transfer_receive(&host, whole, wants, on_host, err);
 }
 

@@ -7,8 +7,8 @@
  * On success the host has all that `wants` reach. It is known to have all that `on_host` reach;
  * `shared` are those of them that the private directory has too.
  */
-int transfer_objects(const struct view *view, const struct oids *wants, const struct oids *on_host,
-		     const struct oids *shared, struct error *err);
+int transfer_objects(const struct confined_git *confined, const struct oids *wants,
+		     const struct oids *on_host, const struct oids *shared, struct error *err);
 
 /* Store the objects of the pack in the file `pack`, or none unless all pass, with transfer_check.
  */

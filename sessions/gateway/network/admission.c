@@ -48,14 +48,14 @@ static bool is_registry(const struct network_rules *rules, const struct destinat
 {
 	auto_strv registries = { 0 };
 
-	mirrors_destinations(rules->mirrors, &registries);
+	registry_sources_destinations(rules->sources, &registries);
 	return any_matches(&registries, to);
 }
 
-static bool is_mirror(const struct network_rules *rules, const struct destination *to)
+static bool is_configured_registry(const struct network_rules *rules, const struct destination *to)
 {
-	VEC_EACH(mirror, rules->mirrors) {
-		auto_free char *rule = mirror_destination(mirror);
+	VEC_EACH(source, rules->sources) {
+		auto_free char *rule = registry_destination(source);
 
 		if (domain_rule_matches(rule, to))
 			return true;
@@ -69,7 +69,7 @@ static enum address_scope widest_scope(const struct network_rules *rules,
 	const struct toggle *local = &rules->settings->local_network;
 	bool floored = !local->on && local->origin.layer == LAYER_FLOOR;
 
-	if (rules->settings->registries.on && !floored && is_mirror(rules, to))
+	if (rules->settings->registries.on && !floored && is_configured_registry(rules, to))
 		return SCOPE_METADATA;
 	return local->on ? SCOPE_LOCAL : SCOPE_PUBLIC;
 }

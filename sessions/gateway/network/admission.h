@@ -7,7 +7,7 @@
 
 struct network_rules {
 	const struct sandbox_settings *settings;
-	const struct mirrors *mirrors;
+	const struct registry_sources *sources;
 	const struct strv *approved; /* domains that were allowed for this run */
 };
 

@@ -18,7 +18,7 @@ struct network {
 	struct listener listener;
 	struct proxy proxy;
 	struct gateway *gateway;
-	struct mirrors mirrors;
+	struct registry_sources sources;
 
 	pthread_mutex_t lock; /* for all that follows */
 	struct buf flags;     /* the file of flags, as it was when `config` was read */
@@ -83,7 +83,7 @@ static const struct sandbox_settings *current_settings(const struct network *net
 static void decide(struct network *network, const struct destination *to,
 		   struct admission *admission)
 {
-	struct network_rules rules = { current_settings(network), &network->mirrors,
+	struct network_rules rules = { current_settings(network), &network->sources,
 				       &network->approved };
 
 	lock_settings(network);
@@ -92,8 +92,8 @@ static void decide(struct network *network, const struct destination *to,
 	else
 		admission_decide(&rules, to, admission);
 	if (admission->verdict == ADMISSION_UNLISTED && rules.settings->registries.on &&
-	    mirrors_lack_npm(&network->mirrors)) {
-		registries_ask(&network->mirrors);
+	    registry_sources_lack_npm(&network->sources)) {
+		registries_ask(&network->sources);
 		admission_free(admission);
 		admission_decide(&rules, to, admission);
 	}
@@ -217,23 +217,23 @@ static bool guard_host_port(struct gateway *gateway, int port)
 	return !rule || forbid(network, &to, rule, NULL) == 0;
 }
 
-static bool is_on_loopback(const struct mirror *mirror, struct destination *to)
+static bool is_on_loopback(const struct registry_source *source, struct destination *to)
 {
-	auto_free char *text = mirror_destination(mirror);
+	auto_free char *text = registry_destination(source);
 
 	return destination_parse(text, 0, to, NULL) == 0 &&
 	       str_in(to->host, ARGV("localhost", "127.0.0.1"));
 }
 
-static bool guard_mirror_port(struct gateway *gateway, int port)
+static bool guard_registry_port(struct gateway *gateway, int port)
 {
 	struct network *network = network_of(gateway);
 
-	VEC_EACH(mirror, &network->mirrors) {
+	VEC_EACH(source, &network->sources) {
 		AUTO(destination) to = { 0 };
 		enum address_scope widest = SCOPE_PUBLIC;
 
-		if (!is_on_loopback(mirror, &to) || to.port != port)
+		if (!is_on_loopback(source, &to) || to.port != port)
 			continue;
 		if (admit(&network->proxy, &to, &widest, NULL) < 0)
 			return false;
@@ -244,7 +244,7 @@ static bool guard_mirror_port(struct gateway *gateway, int port)
 	return false;
 }
 
-/* Programs do not ask the proxy for their own loopback, so a mirror there needs its port. */
+/* Programs do not ask the proxy for their own loopback, so a registry there needs its port. */
 static int open_registries(struct network *network, struct error *err)
 {
 	struct gateway *gateway = network->gateway;
@@ -254,15 +254,15 @@ static int open_registries(struct network *network, struct error *err)
 	if (settings->registries.on && settings->dev_tools.on)
 		cache = cache_dir(gateway->store, gateway->session->row.repo_id);
 	if (settings->registries.on)
-		registries_find(&network->mirrors);
-	VEC_EACH(mirror, &network->mirrors) {
+		registries_find(&network->sources);
+	VEC_EACH(source, &network->sources) {
 		AUTO(destination) to = { 0 };
 
 		/* This fails if the port is forwarded already. */
-		if (is_on_loopback(mirror, &to))
-			ports_reach_host(gateway, to.port, guard_mirror_port, NULL);
+		if (is_on_loopback(source, &to))
+			ports_reach_host(gateway, to.port, guard_registry_port, NULL);
 	}
-	return registries_point(&network->mirrors, gateway->session->space.home, cache, err);
+	return registries_point(&network->sources, gateway->session->space.home, cache, err);
 }
 
 static int open_ports(struct gateway *gateway, struct error *err)
@@ -302,7 +302,7 @@ static void release(struct listener *self)
 	struct network *network = CONTAINER_OF(self, struct network, listener);
 
 	strv_free(&network->proxy.env);
-	mirrors_free(&network->mirrors);
+	registry_sources_free(&network->sources);
 	buf_free(&network->flags);
 	config_free(&network->config);
 	free(network->fault);

@@ -16,7 +16,7 @@ enum {
 	SEND_TIMEOUT_MS = 60 * 1000
 };
 
-int post_serve_notify(const struct desk_call *call, struct error *err)
+int agent_messages_serve_notify(const struct agent_socket_call *call, struct error *err)
 {
 	enum status status;
 
@@ -24,7 +24,8 @@ int post_serve_notify(const struct desk_call *call, struct error *err)
 		return -1;
 	if (call->fields[1] && !agent_conversation_is_valid(call->fields[1]))
 		return err_set(err, "the conversation's id is malformed");
-	return bell_report(call->gateway->session->space.dir, status, call->fields[1], err);
+	return status_socket_report(call->gateway->session->space.dir, status, call->fields[1],
+				    err);
 }
 
 /* Read afresh, so that `allow` applies at once. */
@@ -51,7 +52,7 @@ static int send_on_host(const struct session *session, const char *peer, const c
 	auto_buf input = { 0 };
 
 	strv_add_all(&env, proc_environ());
-	strv_set_env(&env, POST_SENDER_VARIABLE, session->row.name);
+	strv_set_env(&env, MESSAGE_SENDER_VARIABLE, session->row.name);
 	buf_add_str(&input, text);
 	const struct proc_spec spec = { .argv = ARGV("/proc/self/exe", "send", peer,
 						     steer ? "--steer" : NULL),
@@ -69,7 +70,7 @@ static int send_on_host(const struct session *session, const char *peer, const c
 	return err_set(err, "%s", str_or(str_after(cause, "sessions: "), cause));
 }
 
-int post_serve_send(const struct desk_call *call, struct error *err)
+int agent_messages_serve_send(const struct agent_socket_call *call, struct error *err)
 {
 	const char *const *fields = call->fields;
 	AUTO(proc_result) result = { 0 };
@@ -80,30 +81,32 @@ int post_serve_send(const struct desk_call *call, struct error *err)
 	    send_on_host(call->gateway->session, fields[0], fields[1], str_eq(fields[2], STEER),
 			 &result, err) < 0)
 		return -1;
-	return wire_send(call->connection, DESK_QUEUED, ARGV(str_trim(buf_str(&result.out))), NULL,
-			 0, err);
+	return wire_send(call->connection, AGENT_SOCKET_QUEUED,
+			 ARGV(str_trim(buf_str(&result.out))), NULL, 0, err);
 }
 
-int post_notify(enum status status, const char *conversation, struct error *err)
+int agent_messages_notify(enum status status, const char *conversation, struct error *err)
 {
-	auto_close int connection =
-		desk_call(DESK_NOTIFY, ARGV(status_names[status], conversation), err);
+	auto_close int connection = agent_socket_call(
+		AGENT_SOCKET_NOTIFY, ARGV(status_names[status], conversation), err);
 	AUTO(wire_message) reply = { 0 };
 
-	return connection < 0 ? -1 : desk_receive(connection, &reply, err);
+	return connection < 0 ? -1 : agent_socket_receive(connection, &reply, err);
 }
 
-int post_send(const char *peer, const char *text, bool steer, int64_t *id, struct error *err)
+int agent_messages_send(const char *peer, const char *text, bool steer, int64_t *id,
+			struct error *err)
 {
 	AUTO(wire_message) reply = { 0 };
 
 	if (inbox_check_text(text, err) < 0)
 		return -1;
 	auto_close int connection =
-		desk_call(DESK_SEND, ARGV(peer, text, steer ? STEER : QUEUE), err);
-	if (connection < 0 || desk_receive(connection, &reply, err) < 0)
+		agent_socket_call(AGENT_SOCKET_SEND, ARGV(peer, text, steer ? STEER : QUEUE), err);
+	if (connection < 0 || agent_socket_receive(connection, &reply, err) < 0)
 		return -1;
-	if (reply.type != DESK_QUEUED || !reply.fields.len || !str_to_int(*reply.fields.items, id))
+	if (reply.type != AGENT_SOCKET_QUEUED || !reply.fields.len ||
+	    !str_to_int(*reply.fields.items, id))
 		return err_set(err, "the gateway's answer is malformed");
 	return 0;
 }

@@ -5,11 +5,12 @@
 #include "sessions/store/status.h"
 
 /* For the `sessions send` that the gateway runs: the name of the session that it speaks for. */
-#define POST_SENDER_VARIABLE "SESSIONS_SENDER"
+#define MESSAGE_SENDER_VARIABLE "SESSIONS_SENDER"
 
-int post_serve_notify(const struct desk_call *call, struct error *err);
-int post_serve_send(const struct desk_call *call, struct error *err);
+int agent_messages_serve_notify(const struct agent_socket_call *call, struct error *err);
+int agent_messages_serve_send(const struct agent_socket_call *call, struct error *err);
 
 /* From inside. `conversation` may be NULL. */
-int post_notify(enum status status, const char *conversation, struct error *err);
-int post_send(const char *peer, const char *text, bool steer, int64_t *id, struct error *err);
+int agent_messages_notify(enum status status, const char *conversation, struct error *err);
+int agent_messages_send(const char *peer, const char *text, bool steer, int64_t *id,
+			struct error *err);

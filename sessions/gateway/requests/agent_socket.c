@@ -7,25 +7,26 @@
 #include "base/str.h"
 #include "base/wire_number.h"
 
-#define DESK_SOCKET "desk.sock"
+#define AGENT_SOCKET_NAME "desk.sock"
 
-struct desk {
+struct agent_socket {
 	struct listener listener;
-	const struct desk_service *services;
+	const struct agent_socket_service *services;
 };
 
-static int dispatch(struct gateway *gateway, const struct desk *desk, int connection,
+static int dispatch(struct gateway *gateway, const struct agent_socket *endpoint, int connection,
 		    struct error *err)
 {
-	const struct wire_limits limits = { DESK_MAX_BYTES, DESK_PATIENCE_MS };
+	const struct wire_limits limits = { AGENT_SOCKET_MAX_BYTES, AGENT_SOCKET_PATIENCE_MS };
 	AUTO(wire_message) message = { 0 };
 
 	if (wire_receive_within(connection, limits, &message, err) < 0)
 		return -1;
 	if (message.fd_count)
 		return err_set(err, "the gateway takes no descriptors");
-	const struct desk_call call = { gateway, connection, strv_argv(&message.fields) };
-	for (const struct desk_service *service = desk->services; service->serve; service++)
+	const struct agent_socket_call call = { gateway, connection, strv_argv(&message.fields) };
+	for (const struct agent_socket_service *service = endpoint->services; service->serve;
+	     service++)
 		if (service->type == message.type)
 			return service->serve(&call, err);
 	return err_set(err, "the gateway takes no message of type %u", message.type);
@@ -33,15 +34,16 @@ static int dispatch(struct gateway *gateway, const struct desk *desk, int connec
 
 static void serve(struct gateway *gateway, struct listener *self, int connection)
 {
-	const struct timeval patience = { .tv_sec = DESK_PATIENCE_MS / 1000 };
+	const struct timeval patience = { .tv_sec = AGENT_SOCKET_PATIENCE_MS / 1000 };
 	auto_error err = { 0 };
 
 	setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
-	int status = dispatch(gateway, CONTAINER_OF(self, struct desk, listener), connection, &err);
+	int status = dispatch(gateway, CONTAINER_OF(self, struct agent_socket, listener),
+			      connection, &err);
 	if (status < 0)
-		wire_send(connection, DESK_FAILED, ARGV(err.message), NULL, 0, NULL);
+		wire_send(connection, AGENT_SOCKET_FAILED, ARGV(err.message), NULL, 0, NULL);
 	else
-		wire_send_number(connection, DESK_DONE, status, NULL);
+		wire_send_number(connection, AGENT_SOCKET_DONE, status, NULL);
 }
 
 static void turn_away(struct listener *self, int connection)
@@ -50,28 +52,30 @@ static void turn_away(struct listener *self, int connection)
 					  "again when one has ended",
 					  self->max_connections);
 
-	wire_send(connection, DESK_FAILED, ARGV(text), NULL, 0, NULL);
+	wire_send(connection, AGENT_SOCKET_FAILED, ARGV(text), NULL, 0, NULL);
 }
 
-int desk_open(struct gateway *gateway, const struct desk_service *services, struct error *err)
+int agent_socket_open(struct gateway *gateway, const struct agent_socket_service *services,
+		      struct error *err)
 {
-	int socket = wire_listen(gateway->folder, DESK_SOCKET, err);
+	int socket = wire_listen(gateway->folder, AGENT_SOCKET_NAME, err);
 
 	if (socket < 0)
 		return -1;
-	struct desk *desk = mem_alloc(sizeof(*desk));
-	*desk = (struct desk){ .listener = { .socket = socket,
-					     .max_connections = DESK_MAX_CONNECTIONS,
-					     .serve = serve,
-					     .turn_away = turn_away },
-			       .services = services };
-	gateway_add(gateway, &desk->listener);
+	struct agent_socket *endpoint = mem_alloc(sizeof(*endpoint));
+	*endpoint = (struct agent_socket){ .listener = { .socket = socket,
+							 .max_connections =
+								 AGENT_SOCKET_MAX_CONNECTIONS,
+							 .serve = serve,
+							 .turn_away = turn_away },
+					   .services = services };
+	gateway_add(gateway, &endpoint->listener);
 	return 0;
 }
 
-bool desk_is_here(void)
+bool agent_socket_is_here(void)
 {
-	return fs_exists(AT_FDCWD, GATEWAY_INSIDE "/" DESK_SOCKET);
+	return fs_exists(AT_FDCWD, GATEWAY_INSIDE "/" AGENT_SOCKET_NAME);
 }
 
 static int report_loss(struct error *err)
@@ -80,12 +84,12 @@ static int report_loss(struct error *err)
 			    "stopped and started again");
 }
 
-int desk_call(enum desk_message type, const char *const *fields, struct error *err)
+int agent_socket_call(enum agent_socket_message type, const char *const *fields, struct error *err)
 {
-	if (!desk_is_here())
+	if (!agent_socket_is_here())
 		return err_set(err, "this command works only inside a session's sandbox");
 	auto_close int folder = fs_open_dir(AT_FDCWD, GATEWAY_INSIDE, err);
-	auto_close int connection = folder < 0 ? -1 : wire_connect(folder, DESK_SOCKET, err);
+	auto_close int connection = folder < 0 ? -1 : wire_connect(folder, AGENT_SOCKET_NAME, err);
 	if (connection < 0)
 		return err->errnum == ECONNREFUSED ? report_loss(err) : -1;
 	/* A gateway that has hung up left its reason to be read. */
@@ -96,11 +100,11 @@ int desk_call(enum desk_message type, const char *const *fields, struct error *e
 	return fd_steal(&connection);
 }
 
-int desk_receive(int connection, struct wire_message *message, struct error *err)
+int agent_socket_receive(int connection, struct wire_message *message, struct error *err)
 {
 	if (wire_receive(connection, message, NULL) < 0)
 		return report_loss(err);
-	if (message->type == DESK_FAILED)
+	if (message->type == AGENT_SOCKET_FAILED)
 		return err_set(err, "%s", str_or(*strv_argv(&message->fields), "unknown cause"));
 	return 0;
 }

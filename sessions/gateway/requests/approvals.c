@@ -15,7 +15,7 @@ enum {
 enum entry_field {
 	FIELD_ID,
 	FIELD_ASKED_AT,
-	FIELD_ASK,
+	FIELD_REQUEST,
 };
 
 static int call(const struct session *session, enum approvals_message type, const char *id,
@@ -35,33 +35,34 @@ static int receive(int socket, struct wire_message *message, struct error *err)
 				   message, err);
 }
 
-static int take_entry(const struct wire_message *entry, struct request *request, struct error *err)
+static int take_entry(const struct wire_message *entry, struct open_request *waiting,
+		      struct error *err)
 {
 	const char *const *fields = strv_argv(&entry->fields);
 	int64_t asked_at = 0;
 
-	if (entry->type != APPROVALS_ENTRY || entry->fields.len < FIELD_ASK ||
+	if (entry->type != APPROVALS_ENTRY || entry->fields.len < FIELD_REQUEST ||
 	    !str_to_int(fields[FIELD_ASKED_AT], &asked_at))
 		return err_set(err, "its gateway's answer is malformed");
-	request->id = str_dup(fields[FIELD_ID]);
-	request->asked_at = (time_t)asked_at;
-	return ask_parse(fields + FIELD_ASK, &request->ask, err);
+	waiting->id = str_dup(fields[FIELD_ID]);
+	waiting->asked_at = (time_t)asked_at;
+	return request_parse(fields + FIELD_REQUEST, &waiting->request, err);
 }
 
-static int read_list(const struct session *session, struct requests *list, struct error *err)
+static int read_list(const struct session *session, struct open_requests *list, struct error *err)
 {
 	auto_close int socket = call(session, APPROVALS_LIST, NULL, err);
 	AUTO(wire_message) message = { 0 };
 
 	while (socket >= 0 && receive(socket, &message, err) == 0) {
-		AUTO(request) request = { 0 };
+		AUTO(open_request) waiting = { 0 };
 
 		if (message.type == APPROVALS_DONE)
 			return 0;
-		if (take_entry(&message, &request, err) < 0)
+		if (take_entry(&message, &waiting, err) < 0)
 			return -1;
-		*VEC_PUSH(list) = request;
-		request = (struct request){ 0 };
+		*VEC_PUSH(list) = waiting;
+		waiting = (struct open_request){ 0 };
 	}
 	return -1;
 }
@@ -71,8 +72,8 @@ static bool gateway_is_gone(const struct error *err)
 	return err->errnum == ENOENT || err->errnum == ECONNREFUSED || err->errnum == EPIPE;
 }
 
-int approvals_list(const struct store *store, const struct session *session, struct requests *list,
-		   struct error *err)
+int approvals_list(const struct store *store, const struct session *session,
+		   struct open_requests *list, struct error *err)
 {
 	if (!lock_is_held(store, LOCK_ASKING, session->row.id) ||
 	    read_list(session, list, err) == 0)
@@ -92,12 +93,12 @@ static int not_waiting(const char *id, struct error *err)
 }
 
 int approvals_find(struct store *store, const char *id, struct session *session,
-		   struct request *request, struct error *err)
+		   struct open_request *waiting, struct error *err)
 {
 	auto_free char *number = str_ndup(id, strcspn(id, "-"));
 	struct session_filter filter = { 0 };
 	AUTO(sessions) owners = { 0 };
-	AUTO(requests) list = { 0 };
+	AUTO(open_requests) list = { 0 };
 
 	if (str_to_int(number, &filter.id) && filter.id > 0 &&
 	    sessions_load(store, &filter, &owners, err) < 0)
@@ -107,8 +108,8 @@ int approvals_find(struct store *store, const char *id, struct session *session,
 	VEC_EACH(each, &list) {
 		if (!str_eq(each->id, id))
 			continue;
-		*request = *each;
-		*each = (struct request){ 0 };
+		*waiting = *each;
+		*each = (struct open_request){ 0 };
 		return session_load(store, filter.id, session, err);
 	}
 	return not_waiting(id, err);
@@ -125,16 +126,16 @@ int approvals_answer(const struct session *session, const char *id, enum approva
 	return reply.type == APPROVALS_DONE ? 0 : not_waiting(id, err);
 }
 
-void request_free(struct request *request)
+void open_request_free(struct open_request *waiting)
 {
-	str_take(&request->id, NULL);
-	ask_free(&request->ask);
+	str_take(&waiting->id, NULL);
+	request_free(&waiting->request);
 }
 
-void requests_free(struct requests *list)
+void open_requests_free(struct open_requests *list)
 {
-	VEC_EACH(request, list)
-		request_free(request);
+	VEC_EACH(waiting, list)
+		open_request_free(waiting);
 	free(list->items);
-	*list = (struct requests){ 0 };
+	*list = (struct open_requests){ 0 };
 }

@@ -16,31 +16,31 @@ enum approvals_message {
 	APPROVALS_APPROVE, /* an id */
 	APPROVALS_REJECT,  /* an id */
 	/* From the gateway. */
-	APPROVALS_ENTRY, /* an id, when it was asked, and what ask_encode writes */
+	APPROVALS_ENTRY, /* an id, when it was asked, and what request_encode writes */
 	APPROVALS_DONE,
 	APPROVALS_UNKNOWN,
 };
 
-struct request {
+struct open_request {
 	char *id;
 	time_t asked_at;
-	struct ask ask;
+	struct request request;
 };
 
-struct requests {
-	struct request *items;
+struct open_requests {
+	struct open_request *items;
 	size_t len, cap;
 };
 
 /* Append the session's waiting requests, oldest first. */
-int approvals_list(const struct store *store, const struct session *session, struct requests *list,
-		   struct error *err);
+int approvals_list(const struct store *store, const struct session *session,
+		   struct open_requests *list, struct error *err);
 /* Fails unless that request still waits. */
 int approvals_find(struct store *store, const char *id, struct session *session,
-		   struct request *request, struct error *err);
+		   struct open_request *waiting, struct error *err);
 /* With APPROVALS_APPROVE or APPROVALS_REJECT. Of several answers, only the first succeeds. */
 int approvals_answer(const struct session *session, const char *id, enum approvals_message answer,
 		     struct error *err);
 
-void request_free(struct request *request);
-void requests_free(struct requests *list);
+void open_request_free(struct open_request *waiting);
+void open_requests_free(struct open_requests *list);

@@ -6,39 +6,41 @@
 #include "base/str.h"
 #include "base/text.h"
 
-static int check_rights(const struct ask *ask, struct error *err)
+static int check_rights(const struct request *request, struct error *err)
 {
-	size_t paths = ask->read.len + ask->write.len;
+	size_t paths = request->read.len + request->write.len;
 
-	if ((ask->domain != NULL) + (paths > 0) + ask->outside != 1)
+	if ((request->domain != NULL) + (paths > 0) + request->outside != 1)
 		return err_usage(err, "ask for one kind of right: --domain, --outside, or paths "
 				      "with --read and --write");
-	if (paths > ASK_MAX_PATHS)
-		return err_usage(err, "a request may name at most %d paths", ASK_MAX_PATHS);
-	if (strv_has(&ask->read, "") || strv_has(&ask->write, "") || str_eq(ask->domain, ""))
+	if (paths > REQUEST_MAX_PATHS)
+		return err_usage(err, "a request may name at most %d paths", REQUEST_MAX_PATHS);
+	if (strv_has(&request->read, "") || strv_has(&request->write, "") ||
+	    str_eq(request->domain, ""))
 		return err_usage(err, "a path or domain must not be empty");
 	return 0;
 }
 
-static int check_command(const struct ask *ask, struct error *err)
+static int check_command(const struct request *request, struct error *err)
 {
-	if (ask->domain && ask->command.len)
+	if (request->domain && request->command.len)
 		return err_usage(err,
 				 "--domain takes no command: it holds for the rest of the run");
-	if (!ask->domain && !ask->command.len)
+	if (!request->domain && !request->command.len)
 		return err_usage(err, "these rights hold for one command: add -- CMD");
-	if (ask->command.len && (!ask->folder || *ask->folder != '/'))
+	if (request->command.len && (!request->folder || *request->folder != '/'))
 		return err_usage(err, "the command has no folder to start in");
 	return 0;
 }
 
-int ask_check(const struct ask *ask, struct error *err)
+int request_check(const struct request *request, struct error *err)
 {
-	if (!ask->reason || !ask->reason[strspn(ask->reason, " \t\r\n")])
+	if (!request->reason || !request->reason[strspn(request->reason, " \t\r\n")])
 		return err_usage(err, "say why it is needed, with --reason TEXT");
-	if (strlen(ask->reason) > ASK_MAX_REASON_BYTES)
-		return err_usage(err, "the reason may have at most %d bytes", ASK_MAX_REASON_BYTES);
-	return check_rights(ask, err) < 0 ? -1 : check_command(ask, err);
+	if (strlen(request->reason) > REQUEST_MAX_REASON_BYTES)
+		return err_usage(err, "the reason may have at most %d bytes",
+				 REQUEST_MAX_REASON_BYTES);
+	return check_rights(request, err) < 0 ? -1 : check_command(request, err);
 }
 
 static void encode_list(const char *key, const struct strv *values, struct strv *fields)
@@ -47,18 +49,18 @@ static void encode_list(const char *key, const struct strv *values, struct strv 
 		strv_format(fields, "%s=%s", key, *value);
 }
 
-void ask_encode(const struct ask *ask, struct strv *fields)
+void request_encode(const struct request *request, struct strv *fields)
 {
-	strv_format(fields, "reason=%s", ask->reason);
-	if (ask->domain)
-		strv_format(fields, "domain=%s", ask->domain);
-	if (ask->outside)
+	strv_format(fields, "reason=%s", request->reason);
+	if (request->domain)
+		strv_format(fields, "domain=%s", request->domain);
+	if (request->outside)
 		strv_add(fields, "outside");
-	if (ask->folder)
-		strv_format(fields, "folder=%s", ask->folder);
-	encode_list("read", &ask->read, fields);
-	encode_list("write", &ask->write, fields);
-	encode_list("word", &ask->command, fields);
+	if (request->folder)
+		strv_format(fields, "folder=%s", request->folder);
+	encode_list("read", &request->read, fields);
+	encode_list("write", &request->write, fields);
+	encode_list("word", &request->command, fields);
 }
 
 static bool take_once(const char *field, const char *prefix, char **slot)
@@ -77,23 +79,23 @@ static bool take_another(const char *field, const char *prefix, struct strv *lis
 	return true;
 }
 
-int ask_parse(const char *const *fields, struct ask *ask, struct error *err)
+int request_parse(const char *const *fields, struct request *request, struct error *err)
 {
 	for (; *fields; fields++) {
 		if (str_eq(*fields, "outside"))
-			ask->outside = true;
-		else if (!take_once(*fields, "reason=", &ask->reason) &&
-			 !take_once(*fields, "domain=", &ask->domain) &&
-			 !take_once(*fields, "folder=", &ask->folder) &&
-			 !take_another(*fields, "read=", &ask->read) &&
-			 !take_another(*fields, "write=", &ask->write) &&
-			 !take_another(*fields, "word=", &ask->command))
+			request->outside = true;
+		else if (!take_once(*fields, "reason=", &request->reason) &&
+			 !take_once(*fields, "domain=", &request->domain) &&
+			 !take_once(*fields, "folder=", &request->folder) &&
+			 !take_another(*fields, "read=", &request->read) &&
+			 !take_another(*fields, "write=", &request->write) &&
+			 !take_another(*fields, "word=", &request->command))
 			return err_set(err, "the request has an unknown or repeated part");
 	}
-	return ask_check(ask, err);
+	return request_check(request, err);
 }
 
-char *ask_quote(const char *text)
+char *request_quote(const char *text)
 {
 	auto_free char *printable = text_printable(text);
 	auto_buf escaped = { 0 };
@@ -110,22 +112,22 @@ char *ask_quote(const char *text)
 	return str_format("$'%s'", printable);
 }
 
-char *ask_command_line(const struct ask *ask)
+char *request_command_line(const struct request *request)
 {
 	auto_strv words = { 0 };
 
-	VEC_EACH(word, &ask->command)
-		strv_add_owned(&words, ask_quote(*word));
+	VEC_EACH(word, &request->command)
+		strv_add_owned(&words, request_quote(*word));
 	return strv_join(&words, " ");
 }
 
-void ask_free(struct ask *ask)
+void request_free(struct request *request)
 {
-	free(ask->reason);
-	free(ask->domain);
-	free(ask->folder);
-	strv_free(&ask->read);
-	strv_free(&ask->write);
-	strv_free(&ask->command);
-	*ask = (struct ask){ 0 };
+	free(request->reason);
+	free(request->domain);
+	free(request->folder);
+	strv_free(&request->read);
+	strv_free(&request->write);
+	strv_free(&request->command);
+	*request = (struct request){ 0 };
 }

@@ -5,12 +5,12 @@
 #include "base/strv.h"
 
 enum {
-	ASK_MAX_REASON_BYTES = 1000,
-	ASK_MAX_PATHS = 16,
+	REQUEST_MAX_REASON_BYTES = 1000,
+	REQUEST_MAX_PATHS = 16,
 };
 
 /* A domain, or paths with a command, or `outside` with a command. All strings are owned. */
-struct ask {
+struct request {
 	char *reason;
 	char *domain;
 	struct strv read, write;
@@ -20,16 +20,16 @@ struct ask {
 };
 
 /* Every failure is a usage error. */
-int ask_check(const struct ask *ask, struct error *err);
+int request_check(const struct request *request, struct error *err);
 
 /* Append it as the fields of a message. */
-void ask_encode(const struct ask *ask, struct strv *fields);
-/* From NULL-terminated fields, which may be hostile. What it gives has passed ask_check. */
-int ask_parse(const char *const *fields, struct ask *ask, struct error *err);
+void request_encode(const struct request *request, struct strv *fields);
+/* From NULL-terminated fields, which may be hostile. What it gives has passed request_check. */
+int request_parse(const char *const *fields, struct request *request, struct error *err);
 
 /* One word for bash, with no control character, that no other text shares. The caller frees. */
-char *ask_quote(const char *text);
+char *request_quote(const char *text);
 /* The command as a line of such words. The caller frees. */
-char *ask_command_line(const struct ask *ask);
+char *request_command_line(const struct request *request);
 
-void ask_free(struct ask *ask);
+void request_free(struct request *request);

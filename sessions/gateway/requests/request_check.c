@@ -21,7 +21,8 @@ static int forbid(const char *what, const char *why, const struct origin *origin
 	return err_set(err, "'%s' %s (%s)", what, why, where);
 }
 
-int vet_domain(const struct sandbox_settings *settings, const char *domain, struct error *err)
+int request_check_domain(const struct sandbox_settings *settings, const char *domain,
+			 struct error *err)
 {
 	auto_free char *sample =
 		*domain == '*' ? str_format(ANY_LABEL "%s", domain + 1) : str_dup(domain);
@@ -43,7 +44,7 @@ int vet_domain(const struct sandbox_settings *settings, const char *domain, stru
 	return 0;
 }
 
-static int vet_outside(const struct sandbox_settings *settings, struct error *err)
+static int request_check_outside(const struct sandbox_settings *settings, struct error *err)
 {
 	if (settings->review)
 		return err_set(err, "a --review session runs nothing outside its sandbox");
@@ -74,18 +75,18 @@ static int resolve_paths(struct strv *paths, const char *folder, struct error *e
 	return 0;
 }
 
-int vet_resolve(const struct session *session, struct ask *ask, struct error *err)
+int request_check_resolve(const struct session *session, struct request *request, struct error *err)
 {
-	if (!ask->command.len) {
-		str_take(&ask->folder, NULL);
+	if (!request->command.len) {
+		str_take(&request->folder, NULL);
 		return 0;
 	}
-	if (resolve_paths(&ask->read, ask->folder, err) < 0 ||
-	    resolve_paths(&ask->write, ask->folder, err) < 0)
+	if (resolve_paths(&request->read, request->folder, err) < 0 ||
+	    resolve_paths(&request->write, request->folder, err) < 0)
 		return -1;
-	str_take(&ask->folder, realpath(ask->folder, NULL));
-	if (!ask->folder || !path_within(ask->folder, session->space.tree))
-		str_set(&ask->folder, session->space.tree);
+	str_take(&request->folder, realpath(request->folder, NULL));
+	if (!request->folder || !path_within(request->folder, session->space.tree))
+		str_set(&request->folder, session->space.tree);
 	return 0;
 }
 
@@ -169,7 +170,7 @@ static bool within_any(const char *path, const struct strv *folders)
  * Building the policy resolved the paths once more, which a link could have led astray. Mounting
  * follows no link, so this is the last check that is needed.
  */
-static int check_nothing_else(const struct ask *ask, const struct sandbox_policy *policy,
+static int check_nothing_else(const struct request *request, const struct sandbox_policy *policy,
 			      struct error *err)
 {
 	char where[] = REQUEST_ORIGIN;
@@ -177,44 +178,46 @@ static int check_nothing_else(const struct ask *ask, const struct sandbox_policy
 
 	VEC_EACH(rule, &policy->rules)
 		if (sandbox_rule_grants(rule) && str_eq(rule->origin, ours) &&
-		    !within_any(rule->path,
-				rule->effect == SANDBOX_READWRITE ? &ask->write : &ask->read))
+		    !within_any(rule->path, rule->effect == SANDBOX_READWRITE ? &request->write
+									      : &request->read))
 			return err_set(err, "a path has changed since it was asked for");
 	return 0;
 }
 
-static int vet_paths(const struct gateway *gateway, const struct ask *ask, enum vet_stage stage,
-		     struct clearance *clearance, struct error *err)
+static int request_check_paths(const struct gateway *gateway, const struct request *request,
+			       enum request_check_stage stage, struct clearance *clearance,
+			       struct error *err)
 {
 	struct sandbox_settings *settings = &clearance->config.sandbox;
 	const struct workspace *space = &gateway->session->space;
 	struct sandbox_policy *policy = &clearance->policy;
 
-	if (add_rules(&ask->read, &settings->readonly_paths, err) < 0 ||
-	    add_rules(&ask->write, &settings->readwrite_paths, err) < 0 ||
-	    (stage == VET_APPROVED ? confine_policy : confine_preview)(
+	if (add_rules(&request->read, &settings->readonly_paths, err) < 0 ||
+	    add_rules(&request->write, &settings->readwrite_paths, err) < 0 ||
+	    (stage == REQUEST_APPROVED ? confine_policy : confine_preview)(
 		    gateway->store, gateway->session, settings, policy, err) < 0)
 		return -1;
-	VEC_EACH(path, &ask->read)
+	VEC_EACH(path, &request->read)
 		if (check_takes_effect(space, policy, *path, SANDBOX_READONLY, err) < 0)
 			return -1;
-	VEC_EACH(path, &ask->write)
+	VEC_EACH(path, &request->write)
 		if (check_takes_effect(space, policy, *path, SANDBOX_READWRITE, err) < 0)
 			return -1;
-	return check_nothing_else(ask, policy, err);
+	return check_nothing_else(request, policy, err);
 }
 
-int vet_clear(const struct gateway *gateway, const struct ask *ask, enum vet_stage stage,
-	      struct clearance *clearance, struct error *err)
+int request_check_clear(const struct gateway *gateway, const struct request *request,
+			enum request_check_stage stage, struct clearance *clearance,
+			struct error *err)
 {
 	if (session_settings(gateway->store, gateway->session, &clearance->config, err) < 0)
 		return -1;
-	if (ask->domain)
-		return vet_domain(&clearance->config.sandbox, ask->domain, err);
-	if (check_unchanged(ask->folder, err) < 0)
+	if (request->domain)
+		return request_check_domain(&clearance->config.sandbox, request->domain, err);
+	if (check_unchanged(request->folder, err) < 0)
 		return -1;
-	return ask->outside ? vet_outside(&clearance->config.sandbox, err)
-			    : vet_paths(gateway, ask, stage, clearance, err);
+	return request->outside ? request_check_outside(&clearance->config.sandbox, err)
+				: request_check_paths(gateway, request, stage, clearance, err);
 }
 
 void clearance_free(struct clearance *clearance)

@@ -4,9 +4,9 @@
 #include "sessions/gateway/gateway.h"
 #include "sessions/gateway/requests/request.h"
 
-enum vet_stage {
-	VET_ASKED, /* nothing is made or changed */
-	VET_APPROVED,
+enum request_check_stage {
+	REQUEST_ASKED, /* nothing is made or changed */
+	REQUEST_APPROVED,
 };
 
 /* What a request is carried out with. Zeroed, it is empty. */
@@ -19,12 +19,15 @@ struct clearance {
  * Make the paths and the folder absolute and free of links, as the host sees them. A folder
  * outside the tree becomes the tree's root.
  */
-int vet_resolve(const struct session *session, struct ask *ask, struct error *err);
+int request_check_resolve(const struct session *session, struct request *request,
+			  struct error *err);
 
 /* For a resolved request. Fails if a rule forbids it, or if a path now leads through a link. */
-int vet_clear(const struct gateway *gateway, const struct ask *ask, enum vet_stage stage,
-	      struct clearance *clearance, struct error *err);
+int request_check_clear(const struct gateway *gateway, const struct request *request,
+			enum request_check_stage stage, struct clearance *clearance,
+			struct error *err);
 void clearance_free(struct clearance *clearance);
 
 /* The part of that which makes no system call. */
-int vet_domain(const struct sandbox_settings *settings, const char *domain, struct error *err);
+int request_check_domain(const struct sandbox_settings *settings, const char *domain,
+			 struct error *err);

@@ -30,17 +30,17 @@ enum answer {
 struct waiter {
 	const char *id;
 	time_t asked_at;
-	const struct ask *ask;
+	const struct request *request;
 	int caller;
 	int answered; /* an eventfd */
 	enum answer answer;
 };
 
-struct pending {
+struct request_queue {
 	struct listener listener;
 	char *socket_path;
-	pthread_mutex_t mutex;               /* for all below, and each waiter's answer */
-	struct waiter *waiters[PENDING_MAX]; /* oldest first */
+	pthread_mutex_t mutex;                     /* for all below, and each waiter's answer */
+	struct waiter *waiters[REQUEST_QUEUE_MAX]; /* oldest first */
 	size_t count;
 	struct lock asking; /* held while there are any */
 };
@@ -62,31 +62,31 @@ static char *make_id(int64_t session_id, struct error *err)
 
 static int enlist(const struct gateway *gateway, struct waiter *waiter, struct error *err)
 {
-	struct pending *pending = gateway->pending;
+	struct request_queue *queue = gateway->queue;
 
-	if (pending->count == PENDING_MAX)
+	if (queue->count == REQUEST_QUEUE_MAX)
 		return err_set(err,
 			       "%d requests are already waiting, which is the limit: ask again "
 			       "when one has been answered",
-			       PENDING_MAX);
-	if (!pending->count && lock_take(&pending->asking, gateway->store, LOCK_ASKING,
-					 gateway->session->row.id, err) < 0)
+			       REQUEST_QUEUE_MAX);
+	if (!queue->count && lock_take(&queue->asking, gateway->store, LOCK_ASKING,
+				       gateway->session->row.id, err) < 0)
 		return -1;
-	pending->waiters[pending->count++] = waiter;
-	bell_ring(gateway->session->space.dir);
+	queue->waiters[queue->count++] = waiter;
+	status_socket_wake(gateway->session->space.dir);
 	return 0;
 }
 
-static void strike(struct pending *pending, const struct waiter *waiter)
+static void strike(struct request_queue *queue, const struct waiter *waiter)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < pending->count; i++)
-		if (pending->waiters[i] != waiter)
-			pending->waiters[kept++] = pending->waiters[i];
-	pending->count = kept;
+	for (size_t i = 0; i < queue->count; i++)
+		if (queue->waiters[i] != waiter)
+			queue->waiters[kept++] = queue->waiters[i];
+	queue->count = kept;
 	if (!kept)
-		lock_free(&pending->asking);
+		lock_free(&queue->asking);
 }
 
 static bool was_withdrawn(const struct waiter *waiter)
@@ -96,37 +96,38 @@ static bool was_withdrawn(const struct waiter *waiter)
 	return poll(&caller, 1, 0) != 0;
 }
 
-static enum answer wait_for_answer(struct pending *pending, const struct waiter *waiter)
+static enum answer wait_for_answer(struct request_queue *queue, const struct waiter *waiter)
 {
 	struct pollfd fds[] = { { .fd = waiter->caller, .events = POLLIN },
 				{ .fd = waiter->answered, .events = POLLIN } };
 
-	if (wire_send(waiter->caller, DESK_WAITING, ARGV(waiter->id), NULL, 0, NULL) == 0)
+	if (wire_send(waiter->caller, AGENT_SOCKET_WAITING, ARGV(waiter->id), NULL, 0, NULL) == 0)
 		TEMP_FAILURE_RETRY(poll(fds, ARRAY_LEN(fds), -1));
-	pthread_mutex_lock(&pending->mutex);
-	strike(pending, waiter);
-	pthread_mutex_unlock(&pending->mutex);
+	pthread_mutex_lock(&queue->mutex);
+	strike(queue, waiter);
+	pthread_mutex_unlock(&queue->mutex);
 	return was_withdrawn(waiter) ? ANSWER_NONE : waiter->answer;
 }
 
-int pending_await(const struct desk_call *call, const struct ask *ask, struct error *err)
+int request_queue_await(const struct agent_socket_call *call, const struct request *request,
+			struct error *err)
 {
-	struct pending *pending = call->gateway->pending;
+	struct request_queue *queue = call->gateway->queue;
 	auto_free char *id = make_id(call->gateway->session->row.id, err);
 	auto_close int answered = eventfd(0, EFD_CLOEXEC);
-	struct waiter waiter = { id, time(NULL), ask, call->connection, answered, ANSWER_NONE };
+	struct waiter waiter = { id, time(NULL), request, call->connection, answered, ANSWER_NONE };
 
 	if (!id)
 		return -1;
 	if (answered < 0)
 		return err_sys(err, "cannot wait for an answer");
-	pthread_mutex_lock(&pending->mutex);
+	pthread_mutex_lock(&queue->mutex);
 	int enlisted = enlist(call->gateway, &waiter, err);
-	pthread_mutex_unlock(&pending->mutex);
+	pthread_mutex_unlock(&queue->mutex);
 	if (enlisted < 0)
 		return -1;
-	enum answer answer = wait_for_answer(pending, &waiter);
-	bell_ring(call->gateway->session->space.dir);
+	enum answer answer = wait_for_answer(queue, &waiter);
+	status_socket_wake(call->gateway->session->space.dir);
 	if (answer == ANSWER_APPROVED)
 		return 0;
 	return err_set(err, "request %s was %s", id,
@@ -134,18 +135,18 @@ int pending_await(const struct desk_call *call, const struct ask *ask, struct er
 }
 
 /* Copied first, so that a client that does not read holds up nobody else. */
-static void send_list(struct pending *pending, int connection)
+static void send_list(struct request_queue *queue, int connection)
 {
-	struct strv entries[PENDING_MAX] = { 0 };
+	struct strv entries[REQUEST_QUEUE_MAX] = { 0 };
 
-	pthread_mutex_lock(&pending->mutex);
-	size_t count = pending->count;
+	pthread_mutex_lock(&queue->mutex);
+	size_t count = queue->count;
 	for (size_t i = 0; i < count; i++) {
-		strv_add(&entries[i], pending->waiters[i]->id);
-		strv_format(&entries[i], "%lld", (long long)pending->waiters[i]->asked_at);
-		ask_encode(pending->waiters[i]->ask, &entries[i]);
+		strv_add(&entries[i], queue->waiters[i]->id);
+		strv_format(&entries[i], "%lld", (long long)queue->waiters[i]->asked_at);
+		request_encode(queue->waiters[i]->request, &entries[i]);
 	}
-	pthread_mutex_unlock(&pending->mutex);
+	pthread_mutex_unlock(&queue->mutex);
 	for (size_t i = 0; i < count; i++) {
 		wire_send(connection, APPROVALS_ENTRY, strv_argv(&entries[i]), NULL, 0, NULL);
 		strv_free(&entries[i]);
@@ -153,35 +154,35 @@ static void send_list(struct pending *pending, int connection)
 }
 
 /* Returns whether that request was still waiting. */
-static bool give_answer(struct pending *pending, const char *id, enum answer answer)
+static bool give_answer(struct request_queue *queue, const char *id, enum answer answer)
 {
 	struct waiter *waiter = NULL;
 
-	pthread_mutex_lock(&pending->mutex);
-	for (size_t i = 0; i < pending->count; i++)
-		if (str_eq(pending->waiters[i]->id, id) && !was_withdrawn(pending->waiters[i]))
-			waiter = pending->waiters[i];
+	pthread_mutex_lock(&queue->mutex);
+	for (size_t i = 0; i < queue->count; i++)
+		if (str_eq(queue->waiters[i]->id, id) && !was_withdrawn(queue->waiters[i]))
+			waiter = queue->waiters[i];
 	if (waiter) {
 		waiter->answer = answer;
-		strike(pending, waiter);
+		strike(queue, waiter);
 		eventfd_write(waiter->answered, 1);
 	}
-	pthread_mutex_unlock(&pending->mutex);
+	pthread_mutex_unlock(&queue->mutex);
 	return waiter != NULL;
 }
 
-static bool obey(struct pending *pending, int connection, const struct wire_message *message)
+static bool obey(struct request_queue *queue, int connection, const struct wire_message *message)
 {
 	const char *id = *strv_argv(&message->fields);
 
 	switch (message->type) {
 	case APPROVALS_LIST:
-		send_list(pending, connection);
+		send_list(queue, connection);
 		return true;
 	case APPROVALS_APPROVE:
-		return give_answer(pending, id, ANSWER_APPROVED);
+		return give_answer(queue, id, ANSWER_APPROVED);
 	case APPROVALS_REJECT:
-		return give_answer(pending, id, ANSWER_REJECTED);
+		return give_answer(queue, id, ANSWER_REJECTED);
 	default:
 		return false;
 	}
@@ -189,25 +190,25 @@ static bool obey(struct pending *pending, int connection, const struct wire_mess
 
 static void serve(struct gateway *gateway, struct listener *self, int connection)
 {
-	const struct wire_limits limits = { DESK_MAX_BYTES, DESK_PATIENCE_MS };
+	const struct wire_limits limits = { AGENT_SOCKET_MAX_BYTES, AGENT_SOCKET_PATIENCE_MS };
 	AUTO(wire_message) message = { 0 };
 
 	(void)self;
 	if (wire_receive_within(connection, limits, &message, NULL) < 0)
 		return;
-	bool known = obey(gateway->pending, connection, &message);
+	bool known = obey(gateway->queue, connection, &message);
 	wire_send(connection, known ? APPROVALS_DONE : APPROVALS_UNKNOWN, NULL, NULL, 0, NULL);
 }
 
 static void release(struct listener *self)
 {
-	auto_free struct pending *pending = CONTAINER_OF(self, struct pending, listener);
+	auto_free struct request_queue *queue = CONTAINER_OF(self, struct request_queue, listener);
 
-	unlink(pending->socket_path);
-	free(pending->socket_path);
+	unlink(queue->socket_path);
+	free(queue->socket_path);
 }
 
-int pending_open(struct gateway *gateway, struct error *err)
+int request_queue_open(struct gateway *gateway, struct error *err)
 {
 	const char *dir = gateway->session->space.dir;
 	auto_close int folder = fs_open_dir(AT_FDCWD, dir, err);
@@ -215,13 +216,13 @@ int pending_open(struct gateway *gateway, struct error *err)
 
 	if (socket < 0)
 		return -1;
-	gateway->pending = mem_alloc(sizeof(*gateway->pending));
-	*gateway->pending = (struct pending){ .listener = { .socket = socket,
-							    .max_connections = MAX_ANSWERERS,
-							    .serve = serve,
-							    .release = release },
-					      .socket_path = path_join(dir, APPROVALS_SOCKET),
-					      .mutex = PTHREAD_MUTEX_INITIALIZER };
-	gateway_add(gateway, &gateway->pending->listener);
+	gateway->queue = mem_alloc(sizeof(*gateway->queue));
+	*gateway->queue = (struct request_queue){ .listener = { .socket = socket,
+								.max_connections = MAX_ANSWERERS,
+								.serve = serve,
+								.release = release },
+						  .socket_path = path_join(dir, APPROVALS_SOCKET),
+						  .mutex = PTHREAD_MUTEX_INITIALIZER };
+	gateway_add(gateway, &gateway->queue->listener);
 	return 0;
 }

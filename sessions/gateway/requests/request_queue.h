@@ -5,14 +5,15 @@
 #include "sessions/gateway/requests/request.h"
 
 enum {
-	PENDING_MAX = 8
+	REQUEST_QUEUE_MAX = 8
 };
 
 /* Sets gateway->pending. */
-int pending_open(struct gateway *gateway, struct error *err);
+int request_queue_open(struct gateway *gateway, struct error *err);
 
 /*
  * Tell the caller its request's id, and wait; meanwhile the session needs input. Succeeds only once
  * a person has approved, and fails if they reject it or the caller goes away.
  */
-int pending_await(const struct desk_call *call, const struct ask *ask, struct error *err);
+int request_queue_await(const struct agent_socket_call *call, const struct request *request,
+			struct error *err);

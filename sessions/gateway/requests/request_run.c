@@ -36,13 +36,13 @@ static void place_free(struct place *place)
 	free(place->cwd);
 }
 
-static int prepare_host(const struct ask *ask, struct place *place, struct error *err)
+static int prepare_host(const struct request *request, struct place *place, struct error *err)
 {
 	auto_close int root = fs_open_dir(AT_FDCWD, "/", err);
 
 	if (root < 0)
 		return -1;
-	place->folder = fs_open_beneath(root, ask->folder + 1, O_PATH | O_DIRECTORY, err);
+	place->folder = fs_open_beneath(root, request->folder + 1, O_PATH | O_DIRECTORY, err);
 	if (place->folder < 0)
 		return -1;
 	/* By its name, the agent could still turn the folder into a link to any other. */
@@ -51,11 +51,11 @@ static int prepare_host(const struct ask *ask, struct place *place, struct error
 	return sandbox_start_unconfined(&place->sandbox, err);
 }
 
-static int prepare_sandbox(struct gateway *gateway, const struct ask *ask,
+static int prepare_sandbox(struct gateway *gateway, const struct request *request,
 			   const struct clearance *clearance, struct place *place,
 			   struct error *err)
 {
-	place->cwd = str_dup(ask->folder);
+	place->cwd = str_dup(request->folder);
 	confine_env(gateway->session, &clearance->config.sandbox, &place->env);
 	if (sandbox_start(&place->sandbox, &clearance->policy, err) < 0)
 		return -1;
@@ -63,8 +63,8 @@ static int prepare_sandbox(struct gateway *gateway, const struct ask *ask,
 }
 
 /* Descriptors only ever travel inwards: the caller gets the ends that read. */
-static int start_job(int caller, const struct ask *ask, struct place *place, struct job *job,
-		     struct error *err)
+static int start_job(int caller, const struct request *request, struct place *place,
+		     struct job *job, struct error *err)
 {
 	auto_close int input = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	int out[2] = { -1, -1 };
@@ -73,15 +73,15 @@ static int start_job(int caller, const struct ask *ask, struct place *place, str
 
 	if (input < 0 || pipe2(out, O_CLOEXEC) < 0 || pipe2(errors, O_CLOEXEC) < 0)
 		result = err_sys(err, "cannot make the command's streams");
-	const struct job_spec spec = { .argv = strv_argv(&ask->command),
+	const struct job_spec spec = { .argv = strv_argv(&request->command),
 				       .env = strv_argv(&place->env),
 				       .cwd = place->cwd,
 				       .stdio = { input, out[1], errors[1] } };
 	if (result == 0)
 		result = job_start(&place->sandbox, &spec, job, err);
 	if (result == 0)
-		result = wire_send(caller, DESK_STARTED, NULL, (const int[]){ out[0], errors[0] },
-				   2, err);
+		result = wire_send(caller, AGENT_SOCKET_STARTED, NULL,
+				   (const int[]){ out[0], errors[0] }, 2, err);
 	for (size_t end = 0; end < 2; end++) {
 		fd_close(&out[end]);
 		fd_close(&errors[end]);
@@ -89,7 +89,7 @@ static int start_job(int caller, const struct ask *ask, struct place *place, str
 	return result;
 }
 
-static int follow_job(const struct desk_call *call, const struct job *job,
+static int follow_job(const struct agent_socket_call *call, const struct job *job,
 		      const struct extensions *extensions, struct error *err)
 {
 	size_t count = SLOT_EXTENSIONS + extensions->len;
@@ -117,17 +117,18 @@ static int follow_job(const struct desk_call *call, const struct job *job,
 	return event.status;
 }
 
-int granted_run(const struct desk_call *call, const struct ask *ask,
-		const struct clearance *clearance, struct error *err)
+int request_run_granted(const struct agent_socket_call *call, const struct request *request,
+			const struct clearance *clearance, struct error *err)
 {
 	AUTO(place) place = { .folder = -1 };
 	AUTO(job) job = JOB_NONE;
 
-	if ((ask->outside ? prepare_host(ask, &place, err)
-			  : prepare_sandbox(call->gateway, ask, clearance, &place, err)) < 0)
+	if ((request->outside
+		     ? prepare_host(request, &place, err)
+		     : prepare_sandbox(call->gateway, request, clearance, &place, err)) < 0)
 		return err_wrap(err, "cannot run the approved command");
-	strv_set_env(&place.env, "PWD", ask->folder);
-	if (start_job(call->connection, ask, &place, &job, err) < 0)
+	strv_set_env(&place.env, "PWD", request->folder);
+	if (start_job(call->connection, request, &place, &job, err) < 0)
 		return -1;
 	return follow_job(call, &job, &place.extensions, err);
 }

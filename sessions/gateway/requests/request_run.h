@@ -9,5 +9,5 @@
  * Returns its status. All that it started is killed when it ends, or when the caller or the gateway
  * does.
  */
-int granted_run(const struct desk_call *call, const struct ask *ask,
-		const struct clearance *clearance, struct error *err);
+int request_run_granted(const struct agent_socket_call *call, const struct request *request,
+			const struct clearance *clearance, struct error *err);

@@ -30,22 +30,23 @@ static int copy_output(struct wire_message *started, struct error *err)
 	return errno && errno != EPIPE ? err_sys(err, "cannot write to standard output") : 0;
 }
 
-int requester_run(const struct ask *ask, void (*on_waiting)(const char *id), int *status,
+int requester_run(const struct request *request, void (*on_waiting)(const char *id), int *status,
 		  struct error *err)
 {
 	AUTO(wire_message) message = { 0 };
 	auto_strv fields = { 0 };
 
-	ask_encode(ask, &fields);
-	auto_close int connection = desk_call(DESK_REQUEST, strv_argv(&fields), err);
-	while (connection >= 0 && desk_receive(connection, &message, err) == 0) {
-		if (message.type == DESK_WAITING && message.fields.len) {
+	request_encode(request, &fields);
+	auto_close int connection =
+		agent_socket_call(AGENT_SOCKET_REQUEST, strv_argv(&fields), err);
+	while (connection >= 0 && agent_socket_receive(connection, &message, err) == 0) {
+		if (message.type == AGENT_SOCKET_WAITING && message.fields.len) {
 			on_waiting(message.fields.items[0]);
-		} else if (message.type == DESK_STARTED && message.fd_count == 2) {
+		} else if (message.type == AGENT_SOCKET_STARTED && message.fd_count == 2) {
 			if (copy_output(&message, err) < 0)
 				return -1;
 		} else {
-			*status = message.type == DESK_DONE ? wire_number(&message, 0) : -1;
+			*status = message.type == AGENT_SOCKET_DONE ? wire_number(&message, 0) : -1;
 			return *status < 0 ? err_set(err, "the gateway's answer is malformed") : 0;
 		}
 	}
