@@ -3,7 +3,7 @@
 #include "cmd/cli/commands.h"
 #include "cmd/cli/context.h"
 #include "cmd/ui/output.h"
-#include "sessions/agents/home_key.h"
+#include "sessions/agents/api_key.h"
 #include "sessions/config/settings.h"
 
 static int login_command(const struct args *args, struct error *err)

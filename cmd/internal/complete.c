@@ -7,7 +7,6 @@
 #include "base/str.h"
 #include "cmd/cli/args.h"
 #include "cmd/cli/commands.h"
-#include "cmd/completion/bash.h"
 #include "cmd/completion/line.h"
 
 /* Bash's COMP_TYPE when a second Tab lists the candidates: the code of '?'. */

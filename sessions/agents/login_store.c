@@ -7,8 +7,8 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
-#include "sessions/agents/home_files.h"
-#include "sessions/agents/home_key.h"
+#include "sessions/agents/api_key.h"
+#include "sessions/agents/home.h"
 
 enum {
 	MAX_LOGIN_BYTES = 1024 * 1024

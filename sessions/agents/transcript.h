@@ -45,3 +45,63 @@ bool transcript_contains(const struct buf *longer, const struct buf *shorter);
 /* The shell command that resumes it in `folder`, with no sandbox of ours. The caller frees. */
 char *transcript_resume_command(const struct transcript_format *format, const char *id,
 				const char *folder);
+
+/*
+ * Codex resumes a conversation only with the model provider that its transcript names, and the two
+ * sides have different ones: the broker inside, the user's own outside. So the name is exchanged
+ * on each move. No system calls.
+ */
+
+#define PROVIDER_DEFAULT "openai"
+#define PROVIDER_BROKER "sessions" /* as api.args of agents/codex.json defines it */
+
+/* The provider that a transcript began with, or that a config.toml selects. The caller frees. */
+char *provider_of_transcript(const struct buf *content);
+char *provider_of_config(const char *toml);
+
+/* Append `content` to `out`, with `provider` wherever a record names one. */
+void provider_exchange(const struct buf *content, const char *provider, struct buf *out);
+
+/* One conversation's transcript in a state folder, which may be one that an agent can write. */
+
+enum {
+	TRANSCRIPT_LIMIT = 512 * 1024 * 1024
+};
+
+struct transcript_file {
+	char *path; /* NULL if there is none */
+	struct buf content;
+};
+
+/* The state folder of the user's own agent, which need not exist. The caller frees *state. */
+int transcript_host_state(const struct transcript_format *format, char **state, struct error *err);
+
+/*
+ * Find and read it below the state folder `state`, in which the user may have linked a folder of
+ * transcripts to another place. Finding none is no error; finding two is.
+ */
+int transcript_read_host(const struct transcript_format *format, const char *id, const char *state,
+			 struct transcript_file *file, struct error *err);
+/* The same in a session's home, through no link at all. */
+int transcript_read_home(const struct transcript_format *format, const char *id, const char *home,
+			 struct transcript_file *file, struct error *err);
+
+/* Write a transcript that does not exist yet, and its folders. Only for a trusted `path`. */
+int transcript_create(const char *path, const struct buf *content, struct error *err);
+/* The same at `path` below the state folder in a session's home, through no link. */
+int transcript_create_in_home(const struct transcript_format *format, const char *home,
+			      const char *path, const struct buf *content, struct error *err);
+/* Append to `file`, unless it has grown since it was read. */
+int transcript_extend(const struct transcript_file *file, const struct buf *rest,
+		      struct error *err);
+
+void transcript_file_free(struct transcript_file *file);
+
+/* Which program on the host has a conversation open. */
+
+/*
+ * ERROR_REFUSED, naming the program and its pid, if one holds the file at `path` (which may be
+ * NULL) or has registered the conversation in the state folder `state`.
+ */
+int transcript_require_closed(const struct transcript_format *format, const char *id,
+			      const char *state, const char *path, struct error *err);

@@ -6,7 +6,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
-#include "sessions/policy/secrets.h"
+#include "sessions/policy/secret_files.h"
 #include "worktree/private/confined_git.h"
 #include "worktree/private/submodule.h"
 

@@ -12,7 +12,7 @@
 #include "sessions/policy/paths.h"
 #include "sessions/policy/resolve.h"
 #include "sessions/policy/scan.h"
-#include "sessions/policy/secrets.h"
+#include "sessions/policy/secret_files.h"
 
 #define ORIGIN_GIT "built in: a host git directory"
 #define ORIGIN_SETTINGS "built in: settings"

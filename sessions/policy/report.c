@@ -6,7 +6,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "sandbox/plan.h"
-#include "sessions/agents/home_key.h"
+#include "sessions/agents/api_key.h"
 #include "sessions/agents/login_store.h"
 #include "sessions/policy/confine.h"
 #include "sessions/registries/registries.h"

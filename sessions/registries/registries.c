@@ -1,7 +1,10 @@
 #include "sessions/registries/registries.h"
 
+#include <errno.h>
 #include <glob.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/fs.h"
 #include "base/path.h"
@@ -179,4 +182,251 @@ void registries_known(struct strv *hosts)
 	registries_find(&sources);
 	registries_ask(&sources);
 	registry_sources_destinations(&sources, hosts);
+}
+
+/* The user's registries, written afresh in each package manager's format: no token is ever copied.
+ */
+
+#define MARK "Rewritten by sessions at each start, unless you delete this line."
+
+enum {
+	POINTER_MAX_SIZE = 1024 * 1024
+};
+
+/* These get the registries of one manager, of which there is at least one. */
+typedef void writer(const struct registry_sources *list, struct buf *out);
+
+static void write_npm(const struct registry_sources *list, struct buf *out)
+{
+	VEC_EACH(source, list)
+		buf_format(out, "%s%sregistry=%s\n", str_or(source->name, ""),
+			   source->name ? ":" : "", source->url);
+}
+
+static void write_each(const struct registry_sources *list, enum registry_role role,
+		       const char *before, const char *after, struct buf *out)
+{
+	VEC_EACH(source, list)
+		if (source->role == role)
+			buf_format(out, "%s%s%s", before, source->url, after);
+}
+
+static void write_yarn_classic(const struct registry_sources *list, struct buf *out)
+{
+	write_each(list, REGISTRY_MAIN, "registry \"", "\"\n", out);
+}
+
+static void write_yarn(const struct registry_sources *list, struct buf *out)
+{
+	const char *heading = "npmScopes:\n";
+
+	write_each(list, REGISTRY_MAIN, "npmRegistryServer: \"", "\"\n", out);
+	VEC_EACH(source, list) {
+		if (!source->name)
+			continue;
+		buf_format(out, "%s  \"%s\":\n    npmRegistryServer: \"%s\"\n", heading,
+			   source->name, source->url);
+		heading = "";
+	}
+}
+
+static void write_pip(const struct registry_sources *list, struct buf *out)
+{
+	auto_buf extra = { 0 };
+	auto_buf plain = { 0 };
+
+	buf_add_str(out, "[global]\n");
+	write_each(list, REGISTRY_MAIN, "index-url = ", "\n", out);
+	write_each(list, REGISTRY_EXTRA, " ", "", &extra);
+	if (extra.len)
+		buf_format(out, "extra-index-url =%s\n", extra.data);
+	/* pip ignores an http index unless it is told to trust that host. */
+	VEC_EACH(source, list) {
+		const char *host = str_after(source->url, "http://");
+
+		if (host)
+			buf_format(&plain, " %.*s", (int)strcspn(host, "/"), host);
+	}
+	if (plain.len)
+		buf_format(out, "trusted-host =%s\n", plain.data);
+}
+
+static void write_uv(const struct registry_sources *list, struct buf *out)
+{
+	write_each(list, REGISTRY_EXTRA, "[[index]]\nurl = \"", "\"\n", out);
+	write_each(list, REGISTRY_MAIN, "[[index]]\nurl = \"", "\"\ndefault = true\n", out);
+}
+
+static void write_cargo(const struct registry_sources *list, struct buf *out)
+{
+	VEC_EACH(source, list) {
+		const char *protocol = str_starts(source->name, "sparse:") ? "sparse+" : "";
+
+		if (source->role == REGISTRY_MAIN)
+			buf_add_str(out, "[source.crates-io]\nreplace-with = \"host-mirror\"\n"
+					 "[source.host-mirror]\nregistry");
+		else
+			buf_format(out, "[registries.%s]\nindex", strchr(source->name, ':') + 1);
+		buf_format(out, " = \"%s%s\"\n", protocol, source->url);
+	}
+}
+
+static void write_go(const struct registry_sources *list, struct buf *out)
+{
+	buf_add_str(out, "GOPROXY=");
+	write_each(list, REGISTRY_MAIN, "", ",", out);
+	buf_add_str(out, "direct\n");
+}
+
+static void write_maven_repositories(const struct registry_sources *list, const char *element,
+				     struct buf *out)
+{
+	VEC_EACH(source, list)
+		if (!source->name)
+			buf_format(out, "<%s><id>host-%td</id><url>%s</url></%s>\n", element,
+				   source - list->items, source->url, element);
+}
+
+static void write_maven(const struct registry_sources *list, struct buf *out)
+{
+	buf_add_str(out, "<settings><mirrors>\n");
+	VEC_EACH(source, list)
+		if (source->name)
+			buf_format(out,
+				   "<mirror><id>host-%td</id><mirrorOf>%s</mirrorOf>"
+				   "<url>%s</url></mirror>\n",
+				   source - list->items, source->name, source->url);
+	buf_add_str(out, "</mirrors><profiles><profile><id>host</id>\n"
+			 "<activation><activeByDefault>true</activeByDefault></activation>\n"
+			 "<repositories>\n");
+	write_maven_repositories(list, "repository", out);
+	buf_add_str(out, "</repositories><pluginRepositories>\n");
+	write_maven_repositories(list, "pluginRepository", out);
+	buf_add_str(out, "</pluginRepositories></profile></profiles></settings>\n");
+}
+
+static void write_gradle(const struct registry_sources *list, struct buf *out)
+{
+	write_each(list, REGISTRY_EXTRA, "allprojects { repositories { maven { url = uri('",
+		   "') } } }\n", out);
+}
+
+static void write_gem(const struct registry_sources *list, struct buf *out)
+{
+	buf_add_str(out, ":sources:\n");
+	write_each(list, REGISTRY_MAIN, "- ", "\n", out);
+}
+
+static void write_bundler(const struct registry_sources *list, struct buf *out)
+{
+	buf_format(out, "BUNDLE_MIRROR__HTTPS://RUBYGEMS__ORG/: \"%s\"\n", list->items[0].url);
+}
+
+struct pointer {
+	enum manager manager;
+	const char *path;
+	const char *mark;
+	writer *write;
+};
+
+/* These two read their settings from the folder that holds their cache. */
+static const struct pointer in_cache[] = {
+	{ MANAGER_CARGO, "cargo/config.toml", "# " MARK, write_cargo },
+	{ MANAGER_GRADLE, "gradle/init.d/mirrors.gradle", "// " MARK, write_gradle },
+};
+
+static const struct pointer in_home[] = {
+	{ MANAGER_NPM, ".npmrc", "# " MARK, write_npm },
+	{ MANAGER_YARN, ".yarnrc", "# " MARK, write_yarn_classic },
+	{ MANAGER_YARN, ".yarnrc.yml", "# " MARK, write_yarn },
+	{ MANAGER_PIP, ".config/pip/pip.conf", "# " MARK, write_pip },
+	{ MANAGER_UV, ".config/uv/uv.toml", "# " MARK, write_uv },
+	{ MANAGER_CARGO, ".cargo/config.toml", "# " MARK, write_cargo },
+	{ MANAGER_GO, ".config/go/env", "# " MARK, write_go },
+	{ MANAGER_MAVEN, ".m2/settings.xml", "<!-- " MARK " -->", write_maven },
+	{ MANAGER_GRADLE, ".gradle/init.d/mirrors.gradle", "// " MARK, write_gradle },
+	{ MANAGER_GEM, ".gemrc", "# " MARK, write_gem },
+	{ MANAGER_BUNDLER, ".bundle/config", "# " MARK, write_bundler },
+};
+
+/* -1 if the session has put something else, such as a link, in the way. */
+static int open_folder(int top, const char *path, bool create)
+{
+	auto_close int dir = fs_open_dir(top, ".", NULL);
+	auto_strv names = { 0 };
+
+	strv_split(&names, path, '/');
+	for (size_t i = 0; i + 1 < names.len && dir >= 0; i++) {
+		auto_close int parent = fd_steal(&dir);
+
+		if (create)
+			mkdirat(parent, names.items[i], 0700);
+		dir = fs_open_beneath(parent, names.items[i], O_RDONLY | O_DIRECTORY, NULL);
+	}
+	return fd_steal(&dir);
+}
+
+/* Empty `content` removes the file. */
+static int put(int top, const struct pointer *pointer, struct buf *content, struct error *err)
+{
+	auto_close int dir = open_folder(top, pointer->path, content->len > 0);
+	const char *name = path_basename(pointer->path);
+	auto_buf old = { 0 };
+
+	if (dir < 0)
+		return 0;
+	if (fs_exists(dir, name) && (fs_read_beneath(dir, name, POINTER_MAX_SIZE, &old, NULL) < 0 ||
+				     !str_starts(buf_str(&old), pointer->mark)))
+		return 0;
+	if (str_eq(buf_str(&old), buf_str(content)))
+		return 0;
+	if (unlinkat(dir, name, 0) < 0 && errno != ENOENT)
+		return err_sys(err, "cannot replace %s", name);
+	if (!content->len || fs_create(dir, name, content->data, content->len, 0600, err) == 0)
+		return 0;
+	if (err->errnum != EEXIST)
+		return -1;
+	/* Another session that shares the cache started at the same moment. */
+	error_free(err);
+	return 0;
+}
+
+static void compose(const struct registry_sources *list, const struct pointer *pointer,
+		    struct buf *out)
+{
+	struct registry_sources borrowed = { 0 };
+
+	VEC_EACH(source, list)
+		if (source->manager == pointer->manager && !source->system)
+			*VEC_PUSH(&borrowed) = *source;
+	if (borrowed.len) {
+		buf_format(out, "%s\n", pointer->mark);
+		pointer->write(&borrowed, out);
+	}
+	free(borrowed.items);
+}
+
+static int put_all(const struct registry_sources *list, const char *folder,
+		   const struct pointer *pointers, size_t count, struct error *err)
+{
+	auto_close int dir = fs_open_dir(AT_FDCWD, folder, err);
+
+	if (dir < 0)
+		return -1;
+	for (size_t i = 0; i < count; i++) {
+		auto_buf content = { 0 };
+
+		compose(list, &pointers[i], &content);
+		if (put(dir, &pointers[i], &content, err) < 0)
+			return err_wrap(err, "cannot write %s/%s", folder, pointers[i].path);
+	}
+	return 0;
+}
+
+int registries_point(const struct registry_sources *list, const char *home, const char *cache,
+		     struct error *err)
+{
+	if (put_all(list, home, in_home, ARRAY_LEN(in_home), err) < 0)
+		return -1;
+	return cache ? put_all(list, cache, in_cache, ARRAY_LEN(in_cache), err) : 0;
 }

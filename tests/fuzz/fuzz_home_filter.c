@@ -1,5 +1,5 @@
 #include "base/str.h"
-#include "sessions/agents/home_filter.h"
+#include "sessions/agents/home_settings.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "sessions/gateway/credentials/redact.h"
+#include "base/secrets.h"
 #include "tests/fuzz/fuzz.h"
 
 #define SECRET "ghp_0123456789abcdefghij"

@@ -1,7 +1,6 @@
 #include <string.h>
 
 #include "sessions/agents/transcript.h"
-#include "sessions/agents/transcript_provider.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

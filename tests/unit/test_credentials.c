@@ -1,11 +1,11 @@
 #include <string.h>
 
+#include "base/secrets.h"
 #include "base/str.h"
 #include "pr/gh_routes.h"
 #include "sandbox/net/broker_text.h"
 #include "sandbox/net/chunk.h"
 #include "sessions/gateway/credentials/git_request.h"
-#include "sessions/gateway/credentials/redact.h"
 #include "tests/unit/unit.h"
 
 #define COMMIT "0123456789abcdef0123456789abcdef01234567"

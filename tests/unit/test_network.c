@@ -4,7 +4,7 @@
 #include "base/str.h"
 #include "sandbox/net/forward.h"
 #include "sandbox/net/socks.h"
-#include "sessions/gateway/network/admission.h"
+#include "sessions/gateway/network/allow_list.h"
 #include "tests/unit/unit.h"
 
 static struct destination destination(const char *text)

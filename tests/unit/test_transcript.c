@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "sessions/agents/transcript.h"
-#include "sessions/agents/transcript_provider.h"
 
 #define ID "01a2abaa-2187-7890-bfb2-248072283239"
 #define FIRST_RECORD(id) "{\"type\":\"session_meta\",\"payload\":{\"id\":\"" id "\"}}"

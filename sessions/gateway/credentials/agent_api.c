@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "base/str.h"
-#include "sessions/agents/home_key.h"
+#include "sessions/agents/api_key.h"
 #include "sessions/config/settings.h"
 #include "sessions/gateway/credentials/brokerage.h"
-#include "sessions/gateway/network/admission.h"
+#include "sessions/gateway/network/allow_list.h"
 #include "sessions/gateway/network/denials.h"
 #include "sessions/gateway/network/ports.h"
 

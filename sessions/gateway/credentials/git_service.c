@@ -5,11 +5,11 @@
 #include <sys/socket.h>
 #include <sys/time.h>
 
+#include "base/secrets.h"
 #include "base/str.h"
 #include "sessions/config/settings.h"
 #include "sessions/gateway/credentials/credentials.h"
 #include "sessions/gateway/credentials/git_request.h"
-#include "sessions/gateway/credentials/redact.h"
 #include "sessions/gateway/network/denials.h"
 #include "sessions/pull_request/remotes.h"
 #include "sessions/pull_request/route.h"

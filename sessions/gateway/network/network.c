@@ -8,7 +8,7 @@
 #include "base/url.h"
 #include "sandbox/net/proxy.h"
 #include "sessions/config/settings.h"
-#include "sessions/gateway/network/admission.h"
+#include "sessions/gateway/network/allow_list.h"
 #include "sessions/gateway/network/denials.h"
 #include "sessions/gateway/network/ports.h"
 #include "sessions/registries/registries.h"

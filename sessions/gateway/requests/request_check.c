@@ -7,7 +7,7 @@
 #include "base/str.h"
 #include "base/text.h"
 #include "sessions/config/settings.h"
-#include "sessions/gateway/network/admission.h"
+#include "sessions/gateway/network/allow_list.h"
 #include "sessions/policy/confine.h"
 
 #define REQUEST_ORIGIN "this request"

@@ -1,4 +1,4 @@
-#include "sessions/policy/secrets.h"
+#include "sessions/policy/secret_files.h"
 
 #include "base/path.h"
 #include "base/str.h"

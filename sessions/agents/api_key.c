@@ -1,4 +1,4 @@
-#include "sessions/agents/home_key.h"
+#include "sessions/agents/api_key.h"
 
 #include <string.h>
 

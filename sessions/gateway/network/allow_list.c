@@ -1,4 +1,4 @@
-#include "sessions/gateway/network/admission.h"
+#include "sessions/gateway/network/allow_list.h"
 
 #include "base/str.h"
 
