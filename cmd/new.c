@@ -23,7 +23,7 @@ enum {
 
 static int check_usage(const struct args *args, struct error *err)
 {
-	if (args_operand(args) && start_check_name(args_operand(args), err) < 0)
+	if (args_operand(args) && names_check(args_operand(args), err) < 0)
 		return -1;
 	if (args_has(args, "branch") && start_check_branch(args_text(args, "branch"), err) < 0)
 		return -1;

@@ -43,7 +43,7 @@ static int restore_run(const struct args *args, struct error *err)
 
 	if (new_name && args->operands.len > 1)
 		return err_usage(err, "--as names one session: restore the others apart from it");
-	if ((new_name && start_check_name(new_name, err) < 0) || context_open(&context, err) < 0)
+	if ((new_name && names_check(new_name, err) < 0) || context_open(&context, err) < 0)
 		return -1;
 	VEC_EACH(name, &args->operands) {
 		AUTO(session) session = { 0 };

@@ -2,7 +2,7 @@
 #include "base/str.h"
 #include "cmd/cli/commands.h"
 #include "cmd/cli/context.h"
-#include "cmd/fetch.h"
+#include "cmd/cli/fetch_report.h"
 #include "sessions/ssh/fetch_protocol.h"
 
 /*

@@ -5,7 +5,7 @@
 #include "base/str.h"
 #include "base/text.h"
 #include "cmd/cli/context.h"
-#include "cmd/fetch.h"
+#include "cmd/cli/fetch_report.h"
 #include "cmd/ui/describe.h"
 #include "sessions/ssh/fetch_protocol.h"
 #include "sessions/ssh/import.h"

@@ -2,7 +2,7 @@
 
 #include "sessions/cleanup/workers.h"
 #include "sessions/lifecycle/purge.h"
-#include "sessions/lifecycle/remove.h"
+#include "sessions/lifecycle/recover.h"
 #include "sessions/store/measure.h"
 #include "worktree/archive/archive.h"
 
@@ -58,6 +58,21 @@ void cleanup_preview(struct assessment *assessment, struct outcomes *outcomes)
 						 .archived_bytes = assessment->archive.total });
 }
 
+int cleanup_remove(struct store *store, struct assessment *assessment, struct removal *removal,
+		   struct error *err)
+{
+	removal->tip = assessment->tip;
+	removal->merged_branch = assessment->merged_branch;
+	removal->plan = &assessment->plan;
+	return session_remove(store, assessment->session, removal, err);
+}
+
+static const enum verdict obstacle_verdicts[] = {
+	[OBSTACLE_UNREADABLE] = KEEP_UNREADABLE,   [OBSTACLE_PINNED] = KEEP_PINNED,
+	[OBSTACLE_ACTIVE] = KEEP_ACTIVE,           [OBSTACLE_UNCOMMITTED] = KEEP_UNCOMMITTED,
+	[OBSTACLE_NEW_COMMITS] = KEEP_NEW_COMMITS,
+};
+
 static void act(struct store *store, struct assessment *assessment, bool force,
 		struct outcomes *outcomes)
 {
@@ -68,7 +83,7 @@ static void act(struct store *store, struct assessment *assessment, bool force,
 		return;
 	if (!verdict_removes(assessment->verdict)) {
 		keep(assessment, outcomes);
-	} else if (session_remove(store, assessment, &removal, &failure) == 0) {
+	} else if (cleanup_remove(store, assessment, &removal, &failure) == 0) {
 		outcomes_add(outcomes,
 			     (struct outcome){ .assessment = assessment,
 					       .action = ACTION_REMOVED,
@@ -76,8 +91,8 @@ static void act(struct store *store, struct assessment *assessment, bool force,
 					       .archived_bytes = removal.archived_bytes });
 	} else if (assessment->session->row.state != STATE_REMOVED &&
 		   !session_is_purged(store, assessment->session)) {
-		assessment->verdict = removal.kept_for;
-		assessment_explain(assessment, removal.kept_for, "%s", failure.message);
+		assessment->verdict = obstacle_verdicts[removal.obstacle];
+		assessment_explain(assessment, assessment->verdict, "%s", failure.message);
 		keep(assessment, outcomes);
 	}
 }
@@ -142,6 +157,26 @@ void cleanup_act(struct store *store, struct assessments *results, bool force,
 		      in_order_of_assessment);
 }
 
+/*
+ * Purge a session that still has its tree, with no look at what is in it. A tree that stands
+ * outside the store is left there.
+ */
+static int discard(struct store *store, struct session *session, struct error *err)
+{
+	AUTO(lock) change = { 0 };
+	AUTO(lock) sync = { 0 };
+
+	if (session_lock(&change, store, session, err) < 0 ||
+	    session_require_ready(session, err) < 0)
+		return -1;
+	if (assess_is_protected(store, session, 0))
+		return err_refuse(err, "it has just been pinned or entered");
+	if (lock_take(&sync, store, LOCK_SYNC, session->row.id, err) < 0 ||
+	    session_enter(store, session, STATE_PURGING, err) < 0)
+		return -1;
+	return session_erase(store, session, err);
+}
+
 void cleanup_purge(struct store *store, struct assessment *assessment, bool force,
 		   struct outcomes *outcomes)
 {
@@ -159,7 +194,7 @@ void cleanup_purge(struct store *store, struct assessment *assessment, bool forc
 		return;
 	}
 	int64_t freed = (removed ? outcome.bytes : 0) + session_own_bytes(session);
-	if ((removed ? session_purge : session_discard)(store, session, &failure) < 0) {
+	if ((removed ? session_purge : discard)(store, session, &failure) < 0) {
 		assessment->verdict = KEEP_UNREADABLE;
 		assessment_explain(assessment, KEEP_UNREADABLE, "cannot purge it: %s",
 				   failure.message);

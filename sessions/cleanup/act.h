@@ -3,6 +3,7 @@
 
 #include "sessions/cleanup/assess.h"
 #include "sessions/cleanup/journal.h"
+#include "sessions/lifecycle/remove.h"
 
 enum action {
 	ACTION_KEPT,
@@ -31,6 +32,10 @@ struct outcomes {
 	struct journal *journal; /* if set, what goes is recorded there at once */
 };
 
+/* Remove one session, with its assessment as the first check. Its plan gets what was dropped. */
+int cleanup_remove(struct store *store, struct assessment *assessment, struct removal *removal,
+		   struct error *err);
+
 /* Add what would happen to one session, changing nothing. */
 void cleanup_preview(struct assessment *assessment, struct outcomes *outcomes);
 /*
@@ -39,8 +44,7 @@ void cleanup_preview(struct assessment *assessment, struct outcomes *outcomes);
  */
 void cleanup_act(struct store *store, struct assessments *results, bool force,
 		 assess_progress *progress, struct outcomes *outcomes);
-/* The same for one, and then purge it. With `force`, one that cannot be read is destroyed unread.
- */
+/* Remove one and purge it. With `force`, one that cannot be read is destroyed unread. */
 void cleanup_purge(struct store *store, struct assessment *assessment, bool force,
 		   struct outcomes *outcomes);
 

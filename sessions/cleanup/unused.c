@@ -1,7 +1,7 @@
 #include "sessions/cleanup/unused.h"
 
+#include "sessions/cleanup/act.h"
 #include "sessions/lifecycle/purge.h"
-#include "sessions/lifecycle/remove.h"
 #include "sessions/work/work_summary.h"
 
 int unused_remove(struct store *store, struct session *session, struct drops *dropped,
@@ -23,7 +23,7 @@ int unused_remove(struct store *store, struct session *session, struct drops *dr
 		return 0;
 	if (!verdict_removes(results.items->verdict))
 		return err_refuse(err, "%s", assessment_detail(results.items));
-	if (session_remove(store, results.items, &removal, err) < 0)
+	if (cleanup_remove(store, results.items, &removal, err) < 0)
 		return -1;
 	*dropped = results.items->plan.drops;
 	results.items->plan.drops = (struct drops){ 0 };

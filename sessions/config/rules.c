@@ -8,7 +8,7 @@
 #include "base/strv.h"
 #include "base/text.h"
 #include "sandbox/net/domain.h"
-#include "sessions/lifecycle/start.h"
+#include "sessions/store/names.h"
 
 #define WORKSPACE "${workspaceFolder}"
 
@@ -110,7 +110,7 @@ int rule_check(enum rule_kind kind, const char *text, struct error *err)
 	case RULE_VARIABLE:
 		return check_variable(text, err);
 	case RULE_SESSION:
-		return start_check_name(text, err);
+		return names_check(text, err);
 	}
 	return 0;
 }

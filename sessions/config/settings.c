@@ -4,8 +4,10 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "sessions/config/bounds.h"
+#include "sessions/config/rules.h"
 #include "sessions/config/trust.h"
-#include "sessions/policy/launch_policy.h"
+#include "sessions/presets/preset.h"
+#include "sessions/presets/record.h"
 
 static int apply_repo(const struct store *store, const char *repo, struct config *config,
 		      struct error *err)
@@ -48,6 +50,33 @@ int settings_load(const struct store *store, const char *repo, const struct poli
 	return 0;
 }
 
+static void allow(struct rule_list *allowed, const struct strv *domains,
+		  const struct origin *origin)
+{
+	VEC_EACH(domain, domains)
+		rule_list_accept(allowed, RULE_DOMAIN, *domain, origin, NULL);
+}
+
+/*
+ * This comes after the bounds, but denied domains, a closed network and the floor still win. An
+ * agent whose record or preset cannot be read adds nothing.
+ */
+static void allow_agent_domains(const struct session *session, struct config *config)
+{
+	struct sandbox_settings *settings = &config->sandbox;
+	AUTO(agent_record) record = { 0 };
+	AUTO(agent_preset) preset = { 0 };
+
+	if (agent_record_load(session->space.dir, &record, NULL) < 0 || !record.agent ||
+	    agent_preset_find(config->agents, record.agent, &preset, NULL) < 0)
+		return;
+	auto_free char *where = str_format("--agent %s", preset.name);
+	const struct origin origin = { LAYER_FLAGS, where };
+	allow(&settings->allowed_domains, &preset.api.domains, &origin);
+	if (!settings->review)
+		allow(&settings->allowed_domains, &preset.domains, &origin);
+}
+
 int session_settings_with(const struct store *store, const struct session *session,
 			  const struct policy_flags *flags, struct config *config,
 			  struct error *err)
@@ -62,7 +91,7 @@ int session_settings_with(const struct store *store, const struct session *sessi
 		toggle_set(&config->sandbox.enabled, true, LAYER_FLAGS, "made with a sandbox");
 	if (finish(&borrowed, config, err) < 0)
 		return -1;
-	launch_allow_domains(session, config);
+	allow_agent_domains(session, config);
 	return 0;
 }
 

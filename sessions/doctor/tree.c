@@ -28,8 +28,8 @@ static int check_out_again(const struct store *store, const struct session *sess
 int check_tree_deleted(struct checkup *checkup, struct error *err)
 {
 	struct session *session = checkup->session;
-	struct removal removal = { .force = true, .reason = "deleted" };
-	struct assessment assessment = { .session = session };
+	AUTO(drop_plan) plan = { 0 };
+	struct removal removal = { .force = true, .reason = "deleted", .plan = &plan };
 	bool pinned = session->row.pinned;
 
 	if (fs_exists(AT_FDCWD, session->space.tree))
@@ -41,11 +41,11 @@ int check_tree_deleted(struct checkup *checkup, struct error *err)
 		    pinned ? "Check it out again, since it is pinned."
 			   : "Save its commits and staged changes, and mark it as removed."))
 		return 0;
-	if (check_out_again(checkup->store, session, &assessment.tip, err) < 0)
+	if (check_out_again(checkup->store, session, &removal.tip, err) < 0)
 		return -1;
 	if (pinned)
 		return 0;
-	if (session_remove(checkup->store, &assessment, &removal, err) < 0)
+	if (session_remove(checkup->store, session, &removal, err) < 0)
 		return -1;
 	finding->command = str_format("sessions restore %lld", (long long)session->row.id);
 	return 0;

@@ -49,14 +49,7 @@ struct gateway {
 /* The host's side of GATEWAY_INSIDE. The caller frees. */
 char *gateway_folder(const struct workspace *space);
 
-/* With the members before `folder` set, and a sandbox. Fails if any service cannot open. */
-int gateway_start(struct gateway *gateway, struct error *err);
 /* For a service that is opening. Takes over the listener, which is on the heap. */
 void gateway_add(struct gateway *gateway, struct listener *listener);
 /* In the gateway: have `listener` serve the next connection to `socket`, its own or another. */
 void gateway_accept(struct gateway *gateway, struct listener *listener, int socket);
-/* In the supervisor: whether it was started and has ended, so that all it served is refused. */
-bool gateway_has_died(const struct gateway *gateway);
-void gateway_free(struct gateway *gateway);
-/* End its process, and leave the wait for that to gateway_free. */
-void gateway_kill(const struct gateway *gateway);

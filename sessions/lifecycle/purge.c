@@ -7,7 +7,6 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "base/text.h"
-#include "sessions/cleanup/assess.h"
 #include "sessions/lifecycle/recover.h"
 #include "sessions/store/pools.h"
 #include "sessions/store/row_backup.h"
@@ -183,22 +182,6 @@ int session_purge(struct store *store, struct session *session, struct error *er
 	if (session->row.state != STATE_REMOVED || session->row.removed_at != removed_at)
 		return err_refuse(err, "it has just been restored");
 	if (session_enter(store, session, STATE_PURGING, err) < 0)
-		return -1;
-	return session_erase(store, session, err);
-}
-
-int session_discard(struct store *store, struct session *session, struct error *err)
-{
-	AUTO(lock) change = { 0 };
-	AUTO(lock) sync = { 0 };
-
-	if (session_lock(&change, store, session, err) < 0 ||
-	    session_require_ready(session, err) < 0)
-		return -1;
-	if (assess_is_protected(store, session, 0))
-		return err_refuse(err, "it has just been pinned or entered");
-	if (lock_take(&sync, store, LOCK_SYNC, session->row.id, err) < 0 ||
-	    session_enter(store, session, STATE_PURGING, err) < 0)
 		return -1;
 	return session_erase(store, session, err);
 }

@@ -9,12 +9,6 @@
  */
 int session_purge(struct store *store, struct session *session, struct error *err);
 
-/*
- * The same for a session that still has its tree, with no look at what is in it. Refuses one that
- * is protected. A tree that stands outside the store is left there.
- */
-int session_discard(struct store *store, struct session *session, struct error *err);
-
 /* Whether its record is known to be gone. */
 bool session_is_purged(struct store *store, const struct session *session);
 

@@ -4,16 +4,19 @@
 
 #include "base/str.h"
 #include "sessions/lifecycle/recover.h"
+#include "sessions/store/locks.h"
 #include "sessions/store/measure.h"
 #include "sessions/store/pools.h"
 #include "sessions/work/direct.h"
 #include "worktree/archive/archive.h"
+#include "worktree/files/users.h"
 #include "worktree/inspect/unsaved.h"
 #include "worktree/private/link.h"
 
-static int refuse(struct removal *removal, enum verdict why, const char *detail, struct error *err)
+static int refuse(struct removal *removal, enum removal_obstacle why, const char *detail,
+		  struct error *err)
 {
-	removal->kept_for = why;
+	removal->obstacle = why;
 	return err_refuse(err, "%s", detail);
 }
 
@@ -24,30 +27,31 @@ static int check_unprotected(struct store *store, struct session *session, struc
 	if (session_require_ready(session, err) < 0)
 		return -1;
 	if (session->row.pinned)
-		return refuse(removal, KEEP_PINNED, "it has just been pinned", err);
+		return refuse(removal, OBSTACLE_PINNED, "it has just been pinned", err);
 	auto_free char *locked = link_foreign_lock(&session->space);
 	if (locked)
-		return refuse(removal, KEEP_PINNED, "`git worktree lock` has just taken it", err);
+		return refuse(removal, OBSTACLE_PINNED, "`git worktree lock` has just taken it",
+			      err);
 	if (lock_is_held(store, LOCK_LIVE, session->row.id))
-		return refuse(removal, KEEP_ACTIVE, "it has just been started", err);
+		return refuse(removal, OBSTACLE_ACTIVE, "it has just been started", err);
 	return 0;
 }
 
 /* A branch of ours may go if proved merged, or if nothing was ever committed on it. */
-static struct oid spent_branch(const struct assessment *assessment)
+static struct oid spent_branch(const struct session *session, const struct removal *removal)
 {
-	struct oid spent = assessment->merged_branch;
+	struct oid spent = removal->merged_branch;
 
 	if (!oid_is_set(&spent))
-		oid_parse(&spent, assessment->session->row.base_commit);
-	return assessment->session->row.owns_branch ? spent : (struct oid){ 0 };
+		oid_parse(&spent, session->row.base_commit);
+	return session->row.owns_branch ? spent : (struct oid){ 0 };
 }
 
 /* *bytes gets what deleting all of the session would free. */
-static int check_again(struct assessment *assessment, struct removal *removal, int64_t *bytes,
+static int check_again(struct session *session, struct removal *removal, int64_t *bytes,
 		       struct error *err)
 {
-	const struct workspace *space = &assessment->session->space;
+	const struct workspace *space = &session->space;
 	auto_free char *aside = archive_aside_path(space);
 	struct workspace_place place = { .tree = aside, .private_git_dir = space->private_git_dir };
 	AUTO(snapshot) snapshot = { 0 };
@@ -56,30 +60,30 @@ static int check_again(struct assessment *assessment, struct removal *removal, i
 	AUTO(tree_scan) scan = { 0 };
 	AUTO(confined_git) confined = { 0 };
 
-	assessment->plan.scanned = proof_now();
+	removal->plan->scanned = proof_now();
 	tree_users_scan(&users, ARGV(aside));
 	auto_free char *user = tree_users_find(&users, aside);
 	if (user)
-		return refuse(removal, KEEP_ACTIVE, user, err);
-	removal->kept_for = KEEP_UNREADABLE;
+		return refuse(removal, OBSTACLE_ACTIVE, user, err);
+	removal->obstacle = OBSTACLE_UNREADABLE;
 	if (confined_git_open(&confined, space, &place, SANDBOX_READ, err) < 0 ||
 	    snapshot_take(&confined, &snapshot, err) < 0 ||
 	    tree_scan_take(&confined, &scan, err) < 0 ||
 	    unsaved_find(&confined, &scan, &unsaved, err) < 0)
 		return confined_git_explain_stall(&confined, err);
 	if (unsaved && !removal->force)
-		return refuse(removal, KEEP_UNCOMMITTED, unsaved, err);
-	if (!oid_eq(&snapshot.head.oid, &assessment->tip))
-		return refuse(removal, KEEP_NEW_COMMITS, "it has just been committed to", err);
+		return refuse(removal, OBSTACLE_UNCOMMITTED, unsaved, err);
+	if (!oid_eq(&snapshot.head.oid, &removal->tip))
+		return refuse(removal, OBSTACLE_NEW_COMMITS, "it has just been committed to", err);
 	*bytes = archive_whole_bytes(space, aside, scan.bytes);
 	struct archive_request request = { .scan = &scan,
-					   .plan = &assessment->plan,
+					   .plan = removal->plan,
 					   .snapshot = &snapshot,
 					   .unsaved = unsaved,
-					   .spent_branch = spent_branch(assessment) };
+					   .spent_branch = spent_branch(session, removal) };
 	if (archive_prepare(&confined, &request, err) < 0)
 		return -1;
-	drop_plan_shrink(&assessment->plan);
+	drop_plan_shrink(removal->plan);
 	return 0;
 }
 
@@ -89,45 +93,42 @@ static void note_freed(const struct session *session, int64_t before, struct rem
 	removal->freed_bytes = before > session->own_bytes ? before - session->own_bytes : 0;
 }
 
-static int retire(struct store *store, struct assessment *assessment, struct removal *removal,
+static int retire(struct store *store, struct session *session, struct removal *removal,
 		  struct error *err)
 {
-	struct session *session = assessment->session;
-
 	if (session_measure(store, session, err) < 0)
 		return -1;
 	int64_t before = session->own_bytes;
 	session->row.removed_at = time(NULL);
 	str_set(&session->row.removal_reason, "retired");
-	if (direct_retire(store, session, &assessment->plan, err) < 0)
+	if (direct_retire(store, session, removal->plan, err) < 0)
 		return -1;
 	note_freed(session, before, removal);
 	return 0;
 }
 
-int session_remove(struct store *store, struct assessment *assessment, struct removal *removal,
+int session_remove(struct store *store, struct session *session, struct removal *removal,
 		   struct error *err)
 {
-	struct session *session = assessment->session;
 	auto_error stuck = { 0 };
 	AUTO(lock) change = { 0 };
 	AUTO(lock) sync = { 0 };
 	int64_t before = 0;
 
-	removal->kept_for = KEEP_UNREADABLE;
+	removal->obstacle = OBSTACLE_UNREADABLE;
 	if (session_lock(&change, store, session, err) < 0 ||
 	    check_unprotected(store, session, removal, err) < 0 ||
 	    lock_take(&sync, store, LOCK_SYNC, session->row.id, err) < 0)
 		return -1;
-	drop_plan_free(&assessment->plan);
+	drop_plan_free(removal->plan);
 	if (session->space.direct)
-		return retire(store, assessment, removal, err);
+		return retire(store, session, removal, err);
 	if (session_enter(store, session, STATE_REMOVING, err) < 0)
 		return -1;
 	session->row.removed_at = time(NULL);
 	str_set(&session->row.removal_reason, removal->reason);
 	if (archive_set_aside(&session->space, err) < 0 ||
-	    check_again(assessment, removal, &before, err) < 0 ||
+	    check_again(session, removal, &before, err) < 0 ||
 	    session_enter(store, session, STATE_DELETING, err) < 0) {
 		if (session_remove_undo(store, session, &stuck) < 0)
 			store_note(store, "The next command will put the tree back: %s",

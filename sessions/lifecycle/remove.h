@@ -1,24 +1,48 @@
-/* Removes a session's tree, so that `restore` can bring all of it back. */
+/*
+ * Removes a session's tree, so that `restore` can bring all of it back. Whether a session may go is
+ * decided before, in sessions/cleanup/decide.c. A removal passes through these states, and records
+ * each one before it enters it:
+ *
+ *   ready     The tree is in place. We take the locks and check that it is still unprotected.
+ *   removing  We rename the tree aside, check it a second time, save its commits and write the
+ *             plan of what to delete. No file has been deleted. A refusal or a crash puts the
+ *             tree back.
+ *   deleting  We delete what the plan names, and rename the rest into the archive. After a crash,
+ *             the next command finishes this.
+ *   removed   Only the archive, the saved commits and the record are left.
+ */
 #pragma once
 
-#include "sessions/cleanup/assess.h"
+#include "sessions/store/session.h"
+#include "worktree/archive/proof.h"
+
+/* Why the second check kept a session after all. The error has the detail. */
+enum removal_obstacle {
+	OBSTACLE_UNREADABLE,
+	OBSTACLE_PINNED,
+	OBSTACLE_ACTIVE,
+	OBSTACLE_UNCOMMITTED,
+	OBSTACLE_NEW_COMMITS,
+};
 
 struct removal {
-	bool force;         /* archive uncommitted work, rather than refuse */
-	const char *reason; /* for the record */
+	/* The caller sets these. */
+	struct oid tip;           /* what the first check saw at HEAD */
+	struct oid merged_branch; /* the session's branch, if all of it is merged */
+	bool force;               /* archive uncommitted work, rather than refuse */
+	const char *reason;       /* for the record */
+	struct drop_plan *plan;   /* is replaced by what was dropped */
 
-	/* If the second check keeps the session after all: why. The error has the detail. */
-	enum verdict kept_for;
+	enum removal_obstacle obstacle;
 	int64_t freed_bytes;
 	int64_t archived_bytes;
 };
 
 /*
- * `assessment` is the first check. This makes the second, with the tree aside, and refuses if the
- * session has become protected or has changed in between. A direct session is only retired.
- * assessment->plan gets what was dropped.
+ * Refuses if the session has become protected or has changed since the first check. A direct
+ * session is only retired.
  */
-int session_remove(struct store *store, struct assessment *assessment, struct removal *removal,
+int session_remove(struct store *store, struct session *session, struct removal *removal,
 		   struct error *err);
 
 /* For STATE_REMOVING and STATE_DELETING. The caller holds LOCK_CHANGE. */

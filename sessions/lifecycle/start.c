@@ -9,29 +9,6 @@
 #include "worktree/private/link.h"
 #include "worktree/sync/fetch.h"
 
-int start_check_name(const char *name, struct error *err)
-{
-	auto_free char *ref = str_format("refs/heads/%s", name);
-	size_t len = strlen(name);
-	bool plain = isalnum((unsigned char)name[0]) && ref_name_valid(ref);
-
-	for (size_t i = 0; i < len; i++)
-		plain = plain && (isalnum((unsigned char)name[i]) || strchr("._-", name[i]));
-	if (len > SESSION_NAME_MAX)
-		return err_usage(err, "a session's name may have at most %d characters",
-				 SESSION_NAME_MAX);
-	if (!plain)
-		return err_usage(
-			err,
-			"'%s' cannot name a session: use ASCII letters, digits, '.', '_' and "
-			"'-' as in a branch's name, starting with a letter or digit",
-			name);
-	if (strspn(name, "0123456789") == len)
-		return err_usage(err, "'%s' cannot name a session, since a number means an id",
-				 name);
-	return 0;
-}
-
 int start_check_branch(const char *branch, struct error *err)
 {
 	auto_free char *ref = str_format("refs/heads/%s", branch);

@@ -2,11 +2,8 @@
 #pragma once
 
 #include "sessions/config/flags.h"
+#include "sessions/store/names.h"
 #include "sessions/store/scope.h"
-
-enum {
-	SESSION_NAME_MAX = 64
-};
 
 struct start_request {
 	const char *name;     /* NULL to make one up */
@@ -21,8 +18,7 @@ struct start_request {
 	const struct policy_flags *flags;
 };
 
-/* Usage errors, which need no repository. */
-int start_check_name(const char *name, struct error *err);
+/* Fails with a usage error. It needs no repository. */
 int start_check_branch(const char *branch, struct error *err);
 
 /* Set the row's base and base_commit. This may use the network. */

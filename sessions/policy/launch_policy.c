@@ -7,7 +7,6 @@
 #include "base/str.h"
 #include "base/text.h"
 #include "sessions/agents/launch.h"
-#include "sessions/config/rules.h"
 #include "sessions/policy/program.h"
 
 int launch_check_installed(const struct agent_preset *preset, struct error *err)
@@ -24,28 +23,6 @@ int launch_check_installed(const struct agent_preset *preset, struct error *err)
 	if (preset->install)
 		return err_hint(err, "To install it: %s", preset->install);
 	return err_hint(err, "Install it, or mend its command in the setting `agents`.");
-}
-
-static void allow(struct rule_list *allowed, const struct strv *domains,
-		  const struct origin *origin)
-{
-	VEC_EACH(domain, domains)
-		rule_list_accept(allowed, RULE_DOMAIN, *domain, origin, NULL);
-}
-
-void launch_allow_domains(const struct session *session, struct config *config)
-{
-	struct sandbox_settings *settings = &config->sandbox;
-	AUTO(agent) agent = { 0 };
-
-	if (agent_record_load(session->space.dir, &agent.record, NULL) < 0 || !agent.record.agent ||
-	    agent_preset_find(config->agents, agent.record.agent, &agent.preset, NULL) < 0)
-		return;
-	auto_free char *where = str_format("--agent %s", agent.preset.name);
-	const struct origin origin = { LAYER_FLAGS, where };
-	allow(&settings->allowed_domains, &agent.preset.api.domains, &origin);
-	if (!settings->review)
-		allow(&settings->allowed_domains, &agent.preset.domains, &origin);
 }
 
 void launch_grant(const struct access *access)

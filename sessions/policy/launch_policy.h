@@ -10,7 +10,5 @@
 
 /* Fails, with the remedy, unless the preset's program is on PATH. */
 int launch_check_installed(const struct agent_preset *preset, struct error *err);
-/* After the bounds: denied domains, a closed network and the floor still win. */
-void launch_allow_domains(const struct session *session, struct config *config);
 /* The agent's generated files. */
 void launch_grant(const struct access *access);

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "sessions/policy/confine.h"
+#include "sessions/supervisor/gateway_process.h"
 
 int testbed_open(struct testbed *testbed, const struct store *store, const struct session *session,
 		 const struct config *config, bool with_gateway, struct error *err)

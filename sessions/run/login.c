@@ -10,11 +10,11 @@
 #include "base/text.h"
 #include "sandbox/env.h"
 #include "sessions/agents/login_store.h"
-#include "sessions/gateway/gateway.h"
 #include "sessions/gateway/network/denials.h"
 #include "sessions/gateway/network/network.h"
 #include "sessions/policy/program.h"
 #include "sessions/policy/tools.h"
+#include "sessions/supervisor/gateway_process.h"
 #include "sessions/terminal/foreground.h"
 
 #define SCRATCH "scratch"

@@ -167,7 +167,7 @@ static int answer(struct import *in, const cJSON *offer, struct arrivals *arriva
 	auto_json cJSON *reply = json_object();
 	AUTO(oids) shared = { 0 };
 
-	if (!arrival.name || start_check_name(arrival.name, NULL) < 0)
+	if (!arrival.name || names_check(arrival.name, NULL) < 0)
 		return err_set(err, "it offered a session without a valid name");
 	arrival.prefix = mirror_prefix(arrival.name, in->host);
 	bool wanted = judge(in, offer, &arrival, &shared, &arrival.failure) == 0;

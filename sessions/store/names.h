@@ -1,7 +1,14 @@
-/* Names for sessions that nobody has named. */
+/* Which names a session may have, and names for sessions that nobody has named. */
 #pragma once
 
 #include "sessions/store/session.h"
+
+enum {
+	SESSION_NAME_MAX = 64
+};
+
+/* Fails with a usage error unless `name` can name a session. */
+int names_check(const char *name, struct error *err);
 
 /* A valid name that is as like `text` as may be. The caller frees. */
 char *names_from(const char *text);

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/str.h"
 #include "sandbox/request.h"
+#include "sessions/supervisor/gateway_process.h"
 #include "sessions/work/sync.h"
 
 enum {

@@ -7,10 +7,10 @@
 
 #include "base/fs.h"
 #include "sessions/config/settings.h"
-#include "sessions/gateway/gateway.h"
 #include "sessions/lifecycle/recover.h"
 #include "sessions/policy/confine.h"
 #include "sessions/store/measure.h"
+#include "sessions/supervisor/gateway_process.h"
 #include "sessions/supervisor/server.h"
 #include "sessions/work/sync.h"
 

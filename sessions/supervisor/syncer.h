@@ -1,10 +1,8 @@
 /* Decides when a live session is synced, and does it in a child, so the supervisor stays alert. */
 #pragma once
 
+#include "base/clock.h"
 #include "sessions/supervisor/watch.h"
-
-/* The time of something that is not going to happen. */
-#define NEVER INT64_MAX
 
 struct syncer {
 	const struct store *store;

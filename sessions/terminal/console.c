@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "sessions/supervisor/syncer.h"
 #include "sessions/terminal/keys.h"
 #include "sessions/terminal/log.h"
 #include "sessions/terminal/viewer.h"
