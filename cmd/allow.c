@@ -75,19 +75,8 @@ static int change(struct store *store, struct session *session, const struct pol
 {
 	AUTO(policy_flags) old = { 0 };
 	AUTO(config) config = { 0 };
-	AUTO(lock) lock = { 0 };
 
-	if (lock_take(&lock, store, LOCK_CHANGE, session->row.id, err) < 0 ||
-	    session_load(store, session->row.id, session, err) < 0 ||
-	    session_require_ready(session, err) < 0 || session_flags_load(session, &old, err) < 0)
-		return -1;
-	/* The code in a review session stays untrusted. */
-	new->review = old.review;
-	if (!reset)
-		policy_flags_merge(new, &old);
-	policy_flags_merge(new, given);
-	if (session_settings_with(store, session, new, &config, err) < 0 ||
-	    session_flags_save(session, new, err) < 0)
+	if (session_flags_change(store, session, given, reset, &old, new, &config, err) < 0)
 		return -1;
 	say_when(store, session, &old, new);
 	warn_if_closed(given, &config.sandbox);

@@ -3,23 +3,13 @@
 #include "cmd/cli/commands.h"
 #include "cmd/cli/context.h"
 #include "cmd/cli/policy_flags.h"
-#include "cmd/task.h"
+#include "cmd/cli/task_options.h"
 #include "cmd/ui/describe.h"
 #include "cmd/ui/progress.h"
 #include "cmd/ui/suggest.h"
 #include "cmd/ui/summary.h"
-#include "sessions/agents/handoff.h"
 #include "sessions/cleanup/unused.h"
-#include "sessions/config/settings.h"
-#include "sessions/lifecycle/create.h"
-#include "sessions/lifecycle/from_pull_request.h"
-#include "sessions/lifecycle/spares.h"
-#include "sessions/run/setup.h"
-#include "sessions/supervisor/client.h"
-
-enum {
-	NOT_FOUND = 127
-};
+#include "sessions/run/new_session.h"
 
 static int check_usage(const struct args *args, struct error *err)
 {
@@ -44,62 +34,34 @@ static enum session_mode choose_mode(const struct args *args)
 	return args_has(args, "clone") || args_has(args, "review") ? MODE_CLONE : MODE_WORKTREE;
 }
 
-/* All that can be wrong with the agent is found before there is a session to undo. */
-static int choose_task(const struct store *store, const struct args *args,
-		       const struct config *config, struct task *task, struct takeover *takeover,
-		       struct error *err)
-{
-	if (args_has(args, "continue") &&
-	    takeover_find(takeover, args_text(args, "continue"), err) < 0)
-		return -1;
-	if (task_choose(task, args, config, str_or(takeover->agent, args_text(args, "agent")),
-			err) < 0)
-		return -1;
-	if (args_has(args, "no-run") || !task->agent.record.agent)
-		return 0;
-	if (launch_check(&task->agent, task->prompt, err) < 0)
-		return -1;
-	return task_check(task, store, &config->sandbox, err);
-}
-
-static int create(struct context *context, const struct args *args, struct task *task,
-		  struct takeover *takeover, struct session *session, struct error *err)
+static int create(struct context *context, const struct args *args, struct new_session *new,
+		  struct error *err)
 {
 	AUTO(policy_flags) flags = { 0 };
-	AUTO(config) config = { 0 };
 
-	if (policy_flags_from_args(args, &flags, err) < 0 || context_open(context, err) < 0)
+	if (policy_flags_from_args(args, &flags, err) < 0 || context_open(context, err) < 0 ||
+	    task_from_args(args, &new->task, err) < 0)
 		return -1;
 	flags.review = args_has(args, "review");
-	if (settings_load(&context->store, context->scope.repo.path, &flags, &config, err) < 0 ||
-	    choose_task(&context->store, args, &config, task, takeover, err) < 0)
-		return -1;
-	struct start_request request = {
-		.name = args_operand(args),
-		.base = args_has(args, "base") ? args_text(args, "base") : config.base,
-		.base_is_default = !args_has(args, "base"),
-		.branch = args_text(args, "branch"),
-		.fetch = args_has(args, "fetch"),
-		.mode = choose_mode(args),
-		.sandboxed = config.sandbox.enabled.on,
-		.spare = config.spare && !flags.review,
-		.flags = &flags,
-	};
-	int64_t pull = args_number(args, "pr", 0);
-	progress_show("Creating", str_or(request.name, "a session"), 0, 0);
-	if ((pull ? pull_join(&context->store, &context->scope, &config, pull, &request, session,
-			      err)
-		  : session_create(&context->store, &context->scope, &request, session, err)) < 0)
-		return -1;
+	new->start = (struct start_request){ .name = args_operand(args),
+					     .base = args_text(args, "base"),
+					     .branch = args_text(args, "branch"),
+					     .fetch = args_has(args, "fetch"),
+					     .mode = choose_mode(args),
+					     .flags = &flags };
+	new->pull_request = args_number(args, "pr", 0);
+	new->conversation = args_text(args, "continue");
+	new->no_run = args_has(args, "no-run");
+	progress_show("Creating", str_or(args_operand(args), "a session"), 0, 0);
+	int status = new_session_create(&context->store, &context->scope, new, err);
+	new->start.flags = NULL;
 	progress_clear();
+	if (status < 0)
+		return -1;
 	suggest_cleanup(&context->store);
-	if (!config.spare)
-		spares_drop(&context->store, session->row.repo_id, &(int64_t){ 0 }, NULL);
-	else if (request.spare && !pull)
-		spares_order(&context->store, session);
-	if (!request.sandboxed)
+	if (!new->session.row.sandboxed)
 		output_warning("session '%s' has no sandbox: its commands can do all that you can",
-			       session->row.name);
+			       new->session.row.name);
 	return 0;
 }
 
@@ -120,58 +82,35 @@ static void remove_if_untouched(struct store *store, struct session *session)
 		output_note("Dropped from %s: %s", session->row.name, drops);
 }
 
-/* A command that never started should leave nothing behind, not even a taken name. */
-static void discard(struct store *store, struct session *session)
-{
-	if (unused_purge(store, session))
-		output_note("Nothing ran, so session %s was not kept.", session->row.name);
-}
-
-/* A script can end with 127 too, so look for the program itself. */
-static bool was_missing(struct store *store, const struct session *session, const struct task *task,
-			int status)
-{
-	const struct strv *program =
-		task->agent.record.agent ? &task->agent.preset.command : &task->args->program;
-	const char *script =
-		"case $1 in */*) test -e \"$1\" ;; *) command -v -- \"$1\" >/dev/null ;; esac";
-	const char *const *probe = ARGV("/bin/sh", "-c", script, "sh", strv_argv(program)[0]);
-
-	return status == NOT_FOUND && program->len &&
-	       client_exec(store, session, probe, &status, NULL) == 0 && status != 0;
-}
-
-static int give_agent(struct store *store, struct session *session, struct task *task,
-		      const struct takeover *takeover, struct error *err)
-{
-	if (task_assign(task, store, session, err) < 0)
-		return -1;
-	if (!takeover->agent)
-		return 0;
-	if (takeover_place(store, session, takeover, err) < 0)
-		return -1;
-	agent_record_free(&task->agent.record);
-	return agent_record_load(session->space.dir, &task->agent.record, err);
-}
-
-static int run_first(struct store *store, struct session *session, struct task *task,
+static int run_first(const struct args *args, struct store *store, struct new_session *new,
 		     struct error *err)
 {
 	struct client_result result = { 0 };
 
-	if (task_start(task, store, session, &result, err) < 0) {
-		discard(store, session);
+	if (new_session_run(store, new, &result, err) < 0)
 		return -1;
-	}
 	if (result.is_detached)
 		return STATUS_OK;
-	if (was_missing(store, session, task, result.status))
-		discard(store, session);
-	else if (args_has(task->args, "rm"))
-		remove_if_untouched(store, session);
-	else
-		summary_print(store, session);
+	if (!new->never_ran && args_has(args, "rm"))
+		remove_if_untouched(store, &new->session);
+	else if (!new->never_ran)
+		summary_print(store, &new->session);
 	return result.status;
+}
+
+static int use(const struct args *args, struct store *store, struct new_session *new,
+	       struct error *err)
+{
+	if (new_session_set_up(store, new, err) < 0)
+		return -1;
+	policy_flags_warn_of_unmatched(args, &new->session);
+	if (!new->no_run)
+		return run_first(args, store, new, err);
+	if (args_has(args, "json"))
+		describe_print_json(store, &new->session);
+	else
+		output_path(new->session.row.tree);
+	return STATUS_OK;
 }
 
 /* No program has started, so a refusal's status cannot be taken for a program's. */
@@ -187,27 +126,14 @@ static int fail_early(struct error *err)
 static int new_run(const struct args *args, struct error *err)
 {
 	AUTO(context) context = { 0 };
-	AUTO(session) session = { 0 };
-	AUTO(takeover) takeover = { 0 };
-	AUTO(task) task = { 0 };
+	AUTO(new_session) new = { 0 };
 
-	if (check_usage(args, err) < 0 ||
-	    create(&context, args, &task, &takeover, &session, err) < 0)
+	if (check_usage(args, err) < 0 || create(&context, args, &new, err) < 0)
 		return fail_early(err);
-	if (give_agent(&context.store, &session, &task, &takeover, err) < 0) {
-		discard(&context.store, &session);
-		return -1;
-	}
-	if (setup_run(&context.store, &session, err) < 0)
-		return -1;
-	policy_flags_warn_of_unmatched(args, &session);
-	if (!args_has(args, "no-run"))
-		return run_first(&context.store, &session, &task, err);
-	if (args_has(args, "json"))
-		describe_print_json(&context.store, &session);
-	else
-		output_path(session.row.tree);
-	return STATUS_OK;
+	int status = use(args, &context.store, &new, err);
+	if (new.discarded)
+		output_note("Nothing ran, so session %s was not kept.", new.session.row.name);
+	return status;
 }
 
 const struct command cmd_new = {

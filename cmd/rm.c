@@ -6,7 +6,7 @@
 #include "cmd/ui/describe.h"
 #include "cmd/ui/outcomes.h"
 #include "cmd/ui/progress.h"
-#include "sessions/cleanup/expire.h"
+#include "sessions/cleanup/manual.h"
 
 static int refuse(const struct assessment *result, struct error *err)
 {
@@ -19,27 +19,6 @@ static int refuse(const struct assessment *result, struct error *err)
 	if (result->verdict == KEEP_UNREADABLE)
 		error_append(err, "or destroy it unread: sessions rm --force --purge %s", name);
 	return -1;
-}
-
-static void remove_all(struct store *store, const struct args *args, struct assessments *results,
-		       struct outcomes *outcomes)
-{
-	bool force = args_has(args, "force");
-
-	/* Force saves what is unsaved; it does not override protection. */
-	VEC_EACH(result, results)
-		if (force &&
-		    (result->verdict == KEEP_UNCOMMITTED || result->verdict == KEEP_UNFETCHED))
-			result->verdict = REMOVE_UNMERGED;
-	if (!args_has(args, "purge")) {
-		cleanup_act(store, results, force, progress_show, outcomes);
-		return;
-	}
-	VEC_EACH(result, results) {
-		progress_show("Purging", result->session->row.name,
-			      (size_t)(result - results->items), results->len);
-		cleanup_purge(store, result, force, outcomes);
-	}
 }
 
 static int report(const struct args *args, const struct outcomes *outcomes, bool with_repo)
@@ -116,53 +95,32 @@ static bool is_approved(const struct args *args, const struct assessments *prese
 			      count, plural(count));
 }
 
-static int require_settled(const struct args *args, const struct sessions *list, struct error *err)
-{
-	VEC_EACH(session, list)
-		if (!(args_has(args, "purge") && session->row.state == STATE_REMOVED) &&
-		    session_require_ready(session, err) < 0)
-			return -1;
-	return 0;
-}
-
 static int rm_run(const struct args *args, struct error *err)
 {
 	AUTO(context) context = { 0 };
 	AUTO(config) config = { 0 };
 	AUTO(sessions) list = { 0 };
-	AUTO(assessments) present = { 0 };
-	AUTO(assessments) removed = { 0 };
+	AUTO(manual_removal)
+	removal = { .force = args_has(args, "force"),
+		    .purge = args_has(args, "purge"),
+		    .removed_only = !args->operands.len,
+		    .purge_age = args_number(args, "idle", 0),
+		    .config = &config,
+		    .progress = progress_show };
 	AUTO(outcomes) outcomes = { 0 };
-	struct assess_request request = { .rules = { .unmerged = true, .retire = true },
-					  .fetch =
-						  args_has(args, "force") ? FETCH_NOW : FETCH_NEVER,
-					  .config = &config,
-					  .progress = progress_show,
-					  .no_forge = true };
 
 	if (check_usage(args, err) < 0 || config_load(&config, err) < 0 ||
 	    context_open(&context, err) < 0 ||
 	    context_select(&context, &args->operands, args_has(args, "all"), &list, err) < 0 ||
-	    (args->operands.len && require_settled(args, &list, err) < 0))
+	    manual_removal_assess(&context.store, &list, &removal, err) < 0)
 		return -1;
-	if (args_has(args, "purge"))
-		expire_select(&context.store, &list,
-			      &(struct expiry){ .age = args_number(args, "idle", 0) }, time(NULL),
-			      &removed);
-	if (args->operands.len)
-		assess(&context.store, &list, &request, &present);
-	else if (!removed.len)
+	if (removal.removed_only && !removal.removed.len)
 		output_note("No session was removed that long ago.");
-	if (!is_approved(args, &present, &removed)) {
+	if (!is_approved(args, &removal.present, &removal.removed)) {
 		output_note("Nothing was purged.");
 		return STATUS_OK;
 	}
-	remove_all(&context.store, args, &present, &outcomes);
-	VEC_EACH(due, &removed) {
-		progress_show("Purging", due->session->row.name, (size_t)(due - removed.items),
-			      removed.len);
-		expire_act(&context.store, due, &outcomes);
-	}
+	manual_removal_act(&context.store, &removal, &outcomes);
 	progress_clear();
 	return report(args, &outcomes, context_spans_repos(&context, false));
 }

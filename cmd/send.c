@@ -9,7 +9,6 @@
 #include "cmd/ui/output.h"
 #include "sessions/gateway/requests/agent_messages.h"
 #include "sessions/messages/inbox.h"
-#include "sessions/messages/status_socket.h"
 
 /* Stops just past the limit, which inbox_check_text then explains. */
 static int read_input(struct buf *text, struct error *err)
@@ -91,7 +90,6 @@ static int send_from_host(const struct args *args, struct message_row *message, 
 	message->sender = str_dup(str_or(getenv(MESSAGE_SENDER_VARIABLE), NULL));
 	if (inbox_add(&context.store, &session, message, err) < 0)
 		return -1;
-	status_socket_wake(session.space.dir);
 	say_if_it_waits(&context.store, &session, message);
 	return 0;
 }

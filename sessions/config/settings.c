@@ -8,6 +8,7 @@
 #include "sessions/config/trust.h"
 #include "sessions/presets/preset.h"
 #include "sessions/presets/record.h"
+#include "sessions/store/locks.h"
 
 static int apply_repo(const struct store *store, const char *repo, struct config *config,
 		      struct error *err)
@@ -166,4 +167,24 @@ int session_flags_save(const struct session *session, const struct policy_flags 
 		return err_set(err, "the policy flags take more than %d KiB",
 			       CONFIG_MAX_BYTES / 1024);
 	return fs_replace(AT_FDCWD, path, text.data, text.len, 0600, err);
+}
+
+int session_flags_change(struct store *store, struct session *session,
+			 const struct policy_flags *given, bool reset, struct policy_flags *old,
+			 struct policy_flags *new, struct config *config, struct error *err)
+{
+	AUTO(lock) lock = { 0 };
+
+	if (lock_take(&lock, store, LOCK_CHANGE, session->row.id, err) < 0 ||
+	    session_load(store, session->row.id, session, err) < 0 ||
+	    session_require_ready(session, err) < 0 || session_flags_load(session, old, err) < 0)
+		return -1;
+	/* The code in a review session stays untrusted. */
+	new->review = old->review;
+	if (!reset)
+		policy_flags_merge(new, old);
+	policy_flags_merge(new, given);
+	if (session_settings_with(store, session, new, config, err) < 0)
+		return -1;
+	return session_flags_save(session, new, err);
 }

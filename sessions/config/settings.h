@@ -39,3 +39,10 @@ int session_flags_load(const struct session *session, struct policy_flags *flags
 /* The session's folder must exist. */
 int session_flags_save(const struct session *session, const struct policy_flags *flags,
 		       struct error *err);
+/*
+ * Add `given` to the session's flags or, with `reset`, put it in their place. `old` and `new` get
+ * the flags before and after, and `config` the settings that now hold.
+ */
+int session_flags_change(struct store *store, struct session *session,
+			 const struct policy_flags *given, bool reset, struct policy_flags *old,
+			 struct policy_flags *new, struct config *config, struct error *err);

@@ -5,6 +5,7 @@
 #include "base/buf.h"
 #include "base/str.h"
 #include "base/text.h"
+#include "sessions/messages/status_socket.h"
 
 int inbox_check_text(const char *text, struct error *err)
 {
@@ -69,8 +70,10 @@ int inbox_add(struct store *store, const struct session *session, struct message
 	if (inbox_check_text(message->text, err) < 0 ||
 	    db_message_insert(&store->db, session->row.id, message, INBOX_MAX_QUEUED, err) < 0)
 		return -1;
-	if (message->id)
+	if (message->id) {
+		status_socket_wake(session->space.dir);
 		return 0;
+	}
 	if (session_load(store, session->row.id, &now, err) < 0 ||
 	    session_require_ready(&now, err) < 0)
 		return -1;

@@ -14,7 +14,7 @@ int inbox_check_text(const char *text, struct error *err);
 /* What the agent is given: the sender is named, and no control character is left. Caller frees. */
 char *inbox_wording(const struct message_row *message);
 
-/* Queue a message with `text`, `steer` and `sender` set, and set its id. */
+/* Queue a message with `text`, `steer` and `sender` set, set its id, and wake the supervisor. */
 int inbox_add(struct store *store, const struct session *session, struct message_row *message,
 	      struct error *err);
 /* Give a queued message another text, or with NULL cancel it. Any other is refused. */

@@ -1,104 +1,32 @@
-#include "cmd/task.h"
+#include "sessions/run/task.h"
 
-#include <string.h>
 #include <unistd.h>
 
-#include "base/fs.h"
 #include "base/str.h"
-#include "cmd/ui/output.h"
 #include "sessions/agents/home.h"
+#include "sessions/config/settings.h"
 #include "sessions/lifecycle/recover.h"
 #include "sessions/messages/inbox.h"
 #include "sessions/policy/launch_policy.h"
-
-const struct option_group task_option_group = {
-	.title = "Agent",
-	.options = OPTIONS(
-		{ .name = "agent",
-		  .value = VALUE_AGENT,
-		  .help = "Run this agent; what follows -- is added to its arguments" },
-		{ .name = "prompt",
-		  .value = VALUE_TEXT,
-		  .excludes = ARGV("prompt-file"),
-		  .help = "Tell the agent what to do" },
-		{ .name = "prompt-file",
-		  .value = VALUE_PATH,
-		  .help = "Read the prompt from a file, or with - from standard input" },
-		{ .name = "headless", .help = "Ask nothing, and end when the work is done" },
-		{ .name = "detach", .help = "Leave it running in the background; see `attach`" }),
-};
-
-/* The prompt has used up standard input, so what is typed later has to come from the terminal. */
-static void return_to_terminal(void)
-{
-	auto_close int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
-
-	if (terminal >= 0 && isatty(STDOUT_FILENO))
-		dup2(terminal, STDIN_FILENO);
-}
-
-static int read_prompt_file(const char *path, struct buf *text, struct error *err)
-{
-	auto_close int file = -1;
-
-	if (str_eq(path, "-")) {
-		if (fs_read_fd(STDIN_FILENO, LAUNCH_MAX_PROMPT, text, err) < 0)
-			return err_wrap(err, "cannot read the prompt");
-		return_to_terminal();
-		return 0;
-	}
-	/* It may be a pipe, as from <(command). */
-	file = open(path, O_RDONLY | O_CLOEXEC);
-	if (file < 0)
-		return err_sys(err, "cannot open the prompt file '%s'", path);
-	if (fs_read_fd(file, LAUNCH_MAX_PROMPT, text, err) < 0)
-		return err_wrap(err, "cannot read the prompt file '%s'", path);
-	return 0;
-}
-
-static int read_prompt(struct task *task, struct error *err)
-{
-	const struct args *args = task->args;
-	auto_buf text = { 0 };
-
-	if (args_has(args, "prompt"))
-		buf_add_str(&text, args_text(args, "prompt"));
-	else if (!args_has(args, "prompt-file"))
-		return 0;
-	else if (read_prompt_file(args_text(args, "prompt-file"), &text, err) < 0)
-		return -1;
-	if (strlen(buf_str(&text)) != text.len)
-		return err_usage(err, "the prompt holds a NUL byte, so it is not text");
-	if (strspn(text.data, " \t\r\n") == text.len)
-		return err_usage(err, "the prompt is empty");
-	if (text.len > LAUNCH_MAX_PROMPT)
-		return err_usage(err, "a prompt may take %d KiB: name a file in it instead",
-				 LAUNCH_MAX_PROMPT / 1024);
-	task->prompt = buf_steal(&text);
-	return 0;
-}
+#include "sessions/store/locks.h"
+#include "sessions/terminal/message.h"
 
 /* NULL for a command or a shell. */
-static const char *choose_name(const struct task *task, const struct config *config,
-			       const char *asked)
+static const char *choose_name(const struct task *task, const struct config *config)
 {
-	if (asked || (task->args->program.len && !task->prompt))
-		return asked;
+	if (task->asked_agent || (task->program->len && !task->prompt))
+		return task->asked_agent;
 	return str_or(task->agent.record.agent, config->agent);
 }
 
-int task_choose(struct task *task, const struct args *args, const struct config *config,
-		const char *name, struct error *err)
+int task_choose(struct task *task, const struct config *config, struct error *err)
 {
 	struct agent_record *record = &task->agent.record;
 
-	task->args = args;
-	if (read_prompt(task, err) < 0)
-		return -1;
-	auto_free char *chosen = str_dup(choose_name(task, config, name));
+	auto_free char *chosen = str_dup(choose_name(task, config));
 	if (!str_eq(chosen, record->agent))
 		agent_record_free(record);
-	if (!chosen && (task->prompt || (args_has(args, "headless") && !args->program.len))) {
+	if (!chosen && (task->prompt || (task->headless && !task->program->len))) {
 		error_set(err, ERROR_USAGE, "%s needs an agent",
 			  task->prompt ? "a prompt" : "--headless");
 		return err_hint(err, "Add --agent, or choose one for good: "
@@ -107,10 +35,10 @@ int task_choose(struct task *task, const struct args *args, const struct config 
 	if (!chosen)
 		return 0;
 	str_set(&record->agent, chosen);
-	record->headless = record->headless || args_has(args, "headless");
-	if (args->program.len) {
+	record->headless = record->headless || task->headless;
+	if (task->program->len) {
 		strv_free(&record->args);
-		strv_add_all(&record->args, strv_argv(&args->program));
+		strv_add_all(&record->args, strv_argv(task->program));
 	}
 	if (!task->prompt)
 		task->prompt = str_dup(record->prompt);
@@ -143,6 +71,35 @@ int task_assign(struct task *task, struct store *store, struct session *session,
 	return session_save_details(store, session, err);
 }
 
+/* The supervisor has the last word, but by then the running agent's record would be replaced. */
+static int check_not_running(const struct store *store, const struct session *session,
+			     struct error *err)
+{
+	const char *name = session->row.name;
+
+	if (!lock_is_held(store, LOCK_RUN, session->row.id))
+		return 0;
+	error_set(err, ERROR_FAILURE, MESSAGE_RUNNING, name, name, name, name);
+	return err_hint(err, "To tell its agent more: sessions send %s TEXT", name);
+}
+
+int task_prepare(struct task *task, struct store *store, struct session *session, struct error *err)
+{
+	AUTO(config) config = { 0 };
+
+	if (session_require_ready(session, err) < 0 ||
+	    session_settings(store, session, &config, err) < 0 ||
+	    agent_record_load(session->space.dir, &task->agent.record, err) < 0 ||
+	    task_choose(task, &config, err) < 0)
+		return -1;
+	if (!task->agent.record.agent)
+		return 0;
+	if (check_not_running(store, session, err) < 0 ||
+	    task_check(task, store, &config.sandbox, err) < 0)
+		return -1;
+	return task_assign(task, store, session, err);
+}
+
 /* Unless its hooks have been heard, the agent has not had its prompt, and has nothing to resume. */
 static void undo_first_start(const struct task *task, const struct session *session)
 {
@@ -165,7 +122,7 @@ static int start_agent(struct task *task, struct store *store, const struct sess
 	AUTO(launch) launch = { 0 };
 
 	/* With nothing to do, a person who runs a headless agent again has come to talk to it. */
-	if (!prompt && !args_has(task->args, "headless") && isatty(STDIN_FILENO))
+	if (!prompt && !task->headless && isatty(STDIN_FILENO))
 		agent->record.headless = false;
 	if (launch_check(agent, prompt, err) < 0 ||
 	    launch_prepare(store, session, agent, prompt, &launch, err) < 0)
@@ -173,7 +130,7 @@ static int start_agent(struct task *task, struct store *store, const struct sess
 	const struct client_request request = {
 		.argv = strv_argv(&launch.argv),
 		.env = strv_argv(&launch.env),
-		.detach = args_has(task->args, "detach"),
+		.detach = task->detach,
 		.headless = agent->record.headless,
 	};
 	if (client_start(store, session, &request, result, err) == 0)
@@ -186,15 +143,16 @@ static int start_agent(struct task *task, struct store *store, const struct sess
 int task_start(struct task *task, struct store *store, const struct session *session,
 	       struct client_result *result, struct error *err)
 {
-	const struct client_request plain = { .argv = strv_argv(&task->args->program),
-					      .detach = args_has(task->args, "detach"),
-					      .headless = args_has(task->args, "headless") };
+	const struct client_request plain = { .argv = strv_argv(task->program),
+					      .detach = task->detach,
+					      .headless = task->headless };
 	AUTO(taken_message) taken = { 0 };
 	auto_error lost = { 0 };
 
-	if (!task->agent.record.agent && !*plain.argv && !plain.detach && output_can_ask())
-		output_note("Starting a shell in session %s: 'exit' ends it, Ctrl-\\ detaches.",
-			    session->row.name);
+	if (!task->agent.record.agent && !*plain.argv && !plain.detach && task->interactive)
+		store_note(store,
+			   "Starting a shell in session %s: 'exit' ends it, Ctrl-\\ detaches.",
+			   session->row.name);
 	if (!task->agent.record.agent)
 		return client_start(store, session, &plain, result, err);
 	if (!task->prompt && launch_takes_prompt(&task->agent) &&
@@ -203,7 +161,7 @@ int task_start(struct task *task, struct store *store, const struct session *ses
 	if (start_agent(task, store, session, str_or(task->prompt, taken.text), result, err) == 0)
 		return 0;
 	if (inbox_put_back(store, &taken, &lost) < 0)
-		output_warning("%s", lost.message);
+		store_note(store, "%s", lost.message);
 	return -1;
 }
 

@@ -1,0 +1,110 @@
+#include "sessions/run/new_session.h"
+
+#include "base/str.h"
+#include "sessions/cleanup/unused.h"
+#include "sessions/config/settings.h"
+#include "sessions/lifecycle/create.h"
+#include "sessions/lifecycle/from_pull_request.h"
+#include "sessions/lifecycle/spares.h"
+#include "sessions/run/setup.h"
+
+enum {
+	NOT_FOUND = 127
+};
+
+static int choose_task(const struct store *store, const struct config *config,
+		       struct new_session *new, struct error *err)
+{
+	struct task *task = &new->task;
+
+	if (new->conversation && takeover_find(&new->takeover, new->conversation, err) < 0)
+		return -1;
+	task->asked_agent = str_or(new->takeover.agent, task->asked_agent);
+	if (task_choose(task, config, err) < 0)
+		return -1;
+	if (new->no_run || !task->agent.record.agent)
+		return 0;
+	if (launch_check(&task->agent, task->prompt, err) < 0)
+		return -1;
+	return task_check(task, store, &config->sandbox, err);
+}
+
+int new_session_create(struct store *store, const struct scope *scope, struct new_session *new,
+		       struct error *err)
+{
+	struct start_request request = new->start;
+	struct session *session = &new->session;
+	AUTO(config) config = { 0 };
+
+	if (settings_load(store, scope->repo.path, request.flags, &config, err) < 0 ||
+	    choose_task(store, &config, new, err) < 0)
+		return -1;
+	request.base_is_default = !request.base;
+	request.base = str_or(request.base, config.base);
+	request.sandboxed = config.sandbox.enabled.on;
+	request.spare = config.spare && !request.flags->review;
+	if ((new->pull_request
+		     ? pull_join(store, scope, &config, new->pull_request, &request, session, err)
+		     : session_create(store, scope, &request, session, err)) < 0)
+		return -1;
+	if (!config.spare)
+		spares_drop(store, session->row.repo_id, &(int64_t){ 0 }, NULL);
+	else if (request.spare && !new->pull_request)
+		spares_order(store, session);
+	return 0;
+}
+
+/* A script can end with 127 too, so look for the program itself. */
+static bool was_missing(struct store *store, const struct session *session, const struct task *task,
+			int status)
+{
+	const struct strv *program =
+		task->agent.record.agent ? &task->agent.preset.command : task->program;
+	const char *script =
+		"case $1 in */*) test -e \"$1\" ;; *) command -v -- \"$1\" >/dev/null ;; esac";
+	const char *const *probe = ARGV("/bin/sh", "-c", script, "sh", strv_argv(program)[0]);
+
+	return status == NOT_FOUND && program->len &&
+	       client_exec(store, session, probe, &status, NULL) == 0 && status != 0;
+}
+
+static int give_agent(struct store *store, struct session *session, struct task *task,
+		      const struct takeover *takeover, struct error *err)
+{
+	if (task_assign(task, store, session, err) < 0)
+		return -1;
+	if (!takeover->agent)
+		return 0;
+	if (takeover_place(store, session, takeover, err) < 0)
+		return -1;
+	agent_record_free(&task->agent.record);
+	return agent_record_load(session->space.dir, &task->agent.record, err);
+}
+
+int new_session_set_up(struct store *store, struct new_session *new, struct error *err)
+{
+	if (give_agent(store, &new->session, &new->task, &new->takeover, err) == 0)
+		return setup_run(store, &new->session, err);
+	new->discarded = unused_purge(store, &new->session);
+	return -1;
+}
+
+int new_session_run(struct store *store, struct new_session *new, struct client_result *result,
+		    struct error *err)
+{
+	int status = task_start(&new->task, store, &new->session, result, err);
+
+	/* A command that never started should leave nothing behind, not even a taken name. */
+	new->never_ran =
+		status < 0 || (!result->is_detached &&
+			       was_missing(store, &new->session, &new->task, result->status));
+	new->discarded = new->never_ran &&unused_purge(store, &new->session);
+	return status;
+}
+
+void new_session_free(struct new_session *new)
+{
+	task_free(&new->task);
+	takeover_free(&new->takeover);
+	session_free(&new->session);
+}
