@@ -3,49 +3,54 @@
 
 #include "cmd/cli/command.h"
 
-/* In the order of the help. This is the only list: a new command needs one line here. */
-#define COMMANDS(X)                                                                                \
+/* In the order of the help. These are the only lists: a new command needs a line in one. */
+#define DAILY_COMMANDS(X)                                                                          \
 	X(cmd_new)                                                                                 \
 	X(cmd_run)                                                                                 \
 	X(cmd_exec)                                                                                \
+	X(cmd_list)                                                                                \
+	X(cmd_show)                                                                                \
+	X(cmd_diff)                                                                                \
+	X(cmd_pr)                                                                                  \
+	X(cmd_cleanup)                                                                             \
+	X(cmd_rm)                                                                                  \
+	X(cmd_restore)
+#define AGENT_COMMANDS(X)                                                                          \
 	X(cmd_attach)                                                                              \
 	X(cmd_logs)                                                                                \
 	X(cmd_wait)                                                                                \
-	X(cmd_stop)                                                                                \
 	X(cmd_send)                                                                                \
 	X(cmd_queue)                                                                               \
-	X(cmd_notify)                                                                              \
+	X(cmd_stop)                                                                                \
 	X(cmd_login)                                                                               \
 	X(cmd_handoff)                                                                             \
-	X(cmd_list)                                                                                \
-	X(cmd_show)                                                                                \
-	X(cmd_path)                                                                                \
-	X(cmd_cd)                                                                                  \
-	X(cmd_diff)                                                                                \
-	X(cmd_du)                                                                                  \
-	X(cmd_pin)                                                                                 \
-	X(cmd_unpin)                                                                               \
-	X(cmd_fetch)                                                                               \
-	X(cmd_pr)                                                                                  \
-	X(cmd_rm)                                                                                  \
-	X(cmd_restore)                                                                             \
-	X(cmd_cleanup)                                                                             \
-	X(cmd_schedule)                                                                            \
-	X(cmd_adopt)                                                                               \
+	X(cmd_notify)
+#define SANDBOX_COMMANDS(X)                                                                        \
 	X(cmd_policy)                                                                              \
-	X(cmd_probe)                                                                               \
 	X(cmd_denials)                                                                             \
 	X(cmd_allow)                                                                               \
-	X(cmd_request)                                                                             \
 	X(cmd_requests)                                                                            \
 	X(cmd_approve)                                                                             \
 	X(cmd_reject)                                                                              \
+	X(cmd_request)                                                                             \
+	X(cmd_probe)
+#define TREE_COMMANDS(X)                                                                           \
+	X(cmd_path)                                                                                \
+	X(cmd_cd)                                                                                  \
+	X(cmd_fetch)                                                                               \
+	X(cmd_du)                                                                                  \
+	X(cmd_pin)                                                                                 \
+	X(cmd_unpin)                                                                               \
+	X(cmd_adopt)
+#define SETUP_COMMANDS(X)                                                                          \
 	X(cmd_config)                                                                              \
 	X(cmd_trust)                                                                               \
+	X(cmd_schedule)                                                                            \
 	X(cmd_doctor)                                                                              \
 	X(cmd_completion)                                                                          \
 	X(cmd_shell_init)                                                                          \
-	X(cmd_help)                                                                                \
+	X(cmd_help)
+#define HIDDEN_COMMANDS(X)                                                                         \
 	X(cmd_complete)                                                                            \
 	X(cmd_manual)                                                                              \
 	X(cmd_probe_inside)                                                                        \
@@ -55,12 +60,28 @@
 	X(cmd_refill)                                                                              \
 	X(cmd_supervise)                                                                           \
 	X(cmd_upload_pack)
+#define COMMANDS(X)                                                                                \
+	DAILY_COMMANDS(X)                                                                          \
+	AGENT_COMMANDS(X)                                                                          \
+	SANDBOX_COMMANDS(X)                                                                        \
+	TREE_COMMANDS(X)                                                                           \
+	SETUP_COMMANDS(X)                                                                          \
+	HIDDEN_COMMANDS(X)
 
 #define COMMAND_DECLARATION(symbol) extern const struct command symbol;
 COMMANDS(COMMAND_DECLARATION)
 
 /* All of them, hidden ones too, ending with NULL. */
 extern const struct command *const commands[];
+
+/* The commands that the help lists under one heading, ending with NULL. */
+struct command_section {
+	const char *title;
+	const struct command *const *commands;
+};
+
+/* Every command that is not hidden is in one of these. The last has no title. */
+extern const struct command_section command_sections[];
 
 /* The program itself, with the options that stand before a command's name. It cannot be run. */
 extern const struct command commands_root;

@@ -100,10 +100,11 @@ void help_overview(void)
 {
 	print_wrapped(commands_root.summary, 0);
 	puts("\nUsage: sessions [OPTIONS] COMMAND [ARGUMENTS]");
-	print_heading("Commands");
-	for (size_t i = 0; commands[i]; i++)
-		if (!commands[i]->hidden)
-			print_entry(commands[i]->name, commands[i]->summary, COMMAND_COLUMN);
+	for (const struct command_section *section = command_sections; section->title; section++) {
+		print_heading(section->title);
+		for (const struct command *const *each = section->commands; *each; each++)
+			print_entry((*each)->name, (*each)->summary, COMMAND_COLUMN);
+	}
 	print_heading("Options");
 	print_options(commands_root.options, COMMAND_COLUMN);
 	print_heading("Exit status");

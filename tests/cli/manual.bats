@@ -48,7 +48,7 @@ assert_describes() {
 
 @test "help, manual and completion have the same commands and global options" {
 	local listed
-	listed=$(sessions help | sed -n '/^Commands:/,/^$/s/^  \([a-z][a-z-]*\) .*/\1/p' | sort)
+	listed=$(sessions help | sed -n '/^Commands.*:$/,/^$/s/^  \([a-z][a-z-]*\) .*/\1/p' | sort)
 	(($(wc -l <<<"$listed") > 40))
 	assert_equal "$(section COMMANDS | sed -n 's/^   \([^ ]\)/\1/p' | sort)" "$listed"
 	assert_equal "$(offered '')" "$listed"

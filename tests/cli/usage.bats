@@ -4,7 +4,7 @@
 load helpers
 
 listed_commands() {
-	sessions help | sed -n '/^Commands:/,/^$/s/^  \([a-z][a-z-]*\) .*/\1/p'
+	sessions help | sed -n '/^Commands.*:$/,/^$/s/^  \([a-z][a-z-]*\) .*/\1/p'
 }
 
 # on_terminal SHELL_COMMAND
@@ -19,6 +19,12 @@ on_terminal() {
 	refute_output_contains "__supervise"
 	assert_output "$(sessions --help)"
 	assert_output "$(sessions help)"
+}
+
+@test "the overview groups the commands, with the daily ones first" {
+	run -0 sessions help
+	assert_output_contains $'ARGUMENTS]\n\nCommands for daily work:\n  new '
+	(($(grep -c '^Commands for .*:$' <<<"$output") > 3))
 }
 
 @test "every command has help that fits a terminal, and asking for it makes no store" {

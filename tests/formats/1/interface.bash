@@ -26,7 +26,7 @@ record_words() {
 
 record_help() {
 	local commands name
-	commands=$(sessions help | sed -n '/^Commands:/,/^$/s/^  \([a-z][a-z-]*\) .*/\1/p')
+	commands=$(sessions help | sed -n '/^Commands.*:$/,/^$/s/^  \([a-z][a-z-]*\) .*/\1/p')
 	sessions help | record_options sessions
 	for name in $commands; do
 		printf 'command %s\tword\n' "$name" >>"$FACTS"
