@@ -53,6 +53,7 @@
 #define HIDDEN_COMMANDS(X)                                                                         \
 	X(cmd_complete)                                                                            \
 	X(cmd_manual)                                                                              \
+	X(cmd_reference)                                                                           \
 	X(cmd_probe_inside)                                                                        \
 	X(cmd_export)                                                                              \
 	X(cmd_flush)                                                                               \

@@ -7,6 +7,7 @@
 #include "base/str.h"
 #include "cmd/cli/args.h"
 #include "cmd/cli/commands.h"
+#include "sessions/config/keys.h"
 
 enum {
 	MAX_TEMPLATE_BYTES = 1024 * 1024,
@@ -132,6 +133,17 @@ static void print_commands(void)
 			print_command(commands[i]);
 }
 
+static void print_settings(void)
+{
+	for (const struct config_key *key = config_keys; key->name; key++) {
+		auto_free char *initial = config_key_default(key);
+		auto_free char *term = str_format("%s = %s", key->name, initial);
+		auto_free char *meaning = config_key_meaning(key);
+
+		print_entry(term, meaning);
+	}
+}
+
 static int manual_run(const struct args *args, struct error *err)
 {
 	auto_buf template = { 0 };
@@ -143,6 +155,8 @@ static int manual_run(const struct args *args, struct error *err)
 			print_options(commands_root.options);
 		else if (str_eq(line, "@COMMANDS@"))
 			print_commands();
+		else if (str_eq(line, "@SETTINGS@"))
+			print_settings();
 		else if (str_starts(line, ".TH "))
 			printf("%s \"sessions " SESSIONS_VERSION "\"\n", line);
 		else

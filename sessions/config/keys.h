@@ -1,4 +1,7 @@
-/* The table of settings, and the types of their values. Internal to sessions/config/. */
+/*
+ * The table of settings, and the types of their values. Outside sessions/config/, only the writers
+ * of the manual and the reference use it.
+ */
 #pragma once
 
 #include "base/json_parse.h"
@@ -36,6 +39,7 @@ struct config_key {
 	const struct config_type *type;
 	size_t offset;       /* of its field in struct config */
 	const char *initial; /* the default as JSON, or NULL for a zeroed field */
+	const char *help;    /* one line, without a full stop */
 	bool personal;       /* only the user's own file may set it */
 };
 
@@ -63,5 +67,9 @@ int config_read_text(const struct config_file *file, const char *key, const cJSO
 /* Report `name`, the key of `value`, as unknown, with the nearest of `known`. Returns -1. */
 int config_unknown_key(const struct config_file *file, const char *name, const cJSON *value,
 		       const char *const *known, struct error *err);
+/* For the documentation: the default as JSON, and the description in sentences. The caller frees.
+ */
+char *config_key_default(const struct config_key *key);
+char *config_key_meaning(const struct config_key *key);
 /* Add the names of all keys and, if asked, of the groups that hold them. */
 void config_key_names(bool with_groups, struct strv *names);

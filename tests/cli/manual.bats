@@ -79,6 +79,23 @@ assert_describes() {
 	assert_equal "$(offered config set '')" "$(cut -d ' ' -f1 <<<"$settings" | sort)"
 }
 
+@test "the committed reference page is the one that the program writes" {
+	sessions __reference >reference.md
+	diff "$BATS_TEST_DIRNAME/../../docs/reference.md" reference.md ||
+		fail "docs/reference.md is out of date. Build, and run: build/sessions __reference >docs/reference.md"
+}
+
+@test "the reference has every command, option and default, whatever the user's settings" {
+	local name settings
+	settings=$(sessions config get --json | jq -r 'to_entries[] | "\(.key) \(.value | tojson)"' | sort)
+	sessions config set cleanup.minIdle 3h
+	sessions __reference | tr -d '`' >reference
+	assert_equal "$(sed -nE 's/^\| ([a-z][A-Za-z.]+) \| ([^ ]+) \| [^ ].*/\1 \2/p' reference | sort)" "$settings"
+	assert_equal "$(sed -n 's/^### //p' reference | sort)" "$(offered '')"
+	assert_equal "$(sed -nE 's/^- (-[a-z], )?(--[a-z-]+|-C).*/\2/p' reference | sort -u)" \
+		"$(for name in $(offered ''); do offered "$name" -; done | cat - <(offered -) | sort -u)"
+}
+
 @test "the manual has every status, and every field of the JSON that it describes" {
 	local words
 	mapfile -t words < <(offered list --status '')
