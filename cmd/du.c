@@ -132,6 +132,8 @@ static void print_abandoned(const struct inventory *inventory, bool with_repo)
 	}
 	output_line("To be rid of them, once the session is finished: sessions rm --purge NAME && "
 		    "git gc --prune=now");
+	output_line("The shared objects keep their own copy until the sessions that use them have "
+		    "gone.");
 }
 
 static void print_reclaimable(const struct args *args, const struct inventory *inventory,

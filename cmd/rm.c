@@ -1,3 +1,8 @@
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
 #include "base/units.h"
 #include "cmd/cli/args.h"
 #include "cmd/cli/commands.h"
@@ -16,8 +21,15 @@ static int refuse(const struct assessment *result, struct error *err)
 	error_set(err, ERROR_REFUSED, "session '%s' stays: %s", name, assessment_detail(result));
 	if (remedy)
 		error_append(err, "%s", remedy);
-	if (result->verdict == KEEP_UNREADABLE)
-		error_append(err, "or destroy it unread: sessions rm --force --purge %s", name);
+	if (result->verdict != KEEP_UNREADABLE)
+		return -1;
+	auto_free char *folder = text_shell_word(result->session->space.dir);
+	if (strstr(assessment_detail(result), strerror(EACCES)))
+		error_append(err, "to take over another user's files: sudo chown -Rh %u %s",
+			     geteuid(), folder);
+	else
+		error_append(err, "or look for damage: sessions doctor");
+	error_append(err, "or destroy it unread: sessions rm --force --purge %s", name);
 	return -1;
 }
 

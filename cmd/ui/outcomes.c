@@ -89,12 +89,13 @@ void outcome_print_losses(const struct outcome *outcome, bool with_repo, bool dr
 	if (*unmerged && outcome->action != ACTION_KEPT)
 		output_line("Not merged, and %s with %s: %s", dry ? "to be archived" : "archived",
 			    name, unmerged);
-	if (!plan->foreign.len)
-		return;
-	auto_free char *path = locate(outcome, plan->foreign.items[0]);
-	auto_free char *word = text_shell_word(path);
-	output_line("Only another user can delete %s%s of %s: sudo rm -rf %s",
-		    plan->foreign.items[0], plan->foreign.len > 1 ? " and more" : "", name, word);
+	VEC_EACH(folder, &plan->foreign) {
+		auto_free char *path = locate(outcome, *folder);
+		auto_free char *word = text_shell_word(path);
+
+		output_line("Only another user can delete %s of %s: sudo rm -rf %s", *folder, name,
+			    word);
+	}
 }
 
 /* A forge's trouble is the same for every session of a repository, and long. */

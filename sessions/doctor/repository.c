@@ -93,11 +93,9 @@ static void report_lost(struct checkup *checkup)
 
 static bool has_rewritten_base(const struct workspace *space)
 {
-	AUTO(refs) saved = { 0 };
 	AUTO(refs) now = { 0 };
 
-	return commits_load_refs(space, &saved, NULL) == 0 &&
-	       commits_list_refs(space, &now, NULL) == 0 && rewritten_is_seen(&saved, &now);
+	return commits_list_refs(space, &now, NULL) == 0 && commits_were_rewritten(space, &now);
 }
 
 /* If only the refs were deleted, its next fetch or its restore makes them again. */

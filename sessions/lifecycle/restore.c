@@ -54,20 +54,29 @@ static int record_intent(struct store *store, struct session *session, const cha
 
 static int follow_commits(struct store *store, struct session *session, struct error *err)
 {
-	auto_free char *old_pack = path_join(session->space.dir, REWRITTEN_OLD_PACK);
-	struct oid base = { 0 };
+	auto_free char *old_packs = path_join(session->space.dir, REWRITTEN_OLD_PACKS);
+	struct commits_found found = { 0 };
 
-	if (rebuild_commits(&session->space, &base, err) < 0)
+	if (rebuild_commits(&session->space, &found, err) < 0)
 		return -1;
-	if (!oid_is_set(&base))
+	if (found.displaced)
+		store_note(store,
+			   "%s held other commits than the archive, as in an older copy of the "
+			   "repository. The archive's are back, and the others stay under kept/ "
+			   "there.",
+			   session->space.durable);
+	if (!oid_is_set(&found.new_base))
 		return 0;
 	store_note(store,
 		   "The repository's history has been rewritten, so '%s' comes back on the "
 		   "rewritten commits, without its reflogs.",
 		   session->row.name);
-	if (fs_exists(AT_FDCWD, old_pack))
-		store_note(store, "Its old commits stay in '%s' until you delete that.", old_pack);
-	str_set(&session->row.base_commit, base.hex);
+	if (fs_exists(AT_FDCWD, old_packs))
+		store_note(store,
+			   "Its old commits stay in '%s' until you delete that; `git "
+			   "unpack-objects` reads them.",
+			   old_packs);
+	str_set(&session->row.base_commit, found.new_base.hex);
 	return session_enter(store, session, STATE_RESTORING, err);
 }
 
@@ -158,10 +167,17 @@ bool restore_find_homeless(struct store *store, const struct repo *here, const c
 	return best && session_load(store, best->row.id, session, NULL) == 0;
 }
 
+static void note_paths(const struct store *store, const char *what, const struct strv *paths)
+{
+	if (paths->len)
+		store_note(store, "%s: %s%s", what, paths->items[0],
+			   paths->len > 1 ? " and more" : "");
+}
+
 int session_restore(struct store *store, struct session *session, const struct repo *here,
 		    const char *name, struct error *err)
 {
-	auto_strv lost = { 0 };
+	AUTO(included_again) included = { 0 };
 	auto_error trouble = { 0 };
 	AUTO(lock) change = { 0 };
 
@@ -176,7 +192,7 @@ int session_restore(struct store *store, struct session *session, const struct r
 			       : 0;
 	bool removed = session->row.state == STATE_REMOVED;
 	if (register_with_host(store, session, str_or(name, old_name), err) < 0 ||
-	    rebuild_content(&session->space, &lost, err) < 0 ||
+	    rebuild_content(&session->space, &included, err) < 0 ||
 	    session_enter(store, session, STATE_PLACING, err) < 0) {
 		disk_explain(store->root, err);
 		if (removed && session->row.state == STATE_RESTORING &&
@@ -187,9 +203,8 @@ int session_restore(struct store *store, struct session *session, const struct r
 	}
 	if (session_restore_finish(store, session, err) < 0)
 		return err_wrap(err, "cannot restore session '%s'", old_name);
-	if (lost.len)
-		store_note(store, "Not copied again, since your checkout no longer has it: %s%s",
-			   lost.items[0], lost.len > 1 ? " and more" : "");
+	note_paths(store, "Not copied again, since your checkout no longer has it", &included.lost);
+	note_paths(store, "Copied again as your checkout has it today", &included.copied);
 	if (session_sync(store, session, &trouble) < 0)
 		store_note(store, "%s", trouble.message);
 	return 0;

@@ -137,3 +137,85 @@ rewrite_without() {
 	refute git cat-file -e "$blob"
 	sessions doctor
 }
+
+@test "an older copy of the repository is no rewrite: the newer commits come back" {
+	start s
+	commit_inside s one
+	sessions rm s
+	cp -a "$REPO" ../backup
+	sessions restore s
+	inside s "git commit -q --amend --allow-empty -m 'Add one again'; $WORK"
+	BEFORE=$(inside s "$STATE")
+	sessions rm --force s
+	cd ..
+	rm -rf "$REPO"
+	mv backup "$REPO"
+	cd "$REPO"
+	run sessions restore s
+	assert_success
+	assert_output_contains "held other commits than the archive"
+	assert_equal "$(inside s "$STATE" | tail -n +2)" "$(tail -n +2 <<<"$BEFORE")"
+}
+
+@test "another store's session with the same id is no rewrite either, and keeps its commit" {
+	git clone -q --bare . ../origin.git
+	start one
+	commit_inside one mine
+	sessions rm one
+	cd ..
+	rm -rf "$REPO"
+	git clone -q --no-local origin.git "$REPO"
+	cd "$REPO"
+	XDG_DATA_HOME=$TEST_ROOT/other sessions new two -- git commit -q --allow-empty -m Theirs
+	local theirs
+	theirs=$(git rev-parse refs/sessions/1/tip)
+	sessions restore one
+	assert_equal "$(inside one 'cat mine')" mine
+	git rev-parse -q --verify "refs/sessions/1/kept/$theirs"
+}
+
+@test "each rewrite keeps its own old commits, and the session does not expire" {
+	local file blob pack
+	start s
+	for file in first second; do
+		commit_inside s "$file"
+		blob=$(git rev-parse "sessions/s:$file")
+		sessions rm s
+		rewrite_without "$file"
+		forget_unreachable
+		sessions restore s
+	done
+	refute git cat-file -e "$blob"
+	git init -q ../rescue
+	for pack in "$STORE"/s/1/before-rewrite/*.pack; do
+		git -C ../rescue unpack-objects -q <"$pack"
+	done
+	assert_equal "$(git -C ../rescue cat-file blob "$blob")" second
+	git merge -q sessions/s
+	sessions cleanup --landed --yes
+	run -0 sessions show s
+	assert_output_contains "commits from before a rewrite"
+}
+
+@test "a rebase that was in progress can be aborted after a rewrite" {
+	commit_file secret "the key"
+	start s
+	run -1 inside s 'echo b >b; git add b; git commit -qm b; git switch -qc side HEAD~
+		echo x >b; git add b; git commit -qm x; git switch -q -; git rebase side'
+	sessions rm --force s
+	rewrite_without secret
+	forget_unreachable
+	sessions restore s
+	assert_equal "$(inside s 'git rebase --abort && cat b')" b
+}
+
+@test "a clone whose local remote has gone, or goes with it, is not dropped" {
+	commit_file .gitignore node_modules
+	start s
+	inside s 'git init -q node_modules/a; cd node_modules/a
+		git -c user.name=A -c user.email=a@example.com commit -q --allow-empty -m Only
+		git clone -q . ../b; git remote add origin "$PWD/../b"; git fetch -q'
+	sessions rm --force s
+	sessions restore s
+	assert_equal "$(inside s 'git -C node_modules/b log --format=%s')" Only
+}

@@ -9,6 +9,13 @@
 #include "worktree/sync/transfer.h"
 
 #define SAVED_REFS "saved-refs"
+#define COMMIT_LIST "commit-list"
+/* Git puts a line "commit OID" before each. */
+#define DESCRIPTION "--format=%at %s"
+
+enum {
+	LIST_LIMIT = 512 * 1024 * 1024
+};
 
 int commits_list_refs(const struct workspace *space, struct refs *refs, struct error *err)
 {
@@ -42,6 +49,24 @@ static int write_pack(const struct workspace *space, const struct buf *revisions
 	return fsync(pack) < 0 ? err_sys(err, "cannot write '%s'", path) : 0;
 }
 
+static int write_list(const struct workspace *space, const struct buf *revisions, struct error *err)
+{
+	auto_free char *path = path_join(space->archive, COMMIT_LIST);
+	auto_buf list = { 0 };
+	auto_buf own = { 0 };
+	AUTO(git) host = { 0 };
+
+	git_on_host(&host, space->common_dir);
+	if (git_run(&host, err,
+		    .args = ARGV("rev-list", DESCRIPTION, "-n20", space->base_commit, "--"),
+		    .out = &list) < 0 ||
+	    (revisions->len && git_run(&host, err, .args = ARGV("rev-list", DESCRIPTION, "--stdin"),
+				       .input = revisions, .out = &own) < 0))
+		return -1;
+	buf_add_str(&list, buf_str(&own));
+	return fs_replace(AT_FDCWD, path, list.data, list.len, 0600, err);
+}
+
 int commits_archive(const struct workspace *space, struct error *err)
 {
 	auto_free char *path = path_join(space->archive, SAVED_REFS);
@@ -58,7 +83,7 @@ int commits_archive(const struct workspace *space, struct error *err)
 		if (write_pack(space, &revisions, err) < 0)
 			return -1;
 	}
-	return refs_save(&saved, path, err);
+	return write_list(space, &revisions, err) < 0 ? -1 : refs_save(&saved, path, err);
 }
 
 int commits_load_refs(const struct workspace *space, struct refs *saved, struct error *err)
@@ -66,6 +91,29 @@ int commits_load_refs(const struct workspace *space, struct refs *saved, struct 
 	auto_free char *path = path_join(space->archive, SAVED_REFS);
 
 	return fs_exists(AT_FDCWD, path) ? refs_load(saved, path, err) : 0;
+}
+
+bool commits_were_rewritten(const struct workspace *space, const struct refs *now)
+{
+	auto_free char *path = path_join(space->archive, COMMIT_LIST);
+	auto_buf list = { 0 };
+	AUTO(git) host = { 0 };
+
+	git_on_host(&host, space->common_dir);
+	if (fs_read(AT_FDCWD, path, LIST_LIMIT, &list, NULL) < 0)
+		return false;
+	VEC_EACH(ref, now) {
+		auto_free char *heading = str_format("commit %s\n", ref->oid.hex);
+		auto_buf out = { 0 };
+
+		if (!strstr(list.data, heading) &&
+		    git_run(&host, NULL,
+			    .args = ARGV("rev-list", DESCRIPTION, "-n1", ref->oid.hex, "--"),
+			    .out = &out) == 0 &&
+		    str_starts(buf_str(&out), heading) && strstr(list.data, strchr(out.data, '\n')))
+			return true;
+	}
+	return false;
 }
 
 static bool has_base(const struct workspace *space, const struct git *host)
@@ -107,7 +155,7 @@ static int return_objects(const struct workspace *space, const struct git *host,
 }
 
 int commits_return(const struct workspace *space, const struct refs *saved, const struct refs *now,
-		   struct error *err)
+		   bool *displaced, struct error *err)
 {
 	auto_buf transaction = { 0 };
 	AUTO(oids) wants = { 0 };
@@ -115,10 +163,17 @@ int commits_return(const struct workspace *space, const struct refs *saved, cons
 
 	git_on_host(&host, space->common_dir);
 	VEC_EACH(ref, saved) {
-		if (refs_find(now, ref->name))
+		const struct oid *held = refs_value(now, ref->name);
+		auto_free char *kept = str_format("%skept/%s", space->durable, held->hex);
+
+		if (oid_eq(held, &ref->oid))
 			continue;
 		oids_add(&wants, &ref->oid);
-		refs_plan(&transaction, ref->name, &(struct oid){ 0 }, &ref->oid);
+		refs_plan(&transaction, ref->name, held, &ref->oid);
+		*displaced |= oid_is_set(held);
+		if (oid_is_set(held) && !refs_find(now, kept) && !refs_find(saved, kept) &&
+		    !strstr(transaction.data, kept))
+			refs_plan(&transaction, kept, &(struct oid){ 0 }, held);
 	}
 	if (!wants.len)
 		return 0;

@@ -3,8 +3,10 @@
  *
  *   saved-refs     those refs, as they were at the removal
  *   commits.pack   all that they reach and the base lacks
+ *   commit-list    the name, author time and subject of those commits, the base and its last
+ *                  ancestors, by which a rewritten one is recognised
  *
- * A submodule's archive has the same. An archive of format 1 has neither, and needs the refs.
+ * A submodule's archive has the same. An archive of format 1 has none of these, and needs the refs.
  */
 #pragma once
 
@@ -20,8 +22,17 @@ int commits_load_refs(const struct workspace *space, struct refs *saved, struct 
 /* The same refs as the host has them now. */
 int commits_list_refs(const struct workspace *space, struct refs *refs, struct error *err);
 
+/*
+ * Whether the host's refs show a rewrite of the saved commits: one is at a commit that the archive
+ * does not know, with the author time and subject of one that it does. Refs from an older copy of
+ * the repository, or from another store's session with the same id, are no such proof.
+ */
+bool commits_were_rewritten(const struct workspace *space, const struct refs *now);
 /* Whether the archive has all that it takes to be restored into the repository at `common_dir`. */
 bool commits_fit(const struct workspace *space, const char *common_dir);
-/* Give the host back what it has lost of them. `now` is from commits_list_refs. */
+/*
+ * Put the saved refs and their commits back on the host. `now` is from commits_list_refs. What a
+ * ref held instead stays under kept/, and sets *displaced.
+ */
 int commits_return(const struct workspace *space, const struct refs *saved, const struct refs *now,
-		   struct error *err);
+		   bool *displaced, struct error *err);

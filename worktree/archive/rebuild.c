@@ -104,8 +104,8 @@ static int ensure_index(const struct workspace *space, const struct git *git, co
 		       : rewritten_move_index(git, &changed, folder, err);
 }
 
-int rebuild_commits_of(const struct workspace *space, const char *const *git_dirs, struct oid *base,
-		       struct error *err)
+int rebuild_commits_of(const struct workspace *space, const char *const *git_dirs,
+		       struct commits_found *found, struct error *err)
 {
 	auto_free char *base_name = str_format("%sbase", space->durable);
 	AUTO(refs) saved = { 0 };
@@ -113,22 +113,22 @@ int rebuild_commits_of(const struct workspace *space, const char *const *git_dir
 
 	if (commits_load_refs(space, &saved, err) < 0 || commits_list_refs(space, &now, err) < 0)
 		return -1;
-	if (!rewritten_is_seen(&saved, &now))
-		return commits_return(space, &saved, &now, err);
-	*base = *refs_value(&now, base_name);
-	if (!oid_is_set(base))
+	if (!commits_were_rewritten(space, &now))
+		return commits_return(space, &saved, &now, &found->displaced, err);
+	found->new_base = *refs_value(&now, base_name);
+	if (!oid_is_set(&found->new_base))
 		return err_set(err, "the history has been rewritten, and '%s' has gone", base_name);
 	return rewritten_follow(space, &saved, &now, git_dirs, err);
 }
 
-int rebuild_commits(const struct workspace *space, struct oid *base, struct error *err)
+int rebuild_commits(const struct workspace *space, struct commits_found *found, struct error *err)
 {
 	auto_free char *host_side = path_join(space->archive, ARCHIVE_HOST_GIT);
 	auto_free char *git_dir = path_join(space->archive, ARCHIVE_GIT);
 
 	if (unshelve_commits(space, err) < 0)
 		return -1;
-	return rebuild_commits_of(space, ARGV(git_dir, host_side), base, err);
+	return rebuild_commits_of(space, ARGV(git_dir, host_side), found, err);
 }
 
 /* If the branch has moved on or is in use elsewhere, HEAD stays detached, and the branch as it is.
@@ -275,7 +275,7 @@ int rebuild_files(const struct confined_git *confined, int tree, const char *fol
 	return 0;
 }
 
-static int copy_included(const struct workspace *space, int tree, struct strv *lost,
+static int copy_included(const struct workspace *space, int tree, struct included_again *included,
 			 struct error *err)
 {
 	AUTO(recipes) recipes = { 0 };
@@ -288,13 +288,20 @@ static int copy_included(const struct workspace *space, int tree, struct strv *l
 		if (recipe->kind == RECIPE_INCLUDED &&
 		    include_copy_again(space, tree, recipe->path, &gone, err) < 0)
 			return err_wrap(err, "cannot copy '%s' again", recipe->path);
-		if (gone)
-			strv_add(lost, recipe->path);
+		if (recipe->kind == RECIPE_INCLUDED)
+			strv_add(gone ? &included->lost : &included->copied, recipe->path);
 	}
 	return 0;
 }
 
-int rebuild_content(const struct workspace *space, struct strv *lost, struct error *err)
+void included_again_free(struct included_again *included)
+{
+	strv_free(&included->copied);
+	strv_free(&included->lost);
+}
+
+int rebuild_content(const struct workspace *space, struct included_again *included,
+		    struct error *err)
 {
 	auto_free char *tree = path_join(space->archive, ARCHIVE_TREE);
 	auto_free char *git_dir = path_join(space->archive, ARCHIVE_GIT);
@@ -307,7 +314,8 @@ int rebuild_content(const struct workspace *space, struct strv *lost, struct err
 	    rebuild_refs(space, git_dir, err) < 0 || unshelve_git_dirs(space, err) < 0 ||
 	    confined_git_open(&confined, space, &place, SANDBOX_WRITE, err) < 0 ||
 	    rebuild_index(&confined, "", err) < 0 || unshelve_files(&confined, err) < 0 ||
-	    rebuild_files(&confined, top, "", err) < 0 || copy_included(space, top, lost, err) < 0)
+	    rebuild_files(&confined, top, "", err) < 0 ||
+	    copy_included(space, top, included, err) < 0)
 		return -1;
 	return flush_path(space->dir, err) < 0 ? -1 : link_flush(space, err);
 }

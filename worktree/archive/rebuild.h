@@ -6,19 +6,30 @@
 
 #include "worktree/private/confined_git.h"
 
-/*
- * First, see that the host has the commits, returning those that it has lost. If its history has
- * been rewritten, the archive follows (rewritten.h), and *base is set to the new base commit.
- */
-int rebuild_commits(const struct workspace *space, struct oid *base, struct error *err);
+struct commits_found {
+	struct oid new_base; /* set if the history has been rewritten: see rewritten.h */
+	bool displaced;      /* the host's refs held other commits, which now stand under kept/ */
+};
+
+/* The paths from .worktreeinclude that were dropped, by what has become of their source. */
+struct included_again {
+	struct strv copied;
+	struct strv lost;
+};
+
+void included_again_free(struct included_again *included);
+
+/* First, see that the host has the commits, returning those that it has lost. */
+int rebuild_commits(const struct workspace *space, struct commits_found *found, struct error *err);
 /* Add the session to the host's repository again, as link_create does. Sets space->link. */
 int rebuild_link(struct workspace *space, struct error *err);
-/* Bring back its objects, refs, index and files. `lost` gets the copies whose source has gone. */
-int rebuild_content(const struct workspace *space, struct strv *lost, struct error *err);
+/* Bring back its objects, refs, index and files. */
+int rebuild_content(const struct workspace *space, struct included_again *included,
+		    struct error *err);
 
 /* Those steps for one git directory. `folder` is where that one's files are in the tree. */
-int rebuild_commits_of(const struct workspace *space, const char *const *git_dirs, struct oid *base,
-		       struct error *err);
+int rebuild_commits_of(const struct workspace *space, const char *const *git_dirs,
+		       struct commits_found *found, struct error *err);
 int rebuild_refs(const struct workspace *space, const char *git_dir, struct error *err);
 int rebuild_index(const struct confined_git *confined, const char *folder, struct error *err);
 int rebuild_files(const struct confined_git *confined, int tree, const char *folder,

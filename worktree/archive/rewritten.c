@@ -23,14 +23,6 @@ struct rewrite {
 	const struct refs *saved, *now;
 };
 
-bool rewritten_is_seen(const struct refs *saved, const struct refs *now)
-{
-	VEC_EACH(ref, saved)
-		if (refs_find(now, ref->name) && !oid_eq(&ref->oid, refs_value(now, ref->name)))
-			return true;
-	return false;
-}
-
 /* Put the new name in place of each old one. False if the rewrite has done away with one. */
 static bool translate_line(const struct rewrite *rewrite, char *line, size_t len)
 {
@@ -79,11 +71,28 @@ static enum walk_step visit(struct walker *self, const struct walk_entry *entry,
 
 	if (S_ISDIR(entry->stat.stx_mode))
 		return str_eq(entry->path, "modules") ? WALK_SKIP : WALK_ON;
-	if (str_eq(entry->path, "logs/refs/stash") || (!logged && str_eq(entry->name, "HEAD")))
-		outcome = translate_file(rewrite, entry->dir_fd, entry->name, err);
-	else if (logged || str_in(entry->name, ARGV("ORIG_HEAD", "FETCH_HEAD")))
+	if (!str_eq(entry->path, "logs/refs/stash") &&
+	    (logged || str_in(entry->name, ARGV("ORIG_HEAD", "FETCH_HEAD"))))
 		outcome = erase(entry->dir_fd, entry->name, err);
+	else if (logged || str_ends(entry->name, "HEAD") || str_starts(entry->path, "rebase-") ||
+		 str_starts(entry->path, "sequencer/"))
+		outcome = translate_file(rewrite, entry->dir_fd, entry->name, err);
 	return outcome < 0 ? WALK_FAIL : WALK_ON;
+}
+
+/* Named after its inode, which no other pack there has, and which a second try finds again. */
+static int keep_old_pack(int archive, int dir, struct error *err)
+{
+	struct stat st;
+
+	if (fstatat(archive, COMMITS_PACK, &st, 0) < 0)
+		return errno == ENOENT ? 0 : err_sys(err, "cannot read '" COMMITS_PACK "'");
+	auto_free char *name = str_format(REWRITTEN_OLD_PACKS "/%ju.pack", (uintmax_t)st.st_ino);
+	if (fs_mkdirs(dir, REWRITTEN_OLD_PACKS, 0700, err) < 0)
+		return -1;
+	if (linkat(archive, COMMITS_PACK, dir, name, 0) < 0 && errno != EEXIST)
+		return err_sys(err, "cannot keep the old commits in '%s'", name);
+	return fs_sync_dir(dir, REWRITTEN_OLD_PACKS, err);
 }
 
 int rewritten_follow(const struct workspace *space, const struct refs *saved,
@@ -93,12 +102,8 @@ int rewritten_follow(const struct workspace *space, const struct refs *saved,
 	auto_close int archive = fs_open_dir(AT_FDCWD, space->archive, err);
 	auto_close int dir = archive < 0 ? -1 : fs_open_dir(AT_FDCWD, space->dir, err);
 
-	if (dir < 0)
-		return -1;
-	if (linkat(archive, COMMITS_PACK, dir, REWRITTEN_OLD_PACK, 0) < 0 && errno != ENOENT &&
-	    errno != EEXIST)
-		return err_sys(err, "cannot keep the old commits in '%s'", space->dir);
-	if (fs_replace(archive, FOLLOWED, "", 0, 0600, err) < 0 ||
+	if (dir < 0 || keep_old_pack(archive, dir, err) < 0 ||
+	    fs_replace(archive, FOLLOWED, "", 0, 0600, err) < 0 ||
 	    translate_file(&rewrite, archive, ARCHIVE_REFS, err) < 0 ||
 	    translate_file(&rewrite, archive, ARCHIVE_HOST_REFS, err) < 0 ||
 	    translate_file(&rewrite, dir, "agreed", err) < 0 ||

@@ -8,10 +8,9 @@
 #include "worktree/git/refs.h"
 #include "worktree/private/confined_git.h"
 
-#define REWRITTEN_OLD_PACK "before-rewrite.pack"
+/* In the session's folder: one pack for each rewrite. */
+#define REWRITTEN_OLD_PACKS "before-rewrite"
 
-/* Whether any of the `saved` refs has another value `now`. */
-bool rewritten_is_seen(const struct refs *saved, const struct refs *now);
 /* Make the archive name the new commits. `git_dirs` are its git directories. Can be repeated. */
 int rewritten_follow(const struct workspace *space, const struct refs *saved,
 		     const struct refs *now, const char *const *git_dirs, struct error *err);

@@ -7,6 +7,7 @@
 #include "base/str.h"
 #include "worktree/archive/archive.h"
 #include "worktree/archive/commits.h"
+#include "worktree/archive/rewritten.h"
 #include "worktree/private/submodule.h"
 #include "worktree/sync/fetch.h"
 
@@ -82,6 +83,7 @@ void sidework_in_session(const struct confined_git *confined, const struct snaps
 void sidework_in_archive(const struct workspace *space, struct strv *names)
 {
 	auto_free char *repositories = path_join(space->archive, SIDEWORK_REPOSITORIES);
+	auto_free char *old_packs = path_join(space->dir, REWRITTEN_OLD_PACKS);
 	auto_free char *tip_name = str_format("%stip", space->durable);
 	auto_free char *list = path_join(space->archive, ARCHIVE_REFS);
 	AUTO(refs) saved = { 0 };
@@ -96,6 +98,8 @@ void sidework_in_archive(const struct workspace *space, struct strv *names)
 	if (refs_load(&own, list, NULL) < 0 || commits_load_refs(space, &saved, NULL) < 0 ||
 	    fs_load_list(AT_FDCWD, repositories, names, NULL) < 0)
 		strv_add(names, "an archive that cannot be read");
+	if (fs_exists(AT_FDCWD, old_packs))
+		strv_add(names, "commits from before a rewrite");
 	if (saved.len)
 		tip = *refs_value(&saved, tip_name);
 	else

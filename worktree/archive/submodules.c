@@ -141,7 +141,8 @@ int unshelve_commits(const struct workspace *session, struct error *err)
 			auto_free char *git_dir = shelved_git_dir(side);
 
 			if (is_shelved(side) &&
-			    rebuild_commits_of(side, ARGV(git_dir), &(struct oid){ 0 }, err) < 0)
+			    rebuild_commits_of(side, ARGV(git_dir), &(struct commits_found){ 0 },
+					       err) < 0)
 				return err_wrap(err, "in the submodule '%s'", submodule->path);
 		}
 	}

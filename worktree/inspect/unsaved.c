@@ -101,12 +101,49 @@ static int check_host_side(const struct workspace *space, const struct tree_scan
 	return *found ? 0 : check_host_head(space, &head.oid, found, err);
 }
 
+/*
+ * A remote proves that a commit is safe only if it outlives the session. One at a local path must
+ * exist, and be the session's own repository or lie outside the session.
+ */
+static bool remote_lasts(const struct workspace *space, const char *url)
+{
+	const char *path = str_or(str_after(url, "file://"), url);
+	auto_free char *dot_git = path_join(space->tree, ".git");
+	auto_free char *dot = str_format("%s/.", space->tree);
+
+	if (*path != '/')
+		return path[strcspn(path, ":/")] == ':';
+	if (str_in(path, ARGV(space->tree, dot, dot_git, space->link)))
+		return true;
+	return !path_within(path, space->tree) && !path_within(path, space->dir) &&
+	       fs_exists(AT_FDCWD, path);
+}
+
+static int exclude_remotes(const struct workspace *space, const struct git *git, struct strv *args,
+			   struct error *err)
+{
+	AUTO(git_settings) settings = { 0 };
+
+	if (git_settings_read(git, &settings, err) < 0)
+		return -1;
+	VEC_EACH(setting, &settings) {
+		const char *name = str_after(setting->key, "remote.");
+
+		if (name && str_ends(name, ".url") &&
+		    remote_lasts(space, str_or(setting->value, "")))
+			strv_format(args, "--remotes=%.*s", (int)(strlen(name) - strlen(".url")),
+				    name);
+	}
+	return 0;
+}
+
 /* The commits of the agent's own extra worktrees are the session's, and are saved with them. */
 static int find_unpushed(const struct confined_git *confined, const struct submodules *own,
 			 const struct git *git, char **found, struct error *err)
 {
 	auto_free char *common = NULL;
 	auto_buf unpushed = { 0 };
+	auto_strv args = { 0 };
 
 	if (git_line(git, ARGV("rev-parse", "--path-format=absolute", "--git-common-dir"), &common,
 		     err) < 0)
@@ -115,8 +152,9 @@ static int find_unpushed(const struct confined_git *confined, const struct submo
 	if (str_eq(common, submodule ? submodule->sides->link
 				     : strv_get_env(&confined->git.env, "GIT_DIR")))
 		return 0;
-	if (git_run(git, err, .args = ARGV("rev-list", "-n1", "--all", "--not", "--remotes"),
-		    .out = &unpushed, .strict = true) < 0)
+	strv_add_all(&args, ARGV("rev-list", "-n1", "--all", "--not"));
+	if (exclude_remotes(confined->space, git, &args, err) < 0 ||
+	    git_run(git, err, .args = strv_argv(&args), .out = &unpushed, .strict = true) < 0)
 		return -1;
 	if (unpushed.len)
 		*found = str_dup("there are commits or stashes that none of its remotes has");
