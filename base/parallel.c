@@ -36,7 +36,7 @@ static void *run_task(void *argument)
 	return NULL;
 }
 
-static void start_thread(struct async_task *task)
+void async_task_start(struct async_task *task)
 {
 	task->started = pthread_create(&task->thread, NULL, run_task, task) == 0;
 	if (!task->started)
@@ -71,20 +71,12 @@ int parallel_each(struct parallel *job, size_t count, struct error *err)
 	for (size_t i = 0; i < hired; i++)
 		workers[i] = (struct worker){ .task.run = work, .pool = &pool, .number = i };
 	for (size_t i = 1; i < hired; i++)
-		start_thread(&workers[i].task);
+		async_task_start(&workers[i].task);
 	if (hired)
 		work(&workers[0].task);
 	for (size_t i = 1; i < hired; i++)
 		async_task_join(&workers[i].task);
 	return pool.failed ? -1 : 0;
-}
-
-void async_task_start(struct async_task *task)
-{
-	if (PARALLEL_MAY_FORK)
-		start_thread(task);
-	else
-		task->run(task);
 }
 
 void async_task_join(struct async_task *task)

@@ -1,8 +1,6 @@
 /*
  * Work on several cores. Threads last only as long as the call that starts them, so a caller may
  * fork again afterwards. Where no thread can be started, the calling one does all the work.
- *
- * Threads share the process's POSIX record locks, so those keep no worker from another.
  */
 #pragma once
 
@@ -14,16 +12,6 @@ enum {
 	PARALLEL_MAX_WORKERS = 16,
 	PARALLEL_CACHE_LINE = 64, /* align to it what each worker writes on its own */
 };
-
-/*
- * Whether one thread may start a sandbox while another works. Its keeper is a fork that allocates,
- * and unlike the C library, AddressSanitizer can hand it a locked allocator.
- */
-#ifdef __SANITIZE_ADDRESS__
-#define PARALLEL_MAY_FORK false
-#else
-#define PARALLEL_MAY_FORK true
-#endif
 
 /* Embed it in a struct of your own, and find that again with CONTAINER_OF. */
 struct parallel {
@@ -47,7 +35,6 @@ struct async_task {
 	bool started;
 };
 
-/* Where the caller could not fork meanwhile, the work is done before this returns. */
 void async_task_start(struct async_task *task);
 /* Wait for its end, if it was started. */
 void async_task_join(struct async_task *task);

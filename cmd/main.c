@@ -14,6 +14,7 @@
 #include "cmd/ui/output.h"
 #include "sessions/ssh/remote_end.h"
 #include "sessions/store/disk.h"
+#include "sessions/supervisor/supervisor.h"
 
 struct invocation {
 	struct remote_end remote; /* if another machine's --host started us */
@@ -145,6 +146,7 @@ int main(int argc, char **argv)
 	AUTO(invocation) call = { .words = (const char *const *)argv + (argc > 0) };
 	auto_error err = { 0 };
 
+	keeper_run_if_asked((const char *const *)argv);
 	/* A reader that goes away must not end us halfway through a removal. */
 	signal(SIGPIPE, SIG_IGN);
 	int status = invoke(&call, &err);

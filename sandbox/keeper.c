@@ -1,7 +1,6 @@
 #include "sandbox/keeper.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -10,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/fs.h"
+#include "base/proc.h"
 #include "base/str.h"
 #include "sandbox/filter.h"
 #include "sandbox/handover.h"
@@ -18,26 +18,38 @@
 #include "sandbox/namespace.h"
 #include "sandbox/protocol.h"
 
+#define KEEPER_COMMAND "__keep-sandbox"
+
 enum {
-	CONTROL_FD = 3,
+	CONTROL_FD = 3, /* where proc_become puts `finish_holding` */
 	PROC_STAT_LIMIT = 4096,
 };
 
-/* Keep nothing of the parent's: no descriptor, terminal, signal or working folder. */
-static int detach(int *control, struct error *err)
+static void become_keeper(const void *argument)
 {
-	sigset_t all;
-
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, NULL);
-	if (dup2(*control, CONTROL_FD) < 0)
-		return err_sys(err, "cannot keep the control socket");
-	*control = CONTROL_FD;
+	const struct proc_spec *spec = argument;
 	int null = open("/dev/null", O_RDWR);
-	if (null < 0 || dup2(null, 0) < 0 || dup2(null, 1) < 0 || dup2(null, 2) < 0 ||
-	    close_range(CONTROL_FD + 1, UINT_MAX, 0) < 0 || setsid() < 0 || chdir("/") < 0)
-		return err_sys(err, "cannot detach from the calling process");
-	return 0;
+
+	/* No signal from the caller's terminal may reach it. */
+	if (setsid() >= 0)
+		proc_become(spec, (const int[]){ null, null, null });
+}
+
+pid_t keeper_start(int control, bool confined)
+{
+	auto_strv env = { 0 };
+
+	/* Only what the loader and the sanitizers read. */
+	for (const char *const *name =
+		     ARGV("LD_LIBRARY_PATH", "ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS");
+	     *name; name++)
+		strv_set_env(&env, *name, getenv(*name));
+	return proc_spawn(become_keeper,
+			  &(struct proc_spec){ .argv = ARGV("/proc/self/exe", KEEPER_COMMAND,
+							    confined ? "confined" : "unconfined"),
+					       .env = strv_argv(&env),
+					       .cwd = "/",
+					       .finish_holding = &control });
 }
 
 static void hand_out_socket(int channel, int family)
@@ -96,7 +108,7 @@ static _Noreturn void run_init(int control)
 {
 	struct error err = { 0 };
 
-	/* Our memory is a copy of the caller's, with its environment and tokens. */
+	/* Jobs have our user id, and must not read our memory or take the control socket. */
 	if (prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0 ||
 	    prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) < 0) {
 		error_set_errno(&err, "cannot protect the sandbox's first process");
@@ -168,12 +180,17 @@ static int keep_unconfined(int control, struct error *err)
 	return 0;
 }
 
-_Noreturn void keeper_run(int control, bool confined)
+void keeper_run_if_asked(const char *const *argv)
 {
 	struct error err = { 0 };
+	sigset_t all;
 
-	if (detach(&control, &err) < 0 ||
-	    (confined ? keep_confined(control, &err) : keep_unconfined(control, &err)) < 0)
-		protocol_fail(control, &err);
+	if (!argv[0] || !str_eq(argv[1], KEEPER_COMMAND))
+		return;
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, NULL);
+	prctl(PR_SET_NAME, "sessions", 0, 0, 0);
+	if ((str_eq(argv[2], "unconfined") ? keep_unconfined : keep_confined)(CONTROL_FD, &err) < 0)
+		protocol_fail(CONTROL_FD, &err);
 	_exit(0);
 }

@@ -1,13 +1,17 @@
 /*
- * The forked side of a sandbox. The keeper makes the namespaces and waits for pid 1, which confines
- * itself and then forks a monitor for each job, until `control` hangs up.
+ * The far side of a sandbox. The keeper makes the namespaces and waits for pid 1, which confines
+ * itself and then forks a monitor for each job, until the control socket hangs up. Where nothing is
+ * confined, the keeper serves the jobs itself.
  */
 #pragma once
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 /*
- * Pid 1 first waits for its plan. Where nothing is confined, the keeper serves the jobs itself.
- * These processes leave by _exit: the exit handlers are the parent's.
+ * Start this program afresh as a keeper, so that it inherits no thread's locks, and none of our
+ * memory or environment. Returns its id, or -1 with errno set.
  */
-_Noreturn void keeper_run(int control, bool confined);
+pid_t keeper_start(int control, bool confined);
+/* The first call in main. It does not return if keeper_start has started this process. */
+void keeper_run_if_asked(const char *const *argv);

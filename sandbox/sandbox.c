@@ -57,11 +57,9 @@ static int start_keeper(struct sandbox *sandbox, bool confined, struct error *er
 		return err_sys(err, "cannot create a socket");
 	auto_close int ours = ends[0];
 	auto_close int theirs = ends[1];
-	pid_t keeper = fork();
+	pid_t keeper = keeper_start(theirs, confined);
 	if (keeper < 0)
 		return err_sys(err, "cannot start a process");
-	if (keeper == 0)
-		keeper_run(theirs, confined);
 	*sandbox = (struct sandbox){ .launcher = { launch_start, launch_finish },
 				     .keeper = keeper,
 				     .control = fd_steal(&ours) };

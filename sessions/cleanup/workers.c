@@ -129,7 +129,7 @@ void workers_each(struct store *store, struct assessments *items, struct workers
 		if (!job->wants || job->wants(item))
 			VEC_PUSH(&workers)->item = item;
 	/* On a full disk there is room for only one removal at a time. */
-	if (workers.len > 1 && !store->reserve.borrowed && PARALLEL_MAY_FORK)
+	if (workers.len > 1 && !store->reserve.borrowed)
 		work_together(&workers, store);
 	VEC_EACH(task, &workers)
 		if (!task->done)

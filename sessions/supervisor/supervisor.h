@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "sandbox/keeper.h"
 
 /* The hidden command that calls supervisor_run. */
 #define SUPERVISOR_COMMAND "__supervise"
