@@ -56,10 +56,7 @@ static void perform(struct workers *workers, struct store *store, struct task *t
 	task->done = true;
 }
 
-/*
- * The kernel seeks deadlocks among processes, not threads. If one worker waited for a session while
- * another held a second, it could find one where there is none, and fail either command.
- */
+/* A session that another command holds must not hold up a worker, so it is left for the end. */
 static void perform_if_free(struct worker *worker, struct task *task)
 {
 	int64_t id = task->item->session->row.id;

@@ -5,10 +5,7 @@
 
 /* Embed it in a struct of your own, and find that again with CONTAINER_OF. */
 struct workers_job {
-	/*
-	 * `store` is the worker's own. It may take the session's LOCK_CHANGE and LOCK_SYNC. Locks
-	 * belong to the process, so any other keeps no worker out.
-	 */
+	/* `store` is the worker's own, with a database connection of its own. */
 	void (*run)(struct workers_job *self, struct store *store, struct assessment *item);
 	/* Optional, like the next: only these items are worked on. */
 	bool (*wants)(const struct assessment *item);

@@ -1,7 +1,5 @@
 #include "sessions/lifecycle/remove.h"
 
-#include <pthread.h>
-
 #include "base/str.h"
 #include "sessions/lifecycle/recover.h"
 #include "sessions/store/locks.h"
@@ -163,15 +161,8 @@ static int leave_repository(struct store *store, struct session *session, struct
 
 int session_remove_finish(struct store *store, struct session *session, struct error *err)
 {
-	/* LOCK_REPO keeps out other processes only. */
-	static pthread_mutex_t leaving = PTHREAD_MUTEX_INITIALIZER;
-
-	if (archive_files(&session->space, err) < 0)
-		return -1;
-	pthread_mutex_lock(&leaving);
-	int outcome = leave_repository(store, session, err);
-	pthread_mutex_unlock(&leaving);
-	if (outcome < 0 || session_measure(store, session, err) < 0)
+	if (archive_files(&session->space, err) < 0 || leave_repository(store, session, err) < 0 ||
+	    session_measure(store, session, err) < 0)
 		return -1;
 	return session_enter(store, session, STATE_REMOVED, err);
 }

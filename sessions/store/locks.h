@@ -1,10 +1,8 @@
 /*
- * Locks that the kernel holds for a process and drops when it dies. They are POSIX record locks on
- * one file, so no child inherits them, a process never conflicts with itself, and opening and
- * closing that file a second time would release them all.
- *
- * So they keep no thread out. A lock that is taken twice goes with the first lock_free, and threads
- * that can meet at one need a mutex as well.
+ * Locks that keep out other processes and other threads, and that the kernel drops when their
+ * holder dies. They are POSIX record locks on one file, so no child inherits them, and opening and
+ * closing that file a second time would release them all. A thread may take a lock that it holds,
+ * and keeps it until the last lock_free, which any thread may call.
  *
  * Take them in the order of this enum.
  */
@@ -26,6 +24,7 @@ enum lock_kind {
 	LOCK_WORKING,
 	LOCK_QUESTION,
 	LOCK_PROMPT,
+	LOCK_PUSH, /* its gateway is pushing; out of order, this comes before LOCK_SYNC */
 	LOCK_KINDS,
 };
 
@@ -36,7 +35,7 @@ struct lock {
 	int64_t id;
 };
 
-/* Waits. */
+/* Waits. What `lock` held before is released once the new one is taken. */
 int lock_take(struct lock *lock, const struct store *store, enum lock_kind kind, int64_t id,
 	      struct error *err);
 /* Does not wait; *taken says whether it was free. */
@@ -45,7 +44,7 @@ int lock_try(struct lock *lock, const struct store *store, enum lock_kind kind, 
 /* The same for a caller to whom a failure is as good as a rival. Returns whether it has it. */
 bool lock_take_if_free(struct lock *lock, const struct store *store, enum lock_kind kind,
 		       int64_t id);
-/* Whether another process holds it. In doubt, yes. */
+/* Whether another process or thread holds it. In doubt, yes. */
 bool lock_is_held(const struct store *store, enum lock_kind kind, int64_t id);
 /* The same for all kinds at once, at the cost of one. */
 bool lock_any_is_held(const struct store *store, int64_t id);

@@ -1,6 +1,5 @@
 #include "sessions/gateway/credentials/git_service.h"
 
-#include <pthread.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/time.h>
@@ -13,6 +12,7 @@
 #include "sessions/gateway/network/denials.h"
 #include "sessions/pull_request/remotes.h"
 #include "sessions/pull_request/route.h"
+#include "sessions/store/locks.h"
 #include "sessions/work/sync.h"
 #include "worktree/private/pool.h"
 #include "worktree/sync/push.h"
@@ -22,9 +22,6 @@ enum {
 	PATIENCE_SECONDS = 30,
 	REFS_MESSAGE_BYTES = 256 * 1024,
 };
-
-/* LOCK_SYNC keeps other processes out, and this keeps out our other threads. */
-static pthread_mutex_t pushing = PTHREAD_MUTEX_INITIALIZER;
 
 struct job {
 	const struct gateway *gateway;
@@ -102,30 +99,24 @@ static int save_commit(const struct job *job, struct error *err)
 	return 0;
 }
 
-static int push_alone(const struct job *job, struct error *err)
+static int push(const struct job *job, struct error *err)
 {
 	const struct session *session = job->gateway->session;
 	const struct git_request *request = &job->request;
 	AUTO(route) route = { .unattended = true, .dry_run = request->type == GIT_CHECK_PUSH };
 	AUTO(pull_record) record = { 0 };
+	AUTO(lock) alone = { 0 };
 	bool pushed = false;
 
 	if (!oid_is_set(&request->commit))
 		return err_refuse(err, "a session deletes nothing on a remote");
-	if (pull_record_load(session, &record, err) < 0 ||
+	if (lock_take(&alone, job->gateway->store, LOCK_PUSH, session->row.id, err) < 0 ||
+	    pull_record_load(session, &record, err) < 0 ||
 	    route_to(&job->access.context, session, &record, job->remote, request->ref, &route,
 		     err) < 0 ||
 	    save_commit(job, err) < 0)
 		return -1;
 	return route_push(&route, session, &request->commit, &record, &pushed, err);
-}
-
-static int push(const struct job *job, struct error *err)
-{
-	pthread_mutex_lock(&pushing);
-	int result = push_alone(job, err);
-	pthread_mutex_unlock(&pushing);
-	return result;
 }
 
 /* The settings may have been tightened since the start. */
