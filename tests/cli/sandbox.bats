@@ -235,13 +235,11 @@ with_own_etc() {
 }
 
 @test "the sandbox's first process holds none of the caller's environment" {
-	local pid seen=0
+	local keeper
 	A_TOKEN=never-in-pid-1 sessions new s --detach -- sleep 60
-	for pid in $(pgrep -f '^/proc/self/exe __keep-sandbox'); do
-		[[ $(cut -d ' ' -f 4 "/proc/$pid/stat") == "$(pgrep -f "__supervise 1 --store $STORE" | head -n 1)" ]] || continue
-		# This is the keeper, and pid 1 is a fork of it.
-		refute grep -qa A_TOKEN "/proc/$pid/environ"
-		seen=$((seen + 1))
-	done
-	assert_equal "$seen" 1
+	# Pid 1 is a fork of the keeper, and nobody may read its own environment.
+	keeper=$(pgrep -f __keep-sandbox -P "$(test_processes | paste -sd ,)")
+	run tr '\0' '\n' <"/proc/$keeper/environ"
+	assert_output_contains ASAN_OPTIONS=
+	[[ $output != *A_TOKEN* && $output != *HOME=* ]]
 }

@@ -1,5 +1,6 @@
 #include "worktree/git/hash.h"
 
+#include <nettle/version.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -15,6 +16,12 @@
 	X(nettle_sha256_update)                                                                    \
 	X(nettle_sha256_digest)
 #define SYMBOL(function) DYNLIB_SYMBOL(struct nettle, function)
+
+#if NETTLE_VERSION_MAJOR >= 4
+#define DIGEST_ARGUMENTS(length, result) (result)
+#else
+#define DIGEST_ARGUMENTS(length, result) (length), (result)
+#endif
 
 static struct nettle {
 	NETTLE_FUNCTIONS(DYNLIB_MEMBER)
@@ -71,9 +78,9 @@ void hash_add(struct hash *hash, const void *data, size_t len)
 void hash_finish(struct hash *hash, uint8_t *result)
 {
 	if (hash->bytes == SHA1_DIGEST_SIZE)
-		nettle.nettle_sha1_digest(&hash->sha1, hash->bytes, result);
+		nettle.nettle_sha1_digest(&hash->sha1, DIGEST_ARGUMENTS(hash->bytes, result));
 	else
-		nettle.nettle_sha256_digest(&hash->sha256, hash->bytes, result);
+		nettle.nettle_sha256_digest(&hash->sha256, DIGEST_ARGUMENTS(hash->bytes, result));
 }
 
 bool hash_is(struct hash *hash, const uint8_t *expected)
