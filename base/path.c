@@ -125,3 +125,19 @@ char *path_self(void)
 		name[strlen(name) - strlen(DELETED)] = '\0';
 	return realpath(name, NULL);
 }
+
+char *path_find_program(const char *search, const char *name)
+{
+	auto_strv folders = { 0 };
+
+	if (strchr(name, '/'))
+		return *name == '/' ? str_dup(name) : NULL;
+	strv_split(&folders, str_or(search, str_or(getenv("PATH"), "/usr/bin:/bin")), ':');
+	VEC_EACH(folder, &folders) {
+		auto_free char *path = path_join(*folder, name);
+
+		if (*path == '/' && access(path, X_OK) == 0 && !fs_is_dir(AT_FDCWD, path))
+			return STEAL(path);
+	}
+	return NULL;
+}

@@ -22,3 +22,8 @@ const char *path_home(void);
 char *path_xdg(const char *variable, const char *fallback, const char *name);
 /* This program's own file, or the one that an upgrade has put in its place. Else NULL. */
 char *path_self(void);
+/*
+ * The first executable file of that name in the absolute folders of `search`, which is a list like
+ * PATH, or NULL for PATH itself. An absolute `name` stands for itself. NULL if there is none.
+ */
+char *path_find_program(const char *search, const char *name);

@@ -53,7 +53,10 @@ static int exec_file(const char *file, const struct proc_spec *spec)
 	return errno;
 }
 
-/* As execvp, but on the PATH of `spec`. Returns the cause of its failure. */
+/*
+ * As execvp, but on the PATH of `spec`. Returns the cause of its failure. This cannot use
+ * path_find_program, which allocates.
+ */
 static int exec_program(const struct proc_spec *spec)
 {
 	const char *program = spec->argv[0];

@@ -126,3 +126,12 @@ bool str_to_int(const char *text, int64_t *out)
 	*out = value;
 	return true;
 }
+
+uint64_t str_hash(const char *text)
+{
+	uint64_t hash = UINT64_C(0xcbf29ce484222325);
+
+	for (; *text; text++)
+		hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+	return hash;
+}

@@ -36,3 +36,5 @@ char *str_next(char **cursor, char separator);
 bool str_is_variable_name(const char *text);
 /* A whole decimal number with nothing around it. */
 bool str_to_int(const char *text, int64_t *out);
+/* FNV-1a, for naming a file after a text. Anyone can make two texts collide. */
+uint64_t str_hash(const char *text);

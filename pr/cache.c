@@ -13,16 +13,6 @@ enum {
 	FULL_PAGE = 50 /* the fewest entries that a forge puts on a page */
 };
 
-/* FNV-1a. A collision is harmless: the file names its URL, and the server checks the ETag. */
-static uint64_t digest(const char *text)
-{
-	uint64_t hash = UINT64_C(0xcbf29ce484222325);
-
-	for (; *text; text++)
-		hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
-	return hash;
-}
-
 static bool is_usable_etag(const char *etag)
 {
 	auto_free char *shown = str_or(etag, NULL) ? text_printable(etag) : NULL;
@@ -38,7 +28,8 @@ void cache_load(const char *dir, const char *url, const char *token, struct cach
 
 	entry->dir = str_dup(dir);
 	entry->url = str_dup(url);
-	entry->path = str_format("%s/%016llx", dir, (unsigned long long)digest(key));
+	/* A collision is harmless: the file names its URL, and the server checks the ETag. */
+	entry->path = str_format("%s/%016llx", dir, (unsigned long long)str_hash(key));
 	if (fs_read(AT_FDCWD, entry->path, CACHE_MAX_ENTRY_BYTES, &text, NULL) < 0 ||
 	    json_parse(buf_str(&text), text.len, &stored, NULL) < 0)
 		return;

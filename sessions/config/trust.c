@@ -11,14 +11,10 @@
 #include "base/str.h"
 #include "sessions/config/config.h"
 
-/* The hash (FNV-1a) only finds the record, which starts with the whole path. */
+/* The hash only finds the record, which starts with the whole path. */
 static char *record_path(const char *store_root, const char *repo)
 {
-	uint64_t hash = 0xcbf29ce484222325;
-
-	for (const char *at = repo; *at; at++)
-		hash = (hash ^ (unsigned char)*at) * 0x100000001b3;
-	return str_format("%s/trust/%016" PRIx64, store_root, hash);
+	return str_format("%s/trust/%016" PRIx64, store_root, str_hash(repo));
 }
 
 static void make_record(const char *repo, const struct buf *content, struct buf *record)

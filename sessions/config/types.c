@@ -118,36 +118,36 @@ static int check_cache_pattern(const char *pattern, struct error *err)
 	return 0;
 }
 
-static int read_cache_patterns(const struct config_file *file, const char *key, const cJSON *value,
-			       void *field, struct error *err)
+/* With a `check`, the list is a set. */
+static int read_list(const struct config_file *file, const char *key, const cJSON *value,
+		     int (*check)(const char *, struct error *), struct strv *list,
+		     struct error *err)
 {
 	if (config_check_list(file, key, value, err) < 0)
 		return -1;
 	for (const cJSON *item = value->child; item; item = item->next) {
-		const char *pattern = NULL;
+		const char *text = NULL;
 
-		if (config_read_text(file, key, item, &pattern, err) < 0)
+		if (config_read_text(file, key, item, &text, err) < 0)
 			return -1;
-		if (check_cache_pattern(pattern, err) < 0)
+		if (check && check(text, err) < 0)
 			return config_fault(file, key, item, err);
-		strv_add_unique(field, pattern);
+		if (!check || !strv_has(list, text))
+			strv_add(list, text);
 	}
 	return 0;
+}
+
+static int read_cache_patterns(const struct config_file *file, const char *key, const cJSON *value,
+			       void *field, struct error *err)
+{
+	return read_list(file, key, value, check_cache_pattern, field, err);
 }
 
 static int read_commands(const struct config_file *file, const char *key, const cJSON *value,
 			 void *field, struct error *err)
 {
-	if (config_check_list(file, key, value, err) < 0)
-		return -1;
-	for (const cJSON *item = value->child; item; item = item->next) {
-		const char *command = NULL;
-
-		if (config_read_text(file, key, item, &command, err) < 0)
-			return -1;
-		strv_add(field, command);
-	}
-	return 0;
+	return read_list(file, key, value, NULL, field, err);
 }
 
 static void release_list(void *field)

@@ -288,25 +288,6 @@ static int choose_branch(const struct git *host, const struct git_head *head,
 	return 0;
 }
 
-/* As for any new session, an id that has left a folder or refs behind is passed over. */
-static int insert_row(struct store *store, const struct git *host, struct session *session,
-		      struct error *err)
-{
-	for (;;) {
-		AUTO(refs) refs = { 0 };
-
-		if (db_session_insert(&store->db, &session->row, err) < 0)
-			return -1;
-		session_locate(store, session);
-		if (refs_list(host, session->space.durable, false, &refs, err) < 0)
-			return -1;
-		if (!refs.len && !fs_exists(AT_FDCWD, session->space.dir))
-			return 0;
-		if (db_session_delete(&store->db, session->row.id, err) < 0)
-			return -1;
-	}
-}
-
 /*
  * Until the adoption is complete, the stored row names a tree inside the session's own folder and
  * no link. So whoever undoes it after a crash cannot even find the user's worktree.
@@ -314,7 +295,10 @@ static int insert_row(struct store *store, const struct git *host, struct sessio
 static int record_intent(struct store *store, const struct git *host, struct session *session,
 			 struct lock *change, struct error *err)
 {
-	if (insert_row(store, host, session, err) < 0 ||
+	AUTO(refs) taken = { 0 };
+
+	if (refs_list(host, "refs/sessions/", false, &taken, err) < 0 ||
+	    session_insert(store, session, &taken, err) < 0 ||
 	    lock_take(change, store, LOCK_CHANGE, session->row.id, err) < 0 ||
 	    pools_assign(store, session, err) < 0)
 		return -1;

@@ -42,31 +42,14 @@ static void creation_free(struct creation *creation)
 	seed_source_free(&creation->source);
 }
 
-/* Another store, or one whose database was lost, may have used this id. Its work stays untouched.
- */
-static bool id_is_free(const struct workspace *space, const struct refs *host_refs)
-{
-	VEC_EACH(ref, host_refs)
-		if (str_starts(ref->name, space->durable))
-			return false;
-	return !fs_exists(AT_FDCWD, space->dir);
-}
-
 static int insert_row(struct creation *creation, struct error *err)
 {
 	struct store *store = creation->store;
 	struct session *session = creation->session;
 	struct session_row *row = &session->row;
 
-	for (;;) {
-		if (db_session_insert(&store->db, row, err) < 0)
-			return -1;
-		session_locate(store, session);
-		if (id_is_free(&session->space, &creation->source.refs))
-			break;
-		if (db_session_delete(&store->db, row->id, err) < 0)
-			return -1;
-	}
+	if (session_insert(store, session, &creation->source.refs, err) < 0)
+		return -1;
 	if (!session->space.direct)
 		row->tree = str_format("%s/work/%s", session->space.dir, row->name);
 	/* Out of the usual order, but nobody can be holding the lock of a row they cannot see yet.

@@ -7,12 +7,11 @@
 #include "base/str.h"
 #include "base/text.h"
 #include "sessions/agents/launch.h"
-#include "sessions/policy/program.h"
 
 int launch_check_installed(const struct agent_preset *preset, struct error *err)
 {
 	const char *name = preset->command.items[0];
-	auto_free char *path = program_find(name);
+	auto_free char *path = path_find_program(NULL, name);
 	auto_free char *shown = text_printable(name);
 
 	/* A path in the session's own folders can only be tried. */

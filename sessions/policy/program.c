@@ -15,22 +15,6 @@ enum {
 	MAX_INTERPRETERS = 4,
 };
 
-char *program_find(const char *name)
-{
-	auto_strv folders = { 0 };
-
-	if (strchr(name, '/'))
-		return *name == '/' ? str_dup(name) : NULL;
-	strv_split(&folders, str_or(getenv("PATH"), ""), ':');
-	VEC_EACH(folder, &folders) {
-		auto_free char *path = path_join(*folder, name);
-
-		if (*path == '/' && access(path, X_OK) == 0 && !fs_is_dir(AT_FDCWD, path))
-			return STEAL(path);
-	}
-	return NULL;
-}
-
 /* The program that a script's first line names, also by way of `env`. */
 static char *interpreter_of(const char *path)
 {
@@ -44,7 +28,7 @@ static char *interpreter_of(const char *path)
 	strv_split(&words, line + 2, ' ');
 	VEC_EACH(word, &words)
 		if (!str_eq(path_basename(*word), "env") && **word != '-' && !strchr(*word, '='))
-			return program_find(*word);
+			return path_find_program(NULL, *word);
 	return NULL;
 }
 
@@ -62,7 +46,7 @@ static void add_prefix(const char *path, struct strv *paths)
 
 void program_add(const struct access *access, const char *name, const char *origin)
 {
-	auto_free char *path = program_find(name);
+	auto_free char *path = path_find_program(NULL, name);
 	auto_strv paths = { 0 };
 
 	for (int depth = 0; path && depth <= MAX_INTERPRETERS; depth++) {

@@ -3,7 +3,5 @@
 
 #include "sessions/policy/access.h"
 
-/* The absolute path that `name` stands for on PATH, or NULL. The caller frees. */
-char *program_find(const char *name);
 /* Its file, the npm packages or Python environment around it, and its interpreter. */
 void program_add(const struct access *access, const char *name, const char *origin);

@@ -75,21 +75,12 @@ static const struct {
 
 static char *below_node(const char *name)
 {
-	auto_strv folders = { 0 };
+	auto_free char *node = path_find_program(NULL, "node");
+	auto_free char *real = node ? realpath(node, NULL) : NULL;
+	auto_free char *bin = real ? path_dirname(real) : NULL;
+	auto_free char *prefix = bin ? path_dirname(bin) : NULL;
 
-	strv_split(&folders, str_or(getenv("PATH"), ""), ':');
-	VEC_EACH(folder, &folders) {
-		auto_free char *node = path_join(*folder, "node");
-		auto_free char *real = **folder == '/' ? realpath(node, NULL) : NULL;
-
-		if (real) {
-			auto_free char *bin = path_dirname(real);
-			auto_free char *prefix = path_dirname(bin);
-
-			return path_join(prefix, name);
-		}
-	}
-	return NULL;
+	return prefix ? path_join(prefix, name) : NULL;
 }
 
 static char *usual_path(const struct place *place)

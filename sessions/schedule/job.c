@@ -11,21 +11,6 @@ static const char *const system_folders[] = { "/usr/local/bin", "/usr/bin", "/bi
 /* Git, what it starts in order to reach a remote, and the programs that hold tokens. */
 static const char *const tools[] = { "git", "git-lfs", "ssh", "gh", "glab", NULL };
 
-static bool holds_program(const char *folder, const char *name)
-{
-	auto_free char *path = path_join(folder, name);
-
-	return *folder == '/' && access(path, X_OK) == 0;
-}
-
-static const char *folder_of(const struct strv *folders, const char *name)
-{
-	VEC_EACH(folder, folders)
-		if (holds_program(*folder, name))
-			return *folder;
-	return NULL;
-}
-
 /* Not the whole PATH: that may outgrow a crontab's line, or name a project's own folders. */
 static int add_path(struct strv *env, struct error *err)
 {
@@ -35,14 +20,26 @@ static int add_path(struct strv *env, struct error *err)
 
 	strv_split(&folders, str_or(getenv("PATH"), ""), ':');
 	strv_add_all(&folders, system_folders);
-	if (!folder_of(&folders, "git"))
-		return err_set(err, "git is in no folder of PATH: install it");
-	for (const char *const *tool = tools; *tool; tool++)
-		if (folder_of(&folders, *tool))
-			strv_add(&needed, folder_of(&folders, *tool));
-	VEC_EACH(folder, &folders)
-		if (strv_has(&needed, *folder) || str_in(*folder, system_folders))
+	auto_free char *search = strv_join(&folders, ":");
+	for (const char *const *tool = tools; *tool; tool++) {
+		auto_free char *program = path_find_program(search, *tool);
+
+		if (program)
+			strv_add_owned(&needed, STEAL(program));
+		else if (str_eq(*tool, "git"))
+			return err_set(err, "git is in no folder of PATH: install it");
+	}
+	VEC_EACH(folder, &folders) {
+		bool wanted = str_in(*folder, system_folders);
+
+		VEC_EACH(program, &needed) {
+			auto_free char *here = path_join(*folder, path_basename(*program));
+
+			wanted |= str_eq(here, *program);
+		}
+		if (wanted)
 			strv_add_unique(&kept, *folder);
+	}
 	auto_free char *path = strv_join(&kept, ":");
 	strv_set_env(env, "PATH", path);
 	return 0;

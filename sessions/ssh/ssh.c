@@ -41,19 +41,6 @@ int ssh_check_host(const char *host, struct error *err)
 	return 0;
 }
 
-static int find_ssh(char **program, struct error *err)
-{
-	auto_strv folders = { 0 };
-
-	strv_split(&folders, str_or(getenv("PATH"), "/bin:/usr/bin"), ':');
-	VEC_EACH(folder, &folders) {
-		str_take(program, path_join(*folder, "ssh"));
-		if (access(*program, X_OK) == 0)
-			return 0;
-	}
-	return err_set(err, "--host needs OpenSSH, and there is no 'ssh' on PATH");
-}
-
 static char *remote_command(const struct ssh_call *call)
 {
 	auto_strv words = { 0 };
@@ -68,11 +55,13 @@ int ssh_start(const struct ssh_call *call, const int stdio[3], struct proc_child
 	      struct error *err)
 {
 	auto_free char *command = remote_command(call);
-	auto_free char *program = NULL;
+	auto_free char *program = path_find_program(NULL, "ssh");
 	auto_strv argv = { 0 };
 
-	if (ssh_check_host(call->host, err) < 0 || find_ssh(&program, err) < 0)
+	if (ssh_check_host(call->host, err) < 0)
 		return -1;
+	if (!program)
+		return err_set(err, "--host needs OpenSSH, and there is no 'ssh' on PATH");
 	if (strlen(command) > LONGEST_COMMAND) {
 		error_set(err, ERROR_FAILURE, "the arguments are too long to send through ssh");
 		return err_hint(err, "Give a long prompt on standard input: --prompt-file -");

@@ -150,3 +150,25 @@ void sessions_free(struct sessions *list)
 	free(list->items);
 	*list = (struct sessions){ 0 };
 }
+
+static bool id_is_free(const struct workspace *space, const struct refs *host_refs)
+{
+	VEC_EACH(ref, host_refs)
+		if (str_starts(ref->name, space->durable))
+			return false;
+	return !fs_exists(AT_FDCWD, space->dir);
+}
+
+int session_insert(struct store *store, struct session *session, const struct refs *host_refs,
+		   struct error *err)
+{
+	for (;;) {
+		if (db_session_insert(&store->db, &session->row, err) < 0)
+			return -1;
+		session_locate(store, session);
+		if (id_is_free(&session->space, host_refs))
+			return 0;
+		if (db_session_delete(&store->db, session->row.id, err) < 0)
+			return -1;
+	}
+}

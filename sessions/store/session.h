@@ -3,6 +3,7 @@
 
 #include "db/sessions.h"
 #include "sessions/store/store.h"
+#include "worktree/git/refs.h"
 #include "worktree/private/workspace.h"
 
 struct session {
@@ -43,3 +44,10 @@ int session_start_daemon(const struct store *store, const struct session *sessio
 
 void session_free(struct session *session);
 void sessions_free(struct sessions *list);
+
+/*
+ * Insert the session's row, and locate it. An id that has left a folder, or refs among `host_refs`,
+ * may be another store's or that of a lost database, so it is passed over.
+ */
+int session_insert(struct store *store, struct session *session, const struct refs *host_refs,
+		   struct error *err);

@@ -93,5 +93,5 @@ int work_summary_distance(const struct session *session, const struct work_summa
 		return -1;
 	if (!oid_is_set(&base) || !oid_is_set(&work->tip))
 		return err_set(err, "the base '%s' is gone", session->row.base);
-	return history_distance(session->space.common_dir, &work->tip, &base, distance, err);
+	return git_distance(&host, work->tip.hex, base.hex, distance, err);
 }

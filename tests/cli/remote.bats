@@ -316,3 +316,11 @@ has_status() {
 	sessions fetch --host box w
 	git rev-parse --verify sandboxes/w@box/main
 }
+
+@test "a folder called ssh on PATH is passed over" {
+	mkdir -p "$HOME/one/ssh" "$HOME/two"
+	printf '#!/bin/sh\necho stand-in >~/ran\n' >"$HOME/two/ssh"
+	chmod +x "$HOME/two/ssh"
+	PATH=$HOME/one:$HOME/two:$PATH run sessions --host nowhere.invalid show x
+	assert_equal "$(cat "$HOME/ran")" stand-in
+}

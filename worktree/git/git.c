@@ -284,3 +284,17 @@ int git_find_ancestor(const struct git *git, const struct oid *a, const struct o
 		oid_parse(base, line);
 	return 0;
 }
+
+int git_distance(const struct git *git, const char *tip, const char *base,
+		 struct distance *distance, struct error *err)
+{
+	auto_free char *range = str_format("%s...%s", tip, base);
+	auto_free char *line = NULL;
+	char *rest = NULL;
+
+	if (git_line(git, ARGV("rev-list", "--left-right", "--count", range, "--"), &line, err) < 0)
+		return -1;
+	distance->ahead = strtoul(str_or(line, ""), &rest, 10);
+	distance->behind = strtoul(rest, NULL, 10);
+	return 0;
+}

@@ -69,3 +69,11 @@ int git_contains(const struct git *git, const struct oid *tip, const struct oid 
 /* Their best common ancestor. If they have none, *base stays as it is. */
 int git_find_ancestor(const struct git *git, const struct oid *a, const struct oid *b,
 		      struct oid *base, struct error *err);
+
+struct distance {
+	size_t ahead;  /* commits that only `tip` reaches */
+	size_t behind; /* commits that only `base` reaches */
+};
+
+int git_distance(const struct git *git, const char *tip, const char *base,
+		 struct distance *distance, struct error *err);

@@ -28,8 +28,7 @@
 	X(git_blob_rawsize)                                                                        \
 	X(git_blob_free)                                                                           \
 	X(git_merge_file)                                                                          \
-	X(git_merge_file_result_free)                                                              \
-	X(git_graph_ahead_behind)
+	X(git_merge_file_result_free)
 
 struct libgit2 {
 	LIBGIT2_FUNCTIONS(DYNLIB_MEMBER)

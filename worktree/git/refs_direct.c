@@ -56,18 +56,32 @@ static bool read_branch(const char *common_dir, const char *branch, struct oid *
 		    : failure.errnum == ENOENT && read_packed(common, branch, oid);
 }
 
-int refs_direct_head(const struct git *git, const char *git_dir, struct git_head *head,
-		     struct error *err)
+bool refs_direct_has_head(int dir)
+{
+	auto_free char *line = read_line(dir, "HEAD", NULL);
+
+	return line &&
+	       (str_starts(line, "ref: refs/") || parse_value(&(struct oid){ 0 }, line, '\0'));
+}
+
+bool refs_direct_try_head(const char *common_dir, const char *git_dir, struct git_head *head)
 {
 	auto_close int dir = fs_open_dir(AT_FDCWD, git_dir, NULL);
-	bool plain = dir >= 0 && (git->common_dir || !fs_exists(dir, "commondir"));
+	bool plain = dir >= 0 && (common_dir || !fs_exists(dir, "commondir"));
 	auto_free char *line = plain ? read_line(dir, "HEAD", NULL) : NULL;
 	const char *branch = line ? str_after(line, "ref: ") : NULL;
 
-	if (!branch || !read_branch(str_or(git->common_dir, git_dir), branch, &head->oid))
-		return git_head_read(git, head, err);
+	if (!branch || !read_branch(str_or(common_dir, git_dir), branch, &head->oid))
+		return false;
 	str_set(&head->ref, branch);
-	return 0;
+	return true;
+}
+
+int refs_direct_head(const struct git *git, const char *git_dir, struct git_head *head,
+		     struct error *err)
+{
+	return refs_direct_try_head(git->common_dir, git_dir, head) ? 0
+								    : git_head_read(git, head, err);
 }
 
 int refs_direct_branch(const struct git *host, const char *branch, struct oid *oid,

@@ -9,6 +9,10 @@
 /* `git_dir` is where the host sees the git directory that `git` works on. It is read as data. */
 int refs_direct_head(const struct git *git, const char *git_dir, struct git_head *head,
 		     struct error *err);
+/* The same without git: false unless HEAD is plainly on a branch. `common_dir` may be NULL. */
+bool refs_direct_try_head(const char *common_dir, const char *git_dir, struct git_head *head);
+/* Whether an open folder has a HEAD file that names a ref or a commit. */
+bool refs_direct_has_head(int dir);
 /* `branch` is a full name. */
 int refs_direct_branch(const struct git *host, const char *branch, struct oid *oid,
 		       struct error *err);

@@ -7,10 +7,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
-
-enum {
-	HEAD_LIMIT = 4096
-};
+#include "worktree/git/refs_direct.h"
 
 /* One path a call, since a path may hold line feeds. */
 static int ask_path(const struct git *git, const char *option, char **path, struct error *err)
@@ -44,14 +41,11 @@ static bool is_own_folder(const struct stat *st)
 static bool is_plain_git_dir(const char *path)
 {
 	auto_close int dir = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-	auto_buf head = { 0 };
 	struct stat st;
 
 	return dir >= 0 && fstat(dir, &st) == 0 && is_own_folder(&st) &&
-	       fs_read_beneath(dir, "HEAD", HEAD_LIMIT, &head, NULL) == 0 &&
-	       (str_starts(buf_str(&head), "ref: refs/") ||
-		oid_parse(&(struct oid){ 0 }, head.data)) &&
-	       fs_is_dir(dir, "objects") && fs_is_dir(dir, "refs") && !fs_exists(dir, "commondir");
+	       fs_is_dir(dir, "objects") && fs_is_dir(dir, "refs") &&
+	       !fs_exists(dir, "commondir") && refs_direct_has_head(dir);
 }
 
 /*

@@ -30,17 +30,6 @@ static int find_merge_base(const struct confined_git *confined, const char *base
 	return 0;
 }
 
-static void count_commits(const struct confined_git *confined, struct changes *changes)
-{
-	auto_free char *range = str_format("%s..HEAD", changes->merge_base.hex);
-	auto_free char *line = NULL;
-
-	/* On a branch that has no commit yet, there is no HEAD to count from. */
-	if (git_line(&confined->git, ARGV("rev-list", "--count", range, "--"), &line, NULL) == 0 &&
-	    line)
-		str_to_int(line, &changes->commits);
-}
-
 /* One repository: the session's own, whose folder is "", or a submodule. */
 struct comparison {
 	const struct confined_git *confined;
@@ -164,10 +153,14 @@ static int compare_part(const struct confined_git *confined, const struct tree_s
 int changes_list(const struct confined_git *confined, const struct tree_scan *scan,
 		 const char *base, struct changes *changes, struct buf *patch, struct error *err)
 {
+	struct distance distance;
+
 	if (find_merge_base(confined, base, &changes->merge_base, err) < 0 ||
 	    compare(confined, "", &changes->merge_base, changes, patch, err) < 0)
 		return -1;
-	count_commits(confined, changes);
+	/* On a branch that has no commit yet, there is no HEAD to count from. */
+	if (git_distance(&confined->git, "HEAD", changes->merge_base.hex, &distance, NULL) == 0)
+		changes->commits = (int64_t)distance.ahead;
 	VEC_EACH(part, &scan->parts)
 		if (compare_part(confined, scan, part, changes, patch, err) < 0)
 			return -1;

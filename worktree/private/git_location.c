@@ -11,22 +11,13 @@
 /* Last on PATH, since what is found may be a version manager's shim, which cannot work here. */
 #define EXTRA_BIN "/run/sessions/view-bin"
 
-/* The file behind the first such program on PATH. NULL if there is none, or views have it anyway.
- */
+/* The file behind that program, or NULL if there is none or every sandbox shows it anyway. */
 static char *find_elsewhere(const char *path, const char *program)
 {
-	auto_strv folders = { 0 };
+	auto_free char *file = path_find_program(path, program);
+	auto_free char *real = file ? realpath(file, NULL) : NULL;
 
-	strv_split(&folders, path, ':');
-	VEC_EACH(folder, &folders) {
-		auto_free char *file = path_join(*folder, program);
-
-		if (*file != '/' || access(file, X_OK) < 0 || fs_is_dir(AT_FDCWD, file))
-			continue;
-		auto_free char *real = realpath(file, NULL);
-		return real && !host_is_system_path(real) ? STEAL(real) : NULL;
-	}
-	return NULL;
+	return real && !host_is_system_path(real) ? STEAL(real) : NULL;
 }
 
 /* Only what runs it: the folders around may hold anything, and a filter could copy that. */

@@ -86,7 +86,7 @@ char *link_common_dir_of(const char *git_dir)
 	return follow(git_dir, "commondir", "");
 }
 
-static char *pointer_to(const char *git_dir)
+char *link_pointer_to(const char *git_dir)
 {
 	return str_format("gitdir: %s\n", git_dir);
 }
@@ -106,18 +106,18 @@ static char *relative_link(const struct workspace *space)
 
 bool link_is_named_by(const struct workspace *space, const char *dot_git)
 {
-	auto_free char *absolute = pointer_to(space->link);
+	auto_free char *absolute = link_pointer_to(space->link);
 
 	if (str_eq(dot_git, absolute) || !space->linked || !space->link)
 		return str_eq(dot_git, absolute);
 	auto_free char *path = relative_link(space);
-	auto_free char *relative = pointer_to(path);
+	auto_free char *relative = link_pointer_to(path);
 	return str_eq(dot_git, relative);
 }
 
 bool link_tree_is_pointed(const struct workspace *space)
 {
-	auto_free char *expected = pointer_to(space->link);
+	auto_free char *expected = link_pointer_to(space->link);
 	auto_close int tree = fs_open_dir(AT_FDCWD, space->tree, NULL);
 	auto_buf content = { 0 };
 
@@ -127,7 +127,7 @@ bool link_tree_is_pointed(const struct workspace *space)
 
 int link_point_tree(const struct workspace *space, struct error *err)
 {
-	auto_free char *content = pointer_to(space->link);
+	auto_free char *content = link_pointer_to(space->link);
 	auto_free char *path = path_join(space->tree, ".git");
 
 	return fs_replace(AT_FDCWD, path, content, strlen(content), 0666, err);
@@ -180,7 +180,7 @@ static int add_clone(struct workspace *space, struct error *err)
 	auto_free char *path = path_join(space->tree, ".git");
 
 	str_set(&space->link, space->confined ? WORKSPACE_CLONE_LINK : space->private_git_dir);
-	auto_free char *content = pointer_to(space->link);
+	auto_free char *content = link_pointer_to(space->link);
 	if (fs_mkdirs(AT_FDCWD, space->tree, 0777, err) < 0 ||
 	    fs_create(AT_FDCWD, path, content, strlen(content), 0666, err) < 0)
 		return -1;

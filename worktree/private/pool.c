@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/flush.h"
 #include "base/fs.h"
 #include "base/path.h"
@@ -18,7 +19,6 @@ enum {
 	MAX_ROUNDS = 5,
 	ALTERNATES_LIMIT = 64 * 1024,
 	NEGLIGIBLE_BYTES = 1024 * 1024,
-	SETTLE_SECONDS = 2,
 };
 
 void pool_sources(const char *common_dir, struct strv *dirs)
@@ -110,13 +110,12 @@ static int twin_open(struct top_up *run, struct twin *twin, int from, const char
 	return twin->to < 0 ? -1 : 0;
 }
 
-/*
- * A folder that changed in the last moments may change again within the same tick of its clock, so
- * only a settled one's change time can stand for its content.
- */
 static bool has_settled(const struct stat *st)
 {
-	return st->st_ctim.tv_sec + SETTLE_SECONDS < time(NULL);
+	struct timespec now;
+
+	return clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0 &&
+	       clock_has_settled(st->st_ctim, now);
 }
 
 /* `mark` bears the change time that a folder of the host's had when it was last dealt with. */

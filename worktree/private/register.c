@@ -56,5 +56,5 @@ int register_worktree(struct workspace *space, struct error *err)
 	    flush_path(draft, err) < 0 || fs_mkdirs(AT_FDCWD, space->tree, 0777, err) < 0 ||
 	    move_into_sight(space, draft, err) < 0)
 		return -1;
-	return put(space->tree, ".git", str_format("gitdir: %s\n", space->link), err);
+	return put(space->tree, ".git", link_pointer_to(space->link), err);
 }

@@ -1,52 +1,12 @@
 #include "worktree/sync/history.h"
 
-#include <string.h>
-
 #include "base/str.h"
-#include "worktree/git/libgit2.h"
 #include "worktree/git/repo.h"
 #include "worktree/sync/transfer.h"
 
 enum {
 	FETCH_TIMEOUT_MS = 120 * 1000
 };
-
-/* False for the forms of repository that libgit2 cannot open or walk. */
-static bool distance_in_process(const char *common_dir, const struct oid *tip,
-				const struct oid *base, struct distance *distance)
-{
-	const struct libgit2 *lib = strlen(tip->hex) == OID_SHA1_HEX ? libgit2_get(NULL) : NULL;
-	git_repository *repo = NULL;
-	git_oid ends[2];
-
-	if (!lib || lib->git_repository_open_bare(&repo, common_dir) < 0)
-		return false;
-	bool done = !lib->git_repository_is_shallow(repo) &&
-		    lib->git_oid_fromstr(&ends[0], tip->hex) == 0 &&
-		    lib->git_oid_fromstr(&ends[1], base->hex) == 0 &&
-		    lib->git_graph_ahead_behind(&distance->ahead, &distance->behind, repo, &ends[0],
-						&ends[1]) == 0;
-	lib->git_repository_free(repo);
-	return done;
-}
-
-int history_distance(const char *common_dir, const struct oid *tip, const struct oid *base,
-		     struct distance *distance, struct error *err)
-{
-	auto_free char *range = str_format("%s...%s", tip->hex, base->hex);
-	auto_free char *line = NULL;
-	AUTO(git) host = { 0 };
-	char *rest = NULL;
-
-	if (distance_in_process(common_dir, tip, base, distance))
-		return 0;
-	git_on_host(&host, common_dir);
-	if (git_line(&host, ARGV("rev-list", "--left-right", "--count", range), &line, err) < 0)
-		return -1;
-	distance->ahead = strtoul(str_or(line, ""), &rest, 10);
-	distance->behind = strtoul(rest, NULL, 10);
-	return 0;
-}
 
 static int has_commit(const struct git *git, const struct oid *oid, bool *yes, struct error *err)
 {

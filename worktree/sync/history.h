@@ -4,14 +4,6 @@
 #include "worktree/git/quarantine.h"
 #include "worktree/private/workspace.h"
 
-struct distance {
-	size_t ahead;  /* commits that only `tip` reaches */
-	size_t behind; /* commits that only `base` reaches */
-};
-
-int history_distance(const char *common_dir, const struct oid *tip, const struct oid *base,
-		     struct distance *distance, struct error *err);
-
 /*
  * Whether `commit` is `head` or one of its ancestors. If the host lacks `head`, it is fetched as
  * `ref` from `remote` into a folder below `scratch`, so that the repository does not change.

@@ -5,6 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
@@ -14,8 +15,6 @@
 
 enum {
 	FINGERPRINT_LIMIT = 64 * 1024 * 1024,
-	NANOSECONDS = 1000 * 1000 * 1000,
-	COARSEST_TICK_SECONDS = 2,
 };
 
 /* An index matters only to a sync that moves a ref, or that ends on hold. */
@@ -23,60 +22,48 @@ static const char *const unread[] = { "objects", "hooks", "index", "modules", NU
 /* Other sessions write here all the time. */
 static const char *const never_copied[] = { "refs/sessions", "refs/sandboxes", NULL };
 
-struct stamper {
+struct reader {
 	struct walker walker;
 	struct buf *fingerprint;
 	struct timespec began; /* on the clock that files get their times from */
 	const char *const *skipped;
 };
 
-/* A file system's tick is not told, but it divides every time that it gives. */
-static bool is_settled(struct statx_timestamp changed, struct timespec now)
-{
-	int64_t tick = changed.tv_nsec ? 1 : (int64_t)COARSEST_TICK_SECONDS * NANOSECONDS;
-
-	while (changed.tv_nsec && changed.tv_nsec % (tick * 10) == 0)
-		tick *= 10;
-	int64_t ready = changed.tv_nsec + tick;
-	int64_t seconds = now.tv_sec - ready / NANOSECONDS;
-	return changed.tv_sec < seconds ||
-	       (changed.tv_sec == seconds && ready % NANOSECONDS <= now.tv_nsec);
-}
-
 static enum walk_step visit(struct walker *self, const struct walk_entry *entry, struct error *err)
 {
-	struct stamper *stamper = CONTAINER_OF(self, struct stamper, walker);
+	struct reader *reader = CONTAINER_OF(self, struct reader, walker);
 	const struct statx *st = &entry->stat;
 	const uint64_t facts[] = { st->stx_ino,           st->stx_mode,
 				   st->stx_size,          (uint64_t)st->stx_ctime.tv_sec,
 				   st->stx_ctime.tv_nsec, (uint64_t)st->stx_mtime.tv_sec,
 				   st->stx_mtime.tv_nsec };
 
-	if (stamper->skipped && str_in(entry->path, stamper->skipped))
+	if (reader->skipped && str_in(entry->path, reader->skipped))
 		return WALK_SKIP;
 	if (S_ISLNK(st->stx_mode) || entry->is_mount || !(st->stx_mask & STATX_CTIME) ||
-	    !is_settled(st->stx_ctime, stamper->began) ||
-	    stamper->fingerprint->len > FINGERPRINT_LIMIT)
-		return err_set(err, "'%s' cannot be stamped", entry->path);
-	buf_add_record(stamper->fingerprint, entry->path);
-	buf_add(stamper->fingerprint, facts, sizeof(facts));
+	    !clock_has_settled((struct timespec){ st->stx_ctime.tv_sec, st->stx_ctime.tv_nsec },
+			       reader->began) ||
+	    reader->fingerprint->len > FINGERPRINT_LIMIT)
+		return err_set(err, "'%s' has no fingerprint", entry->path);
+	buf_add_record(reader->fingerprint, entry->path);
+	buf_add(reader->fingerprint, facts, sizeof(facts));
 	return WALK_ON;
 }
 
 /* Those of `names` that are in the folder, or without `names` all that it holds. */
-static bool add(struct stamper *stamper, const char *folder, const char *const *names,
+static bool add(struct reader *reader, const char *folder, const char *const *names,
 		const char *const *skipped)
 {
 	auto_close int dir = fs_open_dir(AT_FDCWD, folder, NULL);
 
 	if (dir < 0)
 		return errno == ENOENT || errno == ENOTDIR;
-	buf_add_record(stamper->fingerprint, folder);
-	stamper->skipped = skipped;
+	buf_add_record(reader->fingerprint, folder);
+	reader->skipped = skipped;
 	if (!names)
-		return walk(dir, &stamper->walker, NULL) == 0;
+		return walk(dir, &reader->walker, NULL) == 0;
 	for (; *names; names++)
-		if (walk_named(dir, *names, &stamper->walker, NULL) < 0)
+		if (walk_named(dir, *names, &reader->walker, NULL) < 0)
 			return false;
 	return true;
 }
@@ -89,31 +76,31 @@ static bool is_on_branch(const struct workspace *space)
 	return sync_base_load(space, &agreed, NULL) == 0 && str_eq(agreed.host.ref, space->branch);
 }
 
-static bool add_published(struct stamper *stamper, const struct workspace *space)
+static bool add_published(struct reader *reader, const struct workspace *space)
 {
 	auto_free char *durable = path_join(space->common_dir, space->durable);
 
-	return add(stamper, space->link, NULL, unread) && add(stamper, durable, NULL, NULL) &&
-	       (is_on_branch(space) || add(stamper, space->common_dir, ARGV("worktrees"), NULL));
+	return add(reader, space->link, NULL, unread) && add(reader, durable, NULL, NULL) &&
+	       (is_on_branch(space) || add(reader, space->common_dir, ARGV("worktrees"), NULL));
 }
 
 void sync_fingerprint_take(const struct workspace *space, struct buf *fingerprint)
 {
-	struct stamper stamper = { .walker.visit = visit, .fingerprint = fingerprint };
+	struct reader reader = { .walker.visit = visit, .fingerprint = fingerprint };
 	/* With this file, git looks for the refs in another folder. */
 	auto_free char *redirection = path_join(space->private_git_dir, "commondir");
 	auto_free char *packs = path_join(space->common_dir, "objects/pack");
 	auto_free char *lfs = path_join(space->common_dir, LFS_OBJECTS);
 
-	clock_gettime(CLOCK_REALTIME_COARSE, &stamper.began);
+	clock_gettime(CLOCK_REALTIME_COARSE, &reader.began);
 	if (fs_exists(AT_FDCWD, redirection) ||
-	    !add(&stamper, space->private_git_dir, NULL, unread) ||
-	    !add(&stamper, space->dir, ARGV("agreed", "copied-refs", "hold"), NULL) ||
-	    !add(&stamper, space->common_dir,
+	    !add(&reader, space->private_git_dir, NULL, unread) ||
+	    !add(&reader, space->dir, ARGV("agreed", "copied-refs", "hold"), NULL) ||
+	    !add(&reader, space->common_dir,
 		 ARGV("HEAD", "config", "shallow", "packed-refs", "refs", "reftable"),
 		 never_copied) ||
-	    !add(&stamper, packs, NULL, NULL) || !add(&stamper, lfs, NULL, NULL) ||
-	    (space->linked && !add_published(&stamper, space)))
+	    !add(&reader, packs, NULL, NULL) || !add(&reader, lfs, NULL, NULL) ||
+	    (space->linked && !add_published(&reader, space)))
 		buf_free(fingerprint);
 }
 
