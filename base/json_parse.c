@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/json_encoding.h"
+#include "base/encoding.h"
 #include "base/str.h"
 #include "base/text.h"
 
@@ -332,7 +332,7 @@ int json_parse_relaxed(const char *bytes, size_t len, struct json_document *docu
 {
 	auto_buf text = { 0 };
 
-	if (json_encoding_to_utf8(bytes, len, &text, err) < 0)
+	if (encoding_to_utf8(bytes, len, &text, err) < 0)
 		return -1;
 	return parse(&text, true, document, err);
 }

@@ -1,6 +1,5 @@
 #include "base/secrets.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -18,12 +17,12 @@ static const char *const token_prefixes[] = { "sk-",         "ghp_",   "gho_",  
 					      "github_pat_", "glpat-", "xoxb-", "xoxp-",
 					      "AIza",        "AKIA",   NULL };
 
-bool home_secret_table(const char *name)
+bool secret_is_table(const char *name)
 {
 	return str_in(name, ARGV("env", "environment", "headers", "http_headers", "query_params"));
 }
 
-bool home_secret_name(const char *name)
+bool secret_is_name(const char *name)
 {
 	size_t len = strlen(name);
 
@@ -34,7 +33,7 @@ bool home_secret_name(const char *name)
 	return false;
 }
 
-bool home_secret_is_reference(const char *value)
+bool secret_is_reference(const char *value)
 {
 	const char *text = str_or(str_after(value, "Bearer "), value);
 	const char *braced = str_or(str_after(text, "${"), str_after(text, "{env:"));
@@ -43,20 +42,27 @@ bool home_secret_is_reference(const char *value)
 	return name && str_eq(name + strspn(name, NAME_CHARS), braced ? "}" : "");
 }
 
+static bool has_token_prefix(const char *word)
+{
+	for (const char *const *prefix = token_prefixes; *prefix; prefix++)
+		if (str_starts(word, *prefix))
+			return true;
+	return false;
+}
+
 static bool word_is_secret(const char *word)
 {
 	auto_free char *name = str_ndup(word, strcspn(word, "="));
 	const char *authority = strstr(word, "://");
 
-	for (const char *const *prefix = token_prefixes; *prefix; prefix++)
-		if (str_starts(word, *prefix))
-			return true;
+	if (has_token_prefix(word))
+		return true;
 	if (authority && memchr(authority + 3, '@', strcspn(authority + 3, "/")))
 		return true;
-	return (*word == '-' || strchr(word, '=')) && home_secret_name(name);
+	return (*word == '-' || strchr(word, '=')) && secret_is_name(name);
 }
 
-bool home_secret_in_text(const char *text)
+bool secret_in_text(const char *text)
 {
 	while (*text) {
 		size_t len = strcspn(text, " \t\r\n\"',[]{}?&");
@@ -77,21 +83,6 @@ enum {
 #define HIDDEN "[hidden]"
 
 /* Each of these copies or hides what it knows at the start of `text`, and returns its length. */
-
-static size_t take_labelled(const char *text, struct buf *out)
-{
-	static const char *const labels[] = { "password=", "authorization:" };
-
-	for (size_t i = 0; i < ARRAY_LEN(labels); i++) {
-		size_t len = strlen(labels[i]);
-
-		if (strncasecmp(text, labels[i], len) != 0)
-			continue;
-		buf_format(out, "%.*s" HIDDEN, (int)len, text);
-		return strcspn(text, "\n");
-	}
-	return 0;
-}
 
 static size_t take_user_info(const char *text, struct buf *out)
 {
@@ -116,16 +107,18 @@ static size_t take_query(const char *text, struct buf *out)
 /* Words of a sentence or a name are told from a token by having no digit, or being short. */
 static size_t take_word(const char *text, struct buf *out)
 {
-	bool has_digit = false;
-	size_t len = 0;
+	size_t len = strspn(text, NAME_CHARS "-");
+	auto_free char *word = str_ndup(text, len);
+	bool is_token =
+		has_token_prefix(word) || (len >= MIN_TOKEN_BYTES && strpbrk(word, "0123456789"));
 
-	for (; isalnum((unsigned char)text[len]) || text[len] == '_' || text[len] == '-'; len++)
-		has_digit = has_digit || isdigit((unsigned char)text[len]);
-	if (len >= MIN_TOKEN_BYTES && has_digit)
-		buf_add_str(out, HIDDEN);
-	else
-		buf_add(out, text, len);
-	return len;
+	buf_add_str(out, is_token ? HIDDEN : word);
+	/* Git's own messages put a colon after words like "key", so only a header counts. */
+	if (!secret_is_name(word) ||
+	    !(text[len] == '=' || (text[len] == ':' && strcasecmp(word, "authorization") == 0)))
+		return len;
+	buf_format(out, "%c" HIDDEN, text[len]);
+	return len + strcspn(text + len, "\n");
 }
 
 static size_t take_byte(const char *text, struct buf *out)
@@ -134,10 +127,13 @@ static size_t take_byte(const char *text, struct buf *out)
 	return 1;
 }
 
-char *redact_secrets(const char *text)
+char *secret_redact(const char *text)
 {
 	static size_t (*const takers[])(const char *, struct buf *) = {
-		take_labelled, take_user_info, take_query, take_word, take_byte,
+		take_user_info,
+		take_query,
+		take_word,
+		take_byte,
 	};
 	auto_buf out = { 0 };
 

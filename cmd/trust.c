@@ -1,5 +1,5 @@
 #include "sessions/config/trust.h"
-#include "base/json_encoding.h"
+#include "base/encoding.h"
 #include "base/path.h"
 #include "base/str.h"
 #include "cmd/cli/args.h"
@@ -29,7 +29,7 @@ static int show(const struct repo_settings *file, struct error *err)
 {
 	auto_buf text = { 0 };
 
-	if (json_encoding_to_utf8(file->content.data, file->content.len, &text, err) < 0)
+	if (encoding_to_utf8(file->content.data, file->content.len, &text, err) < 0)
 		return -1;
 	output_note("%s:", file->path);
 	for (const char *line = buf_str(&text); *line;) {

@@ -1,7 +1,6 @@
 #include "sandbox/host.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,6 +8,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "base/walk.h"
 
 enum {
 	PROFILE_LIMIT = 1024 * 1024,
@@ -62,28 +62,32 @@ static bool anyone_may_read(mode_t mode)
 	return S_ISLNK(mode) || (S_ISREG(mode) && (mode & S_IROTH));
 }
 
-/* Whether anyone may read `name` and all that is below it. */
-static bool wholly_public(int dir_fd, const char *name)
+static enum walk_step require_public(struct walker *self, const struct walk_entry *entry,
+				     struct error *err)
 {
-	struct stat st;
+	struct walk_entry whole = *entry;
 
-	if (fstatat(dir_fd, name, &st, AT_SYMLINK_NOFOLLOW) < 0 || !anyone_may_read(st.st_mode))
-		return false;
-	if (!S_ISDIR(st.st_mode))
-		return true;
-	auto_close int fd = fs_open_dir(dir_fd, name, NULL);
-	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
-	if (!folder)
-		return false;
-	fd_steal(&fd);
-
-	bool public = true;
+	(void)self;
 	/* Most of /etc is links, and their type alone answers for them. */
-	for (const struct dirent *entry; public && (entry = readdir(folder));)
-		if (entry->d_type != DT_LNK && !str_in(entry->d_name, ARGV(".", "..")))
-	public = wholly_public(dirfd(folder), entry->d_name);
-	closedir(folder);
-	return public;
+	if (!S_ISDIR(whole.stat.stx_mode) && !S_ISLNK(whole.stat.stx_mode) &&
+	    walk_examine(&whole) < 0)
+		return err_sys(err, "cannot examine '%s'", entry->path);
+	if (!anyone_may_read(whole.stat.stx_mode) ||
+	    (whole.is_mount && S_ISDIR(whole.stat.stx_mode)))
+		return err_set(err, "'%s' may hold what is private", entry->path);
+	return WALK_ON;
+}
+
+/* Whether anyone may read `path` and all that is below it. */
+static bool wholly_public(const char *path)
+{
+	auto_free char *parent = path_dirname(path);
+	auto_close int dir = fs_open_dir(AT_FDCWD, parent, NULL);
+
+	return dir >= 0 &&
+	       walk_named(dir, path_basename(path),
+			  &(struct walker){ .visit = require_public, .types_only = true },
+			  NULL) == 0;
 }
 
 /* Secrets are left out, not covered: a cover falls off when the host replaces the file. */
@@ -92,7 +96,7 @@ static void add_public_parts(struct host_entries *entries, const char *path)
 	auto_strv children = { 0 };
 	struct stat st;
 
-	if (wholly_public(AT_FDCWD, path))
+	if (wholly_public(path))
 		add_whole(entries, path);
 	else if (lstat(path, &st) == 0 && S_ISDIR(st.st_mode) && anyone_may_read(st.st_mode))
 		list_paths(path, &children);
@@ -206,7 +210,7 @@ void host_facts_gather(const struct sandbox_policy *policy, struct host_facts *f
 		return;
 	if (fs_read(AT_FDCWD, "/etc/profile", PROFILE_LIMIT, &profile, NULL) == 0)
 		facts->profile = buf_steal(&profile);
-	if (policy->git_excludes && wholly_public(AT_FDCWD, "/etc/gitconfig") &&
+	if (policy->git_excludes && wholly_public("/etc/gitconfig") &&
 	    fs_read(AT_FDCWD, "/etc/gitconfig", PROFILE_LIMIT, &gitconfig, NULL) == 0)
 		facts->gitconfig = buf_steal(&gitconfig);
 	if (facts->uid == 0)

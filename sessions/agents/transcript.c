@@ -12,6 +12,7 @@
 #include "base/str.h"
 #include "base/strv.h"
 #include "base/text.h"
+#include "base/toml.h"
 #include "base/walk.h"
 #include "sessions/agents/home.h"
 #include "worktree/files/users.h"
@@ -190,36 +191,17 @@ char *provider_of_transcript(const struct buf *content)
 	return name ? str_ndup(name, len) : str_dup(PROVIDER_DEFAULT);
 }
 
-/* The string that a line assigns to model_provider, cut out in place, or NULL. */
-static char *assigned_name(char *line)
-{
-	const char *key = str_next(&line, '=');
-
-	if (!line || !key || !str_starts(key, "model_provider") ||
-	    key[strlen("model_provider") + strspn(key + strlen("model_provider"), " \t")])
-		return NULL;
-	line = str_trim(line);
-	char *end = *line == '"' || *line == '\'' ? strchr(line + 1, *line) : NULL;
-	if (!end)
-		return NULL;
-	*end = '\0';
-	return strpbrk(line + 1, "\"\\") ? NULL : line + 1;
-}
-
 char *provider_of_config(const char *toml)
 {
-	auto_free char *copy = str_dup(toml);
-	char *cursor = copy;
+	AUTO(toml_statements) list = { 0 };
+	char *name = NULL;
 
-	for (char *line; (line = str_next(&cursor, '\n'));) {
-		line = str_trim(line);
-		if (*line == '[')
-			break;
-		const char *name = assigned_name(line);
-		if (name)
-			return str_dup(name);
-	}
-	return str_dup(PROVIDER_DEFAULT);
+	toml_split(toml, &list);
+	VEC_EACH(statement, &list)
+		if (!name && statement->path.len == 1 &&
+		    str_eq(*statement->path.items, "model_provider"))
+			name = toml_string(statement);
+	return name ? name : str_dup(PROVIDER_DEFAULT);
 }
 
 void provider_exchange(const struct buf *content, const char *provider, struct buf *out)

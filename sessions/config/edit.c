@@ -2,11 +2,9 @@
 
 #include <string.h>
 
-#include "base/json_encoding.h"
+#include "base/encoding.h"
 #include "base/json_parse.h"
 #include "base/str.h"
-
-#define UTF8_MARK "\xef\xbb\xbf"
 
 struct editor {
 	struct buf text; /* without its byte-order mark, as the document's offsets count */
@@ -32,7 +30,7 @@ static int editor_open(struct editor *editor, struct buf *original, struct error
 	struct buf *text = &editor->text;
 
 	editor->marked = str_starts(buf_str(original), UTF8_MARK);
-	if (json_encoding_to_utf8(original->data, original->len, text, err) < 0 ||
+	if (encoding_to_utf8(original->data, original->len, text, err) < 0 ||
 	    reparse(editor, err) < 0)
 		return -1;
 	editor->line_end = strstr(buf_str(text), "\r\n") ? "\r\n" : "\n";

@@ -11,7 +11,7 @@
 #include "sessions/config/config.h"
 #include "sessions/policy/paths.h"
 #include "sessions/policy/resolve.h"
-#include "sessions/policy/scan.h"
+#include "sessions/policy/search.h"
 #include "sessions/policy/secret_files.h"
 
 #define ORIGIN_GIT "built in: a host git directory"

@@ -7,7 +7,7 @@
 #include "base/str.h"
 #include "sessions/policy/exposure.h"
 #include "sessions/policy/resolve.h"
-#include "sessions/policy/scan.h"
+#include "sessions/policy/search.h"
 
 struct matcher {
 	struct scanner scanner;

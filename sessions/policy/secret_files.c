@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "base/str.h"
-#include "sessions/policy/scan.h"
+#include "sessions/policy/search.h"
 #include "worktree/checkout/include.h"
 
 /* Large, and written by package managers. */

@@ -8,7 +8,7 @@
 #include "sandbox/host.h"
 #include "sessions/policy/paths.h"
 #include "sessions/policy/resolve.h"
-#include "sessions/policy/scan.h"
+#include "sessions/policy/search.h"
 
 enum {
 	MAX_LINKED_PROGRAMS = 100

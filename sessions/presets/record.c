@@ -3,10 +3,12 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/argv_encode.h"
 #include "base/fs.h"
 #include "base/json.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "base/text.h"
 
 #define RECORD "agent.json"
 
@@ -22,9 +24,38 @@ bool agent_conversation_is_valid(const char *id)
 	return isalnum((unsigned char)*id) && strlen(id) <= AGENT_CONVERSATION_MAX;
 }
 
+/* JSON holds only UTF-8, so other bytes are kept beside it: the prompt, and then the arguments. */
+static void add_bytes(cJSON *json, const struct agent_record *record)
+{
+	auto_strv words = { 0 };
+
+	strv_add(&words, str_or(record->prompt, ""));
+	strv_add_all(&words, strv_argv(&record->args));
+	auto_free char *all = strv_join(&words, " ");
+	auto_free char *valid = text_valid_utf8(all);
+	auto_free char *encoded = str_eq(all, valid) ? NULL : argv_encode(strv_argv(&words));
+	if (encoded)
+		json_add_string(json, "bytes", encoded);
+}
+
+static bool take_bytes(const char *encoded, struct agent_record *record)
+{
+	auto_strv pieces = { 0 };
+	auto_strv words = { 0 };
+
+	strv_split(&pieces, encoded, ' ');
+	if (argv_decode(strv_argv(&pieces), &words, NULL) < 0 || !words.len)
+		return false;
+	str_set(&record->prompt, str_or(*words.items, NULL));
+	strv_free(&record->args);
+	strv_add_all(&record->args, strv_argv(&words) + 1);
+	return true;
+}
+
 static bool from_json(const cJSON *json, struct agent_record *record)
 {
 	const cJSON *args = json_get_array(json, "args");
+	const char *bytes = json_get_string(json, "bytes");
 
 	record->agent = str_dup(json_get_string(json, "agent"));
 	record->conversation = str_dup(json_get_string(json, "conversation"));
@@ -36,7 +67,7 @@ static bool from_json(const cJSON *json, struct agent_record *record)
 			return false;
 		strv_add(&record->args, arg->valuestring);
 	}
-	return record->agent &&
+	return record->agent && (!bytes || take_bytes(bytes, record)) &&
 	       (!record->conversation || agent_conversation_is_valid(record->conversation));
 }
 
@@ -66,9 +97,8 @@ int agent_record_save(const char *dir, const struct agent_record *record, struct
 	json_add_bool(json, "started", record->started);
 	json_add_bool(json, "headless", record->headless);
 	json_add_string(json, "prompt", record->prompt);
-	cJSON *args = json_add_array(json, "args");
-	VEC_EACH(arg, &record->args)
-		json_add_string(args, NULL, *arg);
+	json_add_strings(json, "args", &record->args);
+	add_bytes(json, record);
 	auto_free char *text = json_print(json);
 	return fs_replace(AT_FDCWD, path, text, strlen(text), 0600, err);
 }

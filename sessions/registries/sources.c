@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "base/encoding.h"
 #include "base/str.h"
+#include "base/toml.h"
 #include "base/url.h"
 #include "sandbox/net/domain.h"
 
@@ -162,13 +164,13 @@ struct entry {
 struct entries {
 	struct entry *items;
 	size_t len, cap;
-	char *text; /* what they point into */
+	struct strv texts; /* what they point into */
 };
 
 static void entries_free(struct entries *list)
 {
 	free(list->items);
-	free(list->text);
+	strv_free(&list->texts);
 }
 
 static char *unquote(char *text)
@@ -185,11 +187,36 @@ static void cut_comment(char *line)
 			*at = '\0';
 }
 
-/* A line that is only a URL goes on with the key before it, as lists do in all three. */
+static char *keep(struct entries *list, char *owned)
+{
+	strv_add_owned(&list->texts, owned);
+	return owned;
+}
+
+static void read_toml_entries(const char *text, struct entries *list)
+{
+	AUTO(toml_statements) statements = { 0 };
+	size_t table = 0;
+
+	toml_split(text, &statements);
+	VEC_EACH(statement, &statements) {
+		table += !statement->value;
+		if (!statement->value)
+			continue;
+		char *path = keep(list, strv_join(&statement->path, "."));
+		char *dot = strrchr(path, '.');
+		if (dot)
+			*dot = '\0';
+		*VEC_PUSH(list) = (struct entry){ dot ? path : "", table, dot ? dot + 1 : path,
+						  str_trim(keep(list, str_dup(statement->value))) };
+	}
+}
+
+/* For INI and YAML. A line that is only a URL goes on with the key before it, as in a list. */
 static void read_entries(const char *text, const char *separators, struct entries *list)
 {
 	struct entry entry = { .section = "" };
-	char *cursor = list->text = str_dup(text);
+	char *cursor = keep(list, str_dup(text));
 
 	for (char *line; (line = str_next(&cursor, '\n'));) {
 		cut_comment(line);
@@ -384,8 +411,11 @@ void registry_sources_parse(struct registry_sources *list, enum manager manager,
 	bool yaml = manager == MANAGER_GEM || manager == MANAGER_BUNDLER;
 	AUTO(entries) entries = { 0 };
 
-	text = str_or(str_after(text, "\xef\xbb\xbf"), text);
-	read_entries(text, yaml ? " " : "=", &entries);
+	text = str_or(str_after(text, UTF8_MARK), text);
+	if (manager == MANAGER_UV || manager == MANAGER_CARGO)
+		read_toml_entries(text, &entries);
+	else
+		read_entries(text, yaml ? " " : "=", &entries);
 	switch (manager) {
 	case MANAGER_NPM:
 		parse_npm(list, &entries);

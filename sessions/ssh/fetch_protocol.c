@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/argv_encode.h"
 #include "base/fs.h"
 #include "base/str.h"
-#include "sessions/ssh/argv_encode.h"
 
 enum {
 	LONGEST_MESSAGE = 16 * 1024 * 1024,

@@ -8,8 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/argv_encode.h"
 #include "base/fs.h"
-#include "sessions/ssh/argv_encode.h"
 #include "sessions/ssh/ssh.h"
 
 int remote_end_parse(const char *const *pieces, struct remote_end *remote, struct error *err)

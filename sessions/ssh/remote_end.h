@@ -1,6 +1,6 @@
 /*
  * The far end of --host. `sessions __remote PIECE...` gets, encoded as in
- * sessions/ssh/argv_encode.h, the caller's traits, a mark, and then the arguments as they were
+ * base/argv_encode.h, the caller's traits, a mark, and then the arguments as they were
  * typed.
  */
 #pragma once

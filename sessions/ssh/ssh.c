@@ -3,11 +3,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/argv_encode.h"
 #include "base/path.h"
 #include "base/str.h"
 #include "base/strv.h"
 #include "base/text.h"
-#include "sessions/ssh/argv_encode.h"
 #include "sessions/ssh/remote_end.h"
 
 /*

@@ -110,3 +110,10 @@ refused() {
 	assert_equal "$(sessions list --removed --json)$(sessions list --json)" '[][]'
 	assert_silent git branch --list 'sessions/*'
 }
+
+@test "arguments that are not UTF-8 are the same on the second run" {
+	echo '{"agents": {"mine": {"command": ["sh", "-c", "printf %s \"$1\" | od -An -tx1", "sh"]}}}' \
+		>"$XDG_CONFIG_HOME/sessions/config.json"
+	assert_equal "$(sessions new a --agent mine -- $'caf\351')" " 63 61 66 e9"
+	assert_equal "$(sessions run a)" " 63 61 66 e9"
+}

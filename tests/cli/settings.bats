@@ -53,6 +53,16 @@ assert_refused() {
 	assert_starts_from older utf16
 }
 
+@test "UTF-16 without a byte-order mark, and UTF-32, are refused by name" {
+	local encoding
+	for encoding in UTF-16LE UTF-16BE UTF-32; do
+		echo '{"base": "older"}' | iconv -t "$encoding" >"$SETTINGS"
+		run sessions config get base
+		assert_status 1
+		assert_output_contains "UTF-16 without a byte-order mark: save the file as UTF-8"
+	done
+}
+
 @test "without XDG_CONFIG_HOME the file is in ~/.config" {
 	echo '{"base": "older"}' >"$HOME/.config/sessions/config.json"
 	unset XDG_CONFIG_HOME

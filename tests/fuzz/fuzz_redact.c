@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	auto_free char *text = fuzz_text(data, size);
 	auto_free char *message = str_format("%s" SECRET "%s", text, text);
-	auto_free char *redacted = redact_secrets(message);
+	auto_free char *redacted = secret_redact(message);
 
 	REQUIRE(!strstr(redacted, SECRET));
 	return 0;

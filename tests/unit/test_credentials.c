@@ -55,7 +55,7 @@ static void errors_lose_their_secrets(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
-		auto_free char *text = redact_secrets(cases[i][0]);
+		auto_free char *text = secret_redact(cases[i][0]);
 
 		assert_string_equal(text, cases[i][1]);
 	}

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/argv_encode.h"
 #include "base/str.h"
-#include "sessions/ssh/argv_encode.h"
 #include "sessions/ssh/stream_filter.h"
 
 static void every_byte_survives_in_a_form_that_no_shell_touches(void **state)

@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/encoding.h"
 #include "base/flush.h"
 #include "base/fs.h"
-#include "base/json_encoding.h"
 #include "base/path.h"
 #include "base/str.h"
 #include "worktree/git/git.h"
@@ -37,7 +37,7 @@ static int read_patterns(const char *dir, struct buf *patterns, struct error *er
 		return err_set(err, "'%s' is not a regular file", path);
 	if (fs_read(AT_FDCWD, path, INCLUDE_MAX_BYTES, &bytes, err) < 0)
 		return -1;
-	if (json_encoding_to_utf8(buf_str(&bytes), bytes.len, patterns, err) < 0)
+	if (encoding_to_utf8(buf_str(&bytes), bytes.len, patterns, err) < 0)
 		return err_wrap(err, "cannot read '%s'", path);
 	if (memchr(buf_str(patterns), '\0', patterns->len))
 		return err_set(err, "git cannot read '%s': save it as UTF-8", path);

@@ -193,7 +193,7 @@ static void serve(struct gateway *gateway, struct listener *self, int connection
 	} else if (err.kind == ERROR_REFUSED) {
 		refuse(&job, err.message);
 	} else {
-		auto_free char *why = redact_secrets(err.message);
+		auto_free char *why = secret_redact(err.message);
 
 		wire_send(connection, GIT_FAILED, ARGV(why), NULL, 0, NULL);
 	}

@@ -1,4 +1,4 @@
-#include "sessions/ssh/argv_encode.h"
+#include "base/argv_encode.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /*
- * Searches a folder by name and type alone, shallowest entries first. Unlike base/walk.h it needs
- * no system call per file, and it enters other mounts, as a grant does. It follows no link.
+ * Searches a folder with base/walk.h, one level at a time: shallowest entries first, so that a
+ * budget is spent near the top, and into other mounts too, as a grant goes. It follows no link.
  */
 #pragma once
 

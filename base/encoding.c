@@ -1,24 +1,10 @@
-#include "base/json_encoding.h"
+#include "base/encoding.h"
 
 #include <iconv.h>
 #include <stdint.h>
 #include <string.h>
 
 #include "base/str.h"
-
-#define UTF8_MARK "\xef\xbb\xbf"
-
-/* NULL for UTF-8. JSON starts with an ASCII character, so UTF-16 shows even without a mark. */
-static const char *wide_encoding(const char *bytes, size_t len)
-{
-	if (len < 2)
-		return NULL;
-	if (memcmp(bytes, "\xff\xfe", 2) == 0 || (bytes[0] && !bytes[1]))
-		return "UTF-16LE";
-	if (memcmp(bytes, "\xfe\xff", 2) == 0 || (!bytes[0] && bytes[1]))
-		return "UTF-16BE";
-	return NULL;
-}
 
 static int convert(const char *encoding, const char *bytes, size_t len, struct buf *out,
 		   struct error *err)
@@ -40,14 +26,19 @@ static int convert(const char *encoding, const char *bytes, size_t len, struct b
 	return 0;
 }
 
-int json_encoding_to_utf8(const char *bytes, size_t len, struct buf *out, struct error *err)
+int encoding_to_utf8(const char *bytes, size_t len, struct buf *out, struct error *err)
 {
-	const char *encoding = wide_encoding(bytes, len);
+	bool wide = len >= 2 &&
+		    (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0);
 
-	if (encoding && convert(encoding, bytes, len, out, err) < 0)
+	if (wide && convert(*bytes == '\xff' ? "UTF-16LE" : "UTF-16BE", bytes, len, out, err) < 0)
 		return -1;
-	if (!encoding && len)
+	if (!wide && len)
 		buf_add(out, bytes, len);
+	if (memchr(buf_str(out), '\0', out->len < 4 ? out->len : 4))
+		return err_set(
+			err, "line 1: the text has NUL bytes, as UTF-32 does, or UTF-16 without a "
+			     "byte-order mark: save the file as UTF-8");
 	while (str_starts(buf_str(out), UTF8_MARK))
 		buf_drop_front(out, strlen(UTF8_MARK));
 	return 0;
