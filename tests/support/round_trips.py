@@ -106,7 +106,9 @@ def within(path, folder):
 
 
 def within_any(path, folders):
-    return any(within(path, folder) for folder in folders)
+    """JSON shows a byte that is not UTF-8 as U+FFFD, so `folders` may have the name that way."""
+    shown = "".join("\ufffd" if "\udc80" <= letter <= "\udcff" else letter for letter in path)
+    return any(within(path, folder) or within(shown, folder) for folder in folders)
 
 
 class Author:

@@ -70,7 +70,6 @@ static void relaxed_parsing_changes_no_value(void **state)
 		{ BYTES("\xef\xbb\xbf[\xc2\xa0true] // caf\xe9"), "[true]" },
 		{ BYTES("\xff\xfe\"\0\xe9\0\x3d\xd8\x00\xde\"\0"), "\"é😀\"" },
 		{ BYTES("\xfe\xff\0[\0]"), "[]" },
-		{ BYTES("[\0]\0"), "[]" },
 	};
 
 	(void)state;
@@ -94,6 +93,7 @@ static void relaxed_parsing_names_the_line_of_a_fault(void **state)
 		{ BYTES("\n[\"a\n]"), "line 2: this string is never closed" },
 		{ BYTES("\n\"caf\xe9\""), "line 2: a string is not valid UTF-8" },
 		{ BYTES("\xff\xfe[\0]"), "not valid UTF-16LE" },
+		{ BYTES("[\0]\0"), "without a byte-order mark" },
 	};
 
 	(void)state;
