@@ -5,6 +5,7 @@
 
 #include "base/fs.h"
 #include "base/path.h"
+#include "base/trace.h"
 #include "base/walk.h"
 
 struct flush_list {
@@ -52,6 +53,7 @@ int flush_files(const char *root, const struct strv *paths, struct error *err)
 
 int flush_path(const char *path, struct error *err)
 {
+	TRACE_STEP();
 	AUTO(flush_list) list = { .walker = { .visit = begin_writing, .types_only = true } };
 	auto_close int top = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 

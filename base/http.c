@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/http_curl.h"
 #include "base/str.h"
+#include "base/trace.h"
 #include "base/url.h"
 
 /* One request and its reply, without redirects. */
@@ -162,6 +163,7 @@ static int check_redirect(const char *from_origin, const char *to, struct error 
 int http_send(struct http_client *client, const struct http_request *request,
 	      struct http_reply *reply, struct error *err)
 {
+	TRACE_STEP();
 	auto_free char *url = str_dup(request->url);
 	auto_free char *origin = NULL;
 

@@ -16,6 +16,7 @@
 #include "base/clock.h"
 #include "base/fs.h"
 #include "base/str.h"
+#include "base/trace.h"
 
 enum {
 	DIAGNOSTICS_LIMIT = 16 * 1024,
@@ -95,6 +96,7 @@ static int child_start(struct proc_launcher *self, const struct proc_spec *spec,
 int proc_start(const struct proc_spec *spec, const int stdio[3], struct proc_child *child,
 	       struct error *err)
 {
+	trace_program(spec->argv, "started");
 	return child_start(NULL, spec, stdio, child, err);
 }
 
@@ -251,7 +253,7 @@ static int pump(const struct proc_spec *spec, struct streams *ours, const struct
 	}
 }
 
-int proc_run(const struct proc_spec *spec, struct proc_result *result, struct error *err)
+static int run(const struct proc_spec *spec, struct proc_result *result, struct error *err)
 {
 	struct proc_launcher local = { .start = child_start, .finish = child_finish };
 	struct proc_launcher *launcher = spec->launcher ? spec->launcher : &local;
@@ -270,6 +272,17 @@ int proc_run(const struct proc_spec *spec, struct proc_result *result, struct er
 		return -1;
 	}
 	return launcher->finish(launcher, &child, false, &result->status, err);
+}
+
+int proc_run(const struct proc_spec *spec, struct proc_result *result, struct error *err)
+{
+	int64_t began = clock_ms();
+	int outcome = run(spec, result, err);
+
+	trace_program(spec->argv, "%s%s %d, %lld ms", spec->launcher ? "confined, " : "",
+		      outcome < 0 ? "given up, status" : "status", result->status,
+		      (long long)(clock_ms() - began));
+	return outcome;
 }
 
 void proc_result_free(struct proc_result *result)
@@ -295,6 +308,7 @@ int proc_start_daemon(const struct proc_spec *spec, const int stdio[3], struct e
 	int wait_status = 0;
 	pid_t middle = proc_spawn(leave_daemon, &(struct launch){ .spec = spec, .stdio = stdio });
 
+	trace_program(spec->argv, "started in the background");
 	if (middle < 0)
 		return err_sys(err, "cannot start %s", spec->argv[0]);
 	if (TEMP_FAILURE_RETRY(waitpid(middle, &wait_status, 0)) < 0 || wait_status != 0)

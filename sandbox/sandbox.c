@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/str.h"
+#include "base/trace.h"
 #include "sandbox/handover.h"
 #include "sandbox/job.h"
 #include "sandbox/keeper.h"
@@ -106,6 +107,7 @@ int sandbox_await(struct sandbox *sandbox, struct error *err)
 
 int sandbox_start(struct sandbox *sandbox, const struct sandbox_policy *policy, struct error *err)
 {
+	TRACE_STEP();
 	if (sandbox_begin(sandbox, err) < 0 || sandbox_confine(sandbox, policy, err) < 0)
 		return -1;
 	return sandbox_await(sandbox, err);

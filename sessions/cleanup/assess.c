@@ -1,6 +1,7 @@
 #include "sessions/cleanup/assess.h"
 
 #include "base/str.h"
+#include "base/trace.h"
 #include "base/units.h"
 #include "sessions/cleanup/landed.h"
 #include "sessions/cleanup/merged.h"
@@ -306,6 +307,7 @@ static void warm_up_if_wanted(struct workers_job *job, struct assessment *result
 void assess(struct store *store, struct sessions *list, const struct assess_request *request,
 	    struct assessments *results)
 {
+	TRACE_STEP();
 	AUTO(tree_users) users = { 0 };
 	AUTO(warm_up) warm_up = { .store = store, .config = request->config };
 	struct local_job local = {

@@ -1,6 +1,7 @@
 #include "sessions/cleanup/merged.h"
 
 #include "base/str.h"
+#include "base/trace.h"
 #include "sessions/pull_request/record.h"
 #include "sessions/pull_request/remotes.h"
 #include "worktree/git/refs_direct.h"
@@ -172,6 +173,7 @@ void warm_up_free(struct warm_up *warm_up)
 void merged_assess(struct store *store, const struct config *config, struct forge_servers *servers,
 		   struct assessment **batch, size_t count)
 {
+	TRACE_STEP();
 	auto_free struct forge_query *queries = mem_alloc(count * sizeof(*queries));
 	const char *common_dir = batch[0]->session->row.host_git_dir;
 	AUTO(forge_access) access = { 0 };

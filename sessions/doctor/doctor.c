@@ -1,8 +1,12 @@
 #include "sessions/doctor/doctor.h"
 
+#include <sys/stat.h>
+
+#include "base/path.h"
 #include "base/str.h"
 #include "sessions/doctor/check.h"
 #include "sessions/store/locks.h"
+#include "sessions/supervisor/supervisor.h"
 
 struct check {
 	const char *name;
@@ -91,6 +95,17 @@ static bool run_check(struct checkup *checkup, const struct check *check)
 	       last_finding(checkup)->action == FINDING_REPAIRED;
 }
 
+/* What it says is past, and may have passed, so this is a note and no finding. */
+static void point_to_log(const struct store *store, const struct session *session)
+{
+	auto_free char *path = path_join(session->space.dir, SUPERVISOR_LOG);
+	struct stat st;
+
+	if (session->row.state == STATE_READY && stat(path, &st) == 0 && st.st_size)
+		store_note(store, "The supervisor of '%s' has written to its log: %s",
+			   session->row.name, path);
+}
+
 static int examine_session(struct checkup *checkup, int64_t id, struct error *err)
 {
 	AUTO(sessions) found = { 0 };
@@ -100,6 +115,8 @@ static int examine_session(struct checkup *checkup, int64_t id, struct error *er
 	    sessions_load(checkup->store, &(struct session_filter){ .id = id }, &found, err) < 0)
 		return -1;
 	checkup->session = found.items;
+	if (found.len)
+		point_to_log(checkup->store, found.items);
 	bool direct = found.len && found.items->space.direct;
 	const struct check *list = direct ? direct_checks : session_checks;
 	size_t count = direct ? ARRAY_LEN(direct_checks) : ARRAY_LEN(session_checks);

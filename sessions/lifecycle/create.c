@@ -2,6 +2,7 @@
 
 #include "base/fs.h"
 #include "base/str.h"
+#include "base/trace.h"
 #include "db/repos.h"
 #include "sessions/config/settings.h"
 #include "sessions/lifecycle/purge.h"
@@ -73,6 +74,7 @@ static int record_intent(struct creation *creation, struct error *err)
 /* All that touches the host's repository, and that parallel creations would race on. */
 static int register_with_host(struct creation *creation, struct error *err)
 {
+	TRACE_STEP();
 	struct session_row *row = &creation->session->row;
 	struct workspace *space = &creation->session->space;
 	AUTO(lock) repo = { 0 };
@@ -87,6 +89,9 @@ static int register_with_host(struct creation *creation, struct error *err)
 	if (space->direct)
 		return 0;
 	bool plain = row->owns_branch && register_is_enough(&creation->source.settings);
+	if (!plain)
+		trace("fallback: git adds the worktree, since the branch exists or the repository "
+		      "is unusual");
 	if (fetch_begin(space, row->owns_branch, err) < 0 ||
 	    (plain ? register_worktree(space, err)
 		   : link_create(space, NULL, creation->repo->git_dir, err)) < 0)
@@ -145,6 +150,7 @@ static bool may_download(const struct start_request *request)
 /* A checkout has no network, so the host must first have all that it will need. */
 static int provide_objects(const struct creation *creation, struct error *err)
 {
+	TRACE_STEP();
 	const struct workspace *space = &creation->session->space;
 	const struct repo *online = may_download(creation->request) ? creation->repo : NULL;
 
@@ -232,6 +238,7 @@ static int fill(struct creation *creation, struct error *err)
 int session_create(struct store *store, const struct scope *scope,
 		   const struct start_request *request, struct session *session, struct error *err)
 {
+	TRACE_STEP();
 	struct session_row *row = &session->row;
 	auto_error leftover = { 0 };
 	AUTO(edits) edits = { 0 };

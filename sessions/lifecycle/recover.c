@@ -1,6 +1,7 @@
 #include "sessions/lifecycle/recover.h"
 
 #include "base/str.h"
+#include "base/trace.h"
 #include "sessions/lifecycle/create.h"
 #include "sessions/lifecycle/purge.h"
 #include "sessions/lifecycle/remove.h"
@@ -56,6 +57,7 @@ static int settle_if_abandoned(struct store *store, int64_t id, struct error *er
 
 int store_recover(struct store *store, struct error *err)
 {
+	TRACE_STEP();
 	AUTO(session_rows) rows = { 0 };
 
 	if (db_sessions_find(&store->db, &(struct session_filter){ .unsettled = true }, &rows,

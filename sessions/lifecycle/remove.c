@@ -1,6 +1,7 @@
 #include "sessions/lifecycle/remove.h"
 
 #include "base/str.h"
+#include "base/trace.h"
 #include "sessions/lifecycle/recover.h"
 #include "sessions/store/locks.h"
 #include "sessions/store/measure.h"
@@ -108,6 +109,7 @@ static int retire(struct store *store, struct session *session, struct removal *
 int session_remove(struct store *store, struct session *session, struct removal *removal,
 		   struct error *err)
 {
+	TRACE_STEP();
 	auto_error stuck = { 0 };
 	AUTO(lock) change = { 0 };
 	AUTO(lock) sync = { 0 };

@@ -5,6 +5,7 @@
 
 #include "base/fs.h"
 #include "base/text.h"
+#include "base/trace.h"
 #include "sessions/config/settings.h"
 #include "sessions/supervisor/client.h"
 
@@ -55,6 +56,7 @@ static int run_one(struct store *store, const struct session *session, const cha
 
 int setup_run(struct store *store, const struct session *session, struct error *err)
 {
+	TRACE_STEP();
 	const char *name = session->row.name;
 	AUTO(config) config = { 0 };
 

@@ -5,6 +5,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "base/trace.h"
 #include "worktree/files/size.h"
 #include "worktree/private/submodule.h"
 
@@ -115,6 +116,7 @@ int session_store_size(struct store *store, struct session *session, int64_t byt
 
 int session_measure(struct store *store, struct session *session, struct error *err)
 {
+	TRACE_STEP();
 	struct usage usage;
 
 	session_usage(session, NULL, &usage);

@@ -60,14 +60,18 @@ static int call_new(const struct store *store, const struct session *session, st
 		    struct error *err)
 {
 	auto_close int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	auto_free char *path = path_join(session->space.dir, SUPERVISOR_LOG);
+	auto_close int log = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
 	int ends[2];
 
 	call_free(call);
 	if (null < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return err_sys(err, "cannot start the session's supervisor");
 	call->socket = ends[0];
-	int started = session_start_daemon(store, session, SUPERVISOR_COMMAND,
-					   (const int[]){ ends[1], null, null }, err);
+	/* On a full disk it runs without a log, since its command may be what frees room. */
+	int started =
+		session_start_daemon(store, session, SUPERVISOR_COMMAND,
+				     (const int[]){ ends[1], null, log < 0 ? null : log }, err);
 	close(ends[1]);
 	return started < 0 ? -1 : receive(call, err);
 }

@@ -8,6 +8,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "base/trace.h"
 #include "sessions/agents/launch.h"
 #include "sessions/messages/announce.h"
 #include "sessions/messages/hook.h"
@@ -30,6 +31,8 @@ static void warn(struct delivery *delivery, const char *attempt, const struct er
 {
 	auto_free char *text = str_format("cannot %s: %s", attempt, err->message);
 
+	if (!strv_has(&delivery->warnings, text))
+		trace_problem(text);
 	strv_add_unique(&delivery->warnings, text);
 }
 

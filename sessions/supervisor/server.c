@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/str.h"
+#include "base/trace.h"
 #include "sandbox/request.h"
 #include "sessions/supervisor/gateway_process.h"
 #include "sessions/work/sync.h"
@@ -33,6 +34,18 @@ void server_admit(struct server *server, int socket, const char *const *notes)
 	connection_open(VEC_PUSH(&server->connections), socket, notes);
 }
 
+void server_warn(struct server *server, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	auto_free char *text = str_vformat(format, args);
+	va_end(args);
+	if (!strv_has(&server->warnings, text))
+		trace_problem(text);
+	strv_add_unique(&server->warnings, text);
+}
+
 /* The agent keeps its work in progress: without the gateway it can only reach less. */
 static char *gateway_loss(const struct server *server)
 {
@@ -49,7 +62,7 @@ static void record_run(struct server *server, enum run_state state, int status)
 
 	if (db_session_set_run(&server->store->db, server->session->row.id, state, status, &err) <
 	    0)
-		strv_format(&server->warnings, "cannot record the run: %s", err.message);
+		server_warn(server, "cannot record the run: %s", err.message);
 }
 
 static void record_activity(struct server *server)
@@ -57,7 +70,7 @@ static void record_activity(struct server *server)
 	auto_error err = { 0 };
 
 	if (db_session_touch(&server->store->db, server->session->row.id, &err) < 0)
-		strv_format(&server->warnings, "cannot record the activity: %s", err.message);
+		server_warn(server, "cannot record the activity: %s", err.message);
 }
 
 static void begin_stop(struct server *server)
@@ -164,7 +177,7 @@ static bool follow_up(struct server *server, struct connection *connection)
 		delivery_run_started(&server->delivery, server->run.console);
 		return true;
 	}
-	strv_add(&server->warnings, err.message);
+	server_warn(server, "%s", err.message);
 	connection->status = NOT_STARTED;
 	delivery_run_ended(&server->delivery, connection->status, NULL);
 	return false;
@@ -182,7 +195,7 @@ static void note_end(struct server *server, struct connection *connection)
 		record_activity(server);
 	auto_free char *loss = gateway_loss(server);
 	if (loss)
-		strv_add_unique(&server->warnings, loss);
+		server_warn(server, "%s", loss);
 	connection->sync_round = syncer_request(&server->syncer);
 }
 

@@ -32,3 +32,5 @@ void server_run(struct server *server);
 /* Give every client that is left its last message. */
 void server_answer_all(struct server *server);
 void server_free(struct server *server);
+/* Log it, and tell the clients that are answered next. */
+void server_warn(struct server *server, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/fs.h"
+#include "base/trace.h"
 #include "sessions/config/settings.h"
 #include "sessions/lifecycle/recover.h"
 #include "sessions/policy/confine.h"
@@ -138,7 +139,7 @@ static void finish(struct supervisor *self)
 	gateway_kill(&self->gateway);
 	syncer_sync_last(&server->syncer);
 	if (session_measure(&self->store, &self->session, &err) < 0)
-		strv_format(&server->warnings, "cannot measure the session: %s", err.message);
+		server_warn(server, "cannot measure the session: %s", err.message);
 	gateway_free(&self->gateway);
 	db_free(&self->store.db);
 	/* In this order, a run that ends is never seen as `active` on its way to `done`. */
@@ -163,11 +164,14 @@ int supervisor_run(const char *store_root, int64_t session_id, struct error *err
 
 	if (client < 0)
 		return -1;
+	trace_use_log();
+	self.store.notify = trace_problem;
 	if (store_open(&self.store, store_root, err) < 0 ||
 	    start(&self, session_id, &superfluous, err) < 0) {
 		lock_free(&self.live);
-		wire_send(client, MESSAGE_FAILED, ARGV(err->message), NULL, 0, NULL);
-		return -1;
+		if (wire_send(client, MESSAGE_FAILED, ARGV(err->message), NULL, 0, NULL) < 0)
+			trace_problem(err->message);
+		return EXIT_FAILURE;
 	}
 	if (superfluous)
 		return wire_send(client, MESSAGE_RETRY, NULL, NULL, 0, err);

@@ -9,6 +9,9 @@
 #include "base/error.h"
 #include "sandbox/keeper.h"
 
+/* In the session's folder: the supervisor's standard error. */
+#define SUPERVISOR_LOG "supervisor.log"
+
 /* The hidden command that calls supervisor_run. */
 #define SUPERVISOR_COMMAND "__supervise"
 

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/fs.h"
 #include "base/str.h"
+#include "base/trace.h"
 #include "sessions/work/sync.h"
 
 enum {
@@ -54,6 +55,8 @@ static void end_round(struct syncer *syncer, const char *problem)
 {
 	auto_free char *hold = session_sync_hold(syncer->session);
 
+	if (problem && !str_eq(problem, syncer->problem))
+		trace_problem(problem);
 	str_set(&syncer->problem, problem);
 	syncer->finished = syncer->started;
 	take_news(syncer, watch_refresh(&syncer->watch, syncer->session));

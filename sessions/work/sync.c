@@ -3,6 +3,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "base/trace.h"
 #include "base/walk.h"
 #include "sessions/store/locks.h"
 #include "sessions/work/direct.h"
@@ -92,6 +93,7 @@ static int sync_all(const struct workspace *space, struct error *err)
 
 int session_sync(const struct store *store, const struct session *session, struct error *err)
 {
+	TRACE_STEP();
 	AUTO(lock) lock = { 0 };
 
 	if (session->space.direct)
@@ -205,6 +207,7 @@ void session_sync_paths(const struct session *session, struct strv *urgent, stru
 int session_fetch(const struct store *store, const struct session *session, struct refs *mirrored,
 		  struct error *err)
 {
+	TRACE_STEP();
 	AUTO(snapshot) snapshot = { 0 };
 	AUTO(lock) lock = { 0 };
 	AUTO(confined_git) confined = { 0 };

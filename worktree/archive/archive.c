@@ -10,6 +10,7 @@
 #include "base/move.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "base/trace.h"
 #include "base/walk.h"
 #include "worktree/archive/commits.h"
 #include "worktree/archive/nested.h"
@@ -212,6 +213,7 @@ int archive_save_git_dir(const struct confined_git *confined, struct snapshot *s
 int archive_prepare(const struct confined_git *confined, const struct archive_request *request,
 		    struct error *err)
 {
+	TRACE_STEP();
 	const struct workspace *space = confined->space;
 	const struct tree_status *status = &request->scan->status;
 	struct snapshot *snapshot = request->snapshot;
@@ -289,6 +291,7 @@ static int move_git_dir(const struct workspace *space, int dir, struct error *er
 
 int archive_files(const struct workspace *space, struct error *err)
 {
+	TRACE_STEP();
 	auto_close int dir = fs_open_dir(AT_FDCWD, space->archive, err);
 
 	if (dir < 0 || strip_as_planned(space, dir, err) < 0 || move_folders(space, err) < 0 ||

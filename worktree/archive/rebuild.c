@@ -12,6 +12,7 @@
 #include "base/move.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "base/trace.h"
 #include "worktree/archive/archive.h"
 #include "worktree/archive/commits.h"
 #include "worktree/archive/nested.h"
@@ -303,6 +304,7 @@ void included_again_free(struct included_again *included)
 int rebuild_content(const struct workspace *space, struct included_again *included,
 		    struct error *err)
 {
+	TRACE_STEP();
 	auto_free char *tree = path_join(space->archive, ARCHIVE_TREE);
 	auto_free char *git_dir = path_join(space->archive, ARCHIVE_GIT);
 	struct workspace_place place = { .tree = tree, .private_git_dir = git_dir };

@@ -9,6 +9,7 @@
 #include "base/parallel.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "base/trace.h"
 #include "worktree/checkout/convert.h"
 #include "worktree/checkout/fill.h"
 #include "worktree/checkout/written.h"
@@ -146,11 +147,14 @@ int checkout_update(const struct workspace *space, struct error *err)
 
 int checkout_new(const struct workspace *space, int64_t *bytes, struct error *err)
 {
+	TRACE_STEP();
 	AUTO(checkout) checkout = { .space = space, .setup.run = examine_setup };
 	auto_strv converted = { 0 };
+	auto_error reason = { 0 };
 
 	/* Whatever stops us, git either copes with it, or refuses in its own words. */
-	if (write_plain(&checkout, bytes, NULL) < 0) {
+	if (write_plain(&checkout, bytes, &reason) < 0) {
+		trace("fallback: git makes the checkout: %s", reason.message);
 		*bytes = -1;
 		checkout_free(&checkout);
 		return start_afresh(space, err) < 0 ? -1 : checkout_update(space, err);

@@ -9,6 +9,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "base/trace.h"
 #include "worktree/checkout/checkout.h"
 #include "worktree/checkout/written.h"
 #include "worktree/files/size.h"
@@ -204,8 +205,10 @@ int spare_take(const char *dir, const struct workspace *space, bool *taken, int6
 
 	*taken = fd >= 0 && ready_load(&ready, dir) && unlinkat(fd, "ready", 0) == 0 &&
 		 fs_is_dir(fd, "tree") && fs_exists(fd, "index") && fits(&ready, space);
-	if (!*taken)
+	if (!*taken) {
+		trace("fallback: no spare tree is ready that fits this base and these settings");
 		return 0;
+	}
 	if (move_in(fd, space, err) < 0)
 		return -1;
 	bool current = str_eq(ready.commit.hex, space->base_commit);

@@ -6,12 +6,13 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "base/trace.h"
 #include "base/walk.h"
 #include "worktree/checkout/written.h"
 #include "worktree/files/caches.h"
 #include "worktree/files/size.h"
 
-struct surveyor {
+struct scanner {
 	struct walker walker;
 	struct tree_scan *scan;
 	const struct drop_rules *rules;
@@ -20,10 +21,10 @@ struct surveyor {
 	struct size_meter lasting;
 };
 
-static void surveyor_free(struct surveyor *surveyor)
+static void scanner_free(struct scanner *scanner)
 {
-	stat_compare_free(&surveyor->compared);
-	size_meter_free(&surveyor->lasting);
+	stat_compare_free(&scanner->compared);
+	size_meter_free(&scanner->lasting);
 }
 
 /* The walk goes depth first, so only the cache that was found last can hold this path. */
@@ -79,30 +80,30 @@ static void note_repository(struct tree_scan *scan, const struct walk_entry *ent
 }
 
 /* Whether a stat comparison has seen all of this folder, and git has found nothing in it either. */
-static bool is_plain(const struct surveyor *surveyor, const char *folder)
+static bool is_plain(const struct scanner *scanner, const char *folder)
 {
-	return !path_holds_any(folder, &surveyor->compared.strangers) &&
-	       !path_holds_any(folder, &surveyor->scan->status.changed) &&
-	       path_holds_any(folder, &surveyor->scan->status.files);
+	return !path_holds_any(folder, &scanner->compared.strangers) &&
+	       !path_holds_any(folder, &scanner->scan->status.changed) &&
+	       path_holds_any(folder, &scanner->scan->status.files);
 }
 
 /* It is not enough that git ignores all that is in it: the folder itself must be ignored. */
-static enum cache_kind kind_of(const struct surveyor *surveyor, const struct walk_entry *entry)
+static enum cache_kind kind_of(const struct scanner *scanner, const struct walk_entry *entry)
 {
-	const struct tree_status *status = &surveyor->scan->status;
+	const struct tree_status *status = &scanner->scan->status;
 
 	if (!tree_status_ignores(status, entry->path) ||
 	    (!path_within_any(entry->path, &status->ignored) &&
 	     !cache_ignores_itself(entry->dir_fd, entry->name)))
 		return CACHE_NONE;
-	if (surveyor->rules && is_named_cache(&surveyor->rules->caches, entry))
+	if (scanner->rules && is_named_cache(&scanner->rules->caches, entry))
 		return CACHE_TOOL;
 	return cache_kind_of(entry->dir_fd, entry->name);
 }
 
-static void examine(struct surveyor *surveyor, const struct walk_entry *entry)
+static void examine(struct scanner *scanner, const struct walk_entry *entry)
 {
-	struct tree_scan *scan = surveyor->scan;
+	struct tree_scan *scan = scanner->scan;
 	const struct tree_status *status = &scan->status;
 	const char *path = entry->path;
 
@@ -114,32 +115,32 @@ static void examine(struct surveyor *surveyor, const struct walk_entry *entry)
 		note_stray(scan, entry);
 	if (!S_ISDIR(entry->stat.stx_mode)) {
 		if (!strv_search(&status->files, path) || strv_search(&status->changed, path))
-			scan->lasting_bytes += size_count(&surveyor->lasting, &entry->stat);
+			scan->lasting_bytes += size_count(&scanner->lasting, &entry->stat);
 		return;
 	}
-	enum cache_kind kind = kind_of(surveyor, entry);
+	enum cache_kind kind = kind_of(scanner, entry);
 	if (kind == CACHE_SCRATCH)
 		strv_add(&scan->scratch, path);
 	if (kind != CACHE_NONE)
 		strv_add(&scan->caches, path);
 	else if (!path_holds_any(path, &status->files))
-		scan->lasting_bytes += size_count(&surveyor->lasting, &entry->stat);
+		scan->lasting_bytes += size_count(&scanner->lasting, &entry->stat);
 }
 
 /* Folders that the stat comparison has not looked into are marked. */
 static enum walk_step visit(struct walker *self, const struct walk_entry *entry, struct error *err)
 {
-	struct surveyor *surveyor = CONTAINER_OF(self, struct surveyor, walker);
-	struct stat_compare *compared = &surveyor->compared;
+	struct scanner *scanner = CONTAINER_OF(self, struct scanner, walker);
+	struct stat_compare *compared = &scanner->compared;
 	bool is_folder = S_ISDIR(entry->stat.stx_mode);
-	bool seen = surveyor->glanced && !entry->is_marked && !str_eq(entry->path, ".git") &&
+	bool seen = scanner->glanced && !entry->is_marked && !str_eq(entry->path, ".git") &&
 		    !strv_search(&compared->strangers, entry->path);
 
 	if (entry->is_mount)
 		return err_set(err, "a filesystem is mounted at '%s'", entry->path);
-	if (seen && is_folder && is_plain(surveyor, entry->path))
+	if (seen && is_folder && is_plain(scanner, entry->path))
 		return WALK_SKIP;
-	examine(surveyor, entry);
+	examine(scanner, entry);
 	if (seen)
 		return WALK_ON;
 	compared->bytes += (int64_t)entry->stat.stx_blocks * S_BLKSIZE;
@@ -164,50 +165,53 @@ static void spare_other_repositories(struct tree_scan *scan)
 
 /* Whatever makes this fail is found again, and reported, by git or by the walk. */
 static bool compare_with_index(const struct confined_git *confined, int tree,
-			       struct surveyor *surveyor)
+			       struct scanner *scanner)
 {
 	const struct workspace *space = confined->space;
 	auto_close int git_dir =
 		space->direct ? -1 : fs_open_dir(AT_FDCWD, confined->place.private_git_dir, NULL);
-	struct tree_scan *scan = surveyor->scan;
+	struct tree_scan *scan = scanner->scan;
 	AUTO(index) written = { 0 };
+	auto_error reason = { 0 };
 
 	written_load(space, &written);
 	if (git_dir < 0 ||
-	    index_read(&scan->index, git_dir, strlen(space->base_commit) / 2, NULL) < 0 ||
-	    stat_compare_take(tree, &scan->index, &written, &surveyor->compared, NULL) < 0) {
+	    index_read(&scan->index, git_dir, strlen(space->base_commit) / 2, &reason) < 0 ||
+	    stat_compare_take(tree, &scan->index, &written, &scanner->compared, &reason) < 0) {
+		trace("fallback: git reads the tree: %s",
+		      str_or(reason.message, "there is no private index"));
 		index_free(&scan->index);
 		return false;
 	}
-	scan->touched = surveyor->compared.touched;
-	surveyor->compared.touched = (struct strv){ 0 };
+	scan->touched = scanner->compared.touched;
+	scanner->compared.touched = (struct strv){ 0 };
 	return true;
 }
 
 static bool matches_head(const struct confined_git *confined, const struct oid *head,
-			 struct surveyor *surveyor)
+			 struct scanner *scanner)
 {
 	auto_free char *revision = str_format("%s^{tree}", head->hex);
 	struct oid tree;
 
 	if (!oid_is_set(head) || git_resolve(&confined->git, revision, &tree, NULL) < 0 ||
-	    !stat_compare_index_makes(&surveyor->scan->index, &tree))
+	    !stat_compare_index_makes(&scanner->scan->index, &tree))
 		return false;
-	surveyor->scan->head = *head;
-	surveyor->scan->head_tree = tree;
+	scanner->scan->head = *head;
+	scanner->scan->head_tree = tree;
 	return true;
 }
 
 static int read_status(const struct confined_git *confined, const struct oid *head, int tree,
-		       struct surveyor *surveyor, struct error *err)
+		       struct scanner *scanner, struct error *err)
 {
-	struct tree_status *status = &surveyor->scan->status;
+	struct tree_status *status = &scanner->scan->status;
 
-	surveyor->glanced = compare_with_index(confined, tree, surveyor);
-	if (!surveyor->glanced || !matches_head(confined, head, surveyor))
+	scanner->glanced = compare_with_index(confined, tree, scanner);
+	if (!scanner->glanced || !matches_head(confined, head, scanner))
 		return tree_status_read(&confined->git, confined->scratch_index, tree, status, err);
 	return tree_status_complete(&confined->git, confined->scratch_index, tree,
-				    &surveyor->scan->index, &surveyor->compared, status, err);
+				    &scanner->scan->index, &scanner->compared, status, err);
 }
 
 const struct tree_scan_part *tree_scan_part_of(const struct tree_scan *scan,
@@ -272,17 +276,17 @@ static int read_parts(const struct confined_git *confined, int tree, struct tree
 int tree_scan_take_quickly(const struct confined_git *confined, const struct oid *head,
 			   struct tree_scan *scan, struct error *err)
 {
-	AUTO(surveyor)
-	surveyor = { .walker.visit = visit, .scan = scan, .rules = confined->space->rules };
+	AUTO(scanner)
+	scanner = { .walker.visit = visit, .scan = scan, .rules = confined->space->rules };
 	auto_close int tree = fs_open_dir(AT_FDCWD, confined->place.tree, err);
 
-	if (tree < 0 || read_status(confined, head, tree, &surveyor, err) < 0 ||
-	    read_parts(confined, tree, scan, err) < 0 || walk(tree, &surveyor.walker, err) < 0)
+	if (tree < 0 || read_status(confined, head, tree, &scanner, err) < 0 ||
+	    read_parts(confined, tree, scan, err) < 0 || walk(tree, &scanner.walker, err) < 0)
 		return confined->stalled ? confined_git_explain_stall(confined, err)
 					 : err_wrap(err, "in '%s'", confined->space->tree);
-	if (surveyor.glanced && !surveyor.compared.has_hard_links)
-		scan->bytes = surveyor.compared.bytes;
-	scan->lasting_shared = surveyor.lasting.linked_elsewhere;
+	if (scanner.glanced && !scanner.compared.has_hard_links)
+		scan->bytes = scanner.compared.bytes;
+	scan->lasting_shared = scanner.lasting.linked_elsewhere;
 	strv_sort(&scan->repositories);
 	spare_other_repositories(scan);
 	strv_sort(&scan->caches);
