@@ -51,13 +51,18 @@ static void begin_round(struct syncer *syncer)
 	syncer->started++;
 }
 
+static void set_problem(struct syncer *syncer, const char *problem)
+{
+	if (problem && !str_eq(problem, syncer->problem))
+		trace_problem(problem);
+	str_set(&syncer->problem, problem);
+}
+
 static void end_round(struct syncer *syncer, const char *problem)
 {
 	auto_free char *hold = session_sync_hold(syncer->session);
 
-	if (problem && !str_eq(problem, syncer->problem))
-		trace_problem(problem);
-	str_set(&syncer->problem, problem);
+	set_problem(syncer, problem);
 	syncer->finished = syncer->started;
 	take_news(syncer, watch_refresh(&syncer->watch, syncer->session));
 	if (problem || hold || syncer->watch.is_blind)
@@ -158,7 +163,7 @@ void syncer_sync_last(struct syncer *syncer)
 	if (syncer->worker)
 		syncer_on_report(syncer);
 	bool failed = session_sync(syncer->store, syncer->session, &err) < 0;
-	str_set(&syncer->problem, failed ? err.message : NULL);
+	set_problem(syncer, failed ? err.message : NULL);
 }
 
 int64_t syncer_request(struct syncer *syncer)

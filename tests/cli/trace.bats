@@ -39,10 +39,10 @@ setup() {
 	inside s true
 	run -0 sessions doctor
 	[[ $output != *supervisor.log* ]]
-	touch ".git/refs/sessions/$ID/tip.lock"
+	chmod a-w ".git/refs/sessions/$ID"
 	run sessions exec s -- git commit -q --allow-empty -m One
-	grep -F tip.lock "$STORE/s/$ID/supervisor.log"
-	rm ".git/refs/sessions/$ID/tip.lock"
+	grep -F "Permission denied" "$STORE/s/$ID/supervisor.log"
+	chmod u+w ".git/refs/sessions/$ID"
 	run -0 sessions doctor
 	assert_output_contains "$STORE/s/$ID/supervisor.log"
 }
