@@ -38,7 +38,8 @@ common_setup() {
 
 	# Reports go to files, since nobody reads a supervisor's standard error or exit status.
 	local log=log_path=$TEST_ROOT/sanitizer/report:exitcode=99
-	export ASAN_OPTIONS=$log UBSAN_OPTIONS=$log:print_stacktrace=1 TSAN_OPTIONS=$log
+	# ThreadSanitizer turns vfork into fork, and then takes the threads of the parent for leaks.
+	export ASAN_OPTIONS=$log UBSAN_OPTIONS=$log:print_stacktrace=1 TSAN_OPTIONS=$log:report_thread_leaks=0
 
 	cat >"$HOME/.gitconfig" <<-'EOF'
 		[user]

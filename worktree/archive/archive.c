@@ -377,7 +377,7 @@ struct archive_size archive_estimate(const struct workspace *space, const struct
 	struct archive_size size = { .total = scan->lasting_bytes + plan->spared_bytes +
 					      size_of_entry(space->dir) +
 					      size_of_entry(space->tree) +
-					      (3 + space->linked) * size_of_entry(pointer),
+					      (4 + space->linked) * size_of_entry(pointer),
 				     .shared = scan->lasting_shared };
 
 	add_remains(space->home, strv_argv(&plan->doomed[AREA_HOME]), &size);
