@@ -1,6 +1,7 @@
 #include "base/wire.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 
 #include "base/buf.h"
 #include "base/clock.h"
+#include "base/str.h"
 
 struct header {
 	uint32_t type;
@@ -177,4 +179,20 @@ int wire_connect(int dir_fd, const char *name, struct error *err)
 	if (fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof(address)) < 0)
 		return err_sys(err, "cannot connect to '%s'", name);
 	return fd_steal(&fd);
+}
+
+int wire_send_number(int socket, uint32_t type, int number, struct error *err)
+{
+	auto_free char *text = str_format("%d", number);
+
+	return wire_send(socket, type, ARGV(text), NULL, 0, err);
+}
+
+int wire_number(const struct wire_message *message, size_t field)
+{
+	int64_t number = 0;
+
+	if (field >= message->fields.len || !str_to_int(message->fields.items[field], &number))
+		return -1;
+	return number < 0 || number > INT_MAX ? -1 : (int)number;
 }

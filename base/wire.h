@@ -43,3 +43,10 @@ void wire_message_free(struct wire_message *message);
 /* A socket called `name` in an open folder, however long that folder's path is. */
 int wire_listen(int dir_fd, const char *name, struct error *err);
 int wire_connect(int dir_fd, const char *name, struct error *err);
+
+/* Numbers in wire messages. */
+
+/* Send a message whose only field is `number`. */
+int wire_send_number(int socket, uint32_t type, int number, struct error *err);
+/* A field as a number from 0 to INT_MAX, else -1. */
+int wire_number(const struct wire_message *message, size_t field);

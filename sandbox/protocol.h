@@ -1,7 +1,7 @@
 /* The messages between a sandbox and the process that started it. Private to this folder. */
 #pragma once
 
-#include "base/wire_number.h"
+#include "base/wire.h"
 
 enum sandbox_message {
 	/* On the control socket, and on a job's channel. */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/str.h"
-#include "base/wire_number.h"
+#include "base/wire.h"
 
 enum field {
 	FIELD_CWD,

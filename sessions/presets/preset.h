@@ -97,5 +97,3 @@ void agent_expand_all(const struct strv *texts, const struct agent_values *value
 		      struct strv *out);
 /* Whether any of them holds `placeholder`, which is given with its braces. */
 bool agent_mentions(const struct strv *texts, const char *placeholder);
-/* Fails on a ${lowercase} word that is no placeholder. */
-int agent_check_placeholders(const char *text, struct error *err);

@@ -1,5 +1,6 @@
 #include "sessions/supervisor/delivery.h"
 
+#include <string.h>
 #include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -15,6 +16,135 @@
 #include "sessions/messages/inbox.h"
 #include "sessions/messages/status_socket.h"
 #include "sessions/supervisor/syncer.h"
+
+#define PASTE_START "\033[200~"
+#define PASTE_END "\033[201~"
+
+enum {
+	/* An Enter that comes with a paste is taken for part of it. */
+	ENTER_DELAY_MS = 300,
+	ENTER_AGAIN_MS = 2000,
+	ENTERS_MAX = 3,
+	ECHO_MS = 500,
+};
+
+static void paste(struct console *console, const struct message_row *message)
+{
+	auto_free char *text = inbox_wording(message);
+	auto_buf keys = { 0 };
+
+	if (console_takes_paste(console)) {
+		buf_format(&keys, PASTE_START "%s" PASTE_END, text);
+	} else {
+		/* As keys, these would submit half a message, or complete a word. */
+		for (char *at = text; (at = strpbrk(at, "\n\t"));)
+			*at = ' ';
+		buf_add_str(&keys, text);
+	}
+	console_type(console, keys.data, keys.len);
+}
+
+static int paste_next(struct typist *typist, struct activity *activity, enum typing typing,
+		      int64_t now, struct error *err)
+{
+	AUTO(message_row) message = { 0 };
+
+	if (typing <= typist->drained)
+		return 0;
+	if (db_message_claim(typist->db, typist->session_id, typing == TYPING_STEER, &message,
+			     err) < 0)
+		return -1;
+	if (!message.id) {
+		typist->drained = typing;
+		return 0;
+	}
+	paste(typist->console, &message);
+	activity_note_input(activity, now);
+	typist->phase = TYPIST_PASTED;
+	typist->steers = message.steer;
+	typist->typed_at = now;
+	typist->enters = 0;
+	return 0;
+}
+
+static void press_enter(struct typist *typist, struct activity *activity, int64_t now)
+{
+	console_type(typist->console, "\r", 1);
+	activity_note_input(activity, now);
+	typist->typed_at = now;
+	typist->enters++;
+}
+
+static int submit(struct typist *typist, struct activity *activity, struct stance stance,
+		  int64_t now, struct error *err)
+{
+	if (console_is_typing(typist->console))
+		typist->typed_at = now;
+	if (now - typist->typed_at < ENTER_DELAY_MS ||
+	    stance.typing < (typist->steers ? TYPING_STEER : TYPING_ANY))
+		return 0;
+	/* Recorded first: after a crash, a message that the agent may have acted on must not
+	 * repeat. */
+	if (db_messages_mark_delivered(typist->db, typist->session_id, err) < 0)
+		return -1;
+	press_enter(typist, activity, now);
+	typist->phase = stance.status == SESSION_RUNNING ? TYPIST_IN_TURN : TYPIST_ENTERED;
+	return 0;
+}
+
+static void await_turn(struct typist *typist, struct activity *activity, struct stance stance,
+		       int64_t now)
+{
+	if (activity->reported_at > typist->typed_at || stance.status == SESSION_RUNNING) {
+		typist->phase = TYPIST_IN_TURN;
+		return;
+	}
+	if (stance.typing != TYPING_ANY || now - typist->typed_at < ENTER_AGAIN_MS)
+		return;
+	/* Either may have put something other than the prompt on the screen. */
+	bool may_have_moved_on =
+		activity->last_key > typist->typed_at ||
+		(!activity->reports_running && activity->last_output > typist->typed_at + ECHO_MS);
+	if (typist->enters < ENTERS_MAX && !may_have_moved_on)
+		press_enter(typist, activity, now);
+	else if (activity->reports_running && now - typist->typed_at >= ACTIVITY_SILENCE_MS)
+		typist->phase = TYPIST_IN_TURN; /* it began no turn, as with a slash command */
+}
+
+/* Take the next step that `stance` allows. After a failure, the next call tries it again. */
+static int typist_step(struct typist *typist, struct activity *activity, struct stance stance,
+		       int64_t now, struct error *err)
+{
+	if (typist->phase == TYPIST_PASTED)
+		return submit(typist, activity, stance, now, err);
+	if (typist->phase == TYPIST_ENTERED)
+		await_turn(typist, activity, stance, now);
+	if (typist->phase == TYPIST_IN_TURN && stance.status == SESSION_ACTIVE) {
+		if (db_messages_finish(typist->db, typist->session_id, err) < 0)
+			return -1;
+		typist->phase = TYPIST_IDLE;
+	}
+	/* An agent that says nothing about its turns can be steered in one all the same. */
+	if (typist->phase == TYPIST_ENTERED)
+		return now - typist->typed_at < ACTIVITY_SILENCE_MS || stance.typing == TYPING_NEVER
+			       ? 0
+			       : paste_next(typist, activity, TYPING_STEER, now, err);
+	return paste_next(typist, activity, stance.typing, now, err);
+}
+
+/* When time alone may next give it something to do, after a step at `now`; or INT64_MAX. */
+static int64_t typist_next_step(const struct typist *typist, int64_t now)
+{
+	/* Typing is itself input, which may have changed the stance. */
+	if (typist->typed_at == now)
+		return now;
+	int64_t waited = now - typist->typed_at;
+	if (typist->phase == TYPIST_PASTED && waited < ENTER_DELAY_MS)
+		return typist->typed_at + ENTER_DELAY_MS;
+	if (typist->phase != TYPIST_ENTERED || waited >= ACTIVITY_SILENCE_MS)
+		return INT64_MAX;
+	return typist->typed_at + (waited < ENTER_AGAIN_MS ? ENTER_AGAIN_MS : ACTIVITY_SILENCE_MS);
+}
 
 enum {
 	TICK_MS = 100, /* the least time between two looks, unless the status socket rings */

@@ -4,8 +4,29 @@
  */
 #pragma once
 
+#include "sessions/messages/activity.h"
 #include "sessions/store/locks.h"
-#include "sessions/supervisor/delivery_typing.h"
+#include "sessions/terminal/console.h"
+
+/* Types a session's messages into its agent's terminal, one turn at a time. For the supervisor. */
+
+enum typist_phase {
+	TYPIST_IDLE,
+	TYPIST_PASTED,  /* Enter is still to come */
+	TYPIST_ENTERED, /* the agent has given no sign of having taken it */
+	TYPIST_IN_TURN,
+};
+
+struct typist {
+	struct db *db;
+	int64_t session_id;
+	struct console *console;
+	enum typist_phase phase;
+	enum typing drained; /* the queue holds nothing that this would let through */
+	bool steers;         /* the message in hand */
+	int enters;
+	int64_t typed_at;
+};
 
 struct delivery {
 	struct store *store;

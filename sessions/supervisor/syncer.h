@@ -2,7 +2,28 @@
 #pragma once
 
 #include "base/clock.h"
-#include "sessions/supervisor/watch.h"
+#include "sessions/store/session.h"
+
+/* Notices when a session's refs, or the host's, may have changed. */
+
+/* In rising order of haste. */
+enum watch_news {
+	WATCH_QUIET,
+	WATCH_RELAXED, /* the host's refs */
+	WATCH_URGENT,  /* commits to publish */
+};
+
+struct watch {
+	int fd;        /* readable when watch_read has something; -1 if the system gave us none */
+	bool is_blind; /* some folder is not watched, so changes may go unnoticed */
+	int newest;    /* the highest watch number so far */
+	struct {
+		int *items;
+		size_t len, cap;
+	} relaxed; /* watch numbers */
+};
+
+void watch_free(struct watch *watch);
 
 struct syncer {
 	const struct store *store;

@@ -1,7 +1,7 @@
 /* What a client and a supervisor say to each other. Private to this folder. */
 #pragma once
 
-#include "base/wire_number.h"
+#include "base/wire.h"
 
 /* In the session's folder, which no sandbox shows. */
 #define SUPERVISOR_SOCKET "supervisor.sock"

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/str.h"
-#include "base/wire_number.h"
+#include "base/wire.h"
 #include "sessions/gateway/requests/agent_socket.h"
 #include "sessions/terminal/stream.h"
 
