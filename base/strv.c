@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/buf.h"
 #include "base/str.h"
 
 void strv_add_owned(struct strv *list, char *text)

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/str.h"
-#include "base/wire.h"
 
 enum field {
 	FIELD_CWD,

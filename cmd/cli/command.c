@@ -2,7 +2,6 @@
 
 #include "base/buf.h"
 #include "base/str.h"
-#include "base/strv.h"
 
 /* The entry at *index, or NULL after taking the table's length off *index. */
 static const struct option *table_entry(const struct option *table, size_t *index)

@@ -2,8 +2,6 @@
 
 #include <stdio.h>
 
-#include "base/buf.h"
-#include "base/str.h"
 #include "base/text.h"
 #include "cmd/cli/args.h"
 #include "cmd/cli/commands.h"

@@ -1,7 +1,5 @@
 #include "sessions/agents/api_key.h"
 
-#include <string.h>
-
 #include "base/str.h"
 #include "base/url.h"
 #include "sessions/config/config.h"

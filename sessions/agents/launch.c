@@ -1,6 +1,5 @@
 #include "sessions/agents/launch.h"
 
-#include <string.h>
 #include <sys/random.h>
 
 #include "base/buf.h"

@@ -8,7 +8,6 @@
 #include "sessions/store/locks.h"
 #include "sessions/store/reconcile.h"
 #include "worktree/archive/commits.h"
-#include "worktree/archive/rewritten.h"
 #include "worktree/private/link.h"
 #include "worktree/private/remote.h"
 

@@ -1,7 +1,6 @@
 #include "sessions/messages/status_socket.h"
 
 #include <poll.h>
-#include <unistd.h>
 
 #include "base/fs.h"
 

@@ -1,8 +1,5 @@
 #include "sessions/schedule/job.h"
 
-#include <string.h>
-#include <unistd.h>
-
 #include "base/path.h"
 #include "base/str.h"
 #include "base/text.h"

@@ -1,7 +1,5 @@
 #include "sessions/schedule/trial.h"
 
-#include <string.h>
-
 #include "base/json.h"
 #include "base/path.h"
 #include "base/proc.h"

@@ -1,7 +1,6 @@
 #include "sessions/ssh/ssh.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "base/argv_encode.h"
 #include "base/path.h"

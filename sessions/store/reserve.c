@@ -6,7 +6,6 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "base/fs.h"
 #include "base/path.h"
 
 enum {

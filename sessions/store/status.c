@@ -1,6 +1,5 @@
 #include "sessions/store/status.h"
 
-#include "base/str.h"
 #include "sessions/store/locks.h"
 
 const char *const status_names[] = {

@@ -15,7 +15,6 @@
 #include "sessions/messages/hook.h"
 #include "sessions/messages/inbox.h"
 #include "sessions/messages/status_socket.h"
-#include "sessions/supervisor/syncer.h"
 
 #define PASTE_START "\033[200~"
 #define PASTE_END "\033[201~"

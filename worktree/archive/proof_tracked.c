@@ -7,7 +7,6 @@
 #include "base/fs.h"
 #include "base/parallel.h"
 #include "base/path.h"
-#include "base/str.h"
 #include "worktree/archive/recipes.h"
 #include "worktree/git/hash.h"
 #include "worktree/git/listing.h"

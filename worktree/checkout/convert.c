@@ -1,6 +1,5 @@
 #include "worktree/checkout/convert.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "base/fs.h"

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/str.h"
 #include "worktree/git/libgit2.h"
 
 enum {

@@ -4,7 +4,6 @@
 
 #include "base/fs.h"
 #include "base/path.h"
-#include "base/str.h"
 #include "worktree/git/gitconfig.h"
 
 #define SHOWN_CONFIG "gitconfig"

@@ -9,7 +9,6 @@
 #include "base/parallel.h"
 #include "base/path.h"
 #include "base/str.h"
-#include "worktree/git/gitconfig.h"
 #include "worktree/private/copied_refs.h"
 #include "worktree/private/lfs.h"
 #include "worktree/private/pool.h"

@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "base/str.h"
 #include "sandbox/net/address.h"
 #include "sandbox/net/pipe.h"
 #include "sessions/config/rules.h"

@@ -5,7 +5,6 @@
 
 #include "base/fs.h"
 #include "base/str.h"
-#include "base/wire.h"
 
 #define AGENT_SOCKET_NAME "desk.sock"
 

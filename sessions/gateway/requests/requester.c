@@ -1,10 +1,8 @@
 #include "sessions/gateway/requests/requester.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
-#include "base/str.h"
 #include "base/wire.h"
 #include "sessions/gateway/requests/agent_socket.h"
 #include "sessions/terminal/stream.h"
