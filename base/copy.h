@@ -8,3 +8,9 @@
  * links of the same name are replaced. Sockets and devices hold no data and are passed over.
  */
 int copy_tree(int from_dir, const char *from, int to_dir, const char *to, struct error *err);
+
+/* Moves a folder: by rename, or across filesystems by a copy that is whole before the source goes.
+ */
+
+/* Replaces nothing. Can be repeated after an interruption; once `from` is gone it does nothing. */
+int move_folder(const char *from, const char *to, struct error *err);

@@ -6,8 +6,8 @@
 #include "cmd/ui/cleanup_history.h"
 #include "cmd/ui/describe.h"
 #include "cmd/ui/outcomes.h"
+#include "cmd/ui/output.h"
 #include "cmd/ui/pick.h"
-#include "cmd/ui/progress.h"
 #include "sessions/cleanup/sweep.h"
 
 enum {

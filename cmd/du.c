@@ -4,7 +4,7 @@
 #include "cmd/cli/commands.h"
 #include "cmd/cli/context.h"
 #include "cmd/ui/describe.h"
-#include "cmd/ui/progress.h"
+#include "cmd/ui/output.h"
 #include "cmd/ui/table.h"
 #include "sessions/cleanup/inventory.h"
 

@@ -5,7 +5,7 @@
 #include "cmd/cli/fetch_report.h"
 #include "cmd/ssh/fetch_host.h"
 #include "cmd/ui/describe.h"
-#include "cmd/ui/progress.h"
+#include "cmd/ui/output.h"
 
 static void suggest_merge(const struct session *session, const struct refs *mirrored)
 {

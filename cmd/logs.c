@@ -7,8 +7,8 @@
 #include "cmd/cli/context.h"
 #include "cmd/ui/output.h"
 #include "sessions/store/locks.h"
+#include "sessions/terminal/escape.h"
 #include "sessions/terminal/log.h"
-#include "sessions/terminal/strip_escapes.h"
 
 enum {
 	CHUNK_BYTES = 64 * 1024,

@@ -4,11 +4,11 @@
 #include "cmd/cli/context.h"
 #include "cmd/cli/policy_flags.h"
 #include "cmd/cli/task_options.h"
+#include "cmd/ui/advice.h"
 #include "cmd/ui/describe.h"
-#include "cmd/ui/progress.h"
-#include "cmd/ui/suggest.h"
+#include "cmd/ui/output.h"
 #include "cmd/ui/summary.h"
-#include "sessions/cleanup/unused.h"
+#include "sessions/cleanup/manual.h"
 #include "sessions/run/new_session.h"
 
 static int check_usage(const struct args *args, struct error *err)

@@ -6,7 +6,6 @@
 #include "cmd/cli/args.h"
 #include "cmd/cli/commands.h"
 #include "sessions/gateway/requests/agent_messages.h"
-#include "sessions/messages/hook.h"
 #include "sessions/messages/status_socket.h"
 
 enum {

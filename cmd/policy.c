@@ -4,7 +4,7 @@
 #include "cmd/cli/context.h"
 #include "cmd/ui/table.h"
 #include "sessions/config/settings.h"
-#include "sessions/policy/preview.h"
+#include "sessions/policy/confine.h"
 #include "sessions/policy/report.h"
 
 static const struct section {

@@ -2,7 +2,7 @@
 #include "cmd/cli/commands.h"
 #include "cmd/cli/context.h"
 #include "cmd/ui/describe.h"
-#include "cmd/ui/progress.h"
+#include "cmd/ui/output.h"
 #include "sessions/pull_request/submit.h"
 
 static void print_json(const struct session *session, const struct submission *done)

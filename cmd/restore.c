@@ -3,7 +3,7 @@
 #include "cmd/cli/commands.h"
 #include "cmd/cli/context.h"
 #include "cmd/ui/describe.h"
-#include "cmd/ui/progress.h"
+#include "cmd/ui/output.h"
 #include "sessions/lifecycle/start.h"
 #include "sessions/run/setup.h"
 

@@ -10,7 +10,7 @@
 #include "cmd/ui/advice.h"
 #include "cmd/ui/describe.h"
 #include "cmd/ui/outcomes.h"
-#include "cmd/ui/progress.h"
+#include "cmd/ui/output.h"
 #include "sessions/cleanup/manual.h"
 
 static int refuse(const struct assessment *result, struct error *err)

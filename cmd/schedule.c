@@ -6,8 +6,8 @@
 #include "cmd/ui/describe.h"
 #include "cmd/ui/schedule_status.h"
 #include "sessions/schedule/cron.h"
+#include "sessions/schedule/job.h"
 #include "sessions/schedule/timer.h"
-#include "sessions/schedule/trial.h"
 
 enum {
 	DEFAULT_INTERVAL = 60 * 60

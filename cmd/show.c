@@ -5,7 +5,7 @@
 #include "cmd/cli/context.h"
 #include "cmd/ui/advice.h"
 #include "cmd/ui/describe.h"
-#include "cmd/ui/progress.h"
+#include "cmd/ui/output.h"
 #include "cmd/ui/table.h"
 #include "sessions/cleanup/expire.h"
 #include "sessions/work/sync.h"

@@ -5,7 +5,7 @@
 #include "base/str.h"
 #include "base/url.h"
 #include "pr/github.h"
-#include "pr/locate.h"
+#include "pr/remote_url.h"
 
 static void add(struct gh_routes *routes, const struct forge_location *forge, const char *login,
 		const char *subdomain, const char *prefix, const char *target)

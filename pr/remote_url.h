@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#include "pr/driver.h"
+
 enum remote_transport {
 	REMOTE_WEB, /* http or https, where the port is part of the forge's identity */
 	REMOTE_SSH,
@@ -19,6 +21,19 @@ struct remote_url {
 
 /* Takes https, http, ssh, git and scp forms. False for a local path or anything else. */
 bool remote_url_parse(const char *text, struct remote_url *url);
-/* Replace an ssh alias with the host and port that ssh would dial. False if nothing changed. */
-bool remote_url_resolve_alias(struct remote_url *url);
 void remote_url_free(struct remote_url *url);
+
+/* Tells which forge a git remote is on. Internal to pr/. */
+
+struct forge_location {
+	const struct forge_driver *driver; /* NULL if the forge is not known */
+	char *host;                        /* as a key of `forges`; NULL for a local path */
+	char *api;
+	char *path;
+	const char *token_env; /* borrowed from the settings */
+};
+
+/* Contacts nothing, but may ask ssh for the meaning of an alias. */
+void forge_locate(const struct forge_settings *settings, const char *remote_url,
+		  struct forge_location *location);
+void forge_location_free(struct forge_location *location);

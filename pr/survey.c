@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "base/str.h"
-#include "pr/locate.h"
+#include "pr/remote_url.h"
 #include "pr/server.h"
 
 bool forge_survey_add(struct forge_survey *survey, const char *remote, const char *url)

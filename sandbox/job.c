@@ -5,7 +5,6 @@
 
 #include "base/str.h"
 #include "sandbox/protocol.h"
-#include "sandbox/request.h"
 
 enum {
 	/* What already runs inside could stop a new monitor before it answers. */

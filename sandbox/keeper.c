@@ -12,7 +12,6 @@
 #include "base/proc.h"
 #include "base/str.h"
 #include "sandbox/filter.h"
-#include "sandbox/handover.h"
 #include "sandbox/monitor.h"
 #include "sandbox/mount.h"
 #include "sandbox/namespace.h"

@@ -12,7 +12,6 @@
 
 #include "base/proc.h"
 #include "sandbox/protocol.h"
-#include "sandbox/request.h"
 
 /* The process ends with its job, which releases all of this. */
 struct monitor {

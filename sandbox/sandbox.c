@@ -8,7 +8,6 @@
 
 #include "base/str.h"
 #include "base/trace.h"
-#include "sandbox/handover.h"
 #include "sandbox/job.h"
 #include "sandbox/keeper.h"
 #include "sandbox/protocol.h"

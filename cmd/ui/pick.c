@@ -3,7 +3,7 @@
 #include "base/str.h"
 #include "base/units.h"
 #include "cmd/ui/describe.h"
-#include "cmd/ui/progress.h"
+#include "cmd/ui/output.h"
 #include "sessions/store/measure.h"
 
 struct choice {

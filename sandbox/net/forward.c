@@ -9,7 +9,7 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "base/url.h"
-#include "sandbox/net/chunk.h"
+#include "sandbox/net/head.h"
 #include "sandbox/net/pipe.h"
 #include "sandbox/net/socket.h"
 

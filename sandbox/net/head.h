@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/buf.h"
@@ -54,3 +55,12 @@ bool head_asks_for_echo(const struct head *head);
 bool head_is_hop_field(const char *name);
 
 void head_free(struct head *head);
+
+/* The framing of a chunked HTTP body from an untrusted peer. Deadlines are on clock_ms. */
+
+/* The size on a chunk's first line, with its CRLF. Skips extensions. Makes no system call. */
+bool chunk_parse_size(const char *line, int64_t *size);
+/* Read and parse that line. The chunk's bytes stay unread in the socket. */
+bool chunk_read_size(int socket, int64_t deadline, int64_t *size);
+/* Read the CRLF that follows a chunk's bytes. */
+bool chunk_read_end(int socket, int64_t deadline);

@@ -3,7 +3,6 @@
 #include "base/str.h"
 #include "base/trace.h"
 #include "base/units.h"
-#include "sessions/cleanup/landed.h"
 #include "sessions/cleanup/merged.h"
 #include "sessions/cleanup/workers.h"
 #include "sessions/config/settings.h"
@@ -14,7 +13,7 @@
 #include "worktree/git/refs_direct.h"
 #include "worktree/inspect/unsaved.h"
 #include "worktree/private/link.h"
-#include "worktree/sync/pushed.h"
+#include "worktree/sync/push.h"
 
 void assessment_explain(struct assessment *assessment, enum verdict verdict, const char *format,
 			...)

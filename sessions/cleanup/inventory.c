@@ -3,7 +3,7 @@
 #include "base/parallel.h"
 #include "sessions/lifecycle/spares.h"
 #include "sessions/store/package_cache.h"
-#include "worktree/archive/abandoned.h"
+#include "worktree/archive/sidework.h"
 #include "worktree/inspect/unmoved.h"
 
 struct stocktaking {

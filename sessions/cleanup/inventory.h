@@ -9,7 +9,7 @@ struct inventory_item {
 	struct usage usage;
 	int64_t records;   /* not in `usage`: see session_record_bytes */
 	int64_t abandoned; /* in the repository, and so in no total: see
-			      worktree/archive/abandoned.h */
+			      worktree/archive/sidework.h */
 	int64_t reclaimable;
 };
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "sessions/cleanup/act.h"
+#include "sessions/store/session.h"
+#include "worktree/archive/proof.h"
 
 struct manual_removal {
 	/* The caller sets these. */
@@ -22,3 +24,11 @@ int manual_removal_assess(struct store *store, struct sessions *list,
 void manual_removal_act(struct store *store, struct manual_removal *removal,
 			struct outcomes *outcomes);
 void manual_removal_free(struct manual_removal *removal);
+
+/* Takes back a new session in which nothing was done. */
+
+/* Remove it as "unchanged", if no check objects. One that has gone already is no failure. */
+int unused_remove(struct store *store, struct session *session, struct drops *dropped,
+		  struct error *err);
+/* Leave nothing of it, not even its name, if it is untouched and has no ignored files. */
+bool unused_purge(struct store *store, struct session *session);

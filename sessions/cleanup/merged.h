@@ -3,6 +3,15 @@
 
 #include "base/parallel.h"
 #include "sessions/cleanup/assess.h"
+#include "sessions/store/session.h"
+#include "worktree/git/oid.h"
+
+/* Proof from git alone, with no forge and no network, that a session's work is in its base. */
+
+/* *proof is a sentence, or NULL if there is none. It changes nothing, and `tip` may be unfetched.
+ */
+int landed_prove(const struct session *session, const struct oid *tip, char **proof,
+		 struct error *err);
 
 /* Readies one repository's forges beside other work. Start it zeroed but for the first two. */
 struct warm_up {

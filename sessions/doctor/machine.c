@@ -1,8 +1,10 @@
+/* What sessions needs of this machine: its programs and kernel, and settings that can be read. */
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
 #include "sandbox/features.h"
 #include "sandbox/sandbox.h"
+#include "sessions/config/settings.h"
 #include "sessions/doctor/check.h"
 #include "worktree/git/git.h"
 
@@ -69,5 +71,17 @@ int check_machine(struct checkup *checkup, struct error *err)
 	if (sandbox_start(&sandbox, &(struct sandbox_policy){ 0 }, err) < 0)
 		return -1;
 	strv_add(&checkup->findings->working, "a whole sandbox");
+	return 0;
+}
+
+int check_settings(struct checkup *checkup, struct error *err)
+{
+	AUTO(config) config = { 0 };
+	auto_error fault = { 0 };
+
+	(void)err;
+	if (settings_load(checkup->store, checkup->scope.repo.path, NULL, &config, &fault) < 0)
+		finding_advise(checkup_found(checkup, "no session can start with these settings"),
+			       fault.message, NULL);
 	return 0;
 }

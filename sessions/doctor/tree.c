@@ -1,13 +1,16 @@
-/*
- * A tree that was deleted by hand. It is checked out again and then removed in the usual way, which
- * is the one path that is known to save every commit, stash and staged change.
- */
+/* A session's tree: one that has been deleted, and the checkout of a direct session. */
 #include "base/fs.h"
 #include "base/str.h"
 #include "sessions/doctor/check.h"
 #include "sessions/lifecycle/remove.h"
 #include "sessions/work/sync.h"
+#include "worktree/private/direct.h"
 #include "worktree/private/link.h"
+
+/*
+ * A tree that was deleted by hand. It is checked out again and then removed in the usual way, which
+ * is the one path that is known to save every commit, stash and staged change.
+ */
 
 static int check_out_again(const struct store *store, const struct session *session,
 			   struct oid *tip, struct error *err)
@@ -48,5 +51,21 @@ int check_tree_deleted(struct checkup *checkup, struct error *err)
 	if (session_remove(checkup->store, session, &removal, err) < 0)
 		return -1;
 	finding->command = str_format("sessions restore %lld", (long long)session->row.id);
+	return 0;
+}
+
+/* The checkout that a direct session works in. */
+
+int check_checkout(struct checkup *checkup, struct error *err)
+{
+	const struct session *session = checkup->session;
+	auto_error fault = { 0 };
+
+	(void)err;
+	if (direct_check(&session->space, &fault) < 0)
+		finding_advise(
+			checkup_found(checkup, "%s", fault.message),
+			"Put the checkout back, or let the session go, which touches no checkout.",
+			str_format("sessions rm %lld", (long long)session->row.id));
 	return 0;
 }

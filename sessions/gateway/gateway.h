@@ -53,3 +53,19 @@ char *gateway_folder(const struct workspace *space);
 void gateway_add(struct gateway *gateway, struct listener *listener);
 /* In the gateway: have `listener` serve the next connection to `socket`, its own or another. */
 void gateway_accept(struct gateway *gateway, struct listener *listener, int socket);
+
+/* The gateway's ports in the session's sandbox, such as the proxy's, offered in a second one. */
+
+struct extension {
+	int socket;                /* listens in the second sandbox, without blocking */
+	struct listener *listener; /* serves what arrives there, within its usual limit */
+};
+
+struct extensions {
+	struct extension *items;
+	size_t len, cap;
+};
+
+int extensions_open(const struct gateway *gateway, const struct sandbox *second,
+		    struct extensions *extensions, struct error *err);
+void extensions_free(struct extensions *extensions);

@@ -21,7 +21,6 @@
 #include "worktree/inspect/edits.h"
 #include "worktree/private/lfs.h"
 #include "worktree/private/link.h"
-#include "worktree/private/register.h"
 #include "worktree/private/seed.h"
 #include "worktree/submodule/populate.h"
 #include "worktree/sync/fetch.h"

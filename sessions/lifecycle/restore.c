@@ -15,7 +15,6 @@
 #include "sessions/work/sync.h"
 #include "worktree/archive/commits.h"
 #include "worktree/archive/rebuild.h"
-#include "worktree/archive/rewritten.h"
 
 static int check_restorable(struct store *store, const struct session *session, const char *name,
 			    struct error *err)

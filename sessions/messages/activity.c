@@ -2,6 +2,12 @@
 
 #include <sys/param.h>
 
+#include "base/fs.h"
+#include "base/proc.h"
+#include "base/str.h"
+#include "sessions/config/config.h"
+#include "worktree/git/git.h"
+
 void activity_report(struct activity *activity, enum status status, int64_t now)
 {
 	activity->report = status;
@@ -103,4 +109,47 @@ int64_t activity_next_change(const struct activity *activity, int64_t now)
 			next = MIN(next, turns[i]);
 	}
 	return next;
+}
+
+#define TIME_LIMIT_SECONDS "30"
+#define GRACE_SECONDS "5"
+
+static void describe(const struct session *session, enum status status, int exit_code,
+		     struct strv *env)
+{
+	auto_free char *id = str_format("%lld", (long long)session->row.id);
+	auto_free char *code = str_format("%d", exit_code);
+	bool has_exited = status == SESSION_DONE || status == SESSION_FAILED;
+
+	git_user_env(env);
+	strv_set_env(env, "PWD", "/");
+	strv_set_env(env, "SESSIONS_ID", id);
+	strv_set_env(env, "SESSIONS_NAME", session->row.name);
+	strv_set_env(env, "SESSIONS_STATUS", status_names[status]);
+	strv_set_env(env, "SESSIONS_EXIT_CODE", has_exited ? code : NULL);
+	strv_set_env(env, "SESSIONS_REPO", session->row.repo_path);
+	strv_set_env(env, "SESSIONS_PATH", session->row.tree);
+}
+
+int announce_status(const struct session *session, enum status status, int exit_code,
+		    struct error *err)
+{
+	AUTO(config) config = { 0 };
+	auto_strv env = { 0 };
+
+	if (config_load(&config, err) < 0)
+		return -1;
+	if (!config.on_status)
+		return 0;
+	auto_close int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+	if (null < 0)
+		return err_sys(err, "cannot open /dev/null");
+	describe(session, status, exit_code, &env);
+	/* It outlives the supervisor, so another process has to keep its time. */
+	const struct proc_spec spec = { .argv = ARGV("timeout", "-k", GRACE_SECONDS,
+						     TIME_LIMIT_SECONDS, "/bin/sh", "-c",
+						     config.on_status),
+					.env = strv_argv(&env),
+					.cwd = "/" };
+	return proc_start_daemon(&spec, (const int[]){ null, null, null }, err);
 }

@@ -1,6 +1,7 @@
 #include "sessions/policy/confine.h"
 
 #include "base/fs.h"
+#include "base/path.h"
 #include "base/proc.h"
 #include "base/str.h"
 #include "sandbox/env.h"
@@ -13,8 +14,6 @@
 #include "sessions/policy/guard.h"
 #include "sessions/policy/launch_policy.h"
 #include "sessions/policy/paths.h"
-#include "sessions/policy/program.h"
-#include "sessions/policy/secret_files.h"
 #include "sessions/policy/tools.h"
 #include "sessions/store/package_cache.h"
 #include "worktree/git/git.h"
@@ -153,4 +152,26 @@ void confine_env(const struct session *session, const struct sandbox_settings *s
 	strv_set_env(env, "SESSIONS_ID", id);
 	strv_set_env(env, STATUS_SOCKET_VARIABLE,
 		     session->row.sandboxed ? NULL : session->space.dir);
+}
+
+/* Stands for its id and its name. */
+#define NEW_ID "NEW"
+
+void session_preview(const struct store *store, const struct scope *scope, bool sandboxed,
+		     struct session *session)
+{
+	const struct repo *repo = &scope->repo;
+	struct workspace *space = &session->space;
+	auto_free char *dir = path_join(store->root, "s/" NEW_ID);
+
+	session->row = (struct session_row){ .repo_id = scope->repo_id,
+					     .repo_path = str_dup(repo->path),
+					     .host_git_dir = str_dup(repo->common_dir),
+					     .sandboxed = sandboxed };
+	workspace_name(space, dir, 0, NEW_ID);
+	space->common_dir = str_dup(repo->common_dir);
+	space->checkout = str_dup(repo->path);
+	space->tree = path_join(dir, "tree");
+	space->link = path_join(repo->common_dir, "worktrees/" NEW_ID);
+	space->pool = path_join(store->root, "pools/" NEW_ID);
 }

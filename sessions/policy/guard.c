@@ -9,10 +9,10 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "sessions/config/config.h"
+#include "sessions/policy/access.h"
+#include "sessions/policy/conceal.h"
 #include "sessions/policy/paths.h"
-#include "sessions/policy/resolve.h"
 #include "sessions/policy/search.h"
-#include "sessions/policy/secret_files.h"
 
 #define ORIGIN_GIT "built in: a host git directory"
 #define ORIGIN_SETTINGS "built in: settings"

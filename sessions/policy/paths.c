@@ -5,7 +5,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
-#include "sessions/policy/resolve.h"
+#include "sessions/policy/access.h"
 #include "sessions/policy/search.h"
 
 /* Tells the user when a grant gives away much more than it seems to. */

@@ -5,7 +5,10 @@
 
 /* The known ones under the real home, and the folders on PATH. After the grants. */
 void tools_add(const struct access *access);
-/* Show these, with the same care. The home, the checkout and the store are never shown. */
-void tools_add_paths(const struct access *access, const struct strv *paths, const char *origin);
 /* The variables with which they find their files while HOME is private. */
 void tools_env(struct strv *env);
+
+/* The installation of one program: readable inside, wherever it is. */
+
+/* Its file, the npm packages or Python environment around it, and its interpreter. */
+void program_add(const struct access *access, const char *name, const char *origin);

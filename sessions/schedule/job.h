@@ -24,3 +24,15 @@ struct schedule_entry {
 int schedule_job_make(struct schedule_job *job, int64_t every, struct error *err);
 void schedule_job_free(struct schedule_job *job);
 void schedule_entry_free(struct schedule_entry *entry);
+
+/* A dry run of the job in a scheduler's bare environment, where tokens and agents are missing. */
+
+struct trial {
+	size_t answered;      /* sessions about which a forge gave an answer */
+	struct strv problems; /* each cause once */
+};
+
+/* `inherited` is what the scheduler itself would set. A job that fails is a problem, not an error.
+ */
+void trial_run(const struct schedule_job *job, const struct strv *inherited, struct trial *trial);
+void trial_free(struct trial *trial);

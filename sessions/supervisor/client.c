@@ -8,7 +8,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
-#include "sandbox/request.h"
+#include "sandbox/protocol.h"
 #include "sessions/config/settings.h"
 #include "sessions/policy/confine.h"
 #include "sessions/store/locks.h"

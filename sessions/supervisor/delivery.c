@@ -11,8 +11,7 @@
 #include "base/str.h"
 #include "base/trace.h"
 #include "sessions/agents/launch.h"
-#include "sessions/messages/announce.h"
-#include "sessions/messages/hook.h"
+#include "sessions/messages/activity.h"
 #include "sessions/messages/inbox.h"
 #include "sessions/messages/status_socket.h"
 

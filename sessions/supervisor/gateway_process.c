@@ -14,7 +14,7 @@
 #include "sessions/gateway/credentials/agent_api.h"
 #include "sessions/gateway/credentials/credentials.h"
 #include "sessions/gateway/network/network.h"
-#include "sessions/gateway/requests/requests.h"
+#include "sessions/gateway/requests/request_queue.h"
 
 static bool is_needed(const struct gateway *gateway, int fd)
 {

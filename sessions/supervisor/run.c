@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/str.h"
-#include "sandbox/request.h"
+#include "sandbox/protocol.h"
 
 static bool asks_headless(const struct wire_message *request)
 {

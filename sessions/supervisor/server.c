@@ -10,7 +10,7 @@
 #include "base/clock.h"
 #include "base/str.h"
 #include "base/trace.h"
-#include "sandbox/request.h"
+#include "sandbox/protocol.h"
 #include "sessions/supervisor/gateway_process.h"
 #include "sessions/work/sync.h"
 

@@ -1,6 +1,7 @@
 /* Finds the control sequences in a terminal's byte stream, however that is cut into pieces. */
 #pragma once
 
+#include "base/buf.h"
 #include "base/mem.h"
 
 enum escape_token {
@@ -40,3 +41,19 @@ struct csi {
 enum escape_token escape_step(struct escape *scanner, char byte);
 /* Only right after ESCAPE_CSI. */
 struct csi escape_csi(const struct escape *scanner);
+
+/* Turns a program's output into lines of text that cannot control the terminal that shows them. */
+
+/* Start it zeroed. */
+struct strip_escapes {
+	struct escape scanner;
+	bool is_in_line;
+	bool has_moved;  /* the cursor has, so further text belongs on a new line */
+	struct buf text; /* between calls, the start of a character */
+};
+
+void strip_escapes_add(struct strip_escapes *stripper, const char *bytes, size_t len,
+		       struct buf *out);
+/* Append what was held back, and end the last line. */
+void strip_escapes_finish(struct strip_escapes *stripper, struct buf *out);
+void strip_escapes_free(struct strip_escapes *stripper);

@@ -9,7 +9,7 @@
 #include "base/wire.h"
 #include "sandbox/job.h"
 #include "sessions/terminal/log.h"
-#include "sessions/terminal/modes.h"
+#include "sessions/terminal/replay.h"
 #include "sessions/terminal/stream.h"
 
 struct relay {

@@ -8,7 +8,6 @@
 #include "sessions/store/measure.h"
 #include "worktree/checkout/include.h"
 #include "worktree/private/direct.h"
-#include "worktree/private/direct_config.h"
 
 static int check_holds_nothing_of_ours(const struct store *store, const char *tree,
 				       struct error *err)

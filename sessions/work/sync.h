@@ -20,7 +20,7 @@ void session_clear_locks(const struct store *store, const struct session *sessio
 /* Why the last sync could not publish, or NULL. The caller frees. It is worth trying again later.
  */
 char *session_sync_hold(const struct session *session);
-/* A sentence about the commits of worktree/private/refused.h, or NULL. The caller frees. */
+/* A sentence about the commits of worktree/private/snapshot.h, or NULL. The caller frees. */
 char *session_sync_refusals(const struct session *session);
 
 /*

@@ -4,7 +4,7 @@
 #include "sessions/work/sync.h"
 #include "worktree/archive/sidework.h"
 #include "worktree/git/gitconfig.h"
-#include "worktree/inspect/runnable.h"
+#include "worktree/inspect/changes.h"
 #include "worktree/inspect/tree_scan.h"
 #include "worktree/submodule/exchange.h"
 

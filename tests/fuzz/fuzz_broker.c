@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "sandbox/net/broker_text.h"
+#include "sandbox/net/broker.h"
 #include "tests/fuzz/fuzz.h"
 
 static const char secret[] = "abab";

@@ -1,8 +1,8 @@
 #include <string.h>
 
+#include "sessions/terminal/escape.h"
 #include "sessions/terminal/keys.h"
 #include "sessions/terminal/replay.h"
-#include "sessions/terminal/strip_escapes.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

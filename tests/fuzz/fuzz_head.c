@@ -1,5 +1,5 @@
-#include "sandbox/net/chunk.h"
 #include "sandbox/net/forward.h"
+#include "sandbox/net/head.h"
 #include "tests/fuzz/fuzz.h"
 
 /* What is passed on is one head again, with the same body and the host that was checked. */

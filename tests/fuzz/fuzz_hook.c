@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "sessions/messages/hook.h"
 #include "sessions/messages/inbox.h"
+#include "sessions/messages/status_socket.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -3,7 +3,7 @@
 #include "tests/fuzz/fuzz.h"
 #include "worktree/git/hash.h"
 #include "worktree/git/index_write.h"
-#include "worktree/git/path_names.h"
+#include "worktree/git/listing.h"
 
 static void check_rewritten(struct index *index)
 {

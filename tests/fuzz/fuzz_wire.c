@@ -2,7 +2,7 @@
 
 #include "base/fs.h"
 #include "base/wire.h"
-#include "sandbox/request.h"
+#include "sandbox/protocol.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

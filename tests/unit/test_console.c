@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "sessions/terminal/escape.h"
 #include "sessions/terminal/keys.h"
 #include "sessions/terminal/replay.h"
-#include "sessions/terminal/strip_escapes.h"
 
 static void the_detach_key_is_found_in_every_encoding(void **state)
 {

@@ -3,8 +3,8 @@
 #include "base/secrets.h"
 #include "base/str.h"
 #include "pr/gh_routes.h"
-#include "sandbox/net/broker_text.h"
-#include "sandbox/net/chunk.h"
+#include "sandbox/net/broker.h"
+#include "sandbox/net/head.h"
 #include "sessions/gateway/credentials/git_request.h"
 #include "tests/unit/unit.h"
 

@@ -7,7 +7,7 @@
 
 #include "base/http.h"
 #include "base/str.h"
-#include "pr/locate.h"
+#include "pr/remote_url.h"
 
 /* A port on loopback that takes connections and never answers. */
 struct silent_server {

@@ -2,7 +2,7 @@
 #include "tests/unit/scratch.h"
 #include "worktree/git/hash.h"
 #include "worktree/git/index_write.h"
-#include "worktree/git/path_names.h"
+#include "worktree/git/listing.h"
 
 enum {
 	SHA1 = SHA1_DIGEST_SIZE,

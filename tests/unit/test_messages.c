@@ -2,8 +2,8 @@
 
 #include "base/str.h"
 #include "sessions/messages/activity.h"
-#include "sessions/messages/hook.h"
 #include "sessions/messages/inbox.h"
+#include "sessions/messages/status_socket.h"
 #include "tests/unit/unit.h"
 
 enum {

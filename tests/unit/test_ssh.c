@@ -4,7 +4,7 @@
 
 #include "base/argv_encode.h"
 #include "base/str.h"
-#include "sessions/ssh/stream_filter.h"
+#include "sessions/ssh/remote_run.h"
 
 static void every_byte_survives_in_a_form_that_no_shell_touches(void **state)
 {

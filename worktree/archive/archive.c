@@ -7,7 +7,6 @@
 #include "base/erase.h"
 #include "base/flush.h"
 #include "base/fs.h"
-#include "base/move.h"
 #include "base/path.h"
 #include "base/str.h"
 #include "base/trace.h"
@@ -25,8 +24,8 @@
 #include "worktree/private/copied_refs.h"
 #include "worktree/private/lfs.h"
 #include "worktree/private/link.h"
-#include "worktree/private/refused.h"
 #include "worktree/private/seed.h"
+#include "worktree/private/snapshot.h"
 #include "worktree/sync/fetch.h"
 
 /* These exist only while the removal is under way. */

@@ -10,7 +10,6 @@
 #include "worktree/archive/recipes.h"
 #include "worktree/git/hash.h"
 #include "worktree/git/listing.h"
-#include "worktree/git/path_names.h"
 #include "worktree/private/lfs.h"
 
 enum sameness {

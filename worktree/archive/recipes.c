@@ -13,7 +13,6 @@
 #include "worktree/git/hash.h"
 #include "worktree/git/index_write.h"
 #include "worktree/git/listing.h"
-#include "worktree/git/path_names.h"
 #include "worktree/private/lfs.h"
 
 enum {

@@ -1,6 +1,8 @@
 /* What a commit holds, as the entries of an index. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "worktree/git/git.h"
 #include "worktree/git/index.h"
 
@@ -17,3 +19,12 @@ int listing_of_tree(const struct git *git, const char *tree, struct index *index
 		    struct error *err);
 int listing_of_index(const struct git *git, size_t hash_bytes, struct index *index,
 		     struct error *err);
+
+/* Which paths we dare to write ourselves. Git has the last word on all the others. */
+
+/*
+ * False for every path that git refuses under any setting: one with an empty part, "." or "..", or
+ * with .git in a spelling that some filesystem takes for it, and a symbolic link with .gitmodules
+ * in one. Also false for a few near misses, and for very long or deep paths.
+ */
+bool names_are_ordinary(const char *path, bool is_link);

@@ -1,8 +1,67 @@
 #include "worktree/git/squash_proof.h"
 
+#include <git2.h>
+#include <pthread.h>
 #include <string.h>
 
-#include "worktree/git/libgit2.h"
+#include "base/dynlib.h"
+
+#define LIBGIT2_FUNCTIONS(X)                                                                       \
+	X(git_libgit2_init)                                                                        \
+	X(git_repository_open_bare)                                                                \
+	X(git_repository_is_shallow)                                                               \
+	X(git_repository_free)                                                                     \
+	X(git_oid_fromstr)                                                                         \
+	X(git_odb_open)                                                                            \
+	X(git_odb_free)                                                                            \
+	X(git_repository_wrap_odb)                                                                 \
+	X(git_commit_lookup)                                                                       \
+	X(git_commit_tree)                                                                         \
+	X(git_commit_free)                                                                         \
+	X(git_tree_free)                                                                           \
+	X(git_tree_entry_bypath)                                                                   \
+	X(git_tree_entry_id)                                                                       \
+	X(git_tree_entry_filemode)                                                                 \
+	X(git_tree_entry_free)                                                                     \
+	X(git_blob_lookup)                                                                         \
+	X(git_blob_is_binary)                                                                      \
+	X(git_blob_rawcontent)                                                                     \
+	X(git_blob_rawsize)                                                                        \
+	X(git_blob_free)                                                                           \
+	X(git_merge_file)                                                                          \
+	X(git_merge_file_result_free)
+
+struct libgit2 {
+	LIBGIT2_FUNCTIONS(DYNLIB_MEMBER)
+};
+
+/* libgit2, loaded and set up on first use. It reads history; it is no authority on a tree. */
+
+#define SYMBOL(function) DYNLIB_SYMBOL(struct libgit2, function)
+
+static struct libgit2 table;
+static struct error failure;
+
+static void load(void)
+{
+	static const struct dynlib_symbol symbols[] = { LIBGIT2_FUNCTIONS(SYMBOL) };
+
+	if (dynlib_load(GIT2_SONAME, symbols, ARRAY_LEN(symbols), &table, &failure) == 0 &&
+	    table.git_libgit2_init() < 0)
+		error_set(&failure, ERROR_FAILURE, "libgit2 could not start");
+}
+
+/* NULL if it cannot be loaded. */
+static const struct libgit2 *libgit2_get(struct error *err)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, load);
+	if (!failure.message)
+		return &table;
+	error_set(err, ERROR_FAILURE, "%s", failure.message);
+	return NULL;
+}
 
 enum {
 	MAX_CANDIDATES = 5000,

@@ -1,6 +1,8 @@
 /* What a session has changed since it left its base, uncommitted and untracked files included. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "worktree/inspect/tree_scan.h"
 
 enum change_kind {
@@ -29,3 +31,8 @@ int changes_list(const struct confined_git *confined, const struct tree_scan *sc
 		 const char *base, struct changes *changes, struct buf *patch, struct error *err);
 const char *change_kind_name(enum change_kind kind);
 void changes_free(struct changes *changes);
+
+/* Files whose content git, an editor, an agent or a build on the host may run. */
+
+/* By its path from the top of a tree alone. `hooks_path` is core.hooksPath, or NULL. */
+bool runnable_on_host(const char *path, const char *hooks_path);

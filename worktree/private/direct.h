@@ -4,6 +4,14 @@
 
 #include "worktree/private/workspace.h"
 
+/*
+ * The git config that a direct session sees. The repository's own may hold tokens, and the user's
+ * global settings are absent inside.
+ */
+
+/* Write it, and a copy of the user's global ignore rules, into the session's folder. */
+int direct_config_write(const struct workspace *space, struct error *err);
+
 /* Fails unless the tree is still a checkout whose .git leads to space->link. */
 int direct_check(const struct workspace *space, struct error *err);
 

@@ -16,12 +16,14 @@ enum {
 	SMALL_FILE_LIMIT = 16 * 1024
 };
 
-char *link_lock_reason(const struct workspace *space)
+/* What the lock of a session's worktree says. The caller frees both. */
+static char *link_lock_reason(const struct workspace *space)
 {
 	return str_format("in use by sessions, see %s", space->dir);
 }
 
-char *link_scratch_path(const struct workspace *space)
+/* Where a worktree's git directory lies while it is made or deleted. link_remove clears it. */
+static char *link_scratch_path(const struct workspace *space)
 {
 	return str_format("%s/sessions-trash-%s", space->common_dir, path_basename(space->dir));
 }
@@ -86,7 +88,8 @@ char *link_common_dir_of(const char *git_dir)
 	return follow(git_dir, "commondir", "");
 }
 
-char *link_pointer_to(const char *git_dir)
+/* The content of a .git file that points to `git_dir`. The caller frees. */
+static char *link_pointer_to(const char *git_dir)
 {
 	return str_format("gitdir: %s\n", git_dir);
 }
@@ -310,4 +313,55 @@ int link_delete_branch(const struct workspace *space, const struct oid *expected
 	    0)
 		return 0;
 	return remote_flush_config(&host, err);
+}
+
+bool register_is_enough(const struct git_settings *settings)
+{
+	VEC_EACH(setting, settings)
+		if (str_in(setting->key, ARGV("core.sparsecheckout", "core.sharedrepository")) ||
+		    (str_starts(setting->key, "extensions.") &&
+		     !str_in(setting->key,
+			     ARGV("extensions.objectformat", "extensions.partialclone"))))
+			return false;
+	return true;
+}
+
+static int put(const char *dir, const char *name, char *owned_text, struct error *err)
+{
+	auto_free char *path = path_join(dir, name);
+	auto_free char *text = owned_text;
+
+	return fs_create(AT_FDCWD, path, text, strlen(text), 0666, err);
+}
+
+/* Under the tree's name, with a number if that is taken. */
+static int move_into_sight(struct workspace *space, const char *draft, struct error *err)
+{
+	auto_free char *worktrees = path_join(space->common_dir, "worktrees");
+	auto_free char *usual = path_join(worktrees, path_basename(space->tree));
+	auto_free char *link = str_dup(usual);
+
+	for (unsigned number = 1; fs_exists(AT_FDCWD, link); number++)
+		str_take(&link, str_format("%s%u", usual, number));
+	if (fs_mkdirs(AT_FDCWD, worktrees, 0777, err) < 0 ||
+	    fs_rename(AT_FDCWD, draft, AT_FDCWD, link, err) < 0)
+		return -1;
+	str_set(&space->link, link);
+	return 0;
+}
+
+int register_worktree(struct workspace *space, struct error *err)
+{
+	auto_free char *draft = link_scratch_path(space);
+
+	/* Whole before git can see it, since half of a worktree can break its gc. */
+	if (fs_mkdirs(AT_FDCWD, draft, 0777, err) < 0 ||
+	    put(draft, "locked", link_lock_reason(space), err) < 0 ||
+	    put(draft, "gitdir", str_format("%s/.git\n", space->tree), err) < 0 ||
+	    put(draft, "commondir", str_dup("../..\n"), err) < 0 ||
+	    put(draft, "HEAD", str_format("ref: %s\n", space->branch), err) < 0 ||
+	    flush_path(draft, err) < 0 || fs_mkdirs(AT_FDCWD, space->tree, 0777, err) < 0 ||
+	    move_into_sight(space, draft, err) < 0)
+		return -1;
+	return put(space->tree, ".git", link_pointer_to(space->link), err);
 }

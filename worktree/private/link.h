@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "worktree/git/gitconfig.h"
 #include "worktree/git/refs.h"
 #include "worktree/private/workspace.h"
 
@@ -23,11 +24,6 @@ int link_flush_refs(const struct workspace *space, struct error *err);
 /* Undo link_create, but for the tree's folder. Touches only what is proven to be this session's. */
 int link_remove(const struct workspace *space, struct error *err);
 
-/* Where a worktree's git directory lies while it is made or deleted. link_remove clears it. */
-char *link_scratch_path(const struct workspace *space);
-/* What the lock of a session's worktree says. The caller frees both. */
-char *link_lock_reason(const struct workspace *space);
-
 /* Lock the worktree as link_create does, unless it is locked already. */
 int link_lock(const struct workspace *space, struct error *err);
 
@@ -39,8 +35,6 @@ int link_lock(const struct workspace *space, struct error *err);
 char *link_git_dir_of(const char *tree);
 char *link_tree_of(const char *git_dir);
 char *link_common_dir_of(const char *git_dir);
-/* The content of a .git file that points to `git_dir`. The caller frees. */
-char *link_pointer_to(const char *git_dir);
 
 /*
  * Whether this text of a .git file leads straight to space->link. `git worktree repair` makes it
@@ -62,3 +56,15 @@ int link_checked_out_at(const struct git *host, const char *branch, char **path,
 /* Delete the session's branch if it is at `expected` and not checked out. */
 int link_delete_branch(const struct workspace *space, const struct oid *expected,
 		       struct error *err);
+
+/*
+ * Registers a worktree as `git worktree add --no-checkout --lock` would, by
+ * gitrepository-layout(5). Git first opens every other worktree's refs, which with thousands takes
+ * hundreds of megabytes.
+ */
+
+/* False if git would write more or other files in a repository with these settings. */
+bool register_is_enough(const struct git_settings *settings);
+
+/* As link_create, on a branch of the session's that nobody else has checked out. */
+int register_worktree(struct workspace *space, struct error *err);

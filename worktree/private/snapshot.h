@@ -1,8 +1,10 @@
 /* Every commit that a private git directory holds on to, at one moment. */
 #pragma once
 
+#include "worktree/git/oid.h"
 #include "worktree/git/refs.h"
 #include "worktree/private/confined_git.h"
+#include "worktree/private/workspace.h"
 
 /* Where the host's side of the session's branch shows inside when both sides have moved. */
 #define SNAPSHOT_HOST_PREFIX "refs/remotes/host/"
@@ -22,3 +24,14 @@ void snapshot_free(struct snapshot *snapshot);
 
 /* Whether it has ever held on to anything but the base commit. */
 bool snapshot_has_commits(const struct workspace *space, const struct snapshot *snapshot);
+
+/*
+ * Commits that only a reflog holds, and that the host's strict check has refused. They stay in the
+ * private git directory and its archive, and hold up neither publishing nor removal.
+ */
+
+/* Adds them, sorted. A record that cannot be read is empty: they are then refused again. */
+void refused_load(const struct workspace *space, struct oids *commits);
+int refused_add(const struct workspace *space, const struct oid *commit, struct error *err);
+/* Take them out of a list. */
+void refused_leave_out(const struct workspace *space, struct oids *commits);

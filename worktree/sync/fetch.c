@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "worktree/private/lfs.h"
-#include "worktree/private/refused.h"
+#include "worktree/private/snapshot.h"
 #include "worktree/sync/stale_locks.h"
 #include "worktree/sync/transfer.h"
 

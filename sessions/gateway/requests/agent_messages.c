@@ -4,7 +4,6 @@
 #include "base/str.h"
 #include "base/text.h"
 #include "sessions/config/settings.h"
-#include "sessions/messages/hook.h"
 #include "sessions/messages/inbox.h"
 #include "sessions/messages/status_socket.h"
 #include "sessions/presets/record.h"

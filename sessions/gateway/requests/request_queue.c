@@ -1,5 +1,4 @@
 #include "sessions/gateway/requests/request_queue.h"
-#include "sessions/messages/status_socket.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -11,7 +10,12 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "sessions/gateway/network/network.h"
+#include "sessions/gateway/requests/agent_messages.h"
 #include "sessions/gateway/requests/approvals.h"
+#include "sessions/gateway/requests/request_check.h"
+#include "sessions/gateway/requests/request_run.h"
+#include "sessions/messages/status_socket.h"
 #include "sessions/store/locks.h"
 
 enum {
@@ -108,8 +112,12 @@ static enum answer wait_for_answer(struct request_queue *queue, const struct wai
 	return was_withdrawn(waiter) ? ANSWER_NONE : waiter->answer;
 }
 
-int request_queue_await(const struct agent_socket_call *call, const struct request *request,
-			struct error *err)
+/*
+ * Tell the caller its request's id, and wait; meanwhile the session needs input. Succeeds only once
+ * a person has approved, and fails if they reject it or the caller goes away.
+ */
+static int request_queue_await(const struct agent_socket_call *call, const struct request *request,
+			       struct error *err)
 {
 	struct request_queue *queue = call->gateway->queue;
 	auto_free char *id = make_id(call->gateway->session->row.id, err);
@@ -207,7 +215,8 @@ static void release(struct listener *self)
 	free(queue->socket_path);
 }
 
-int request_queue_open(struct gateway *gateway, struct error *err)
+/* Sets gateway->pending. */
+static int request_queue_open(struct gateway *gateway, struct error *err)
 {
 	const char *dir = gateway->session->space.dir;
 	auto_close int folder = fs_open_dir(AT_FDCWD, dir, err);
@@ -224,4 +233,38 @@ int request_queue_open(struct gateway *gateway, struct error *err)
 						  .mutex = PTHREAD_MUTEX_INITIALIZER };
 	gateway_add(gateway, &gateway->queue->listener);
 	return 0;
+}
+
+static int serve_request(const struct agent_socket_call *call, struct error *err)
+{
+	AUTO(request) request = { 0 };
+	AUTO(clearance) clearance = { 0 };
+
+	if (request_parse(call->fields, &request, err) < 0)
+		return -1;
+	if (request_check_resolve(call->gateway->session, &request, err) < 0 ||
+	    request_check_clear(call->gateway, &request, REQUEST_ASKED, &clearance, err) < 0)
+		return err_wrap(err, "request refused");
+	clearance_free(&clearance);
+	if (request_queue_await(call, &request, err) < 0)
+		return -1;
+	/* The settings and the files may have changed while it waited. */
+	if (request_check_clear(call->gateway, &request, REQUEST_APPROVED, &clearance, err) < 0)
+		return err_wrap(err, "request approved, but refused now");
+	if (request.domain)
+		return network_allow_for_now(call->gateway, request.domain, err);
+	return request_run_granted(call, &request, &clearance, err);
+}
+
+int requests_open(struct gateway *gateway, struct error *err)
+{
+	static const struct agent_socket_service services[] = {
+		{ AGENT_SOCKET_REQUEST, serve_request },
+		{ AGENT_SOCKET_NOTIFY, agent_messages_serve_notify },
+		{ AGENT_SOCKET_SEND, agent_messages_serve_send },
+		{ 0 },
+	};
+
+	return request_queue_open(gateway, err) < 0 ? -1
+						    : agent_socket_open(gateway, services, err);
 }

@@ -7,7 +7,7 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "sandbox/job.h"
-#include "sessions/gateway/extension.h"
+#include "sessions/gateway/gateway.h"
 #include "sessions/policy/confine.h"
 #include "worktree/git/git.h"
 
