@@ -39,11 +39,7 @@ void buf_add_record(struct buf *buf, const char *text)
 
 void buf_format(struct buf *buf, const char *format, ...)
 {
-	va_list args;
-
-	va_start(args, format);
-	auto_free char *text = str_vformat(format, args);
-	va_end(args);
+	auto_free char *text = STR_FORMAT_REST(format);
 	buf_add_str(buf, text);
 }
 

@@ -7,13 +7,9 @@
 
 void error_set(struct error *err, enum error_kind kind, const char *format, ...)
 {
-	va_list args;
-
 	if (!err)
 		return;
-	va_start(args, format);
-	str_take(&err->message, str_vformat(format, args));
-	va_end(args);
+	str_take(&err->message, STR_FORMAT_REST(format));
 	err->kind = kind;
 	err->errnum = 0;
 }
@@ -21,13 +17,10 @@ void error_set(struct error *err, enum error_kind kind, const char *format, ...)
 void error_set_errno(struct error *err, const char *format, ...)
 {
 	int cause = errno;
-	va_list args;
 
 	if (!err)
 		return;
-	va_start(args, format);
-	auto_free char *what = str_vformat(format, args);
-	va_end(args);
+	auto_free char *what = STR_FORMAT_REST(format);
 	error_set(err, ERROR_FAILURE, "%s: %s", what, strerror(cause));
 	err->errnum = cause;
 	errno = cause;
@@ -35,25 +28,17 @@ void error_set_errno(struct error *err, const char *format, ...)
 
 void error_prepend(struct error *err, const char *format, ...)
 {
-	va_list args;
-
 	if (!err)
 		return;
-	va_start(args, format);
-	auto_free char *what = str_vformat(format, args);
-	va_end(args);
+	auto_free char *what = STR_FORMAT_REST(format);
 	str_take(&err->message, str_format("%s: %s", what, str_or(err->message, "unknown cause")));
 }
 
 void error_append(struct error *err, const char *format, ...)
 {
-	va_list args;
-
 	if (!err)
 		return;
-	va_start(args, format);
-	auto_free char *hint = str_vformat(format, args);
-	va_end(args);
+	auto_free char *hint = STR_FORMAT_REST(format);
 	str_take(&err->message, str_format("%s\n  %s", str_or(err->message, "failed"), hint));
 }
 

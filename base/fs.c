@@ -281,3 +281,17 @@ bool fs_is_dir(int dir_fd, const char *path)
 
 	return fstatat(dir_fd, path, &st, 0) == 0 && S_ISDIR(st.st_mode);
 }
+
+bool fs_has(const char *path, const char *name)
+{
+	auto_free char *whole = path_join(path, name);
+
+	return fs_exists(AT_FDCWD, whole);
+}
+
+bool fs_has_dir(const char *path, const char *name)
+{
+	auto_free char *whole = path_join(path, name);
+
+	return fs_is_dir(AT_FDCWD, whole);
+}

@@ -45,6 +45,9 @@ int fs_mkdirs(int dir_fd, const char *path, mode_t mode, struct error *err);
 int fs_rename(int from_dir, const char *from, int to_dir, const char *to, struct error *err);
 /* Make a folder's entries durable. */
 int fs_sync_dir(int dir_fd, const char *path, struct error *err);
+/* As fs_exists and fs_is_dir, for `name` below the folder at `path`. */
+bool fs_has(const char *path, const char *name);
+bool fs_has_dir(const char *path, const char *name);
 /* Add the names in an open folder, but for "." and "..". */
 int fs_list(int dir_fd, struct strv *names, struct error *err);
 

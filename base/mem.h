@@ -27,11 +27,12 @@
 
 /*
  * A vector is any struct with `items`, `len` and `cap`; all zero is empty.
- * VEC_PUSH appends a zeroed element and returns its address.
+ * VEC_PUSH appends a zeroed element and returns its address. VEC_FREE frees no element.
  */
 #define VEC_PUSH(vec)                                                                              \
 	((vec)->items = mem_grow((vec)->items, (vec)->len, &(vec)->cap, sizeof(*(vec)->items)),    \
 	 &(vec)->items[(vec)->len++])
+#define VEC_FREE(vec) (free((vec)->items), (vec)->items = NULL, (vec)->len = (vec)->cap = 0)
 #define VEC_EACH(item, vec)                                                                        \
 	for (__typeof__(*(vec)->items) *(item) = (vec)->items;                                     \
 	     (item) && (item) < (vec)->items + (vec)->len; (item)++)

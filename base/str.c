@@ -27,11 +27,7 @@ char *str_vformat(const char *format, va_list args)
 
 char *str_format(const char *format, ...)
 {
-	va_list args;
-
-	va_start(args, format);
-	char *text = str_vformat(format, args);
-	va_end(args);
+	char *text = STR_FORMAT_REST(format);
 	return text;
 }
 

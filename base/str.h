@@ -38,3 +38,12 @@ bool str_is_variable_name(const char *text);
 bool str_to_int(const char *text, int64_t *out);
 /* FNV-1a, for naming a file after a text. Anyone can make two texts collide. */
 uint64_t str_hash(const char *text);
+/* In a function whose last named parameter is `format`: the text that its arguments make. */
+#define STR_FORMAT_REST(format)                                                                    \
+	({                                                                                         \
+		va_list rest_;                                                                     \
+		va_start(rest_, format);                                                           \
+		char *text_ = str_vformat(format, rest_);                                          \
+		va_end(rest_);                                                                     \
+		text_;                                                                             \
+	})

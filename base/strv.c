@@ -33,11 +33,7 @@ void strv_add_all(struct strv *list, const char *const *texts)
 
 void strv_format(struct strv *list, const char *format, ...)
 {
-	va_list args;
-
-	va_start(args, format);
-	strv_add_owned(list, str_vformat(format, args));
-	va_end(args);
+	strv_add_owned(list, STR_FORMAT_REST(format));
 }
 
 void strv_split(struct strv *list, const char *text, char separator)

@@ -44,13 +44,10 @@ static void write_line(int fd, const char *text)
 void trace(const char *format, ...)
 {
 	const char *to = destination();
-	va_list args;
 
 	if (!to)
 		return;
-	va_start(args, format);
-	auto_free char *text = str_vformat(format, args);
-	va_end(args);
+	auto_free char *text = STR_FORMAT_REST(format);
 	auto_close int file =
 		*to == '/' ? open(to, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600) : -1;
 	write_line(file < 0 ? STDERR_FILENO : file, text);
@@ -59,7 +56,6 @@ void trace(const char *format, ...)
 void trace_program(const char *const *argv, const char *what, ...)
 {
 	auto_buf line = { 0 };
-	va_list args;
 
 	if (!destination())
 		return;
@@ -69,9 +65,7 @@ void trace_program(const char *const *argv, const char *what, ...)
 
 		buf_format(&line, " %s", secret ? "[hidden]" : quoted);
 	}
-	va_start(args, what);
-	auto_free char *how = str_vformat(what, args);
-	va_end(args);
+	auto_free char *how = STR_FORMAT_REST(what);
 	trace("program (%s):%s", how, buf_str(&line));
 }
 

@@ -161,6 +161,5 @@ void cleanup_runs_free(struct cleanup_runs *runs)
 {
 	VEC_EACH(run, runs)
 		cleanup_run_free(run);
-	free(runs->items);
-	*runs = (struct cleanup_runs){ 0 };
+	VEC_FREE(runs);
 }

@@ -147,6 +147,5 @@ void message_rows_free(struct message_rows *rows)
 {
 	VEC_EACH(row, rows)
 		message_row_free(row);
-	free(rows->items);
-	*rows = (struct message_rows){ 0 };
+	VEC_FREE(rows);
 }

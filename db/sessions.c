@@ -265,6 +265,5 @@ void session_rows_free(struct session_rows *rows)
 {
 	VEC_EACH(row, rows)
 		session_row_free(row);
-	free(rows->items);
-	*rows = (struct session_rows){ 0 };
+	VEC_FREE(rows);
 }

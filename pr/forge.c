@@ -187,8 +187,7 @@ void forge_remotes_free(struct forge_remotes *remotes)
 		free(remote->url);
 		free(remote->push_url);
 	}
-	free(remotes->items);
-	*remotes = (struct forge_remotes){ 0 };
+	VEC_FREE(remotes);
 }
 
 void forge_settings_free(struct forge_settings *settings)
@@ -198,6 +197,5 @@ void forge_settings_free(struct forge_settings *settings)
 		free(setting->api);
 		free(setting->token_env);
 	}
-	free(settings->items);
-	*settings = (struct forge_settings){ 0 };
+	VEC_FREE(settings);
 }

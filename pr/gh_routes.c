@@ -80,6 +80,5 @@ void gh_routes_free(struct gh_routes *routes)
 		free(route->origin);
 		free(route->token_env);
 	}
-	free(routes->items);
-	*routes = (struct gh_routes){ 0 };
+	VEC_FREE(routes);
 }

@@ -260,6 +260,5 @@ void plan_free(struct plan *plan)
 		free(step->source);
 		free(step->target);
 	}
-	free(plan->items);
-	*plan = (struct plan){ 0 };
+	VEC_FREE(plan);
 }

@@ -260,6 +260,5 @@ int addresses_dial(const struct addresses *list, int port, struct error *err)
 
 void addresses_free(struct addresses *list)
 {
-	free(list->items);
-	*list = (struct addresses){ 0 };
+	VEC_FREE(list);
 }

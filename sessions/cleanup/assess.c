@@ -18,11 +18,7 @@
 void assessment_explain(struct assessment *assessment, enum verdict verdict, const char *format,
 			...)
 {
-	va_list args;
-
-	va_start(args, format);
-	str_take(&assessment->details[verdict], str_vformat(format, args));
-	va_end(args);
+	str_take(&assessment->details[verdict], STR_FORMAT_REST(format));
 }
 
 const char *assessment_detail(const struct assessment *assessment)
@@ -227,10 +223,9 @@ static void assess_merges(struct store *store, const struct assess_request *requ
 static void note_branch_at_tip(struct assessment *result)
 {
 	const struct workspace *space = &result->session->space;
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(space->common_dir);
 	struct oid branch;
 
-	git_on_host(&host, space->common_dir);
 	if (refs_direct_branch(&host, space->branch, &branch, NULL) == 0 &&
 	    oid_eq(&branch, &result->tip))
 		result->merged_branch = branch;
@@ -333,6 +328,5 @@ void assessments_free(struct assessments *results)
 {
 	VEC_EACH(result, results)
 		assessment_free(result);
-	free(results->items);
-	*results = (struct assessments){ 0 };
+	VEC_FREE(results);
 }

@@ -115,11 +115,10 @@ static int holds(const struct session *session, struct pull_request *pr, const s
 static void note_merged_branch(struct assessment *result, struct pull_request *pr)
 {
 	const struct workspace *space = &result->session->space;
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(space->common_dir);
 	bool merged = false;
 	struct oid branch;
 
-	git_on_host(&host, space->common_dir);
 	if (refs_direct_branch(&host, space->branch, &branch, NULL) < 0 || !oid_is_set(&branch))
 		return;
 	if (oid_eq(&branch, &result->tip) ||

@@ -42,8 +42,7 @@ void rule_list_free(struct rule_list *list)
 		free(rule->text);
 		free(rule->origin.where);
 	}
-	free(list->items);
-	*list = (struct rule_list){ 0 };
+	VEC_FREE(list);
 }
 
 void sandbox_settings_free(struct sandbox_settings *settings)

@@ -44,14 +44,11 @@ static struct finding *last_finding(const struct checkup *checkup)
 struct finding *checkup_found(struct checkup *checkup, const char *format, ...)
 {
 	struct finding *finding = VEC_PUSH(checkup->findings);
-	va_list args;
 
 	finding->check = checkup->check;
 	finding->action = FINDING_NEEDS_PERSON;
 	finding->session = str_dup(checkup->session ? checkup->session->row.name : NULL);
-	va_start(args, format);
-	finding->problem = str_vformat(format, args);
-	va_end(args);
+	finding->problem = STR_FORMAT_REST(format);
 	return finding;
 }
 

@@ -51,10 +51,9 @@ int check_tree_moved(struct checkup *checkup, struct error *err)
 static int attach(const struct workspace *space, const char *branch, struct error *err)
 {
 	auto_free char *user = NULL;
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host_side(space->common_dir, space->link);
 	struct oid tip = { 0 };
 
-	git_on_host_side(&host, space->common_dir, space->link);
 	if (branch && (git_resolve(&host, branch, &tip, err) < 0 ||
 		       link_checked_out_at(&host, branch, &user, err) < 0))
 		return -1;
@@ -92,11 +91,10 @@ static bool report_if_replaced(struct checkup *checkup, bool has_record)
 {
 	const struct workspace *space = &checkup->session->space;
 	auto_free char *target = link_git_dir_of(space->tree);
-	auto_free char *dot_git = path_join(space->tree, ".git");
 	bool foreign =
 		target ? !str_eq(target, space->link) && fs_is_dir(AT_FDCWD, target) : !has_record;
 
-	if (!fs_is_dir(AT_FDCWD, dot_git) &&
+	if (!fs_has_dir(space->tree, ".git") &&
 	    !(checkup->session->row.adopted && foreign && fs_exists(AT_FDCWD, space->tree)))
 		return false;
 	finding_advise(checkup_found(checkup,

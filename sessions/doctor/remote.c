@@ -69,10 +69,9 @@ static int check_config(struct checkup *checkup, char *common_dir, struct error 
 {
 	AUTO(git_settings) settings = { 0 };
 	AUTO(lock) repo = { 0 };
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(common_dir);
 	int64_t repo_id = 0;
 
-	git_on_host(&host, common_dir);
 	if (db_repo_find(&checkup->store->db, common_dir, &repo_id, err) < 0 ||
 	    lock_take(&repo, checkup->store, LOCK_REPO, repo_id, err) < 0 ||
 	    git_settings_read(&host, &settings, err) < 0)

@@ -20,7 +20,7 @@ static bool holds(const char *common_dir, const struct workspace *space)
 
 	if (!common_dir || !fs_is_dir(AT_FDCWD, common_dir))
 		return false;
-	git_on_host(&host, common_dir);
+	host = git_on_host(common_dir);
 	return git_resolve(&host, ref, &base, NULL) == 0 && str_eq(base.hex, space->base_commit);
 }
 

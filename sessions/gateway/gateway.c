@@ -114,6 +114,5 @@ void extensions_free(struct extensions *extensions)
 {
 	VEC_EACH(extension, extensions)
 		fd_close(&extension->socket);
-	free(extensions->items);
-	*extensions = (struct extensions){ 0 };
+	VEC_FREE(extensions);
 }

@@ -112,9 +112,8 @@ static int find_default_branch(const char *common_dir, char **ref, struct oid *t
 		"refs/remotes/origin/master", "refs/heads/main",
 		"refs/heads/master",          "HEAD",
 	};
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(common_dir);
 
-	git_on_host(&host, common_dir);
 	for (size_t i = 0; i < ARRAY_LEN(candidates); i++) {
 		if (git_resolve(&host, candidates[i], tip, err) < 0)
 			return -1;
@@ -400,7 +399,7 @@ static int adopt_tree(struct store *store, struct session *session, struct error
 
 	if (path_within(store->root, row->tree))
 		return err_set(err, "the store lies inside it");
-	git_on_host_side(&host, row->host_git_dir, row->link);
+	host = git_on_host_side(row->host_git_dir, row->link);
 	/* Held to the end, as nothing else tells a second adoption that this tree is taken. */
 	if (db_repo_ensure(&store->db, row->host_git_dir, row->repo_path, &row->repo_id, err) < 0 ||
 	    lock_take(&repo, store, LOCK_REPO, row->repo_id, err) < 0 ||

@@ -40,11 +40,10 @@ static struct oid find_fork_point(const struct repo *repo, const char *target,
 				  const struct oid *head)
 {
 	auto_free char *parent = str_format("%s^", head->hex);
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(repo->common_dir);
 	struct oid point = { 0 };
 	struct oid tip;
 
-	git_on_host(&host, repo->common_dir);
 	if (target && repo_resolve(repo, target, &tip, NULL) == 0 && oid_is_set(&tip))
 		git_find_ancestor(&host, &tip, head, &point, NULL);
 	if (!oid_is_set(&point) || oid_eq(&point, head))

@@ -40,7 +40,7 @@ static int forget_mirror(struct store *store, const struct session *session,
 	VEC_EACH(row, &namesakes)
 		if (session_is_present(row))
 			return 0;
-	git_on_host(&host, space->common_dir);
+	host = git_on_host(space->common_dir);
 	if (refs_list(&host, space->mirror, false, &mirror, err) < 0 ||
 	    refs_list(&host, space->durable, false, &durable, err) < 0)
 		return -1;
@@ -70,9 +70,8 @@ static void forget_reflog(const struct session *session)
 {
 	auto_free char *until = str_format("--expire-unreachable=@%lld +0000",
 					   (long long)session->row.removed_at + 1);
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(session->space.common_dir);
 
-	git_on_host(&host, session->space.common_dir);
 	if (session->row.owns_branch && session->row.removed_at)
 		git_run(&host, NULL,
 			.args = ARGV("reflog", "expire", "--expire=never", until,

@@ -40,11 +40,10 @@ static void prefer_upstream(const struct repo *repo, char **base, struct oid *co
 {
 	auto_free char *revision = str_format("%s@{upstream}", *base);
 	auto_free char *upstream = NULL;
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(repo->common_dir);
 	struct oid newer;
 	bool ahead = false;
 
-	git_on_host(&host, repo->common_dir);
 	if (**base == '-' ||
 	    git_line(&host, ARGV("rev-parse", "--abbrev-ref", revision), &upstream, NULL) < 0 ||
 	    !upstream || repo_resolve(repo, upstream, &newer, NULL) < 0 ||
@@ -88,9 +87,8 @@ static void suggest_nearest_ref(const struct repo *repo, const char *base, struc
 {
 	auto_strv names = { 0 };
 	AUTO(refs) refs = { 0 };
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(repo->common_dir);
 
-	git_on_host(&host, repo->common_dir);
 	refs_list(&host, NULL, false, &refs, NULL);
 	VEC_EACH(ref, &refs)
 		for (const char *const *kind = ARGV("refs/heads/", "refs/remotes/", "refs/tags/");
@@ -250,7 +248,7 @@ int start_claim_names(struct store *store, const struct start_request *request,
 {
 	AUTO(claim) claim = { .host_refs = host_refs };
 
-	git_on_host(&claim.host, row->host_git_dir);
+	claim.host = git_on_host(row->host_git_dir);
 	if (db_sessions_find(&store->db, &(struct session_filter){ .repo_id = row->repo_id },
 			     &claim.sessions, err) < 0)
 		return -1;

@@ -226,11 +226,10 @@ static void list_in_base(const struct workspace *space, const struct strv *paths
 			 struct strv *found)
 {
 	auto_strv args = { 0 };
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(space->common_dir);
 	auto_buf out = { 0 };
 	size_t offset = 0;
 
-	git_on_host(&host, space->common_dir);
 	strv_add_all(&args, ARGV("--literal-pathspecs", "ls-tree", "--full-tree", "--name-only",
 				 "-z", space->base_commit, "--"));
 	strv_add_all(&args, strv_argv(paths));
@@ -317,14 +316,13 @@ static void mask_secrets(const struct access *access, const struct confined_git 
 int conceal_masks(const struct access *access, const struct strv *secrets, struct error *err)
 {
 	const struct workspace *space = &access->session->space;
-	auto_free char *record = path_join(space->dir, RECORD);
 	auto_error failure = { 0 };
 	AUTO(index) index = { 0 };
 	AUTO(confined_git) confined = { 0 };
 	auto_strv masked = { 0 };
 
 	list_masked(access, &masked);
-	if (!masked.len && !secrets->len && !fs_exists(AT_FDCWD, record))
+	if (!masked.len && !secrets->len && !fs_has(space->dir, RECORD))
 		return 0;
 	/* The masks hold without git, and a broken index is mended from inside. */
 	bool known = confined_git_open(&confined, space, NULL, SANDBOX_READ, &failure) == 0 &&

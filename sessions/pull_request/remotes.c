@@ -11,9 +11,8 @@ enum {
 static int remotes_load(const char *common_dir, struct forge_remotes *remotes, struct error *err)
 {
 	auto_strv names = { 0 };
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(common_dir);
 
-	git_on_host(&host, common_dir);
 	if (repo_remote_names(common_dir, &names, err) < 0)
 		return -1;
 	VEC_EACH(name, &names) {
@@ -74,7 +73,7 @@ int remotes_resolve_head(const char *common_dir, const char *checkout, struct pu
 
 	if (!pull->ask_remote)
 		return 0;
-	git_on_host(&host, common_dir);
+	host = git_on_host(common_dir);
 	strv_set_env(&host.env, "GIT_TERMINAL_PROMPT", "0");
 	str_set(&host.cwd, checkout);
 	if (git_run(&host, err, .args = ARGV("ls-remote", "--", pull->remote, pull->head_ref),

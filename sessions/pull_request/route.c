@@ -41,7 +41,7 @@ static bool continues(const struct session *session, const struct work_summary *
 
 	if (str_eq(str_or(work->branch, session->row.branch), record->local_branch))
 		return true;
-	git_on_host(&host, session->row.host_git_dir);
+	host = git_on_host(session->row.host_git_dir);
 	return git_contains(&host, &work->tip, &record->tip, &contains, NULL) == 0 && contains;
 }
 
@@ -92,9 +92,8 @@ static int choose_remote(const struct forge_context *context, const struct sessi
 {
 	auto_free char *key = str_format("branch.%s.pushRemote", route->branch);
 	auto_free char *name = NULL;
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(session->row.host_git_dir);
 
-	git_on_host(&host, session->row.host_git_dir);
 	if (git_line(&host, ARGV("config", "--get", key), &name, err) < 0 ||
 	    (!name &&
 	     git_line(&host, ARGV("config", "--get", "remote.pushDefault"), &name, err) < 0))
@@ -227,10 +226,9 @@ static int check_unclaimed(const struct route *route, const struct session *sess
 			   const struct oid *there, struct error *err)
 {
 	auto_free char *ref = str_format("refs/heads/%s", route->branch);
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(session->row.host_git_dir);
 	struct oid here;
 
-	git_on_host(&host, session->row.host_git_dir);
 	if (git_resolve(&host, ref, &here, err) < 0)
 		return -1;
 	if (oid_is_set(there) || oid_is_set(&here))
@@ -242,10 +240,9 @@ static int check_unclaimed(const struct route *route, const struct session *sess
 static int check_fast_forward(const struct route *route, const struct session *session,
 			      const struct oid *tip, const struct oid *there, struct error *err)
 {
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(session->row.host_git_dir);
 	bool contains = false;
 
-	git_on_host(&host, session->row.host_git_dir);
 	/* This fails for a commit that the host lacks, and which the tip then lacks too. */
 	if (git_contains(&host, tip, there, &contains, NULL) == 0 && contains)
 		return 0;

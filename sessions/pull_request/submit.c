@@ -19,9 +19,8 @@ static int read_log(const struct session *session, const struct work_summary *re
 {
 	auto_free char *range =
 		str_format("%s..%s", review->changes.merge_base.hex, review->tip.hex);
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(session->row.host_git_dir);
 
-	git_on_host(&host, session->row.host_git_dir);
 	return git_run(&host, err,
 		       .args = ARGV("log", "--reverse", "--no-show-signature", "--encoding=UTF-8",
 				    format, range, "--"),

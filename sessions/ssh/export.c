@@ -48,7 +48,6 @@ static int pack_session(const struct store *store, struct consignment *out, cJSO
 			struct error *err)
 {
 	const struct session *session = out->session;
-	auto_free char *lfs = path_join(session->space.common_dir, LFS_OBJECTS);
 	AUTO(refs) mirrored = { 0 };
 
 	if (session_require_ready(session, err) < 0 ||
@@ -58,7 +57,7 @@ static int pack_session(const struct store *store, struct consignment *out, cJSO
 	if (pack < 0 || remote_pack_write(&out->git, &mirrored, &out->known, pack, err) < 0)
 		return -1;
 	fetch_protocol_add_refs(message, session->space.mirror, &mirrored);
-	json_add_bool(message, "lfs", fs_is_dir(AT_FDCWD, lfs));
+	json_add_bool(message, "lfs", fs_has_dir(session->space.common_dir, LFS_OBJECTS));
 	return fd_steal(&pack);
 }
 
@@ -104,7 +103,7 @@ static int export_one(const struct store *store, const struct session *session,
 	auto_json cJSON *reply = NULL;
 	bool wanted = false;
 
-	git_on_host(&out.git, session->space.common_dir);
+	out.git = git_on_host(session->space.common_dir);
 	if (offer(&out, theirs, err) < 0 || fetch_protocol_receive(protocol, &reply, err) < 0)
 		return -1;
 	json_get_bool(reply, "want", &wanted);

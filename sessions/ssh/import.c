@@ -226,7 +226,7 @@ int import_sessions(const char *common_dir, const char *host, const char *const 
 	AUTO(import) in = { .host = host };
 	auto_error broken = { 0 };
 
-	git_on_host(&in.git, common_dir);
+	in.git = git_on_host(common_dir);
 	if (remote_pack_recent(&in.git, &in.recent, err) < 0)
 		return -1;
 	auto_close int line = dial(host, words, &ssh, err);

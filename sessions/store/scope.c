@@ -99,7 +99,7 @@ int scope_ref_names(const struct scope *scope, bool branches_only, struct strv *
 
 	if (!scope->repo.common_dir)
 		return 0;
-	git_on_host(&git, scope->repo.common_dir);
+	git = git_on_host(scope->repo.common_dir);
 	if (git_run(&git, err, .args = branches_only ? branches : all, .out = &listed) < 0)
 		return -1;
 	strv_split(names, buf_str(&listed), '\n');

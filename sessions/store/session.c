@@ -147,8 +147,7 @@ void sessions_free(struct sessions *list)
 {
 	VEC_EACH(session, list)
 		session_free(session);
-	free(list->items);
-	*list = (struct sessions){ 0 };
+	VEC_FREE(list);
 }
 
 static bool id_is_free(const struct workspace *space, const struct refs *host_refs)

@@ -188,13 +188,9 @@ int store_replace_database(struct store *store, char **kept, struct error *err)
 
 void store_note(const struct store *store, const char *format, ...)
 {
-	va_list args;
-
 	if (!store->notify)
 		return;
-	va_start(args, format);
-	auto_free char *text = str_vformat(format, args);
-	va_end(args);
+	auto_free char *text = STR_FORMAT_REST(format);
 	store->notify(text);
 }
 
@@ -268,8 +264,7 @@ int store_list_spares(const struct store *store, struct store_ids *ids, struct e
 
 void store_ids_free(struct store_ids *ids)
 {
-	free(ids->items);
-	*ids = (struct store_ids){ 0 };
+	VEC_FREE(ids);
 }
 
 int64_t store_session_at(const struct store *store, const char *path)
@@ -284,7 +279,5 @@ int64_t store_session_at(const struct store *store, const char *path)
 
 bool store_exists(const char *root)
 {
-	auto_free char *database = path_join(root, DATABASE);
-
-	return fs_exists(AT_FDCWD, database);
+	return fs_has(root, DATABASE);
 }

@@ -36,11 +36,7 @@ void server_admit(struct server *server, int socket, const char *const *notes)
 
 void server_warn(struct server *server, const char *format, ...)
 {
-	va_list args;
-
-	va_start(args, format);
-	auto_free char *text = str_vformat(format, args);
-	va_end(args);
+	auto_free char *text = STR_FORMAT_REST(format);
 	if (!strv_has(&server->warnings, text))
 		trace_problem(text);
 	strv_add_unique(&server->warnings, text);

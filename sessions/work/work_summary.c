@@ -12,9 +12,8 @@ static void flag_runnable(const struct session *session, const struct tree_scan 
 			  struct work_summary *work)
 {
 	AUTO(git_settings) settings = { 0 };
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(session->space.common_dir);
 
-	git_on_host(&host, session->space.common_dir);
 	git_settings_read(&host, &settings, NULL);
 	const char *hooks = git_settings_get(&settings, "core.hookspath");
 	VEC_EACH(change, &work->changes)
@@ -85,10 +84,9 @@ int work_summary_distance(const struct session *session, const struct work_summa
 			  struct distance *distance, struct error *err)
 {
 	auto_free char *revision = str_format("%s^{commit}", session->row.base);
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(session->space.common_dir);
 	struct oid base;
 
-	git_on_host(&host, session->space.common_dir);
 	if (git_resolve(&host, revision, &base, err) < 0)
 		return -1;
 	if (!oid_is_set(&base) || !oid_is_set(&work->tip))

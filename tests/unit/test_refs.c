@@ -107,7 +107,7 @@ static void make_repository(struct git *git, struct oid *one, struct oid *two)
 
 	assert_non_null(oid_parse(one, names));
 	assert_non_null(oid_parse(two, names + strlen(one->hex) + 1));
-	git_on_host(git, dir);
+	*git = git_on_host(dir);
 }
 
 static void a_transaction_with_one_stale_value_changes_nothing(void **state)

@@ -29,7 +29,7 @@ static void a_direct_read_says_what_git_says(void **state)
 		struct oid branch;
 
 		shell(steps[i].script);
-		git_on_host(&host, git_dir);
+		host = git_on_host(git_dir);
 		assert_int_equal(git_head_read(&host, &expected, NULL), 0);
 		assert_int_equal(git_resolve(&host, "refs/heads/task", &resolved, NULL), 0);
 		if (!steps[i].needs_git)

@@ -145,10 +145,9 @@ static int prepare_host_side(const struct workspace *space, const struct archive
 	AUTO(oids) others = { 0 };
 	AUTO(refs) record = { 0 };
 	AUTO(git_head) head = { 0 };
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host_side(space->common_dir, space->link);
 	struct oid branch;
 
-	git_on_host_side(&host, space->common_dir, space->link);
 	if (refs_direct_head(&host, space->link, &head, err) < 0 ||
 	    refs_direct_branch(&host, space->branch, &branch, err) < 0 ||
 	    operation_objects(&host, space->link, true, commits, &others, err) < 0 ||
@@ -216,10 +215,9 @@ int archive_prepare(const struct confined_git *confined, const struct archive_re
 	const struct workspace *space = confined->space;
 	const struct tree_status *status = &request->scan->status;
 	struct snapshot *snapshot = request->snapshot;
-	auto_free char *worktrees = path_join(space->private_git_dir, "worktrees");
 	/* An index that says nothing but what HEAD does is made again by restore. */
 	bool plain = !request->unsaved && !status->flagged.len && oid_is_set(&snapshot->head.oid) &&
-		     !fs_exists(AT_FDCWD, worktrees);
+		     !fs_has(space->private_git_dir, "worktrees");
 	AUTO(oids) from_host = { 0 };
 
 	if (mkdir(space->archive, 0700) < 0)

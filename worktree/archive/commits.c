@@ -24,9 +24,8 @@ enum {
 int commits_list_refs(const struct workspace *space, struct refs *refs, struct error *err)
 {
 	AUTO(refs) all = { 0 };
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(space->common_dir);
 
-	git_on_host(&host, space->common_dir);
 	if (refs_list(&host, space->durable, true, &all, err) < 0)
 		return -1;
 	/* A submodule's host side has an archive of its own. */
@@ -40,9 +39,8 @@ static int write_pack(const struct workspace *space, const struct buf *revisions
 {
 	auto_free char *path = path_join(space->archive, COMMITS_PACK);
 	auto_close int pack = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(space->common_dir);
 
-	git_on_host(&host, space->common_dir);
 	if (pack < 0)
 		return err_sys(err, "cannot create '%s'", path);
 	if (git_run(&host, err,
@@ -58,9 +56,8 @@ static int write_list(const struct workspace *space, const struct buf *revisions
 	auto_free char *path = path_join(space->archive, COMMIT_LIST);
 	auto_buf list = { 0 };
 	auto_buf own = { 0 };
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(space->common_dir);
 
-	git_on_host(&host, space->common_dir);
 	if (git_run(&host, err,
 		    .args = ARGV("rev-list", DESCRIPTION, "-n20", space->base_commit, "--"),
 		    .out = &list) < 0 ||
@@ -101,9 +98,8 @@ bool commits_were_rewritten(const struct workspace *space, const struct refs *no
 {
 	auto_free char *path = path_join(space->archive, COMMIT_LIST);
 	auto_buf list = { 0 };
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(space->common_dir);
 
-	git_on_host(&host, space->common_dir);
 	if (fs_read(AT_FDCWD, path, LIST_LIMIT, &list, NULL) < 0)
 		return false;
 	VEC_EACH(ref, now) {
@@ -130,11 +126,9 @@ static bool has_base(const struct workspace *space, const struct git *host)
 
 bool commits_fit(const struct workspace *space, const char *common_dir)
 {
-	auto_free char *path = path_join(space->archive, SAVED_REFS);
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(common_dir);
 
-	git_on_host(&host, common_dir);
-	return fs_exists(AT_FDCWD, path) && fs_is_dir(AT_FDCWD, common_dir) &&
+	return fs_has(space->archive, SAVED_REFS) && fs_is_dir(AT_FDCWD, common_dir) &&
 	       has_base(space, &host);
 }
 
@@ -163,9 +157,8 @@ int commits_return(const struct workspace *space, const struct refs *saved, cons
 {
 	auto_buf transaction = { 0 };
 	AUTO(oids) wants = { 0 };
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(space->common_dir);
 
-	git_on_host(&host, space->common_dir);
 	VEC_EACH(ref, saved) {
 		const struct oid *held = refs_value(now, ref->name);
 		auto_free char *kept = str_format("%skept/%s", space->durable, held->hex);
@@ -294,9 +287,7 @@ int rewritten_follow(const struct workspace *space, const struct refs *saved,
 
 bool rewritten_was_followed(const struct workspace *space)
 {
-	auto_free char *path = path_join(space->archive, FOLLOWED);
-
-	return fs_exists(AT_FDCWD, path);
+	return fs_has(space->archive, FOLLOWED);
 }
 
 static bool is_present(const struct git *git, const char *blob)

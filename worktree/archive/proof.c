@@ -359,6 +359,5 @@ void drops_free(struct drops *drops)
 {
 	VEC_EACH(drop, drops)
 		free(drop->path);
-	free(drops->items);
-	*drops = (struct drops){ 0 };
+	VEC_FREE(drops);
 }

@@ -120,14 +120,13 @@ static int prove_repository(const struct proof_request *request,
 			    struct drop_plan *plan, struct error *err)
 {
 	const struct tree_scan *scan = request->scan;
-	auto_free char *lfs = path_join(confined->space->common_dir, LFS_OBJECTS);
 	bool glanced = !*folder && scan->index.len;
 	AUTO(index) listed = { 0 };
 	AUTO(readings)
 	readings = { .job.run = read_one,
 		     .tree = tree,
 		     .hash_bytes = strlen(confined->space->base_commit) / 2,
-		     .uses_lfs = fs_exists(AT_FDCWD, lfs) };
+		     .uses_lfs = fs_has(confined->space->common_dir, LFS_OBJECTS) };
 
 	if (!glanced && listing_of_index(&confined->git, readings.hash_bytes, &listed, err) < 0)
 		return -1;

@@ -87,14 +87,13 @@ static int ensure_index(const struct workspace *space, const struct git *git, co
 			const char *pack, const char *folder, struct error *err)
 {
 	auto_close int dir = fs_open_dir(AT_FDCWD, space->archive, err);
-	auto_free char *index = path_join(git_dir, "index");
 	auto_strv changed = { 0 };
 
 	if (dir < 0 || unpack(git, dir, pack, err) < 0)
 		return -1;
 	if (!fs_exists(dir, pack) && erase_below(git_dir, ARGV("index"), err) < 0)
 		return -1;
-	if (!fs_exists(AT_FDCWD, index))
+	if (!fs_has(git_dir, "index"))
 		return git_run(git, err, .args = ARGV("read-tree", "HEAD"));
 	if (!rewritten_was_followed(space))
 		return 0;
@@ -158,9 +157,8 @@ static int restore_host_side(const struct workspace *space, const struct refs *r
 			     struct error *err)
 {
 	auto_free char *saved = path_join(space->archive, ARCHIVE_HOST_GIT);
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host_side(space->common_dir, space->link);
 
-	git_on_host_side(&host, space->common_dir, space->link);
 	/* What ties a worktree to its repository, git has just written afresh. */
 	if (erase_below(saved,
 			ARGV("HEAD", "commondir", "gitdir", "index.lock", "locked", "reftable"),

@@ -174,9 +174,7 @@ static int save_stat_data(const struct confined_git *confined, struct index *ind
 
 static bool may_replace_index(const struct confined_git *confined, const struct strv *left)
 {
-	auto_free char *pack = path_join(confined->space->archive, ARCHIVE_PACK);
-
-	return !left->len && !fs_exists(AT_FDCWD, pack);
+	return !left->len && !fs_has(confined->space->archive, ARCHIVE_PACK);
 }
 
 int recipes_write(const struct confined_git *confined, const struct recipes *recipes, int top,
@@ -185,10 +183,9 @@ int recipes_write(const struct confined_git *confined, const struct recipes *rec
 	const struct workspace *space = confined->space;
 	auto_free char *prefix = str_format("%s%s", folder, *folder ? "/" : "");
 	AUTO(index) index = { 0 };
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(space->common_dir);
 	auto_buf written = { 0 };
 
-	git_on_host(&host, space->common_dir);
 	if (hash_load(err) < 0 ||
 	    listing_of_index(&confined->git, strlen(space->base_commit) / 2, &index, err) < 0)
 		return -1;

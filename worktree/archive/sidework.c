@@ -54,7 +54,7 @@ static void add_submodules(const struct workspace *session, struct strv *names)
 		bool unmerged = commits_load_refs(space, &saved, NULL) < 0 ||
 				(!saved.len && commits_list_refs(space, &saved, NULL) < 0);
 
-		git_on_host(&host, space->common_dir);
+		host = git_on_host(space->common_dir);
 		oid_parse(VEC_PUSH(&base), space->base_commit);
 		VEC_EACH(ref, &saved)
 			unmerged = unmerged ||
@@ -82,7 +82,6 @@ void sidework_in_session(const struct confined_git *confined, const struct snaps
 void sidework_in_archive(const struct workspace *space, struct strv *names)
 {
 	auto_free char *repositories = path_join(space->archive, SIDEWORK_REPOSITORIES);
-	auto_free char *old_packs = path_join(space->dir, REWRITTEN_OLD_PACKS);
 	auto_free char *tip_name = str_format("%stip", space->durable);
 	auto_free char *list = path_join(space->archive, ARCHIVE_REFS);
 	AUTO(refs) saved = { 0 };
@@ -93,11 +92,11 @@ void sidework_in_archive(const struct workspace *space, struct strv *names)
 
 	if (space->direct || !fs_exists(AT_FDCWD, space->archive))
 		return;
-	git_on_host(&host, space->common_dir);
+	host = git_on_host(space->common_dir);
 	if (refs_load(&own, list, NULL) < 0 || commits_load_refs(space, &saved, NULL) < 0 ||
 	    fs_load_list(AT_FDCWD, repositories, names, NULL) < 0)
 		strv_add(names, "an archive that cannot be read");
-	if (fs_exists(AT_FDCWD, old_packs))
+	if (fs_has(space->dir, REWRITTEN_OLD_PACKS))
 		strv_add(names, "commits from before a rewrite");
 	if (saved.len)
 		tip = *refs_value(&saved, tip_name);
@@ -120,11 +119,10 @@ int64_t abandoned_bytes(struct abandoned *known, const struct workspace *space)
 	auto_free char *kept = str_format("%skept/", space->durable);
 	auto_buf revisions = { 0 };
 	AUTO(refs) saved = { 0 };
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(space->common_dir);
 	auto_buf out = { 0 };
 	int64_t bytes = 0;
 
-	git_on_host(&host, space->common_dir);
 	if (!str_eq(known->common_dir, space->common_dir)) {
 		abandoned_free(known);
 		known->common_dir = str_dup(space->common_dir);

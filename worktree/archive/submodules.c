@@ -21,9 +21,7 @@ enum {
 /* A side that was already deleted has nothing in the archive, and its remains are left alone. */
 static bool is_shelved(const struct workspace *side)
 {
-	auto_free char *refs = path_join(side->archive, ARCHIVE_REFS);
-
-	return fs_exists(AT_FDCWD, refs);
+	return fs_has(side->archive, ARCHIVE_REFS);
 }
 
 /* Where a side's git directory is while the session is removed. The caller frees. */
@@ -39,9 +37,7 @@ static char *shelved_git_dir(const struct workspace *side)
 
 static int drop_side(const struct workspace *side, const char *git_dir, struct error *err)
 {
-	auto_free char *pack = path_join(side->archive, ARCHIVE_PACK);
-
-	if (!fs_exists(AT_FDCWD, pack) && erase_below(git_dir, ARGV("index"), err) < 0)
+	if (!fs_has(side->archive, ARCHIVE_PACK) && erase_below(git_dir, ARGV("index"), err) < 0)
 		return -1;
 	return seed_drop_objects_and_refs(git_dir, err);
 }

@@ -54,7 +54,7 @@ static int examine(struct checkout *checkout, struct error *err)
 {
 	bool mentioned = false;
 
-	git_on_host(&checkout->host, checkout->space->common_dir);
+	checkout->host = git_on_host(checkout->space->common_dir);
 	async_task_start(&checkout->setup);
 	bool known = hash_load(err) == 0 &&
 		     listing_read(&checkout->host, checkout->space->base_commit, &checkout->index,

@@ -64,9 +64,8 @@ static int select_by_index(const struct workspace *space, const struct buf *patt
 {
 	auto_free char *index = str_format("%s/include-index-%d", space->dir, gettid());
 	auto_buf entries = { 0 };
-	AUTO(git) git = { 0 };
+	AUTO(git) git = git_on_host_side(space->common_dir, space->common_dir);
 
-	git_on_host_side(&git, space->common_dir, space->common_dir);
 	strv_set_env(&git.env, "GIT_INDEX_FILE", index);
 	VEC_EACH(path, paths) {
 		buf_format(&entries, "100644 %s\t", space->base_commit);
@@ -115,11 +114,10 @@ static int list_wanted(const struct workspace *space, const struct buf *patterns
 {
 	auto_buf untracked = { 0 };
 	auto_buf question = { 0 };
-	AUTO(git) git = { 0 };
+	AUTO(git) git = git_on_host(space->common_dir);
 	size_t offset = 0;
 	bool any = false;
 
-	git_on_host(&git, space->common_dir);
 	str_set(&git.cwd, space->checkout);
 	strv_set_env(&git.env, "GIT_WORK_TREE", space->checkout);
 	if (list_matching(&git, "--others", patterns, &untracked, err) < 0)

@@ -22,10 +22,9 @@ bool partial_is_set_up(const struct git_settings *settings)
 static int list_missing(const struct workspace *space, const char *filter, struct oids *missing,
 			struct error *err)
 {
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(space->common_dir);
 	auto_buf out = { 0 };
 
-	git_on_host(&host, space->common_dir);
 	if (git_run(&host, err,
 		    .args = ARGV("rev-list", "--objects", "--no-walk", "--no-object-names", filter,
 				 "--missing=print", space->base_commit, "--"),
@@ -95,7 +94,6 @@ static int keep_only_needed(const struct workspace *space, struct oids *blobs, s
 
 int partial_provide(const struct workspace *space, const struct repo *repo, struct error *err)
 {
-	auto_free char *patterns = path_join(space->private_git_dir, SPARSE_PATTERNS);
 	AUTO(oids) trees = { 0 };
 	AUTO(oids) blobs = { 0 };
 
@@ -104,7 +102,8 @@ int partial_provide(const struct workspace *space, const struct repo *repo, stru
 	    download(space, repo, &trees, err) < 0 ||
 	    list_missing(space, "--no-filter", &blobs, err) < 0)
 		return -1;
-	if (blobs.len && fs_exists(AT_FDCWD, patterns) && keep_only_needed(space, &blobs, err) < 0)
+	if (blobs.len && fs_has(space->private_git_dir, SPARSE_PATTERNS) &&
+	    keep_only_needed(space, &blobs, err) < 0)
 		return -1;
 	return download(space, repo, &blobs, err);
 }

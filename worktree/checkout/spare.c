@@ -153,11 +153,10 @@ int spare_fill(const struct workspace *spare, struct error *err)
 static bool can_move_forward(const struct workspace *space, const struct oid *from)
 {
 	auto_buf paths = { 0 };
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(space->common_dir);
 	size_t offset = 0;
 	size_t count = 0;
 
-	git_on_host(&host, space->common_dir);
 	if (git_run(&host, NULL,
 		    .args = ARGV("diff-tree", "-r", "-z", "--name-only", "--no-renames",
 				 "--ignore-submodules=none", from->hex, space->base_commit),

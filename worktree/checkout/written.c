@@ -65,7 +65,7 @@ int written_mend(const struct workspace *space, size_t *mended, struct error *er
 	}
 	if (*mended == before)
 		return 0;
-	git_on_host(&host, space->common_dir);
+	host = git_on_host(space->common_dir);
 	if (fill_entries(space, tree, &host, &written, whole, &(int64_t){ 0 }, err) < 0)
 		return -1;
 	record_format(&written, &file);

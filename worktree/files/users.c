@@ -170,6 +170,5 @@ void tree_users_free(struct tree_users *users)
 {
 	VEC_EACH(use, users)
 		free(use->path);
-	free(users->items);
-	*users = (struct tree_users){ 0 };
+	VEC_FREE(users);
 }

@@ -81,25 +81,27 @@ void git_in_working_folder(struct git *git)
 	git_own_env(&git->env);
 }
 
-void git_on_host(struct git *git, const char *common_dir)
+struct git git_on_host(const char *common_dir)
 {
-	git->cwd = str_dup(common_dir);
-	git->common_dir = str_dup(common_dir);
-	git_in_working_folder(git);
-	strv_set_env(&git->env, "GIT_DIR", common_dir);
-	/* A submodule's core.worktree may name a folder that is gone, and then git does not start.
-	 */
+	struct git git = { .cwd = str_dup(common_dir), .common_dir = str_dup(common_dir) };
+
+	git_in_working_folder(&git);
+	strv_set_env(&git.env, "GIT_DIR", common_dir);
+	/* Git does not start if a submodule's core.worktree names a folder that is gone. */
 	if (strstr(common_dir, ".git/modules/"))
-		strv_set_env(&git->env, "GIT_WORK_TREE", common_dir);
+		strv_set_env(&git.env, "GIT_WORK_TREE", common_dir);
+	return git;
 }
 
-void git_on_host_side(struct git *git, const char *common_dir, const char *git_dir)
+struct git git_on_host_side(const char *common_dir, const char *git_dir)
 {
-	git_on_host(git, common_dir);
-	strv_set_env(&git->env, "GIT_DIR", git_dir);
+	struct git git = git_on_host(common_dir);
+
+	strv_set_env(&git.env, "GIT_DIR", git_dir);
 	/* Writing an index may run filters on the files it names, so git must not find the tree. */
-	strv_set_env(&git->env, "GIT_WORK_TREE", git_dir);
-	str_set(&git->cwd, git_dir);
+	strv_set_env(&git.env, "GIT_WORK_TREE", git_dir);
+	str_set(&git.cwd, git_dir);
+	return git;
 }
 
 void git_free(struct git *git)

@@ -43,9 +43,9 @@ void git_own_env(struct strv *env);
 /* Git as the user would get it in the working folder, which must not be a session's. */
 void git_in_working_folder(struct git *git);
 /* Git in the repository's common git directory. */
-void git_on_host(struct git *git, const char *common_dir);
+struct git git_on_host(const char *common_dir);
 /* The same, but with the HEAD and index of the worktree whose git directory is `git_dir`. */
-void git_on_host_side(struct git *git, const char *common_dir, const char *git_dir);
+struct git git_on_host_side(const char *common_dir, const char *git_dir);
 void git_free(struct git *git);
 
 /*

@@ -93,8 +93,7 @@ void git_settings_free(struct git_settings *settings)
 		free(setting->key);
 		free(setting->value);
 	}
-	free(settings->items);
-	*settings = (struct git_settings){ 0 };
+	VEC_FREE(settings);
 }
 
 /* Only a subsection's name can be spelt with a backslash, and no name spans lines. */

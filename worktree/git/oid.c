@@ -78,6 +78,5 @@ void oids_format(const struct oids *list, const char *prefix, struct buf *lines)
 
 void oids_free(struct oids *list)
 {
-	free(list->items);
-	*list = (struct oids){ 0 };
+	VEC_FREE(list);
 }

@@ -14,9 +14,7 @@ enum {
 
 static bool has_file(const char *git_dir, const char *name)
 {
-	auto_free char *path = path_join(git_dir, name);
-
-	return fs_exists(AT_FDCWD, path);
+	return fs_has(git_dir, name);
 }
 
 const char *operation_in_progress(const char *git_dir)

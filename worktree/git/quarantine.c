@@ -15,7 +15,7 @@ int quarantine_open(struct quarantine *quarantine, const char *common_dir, const
 	auto_free char *borrowed = str_format("%s/objects", common_dir);
 
 	quarantine->objects = str_format("%s/tmp_incoming-%d", scratch, gettid());
-	git_on_host(&quarantine->git, common_dir);
+	quarantine->git = git_on_host(common_dir);
 	strv_set_env(&quarantine->git.env, "GIT_OBJECT_DIRECTORY", quarantine->objects);
 	auto_free char *info = path_join(quarantine->objects, "info");
 	auto_free char *list = path_join(info, "alternates");

@@ -113,8 +113,7 @@ void refs_free(struct refs *refs)
 		free(ref->name);
 		free(ref->target);
 	}
-	free(refs->items);
-	*refs = (struct refs){ 0 };
+	VEC_FREE(refs);
 }
 
 int refs_parse(struct refs *refs, char *lines, struct error *err)

@@ -115,10 +115,9 @@ void repo_free(struct repo *repo)
 int repo_resolve(const struct repo *repo, const char *revision, struct oid *commit,
 		 struct error *err)
 {
-	AUTO(git) git = { 0 };
+	AUTO(git) git = git_on_host_side(repo->common_dir, repo->git_dir);
 	struct oid object;
 
-	git_on_host_side(&git, repo->common_dir, repo->git_dir);
 	/* In two steps, because a suffix would become part of a name such as ":/text". */
 	if (git_resolve(&git, revision, &object, err) < 0)
 		return -1;
@@ -133,9 +132,8 @@ int repo_head(const struct repo *repo, struct oid *commit, char **branch, struct
 {
 	AUTO(git_head) head = { 0 };
 	auto_buf out = { 0 };
-	AUTO(git) git = { 0 };
+	AUTO(git) git = git_on_host_side(repo->common_dir, repo->git_dir);
 
-	git_on_host_side(&git, repo->common_dir, repo->git_dir);
 	/* One call tells both, but fails without a commit. */
 	git_run(&git, NULL,
 		.args = ARGV("rev-parse", "HEAD^{commit}", "--symbolic-full-name", "HEAD", "--"),
@@ -176,7 +174,7 @@ void repo_reach_remotes(const struct repo *repo, struct git *git)
 
 void repo_git_for_remotes(const struct repo *repo, struct git *git)
 {
-	git_on_host(git, repo->common_dir);
+	*git = git_on_host(repo->common_dir);
 	repo_reach_remotes(repo, git);
 }
 
@@ -192,10 +190,9 @@ int repo_fetch(const struct repo *repo, const char *remote, struct error *err)
 
 int repo_remote_names(const char *common_dir, struct strv *names, struct error *err)
 {
-	AUTO(git) git = { 0 };
+	AUTO(git) git = git_on_host(common_dir);
 	auto_buf out = { 0 };
 
-	git_on_host(&git, common_dir);
 	if (git_run(&git, err, .args = ARGV("remote"), .out = &out) < 0)
 		return -1;
 	char *cursor = out.data;

@@ -22,9 +22,7 @@ static char *describe_changes(const struct strv *changed)
 /* Our own git overrides these, but the agent's has been working on something else. */
 static int read_redirection(const struct confined_git *confined, char **tree, struct error *err)
 {
-	auto_free char *common = path_join(confined->place.private_git_dir, "commondir");
-
-	if (fs_exists(AT_FDCWD, common))
+	if (fs_has(confined->place.private_git_dir, "commondir"))
 		return err_set(err, "the private git directory has been pointed at another");
 	if (!gitconfig_may_name(confined->place.private_git_dir, "worktree"))
 		return 0;
@@ -71,7 +69,6 @@ static bool surely_has_nothing_staged(const char *git_dir, const struct oid *hea
 static int check_host_side(const struct workspace *space, const struct tree_scan *scan,
 			   char **found, struct error *err)
 {
-	auto_free char *own_config = path_join(space->link, "config.worktree");
 	const char *operation = operation_in_progress(space->link);
 	AUTO(git_head) head = { 0 };
 	auto_free char *tree = NULL;
@@ -82,8 +79,8 @@ static int check_host_side(const struct workspace *space, const struct tree_scan
 		*found = str_format("%s is in progress on the host", operation);
 		return 0;
 	}
-	git_on_host_side(&host, workspace_host_side_refs(space), space->link);
-	if (fs_exists(AT_FDCWD, own_config) &&
+	host = git_on_host_side(workspace_host_side_refs(space), space->link);
+	if (fs_has(space->link, "config.worktree") &&
 	    git_line(&host, ARGV("config", "--get", "core.worktree"), &tree, err) < 0)
 		return -1;
 	if (tree && !str_eq(tree, space->tree))

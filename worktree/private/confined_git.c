@@ -33,13 +33,12 @@ static bool grant_git(struct sandbox_policy *policy, const char *git, const char
 	auto_free char *prefix = path_dirname(bin);
 	auto_free char *helpers = path_join(prefix, "libexec/git-core");
 	auto_free char *libraries = path_join(prefix, "lib");
-	auto_free char *conda = path_join(prefix, "conda-meta");
 
 	if (!fs_is_dir(AT_FDCWD, helpers))
 		return false;
 	sandbox_policy_grant(policy, git, git, SANDBOX_READ);
 	sandbox_policy_grant(policy, helpers, helpers, SANDBOX_READ);
-	if (fs_is_dir(AT_FDCWD, conda) && fs_is_dir(AT_FDCWD, libraries))
+	if (fs_has_dir(prefix, "conda-meta") && fs_is_dir(AT_FDCWD, libraries))
 		sandbox_policy_grant(policy, libraries, libraries, SANDBOX_READ);
 	return true;
 }

@@ -36,10 +36,9 @@ void copied_refs_select(const struct workspace *space, const struct refs *all, s
 
 int copied_refs_on_host(const struct workspace *space, struct refs *refs, struct error *err)
 {
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(space->common_dir);
 	AUTO(refs) all = { 0 };
 
-	git_on_host(&host, space->common_dir);
 	if (refs_list(&host, NULL, false, &all, err) < 0)
 		return -1;
 	copied_refs_select(space, &all, refs);

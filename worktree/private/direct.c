@@ -67,9 +67,8 @@ int direct_config_write(const struct workspace *space, struct error *err)
 	auto_free char *ignores = path_join(space->dir, SHOWN_IGNORES);
 	AUTO(git_settings) settings = { 0 };
 	auto_buf config = { 0 };
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host_side(space->common_dir, space->link);
 
-	git_on_host_side(&host, space->common_dir, space->link);
 	if (git_settings_read(&host, &settings, err) < 0 ||
 	    copy_global_ignores(&host, ignores, err) < 0)
 		return -1;

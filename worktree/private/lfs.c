@@ -181,9 +181,8 @@ static bool is_pointer_to(const uint8_t *blob, size_t hash_bytes, const struct c
 static int list_base(struct saver *saver, struct error *err)
 {
 	AUTO(index) files = { 0 };
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(saver->space->common_dir);
 
-	git_on_host(&host, saver->space->common_dir);
 	if (hash_load(err) < 0 ||
 	    listing_of_tree(&host, saver->space->base_commit, &files, err) < 0)
 		return -1;

@@ -158,9 +158,8 @@ static int add_worktree(struct workspace *space, const struct oid *commit, const
 			struct error *err)
 {
 	auto_free char *reason = link_lock_reason(space);
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(space->common_dir);
 
-	git_on_host(&host, space->common_dir);
 	strv_set_env(&host.env, "GIT_DIR", str_or(like, space->common_dir));
 	/* Git attaches HEAD only if it is given the branch's short name. */
 	const char *start = commit ? commit->hex : str_after(space->branch, "refs/heads/");
@@ -294,10 +293,9 @@ int link_delete_branch(const struct workspace *space, const struct oid *expected
 {
 	auto_free char *section = str_format("branch.%s", space->branch + strlen("refs/heads/"));
 	auto_free char *user = NULL;
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(space->common_dir);
 	struct oid now;
 
-	git_on_host(&host, space->common_dir);
 	if (refs_direct_branch(&host, space->branch, &now, err) < 0)
 		return -1;
 	if (!oid_is_set(&now) || !oid_eq(&now, expected))

@@ -61,7 +61,7 @@ int remote_add(const struct workspace *space, struct error *err)
 		{ "skipFetchAll", "true" }, { "fetch", refspec },
 	};
 
-	git_on_host(&host, space->common_dir);
+	host = git_on_host(space->common_dir);
 	if (read_url(&host, space, &url, err) < 0)
 		return -1;
 	if (url && !str_eq(url, space->dir))
@@ -80,9 +80,8 @@ int remote_remove(const struct workspace *space, struct error *err)
 {
 	auto_free char *section = str_format("remote.%s", space->remote);
 	auto_free char *url = NULL;
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(space->common_dir);
 
-	git_on_host(&host, space->common_dir);
 	if (read_url(&host, space, &url, err) < 0)
 		return -1;
 	return str_eq(url, space->dir) ? edit_config(&host, "--remove-section", section, err) : 0;
@@ -110,9 +109,8 @@ int remote_is_usable(const struct workspace *space, bool *usable, struct error *
 	auto_free char *key = str_format("remote.%s.uploadpack", space->remote);
 	auto_free char *command = NULL;
 	auto_free char *url = NULL;
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(space->common_dir);
 
-	git_on_host(&host, space->common_dir);
 	if (read_url(&host, space, &url, err) < 0 ||
 	    git_line(&host, ARGV("config", "--local", "--get", key), &command, err) < 0)
 		return -1;

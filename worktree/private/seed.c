@@ -137,7 +137,7 @@ int seed_source_read(struct seed_source *source, const char *common_dir, const c
 	struct reading reading = { .job.run = read_half, .host = &host, .source = source };
 
 	source->git_dir = git_dir;
-	git_on_host(&host, common_dir);
+	host = git_on_host(common_dir);
 	strv_set_env(&host.env, "GIT_DIR", git_dir);
 	if (parallel_each(&reading.job, 2, err) < 0)
 		return -1;

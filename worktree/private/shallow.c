@@ -48,10 +48,9 @@ int shallow_write(int git_dir_fd, const struct oids *ends, struct error *err)
 static int add_unknown_to_host(const struct workspace *space, const struct buf *names,
 			       struct oids *unknown, struct error *err)
 {
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(space->common_dir);
 	auto_buf out = { 0 };
 
-	git_on_host(&host, space->common_dir);
 	if (git_run(&host, err, .args = ARGV("cat-file", "--batch-check"), .input = names,
 		    .out = &out) < 0)
 		return -1;

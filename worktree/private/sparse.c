@@ -29,10 +29,8 @@ static void sides_free(struct sides *sides)
 
 bool sparse_is_used(const struct workspace *space)
 {
-	auto_free char *inside = path_join(space->private_git_dir, SPARSE_PATTERNS);
-	auto_free char *host = path_join(space->link, SPARSE_PATTERNS);
-
-	return fs_exists(AT_FDCWD, inside) || fs_exists(AT_FDCWD, host);
+	return fs_has(space->private_git_dir, SPARSE_PATTERNS) ||
+	       fs_has(space->link, SPARSE_PATTERNS);
 }
 
 static int read_marks(const struct git *git, struct marks *marks, struct error *err)
@@ -53,7 +51,7 @@ static int read_marks(const struct git *git, struct marks *marks, struct error *
 static int open_host_side(const struct confined_git *confined, struct sides *sides,
 			  struct error *err)
 {
-	git_on_host_side(&sides->git, confined->space->common_dir, confined->space->link);
+	sides->git = git_on_host_side(confined->space->common_dir, confined->space->link);
 	sides->tree = fs_open_dir(AT_FDCWD, confined->place.tree, err);
 	return sides->tree < 0 ? -1 : read_marks(&sides->git, &sides->host, err);
 }

@@ -162,8 +162,7 @@ void submodules_free(struct submodules *list)
 {
 	VEC_EACH(submodule, list)
 		submodule_free(submodule);
-	free(list->items);
-	*list = (struct submodules){ 0 };
+	VEC_FREE(list);
 }
 
 int submodule_require_copy(const struct submodule *submodule, struct error *err)
@@ -275,9 +274,9 @@ struct oid submodules_gitlink(const struct submodules *list, const struct submod
 	auto_free char *revision = str_format(
 		"%s:%s", commit.hex, submodule->path + (parent ? strlen(parent->path) + 1 : 0));
 	struct oid gitlink = { 0 };
-	AUTO(git) host = { 0 };
+	AUTO(git) host =
+		git_on_host((parent ? parent->sides : submodule->sides->session)->common_dir);
 
-	git_on_host(&host, (parent ? parent->sides : submodule->sides->session)->common_dir);
 	if (oid_is_set(&commit))
 		git_resolve(&host, revision, &gitlink, NULL);
 	return gitlink;

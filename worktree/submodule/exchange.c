@@ -47,10 +47,9 @@ static int follow_host(const struct look *look, struct error *err)
 	const struct workspace *side = look->confined.space;
 	const struct ref *shown = refs_find(&look->snapshot.refs, HOST_HEAD);
 	auto_buf transaction = { 0 };
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(side->common_dir);
 	struct oid head;
 
-	git_on_host(&host, side->common_dir);
 	if (copied_refs_advance(&look->confined, &look->snapshot, err) < 0 ||
 	    git_resolve(&host, "HEAD", &head, err) < 0)
 		return -1;
@@ -209,7 +208,7 @@ void exchange_list_unpushed(const struct workspace *session, const struct oid *t
 		AUTO(confined_git) confined = { 0 };
 		AUTO(git) host = { 0 };
 
-		git_on_host(&host, space->common_dir);
+		host = git_on_host(space->common_dir);
 		if (oid_is_set(&commit) && !str_eq(commit.hex, space->base_commit) &&
 		    !is_on_a_remote(&host, &commit) &&
 		    (confined_git_open_bare(&confined, space, NULL) < 0 ||

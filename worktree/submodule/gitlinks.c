@@ -70,8 +70,7 @@ void gitlinks_free(struct gitlinks *links)
 		free(link->name);
 		free(link->path);
 	}
-	free(links->items);
-	*links = (struct gitlinks){ 0 };
+	VEC_FREE(links);
 }
 
 bool gitlink_text_is_safe(const char *text)

@@ -56,7 +56,7 @@ static bool has_embedded_copy(const struct workspace *parent, const char *path)
 
 	if (!submodule_copy_is_at(parent->checkout, dot_git))
 		return false;
-	git_on_host_side(&host, parent->common_dir, parent->common_dir);
+	host = git_on_host_side(parent->common_dir, parent->common_dir);
 	return git_run(&host, NULL, .args = ARGV("ls-files", "--stage", "-z", "--", path),
 		       .env = ARGV("GIT_LITERAL_PATHSPECS=1"), .out = &out) == 0 &&
 	       str_starts(buf_str(&out), "160000 ") && strchr(out.data, '\t') &&
@@ -87,10 +87,9 @@ static int check_place(const struct filler *filler, size_t parent, const struct 
 static int read_copy(const struct workspace *space, struct seed_source *source, struct error *err)
 {
 	auto_free char *revision = str_format("%s^{commit}", space->base_commit);
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(space->common_dir);
 	struct oid commit;
 
-	git_on_host(&host, space->common_dir);
 	if (git_resolve(&host, revision, &commit, err) < 0 ||
 	    seed_source_read(source, space->common_dir, space->common_dir, err) < 0)
 		return -1;
@@ -238,7 +237,7 @@ static int fill_children(struct filler *filler, size_t parent, struct error *err
 
 	if (!fs_exists(filler->tree, file))
 		return 0;
-	git_on_host(&host, space->common_dir);
+	host = git_on_host(space->common_dir);
 	if (gitlinks_read(&host, space->base_commit, &links, &unreadable) < 0)
 		strv_format(left_empty, "all in '%s': %s", file, unreadable.message);
 	VEC_EACH(link, &links) {
@@ -285,6 +284,6 @@ int populate_lost_host_side(const struct submodule *submodule, struct error *err
 	    seed_source_read(&source, side->common_dir, side->common_dir, err) < 0 ||
 	    seed_git_dir(side, &source, err) < 0)
 		return -1;
-	git_on_host_side(&host, side->private_git_dir, side->private_git_dir);
+	host = git_on_host_side(side->private_git_dir, side->private_git_dir);
 	return git_run(&host, err, .args = ARGV("read-tree", "HEAD"));
 }

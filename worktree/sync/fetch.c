@@ -169,10 +169,9 @@ int fetch_save(const struct confined_git *confined, const struct snapshot *snaps
 	AUTO(oids) wants = { 0 };
 	AUTO(refs) saved = { 0 };
 	AUTO(refs) named = { 0 };
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(space->common_dir);
 	AUTO(oids) all = { 0 };
 
-	git_on_host(&host, space->common_dir);
 	if (refs_list(&host, space->durable, true, &saved, err) < 0)
 		return -1;
 	refs_values(&saved, &on_host);
@@ -236,9 +235,8 @@ int fetch_mirror(const struct workspace *space, const struct snapshot *snapshot,
 	AUTO(refs) before = { 0 };
 	AUTO(refs) wanted = { 0 };
 	AUTO(refs) saved = { 0 };
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(space->common_dir);
 
-	git_on_host(&host, space->common_dir);
 	if (refs_list(&host, space->durable, true, &saved, err) < 0 ||
 	    refs_list(&host, space->mirror, false, &before, err) < 0)
 		return -1;
@@ -298,9 +296,8 @@ bool fetch_is_due(const struct workspace *space, const struct snapshot *snapshot
 {
 	auto_buf revisions = { 0 };
 	AUTO(oids) wants = { 0 };
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(space->common_dir);
 
-	git_on_host(&host, space->common_dir);
 	oids_add(&wants, &snapshot->head.oid);
 	refs_values(&snapshot->own, &wants);
 	oids_add_all(&wants, &snapshot->stash);
@@ -313,9 +310,8 @@ bool fetch_is_due(const struct workspace *space, const struct snapshot *snapshot
 int fetch_saved_tip(const struct workspace *space, struct oid *tip, struct error *err)
 {
 	auto_free char *name = str_format("%stip", space->durable);
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(space->common_dir);
 
-	git_on_host(&host, space->common_dir);
 	return git_resolve(&host, name, tip, err);
 }
 
@@ -323,9 +319,8 @@ int fetch_begin(const struct workspace *space, bool with_branch, struct error *e
 {
 	auto_buf transaction = { 0 };
 	AUTO(refs) named = { 0 };
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(space->common_dir);
 
-	git_on_host(&host, space->common_dir);
 	name_base(space, &named);
 	refs_plan(&transaction, named.items->name, &(struct oid){ 0 }, &named.items->oid);
 	if (with_branch)
@@ -335,9 +330,8 @@ int fetch_begin(const struct workspace *space, bool with_branch, struct error *e
 
 int fetch_forget(const struct workspace *space, struct error *err)
 {
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(space->common_dir);
 
-	git_on_host(&host, space->common_dir);
 	if (replace_durable(&host, space, &(struct refs){ 0 }, err) < 0)
 		return -1;
 	return lfs_unpin(space, err);

@@ -64,7 +64,7 @@ int history_head_contains(const struct repo *repo, const char *scratch,
 	*yes = oid_eq(&head->oid, commit);
 	if (*yes)
 		return 0;
-	git_on_host(&host, repo->common_dir);
+	host = git_on_host(repo->common_dir);
 	if (has_commit(&host, &head->oid, &here, err) < 0)
 		return -1;
 	if (here)

@@ -230,7 +230,7 @@ int publish(const struct confined_git *confined, const struct snapshot *snapshot
 	*took_in = false;
 	if (!oid_is_set(&snapshot->head.oid))
 		return 0;
-	git_on_host_side(&x.host, workspace_host_side_refs(x.space), x.space->link);
+	x.host = git_on_host_side(workspace_host_side_refs(x.space), x.space->link);
 	if (sync_base_load(x.space, &x.agreed, err) < 0 ||
 	    refs_direct_head(&x.host, x.space->link, &x.head, err) < 0 ||
 	    refs_direct_branch(&x.host, x.space->branch, &x.branch, err) < 0 ||

@@ -80,9 +80,7 @@ int push_fetch_ref(const struct repo *repo, const char *remote, const char *ref,
 static int send_large_files(const struct git *git, const struct repo *repo, const struct push *push,
 			    struct error *err)
 {
-	auto_free char *objects = path_join(repo->common_dir, LFS_OBJECTS);
-
-	if (!fs_is_dir(AT_FDCWD, objects))
+	if (!fs_has_dir(repo->common_dir, LFS_OBJECTS))
 		return 0;
 	return git_run(git, err, .args = ARGV("lfs", "push", "--", push->remote, push->commit.hex),
 		       .timeout_ms = PROC_NO_TIMEOUT);
@@ -141,9 +139,8 @@ int pushed_names_inside(const struct confined_git *confined, const struct snapsh
 
 int pushes_read(const char *common_dir, struct pushes *pushes, struct error *err)
 {
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(common_dir);
 
-	git_on_host(&host, common_dir);
 	/* A broken remote branch only gives no name. */
 	refs_list(&host, "refs/remotes/", false, &pushes->remote_branches, NULL);
 	return git_settings_read(&host, &pushes->settings, err);

@@ -88,12 +88,11 @@ void sync_fingerprint_take(const struct workspace *space, struct buf *fingerprin
 {
 	struct reader reader = { .walker.visit = visit, .fingerprint = fingerprint };
 	/* With this file, git looks for the refs in another folder. */
-	auto_free char *redirection = path_join(space->private_git_dir, "commondir");
 	auto_free char *packs = path_join(space->common_dir, "objects/pack");
 	auto_free char *lfs = path_join(space->common_dir, LFS_OBJECTS);
 
 	clock_gettime(CLOCK_REALTIME_COARSE, &reader.began);
-	if (fs_exists(AT_FDCWD, redirection) ||
+	if (fs_has(space->private_git_dir, "commondir") ||
 	    !add(&reader, space->private_git_dir, NULL, unread) ||
 	    !add(&reader, space->dir, ARGV("agreed", "copied-refs", "hold"), NULL) ||
 	    !add(&reader, space->common_dir,

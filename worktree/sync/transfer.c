@@ -117,9 +117,8 @@ int transfer_objects(const struct confined_git *confined, const struct oids *wan
 		     const struct oids *on_host, const struct oids *shared, struct error *err)
 {
 	auto_buf revisions = { 0 };
-	AUTO(git) host = { 0 };
+	AUTO(git) host = git_on_host(confined->space->common_dir);
 
-	git_on_host(&host, confined->space->common_dir);
 	if (transfer_check(&host, wants, on_host, NULL) == 0)
 		return 0;
 	oids_format(wants, "", &revisions);

@@ -121,6 +121,5 @@ void denials_free(struct denials *list)
 		free(denial->what);
 		free(denial->rule);
 	}
-	free(list->items);
-	*list = (struct denials){ 0 };
+	VEC_FREE(list);
 }

@@ -136,6 +136,5 @@ void open_requests_free(struct open_requests *list)
 {
 	VEC_EACH(waiting, list)
 		open_request_free(waiting);
-	free(list->items);
-	*list = (struct open_requests){ 0 };
+	VEC_FREE(list);
 }
