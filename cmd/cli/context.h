@@ -8,10 +8,10 @@ struct context {
 	struct scope scope;
 };
 
-/* For store.notify. */
+/* Print a note from the store on standard error. */
 void context_notify(const char *text);
 
-/* For the commands that this program starts itself. */
+/* Read the session id that this program gives to the commands that it starts itself. */
 int context_parse_id(const char *text, int64_t *id, struct error *err);
 
 /* Start it zeroed. */
@@ -27,8 +27,8 @@ int context_open_session(struct context *context, const char *name, struct sessi
 /* The sessions that are named, each once; with no names, those of scope_sessions. */
 int context_select(struct context *context, const struct strv *names, bool all,
 		   struct sessions *list, struct error *err);
-/* Whether that covers every repository, so that a report should say which is which. */
+/* Whether the command covers every repository, so that a report should say which is which. */
 bool context_spans_repos(const struct context *context, bool all);
-/* 0 if so. Otherwise the id of the repository, or one that matches nothing if it has none yet. */
+/* 0 if the command covers every repository. Otherwise this one's id, or -1 if it has none yet. */
 int64_t context_repo_filter(const struct context *context, bool all);
 void context_free(struct context *context);

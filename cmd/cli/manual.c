@@ -1,5 +1,4 @@
-/* Writes sessions(1) for the build: a page in man(7), with its marked lines filled from the table.
- */
+/* Writes sessions(1) for the build, by filling a template from the command table. */
 #include <stdio.h>
 #include <string.h>
 

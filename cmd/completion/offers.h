@@ -46,7 +46,7 @@ void completion_add_paths(struct offer *offer, const char *typed, bool folders_o
  * what cannot be read is simply not offered.
  */
 
-/* Of the repository around the working folder; outside one, of all. */
+/* Offer the sessions of the repository that we are in or, outside one, of every repository. */
 void completion_add_sessions(struct offer *offer, bool removed);
 void completion_add_requests(struct offer *offer);
 void completion_add_refs(struct offer *offer, bool branches_only);

@@ -27,8 +27,7 @@ char *describe_changes(const struct work_summary *review);
 
 /* "12M", or as an upper bound "up to 12M". The caller frees. */
 char *describe_size(int64_t bytes, bool upper_bound);
-/* Whether the sizes shown are upper bounds: on standard error if so, or as a member of an object.
- */
+/* Say whether the sizes are upper bounds: on standard error, or as a member of an object. */
 void describe_note_bound(bool upper_bound);
 void describe_add_bound(cJSON *object, bool upper_bound);
 

@@ -11,8 +11,7 @@
 
 /* One line of progress on standard error, if that is a terminal. */
 
-/* Replaces the line before it. `done` of `total` steps are finished; a total of 0 shows no count.
- */
+/* Replace the progress line. `done` of `total` steps are finished; 0 shows no count. */
 void progress_show(const char *doing, const char *name, size_t done, size_t total);
 /* Take the line away before anything else writes there. Those of output.h do so themselves. */
 void progress_clear(void);
@@ -27,12 +26,11 @@ enum style {
 	STYLE_CYAN,
 };
 
-/* Each adds the final line feed. */
+/* Each of these prints one line, and adds its line feed. */
 void output_line(const char *format, ...) PRINTF_LIKE(1, 2);    /* a result */
 void output_note(const char *format, ...) PRINTF_LIKE(1, 2);    /* progress or advice, as it is */
 void output_warning(const char *format, ...) PRINTF_LIKE(1, 2); /* after "sessions: warning: " */
-/* A result in prose, indented. On a terminal it is broken between words, so it is not for commands.
- */
+/* Print indented prose. A terminal gets it broken between words, so it is not for commands. */
 void output_prose(size_t indent, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Advice that ends in a command, which gets a line of its own if a terminal would break it. */
 void output_hint(const char *lead, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -42,10 +40,10 @@ void output_error(const struct error *err);
 /* A path as a result: exactly as it is for a script, and made harmless for a terminal. */
 void output_path(const char *path);
 
-/* On one line. The value stays the caller's. */
+/* Print JSON on one line. The value stays the caller's. */
 void output_json(const cJSON *value);
 
-/* Under another machine's --host: what is at the far end of streams that are only pipes here. */
+/* Under --host our streams are pipes. Say whether a person and a screen are at their far end. */
 void output_assume(bool person, bool screen);
 /* Whether standard output ends up on a terminal, which must not get an agent's raw bytes. */
 bool output_is_screen(void);
@@ -56,8 +54,7 @@ bool output_confirm(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* The sequence that switches standard output to `style`; empty without colour. */
 const char *output_style(enum style style);
-/* Of the terminal on `fd`, with the usual size for one that has none. False if it is no terminal.
- */
+/* The size of the terminal on `fd`, or 80 by 24 if it has none. False if it is no terminal. */
 bool output_terminal_size(int fd, size_t *width, size_t *height);
 /* The columns of standard output, or 0 if it is no terminal. */
 size_t output_width(void);

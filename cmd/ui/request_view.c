@@ -47,8 +47,7 @@ char *request_view_text(const struct session *session, const struct open_request
 	struct buf text = { 0 };
 
 	buf_format(&text, "Request %s from session %s of %s", waiting->id, session->row.name, repo);
-	/* What the agent wrote freely comes first, so that it cannot push the rights off a screen.
-	 */
+	/* The agent's free text comes first, so that it cannot push the rights off the screen. */
 	buf_format(&text, "\n  Reason:  (the agent's own claim, not checked) %s", reason);
 	if (request->command.len) {
 		buf_format(&text, "\n  Command: %s", command);

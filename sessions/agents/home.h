@@ -22,7 +22,7 @@ enum {
 /* Open the folder that holds `path`, making what is missing of it. */
 int home_open_parent(int home, const char *path, struct error *err);
 
-/* All zero is a fresh start. */
+/* What a copy has used of its limits. The caller starts it zeroed. */
 struct home_copy {
 	size_t files;
 	int64_t bytes;
@@ -39,12 +39,11 @@ int home_copy(struct home_copy *copy, const char *from, int home, const char *pa
 /* A preset's `files` below this are also laid into the home, as answers to first questions. */
 #define AGENT_HOME_DEFAULTS "/etc/sessions-agent/home/"
 
-/* Fails, with the remedy, if the agent needs a key on the host or a stored login, and has neither.
- */
+/* Fails, with the remedy, if the agent has neither an API key nor a stored login. */
 int agent_home_check(const struct store *store, const struct agent_preset *preset,
 		     struct error *err);
 
-/* Before each launch. Only the first copies the user's files, so the agent's own changes last. */
+/* Call this before each launch. Only the first copies the user's files, so later edits last. */
 int agent_home_prepare(const struct store *store, const struct session *session,
 		       const struct agent_preset *preset, struct error *err);
 

@@ -1,4 +1,4 @@
-/* How the agents whose conversations can be moved name their transcripts. No system calls. */
+/* Agents' transcripts, which `handoff` moves: their names, their files and who has them open. */
 #pragma once
 
 #include <time.h>

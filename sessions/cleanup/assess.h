@@ -49,14 +49,14 @@ struct assessments {
 	size_t len, cap;
 };
 
-/* One for each session of `list` that has its tree. What cannot be found out stays unknown. */
+/* Add an assessment for each session that has its tree. What cannot be found out stays unknown. */
 void assess(struct store *store, struct sessions *list, const struct assess_request *request,
 	    struct assessments *results);
 
 /* Whether it is direct, pinned, in use or used within `min_idle` seconds, by a fresh look. */
 bool assess_is_protected(const struct store *store, struct session *session, int64_t min_idle);
 
-/* About what removal would free of the `own_bytes` that deleting all of the session would. */
+/* Estimate what a removal would free, given the `own_bytes` that a purge would. */
 int64_t assessment_would_free(const struct assessment *assessment, int64_t own_bytes);
 
 /* The particulars of its verdict. Never NULL. */

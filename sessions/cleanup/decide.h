@@ -1,4 +1,4 @@
-/* Whether a session may be removed: one pure function of facts, rules and the time. */
+/* The deletion rule: whether a session may be removed, as a pure function of facts and time. */
 #pragma once
 
 #include "sessions/store/status.h"

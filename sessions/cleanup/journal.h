@@ -22,9 +22,9 @@ struct journal {
 };
 
 void journal_begin(struct journal *journal, struct store *store, bool automatic);
-/* A session that was removed or purged. */
+/* Record a session that was removed or purged. */
 void journal_add(struct journal *journal, const struct outcome *outcome);
-/* The kept ones. They are only counted, unless they were trimmed or need a person. */
+/* Record the kept sessions. They are only counted, unless they were trimmed or need a person. */
 void journal_add_kept(struct journal *journal, const struct outcomes *outcomes);
 /* `error` is why the run stopped early, or NULL. */
 void journal_end(struct journal *journal, const char *error);
@@ -38,7 +38,7 @@ int journal_read(struct store *store, struct cleanup_runs *runs, struct error *e
 #define JOURNAL_SPARES "spare"
 #define JOURNAL_PACKAGES "packages"
 
-/* Whether it is about no one session. It then has only freed_bytes, and one of those reasons. */
+/* Whether the entry is about spare trees or package caches. It then has only freed_bytes. */
 bool journal_is_shared(const struct cleanup_entry *entry);
 /* "ok", "needs_attention", "failed" or "unfinished". */
 const char *journal_result(const struct cleanup_run *run);

@@ -8,12 +8,11 @@
 
 /* Proof from git alone, with no forge and no network, that a session's work is in its base. */
 
-/* *proof is a sentence, or NULL if there is none. It changes nothing, and `tip` may be unfetched.
- */
+/* *proof gets a sentence, or NULL if there is none. `tip` need not have been fetched. */
 int landed_prove(const struct session *session, const struct oid *tip, char **proof,
 		 struct error *err);
 
-/* Readies one repository's forges beside other work. Start it zeroed but for the first two. */
+/* Connects to a repository's forges in a thread. The caller sets only the first two members. */
 struct warm_up {
 	const struct store *store;
 	const struct config *config;

@@ -9,8 +9,7 @@ struct workers_job {
 	void (*run)(struct workers_job *self, struct store *store, struct assessment *item);
 	/* Optional, like the next: only these items are worked on. */
 	bool (*wants)(const struct assessment *item);
-	/* Called after `run`, for one item at a time. It may use the store that workers_each got.
-	 */
+	/* Called after `run`, for one item at a time. It may use the caller's store. */
 	void (*done)(struct workers_job *self, struct assessment *item);
 	assess_progress *progress;
 	const char *doing;

@@ -6,14 +6,14 @@
 #include "pr/forge.h"
 #include "sessions/config/sandbox.h"
 
-/* No variable moves it, or any user could step off the floor. */
+/* The organisation's settings. No variable moves them, or any user could evade them. */
 #define CONFIG_FLOOR_PATH "/etc/sessions/policy.json"
 
 enum {
 	CONFIG_MAX_BYTES = 256 * 1024
 };
 
-/* Whose file it is decides which of its keys count. */
+/* Who wrote a settings file, which decides the keys that it may set. */
 enum config_author {
 	AUTHOR_USER,
 	AUTHOR_REPO, /* only what tightens the sandbox counts */

@@ -31,7 +31,7 @@ const char *flag_list_name(enum flag_list list);
 /* Check a value as it was typed in the folder `cwd`, and add it in a form that needs no `cwd`. */
 int policy_flags_add(struct policy_flags *flags, enum flag_list list, const char *text,
 		     const char *cwd, struct error *err);
-/* Here and above, a --port replaces an earlier one for the same port inside. */
+/* Add another set of flags. A --port replaces an earlier one for the same port inside. */
 void policy_flags_merge(struct policy_flags *flags, const struct policy_flags *more);
 /* Lay them over `settings`, all but the narrowing of `review`, which comes after the floor. */
 int policy_flags_apply(const struct policy_flags *flags, struct sandbox_settings *settings,

@@ -49,7 +49,7 @@ extern const struct config_type config_type_optional_text, config_type_on_or_off
 extern const struct config_type config_type_age, config_type_age_limit, config_type_size_limit;
 extern const struct config_type config_type_cache_patterns, config_type_commands;
 extern const struct config_type config_type_agents, config_type_forges;
-/* Switches that are tight when on, and when off. */
+/* The first is a switch that restricts when it is on, and the second when it is off. */
 extern const struct config_type config_type_guard, config_type_permission;
 extern const struct config_type config_type_always_confined, config_type_variables;
 extern const struct config_type config_type_granted_paths, config_type_denied_paths;
@@ -67,8 +67,7 @@ int config_read_text(const struct config_file *file, const char *key, const cJSO
 /* Report `name`, the key of `value`, as unknown, with the nearest of `known`. Returns -1. */
 int config_unknown_key(const struct config_file *file, const char *name, const cJSON *value,
 		       const char *const *known, struct error *err);
-/* For the documentation: the default as JSON, and the description in sentences. The caller frees.
- */
+/* A key's default as JSON, and its description in sentences. The caller frees. */
 char *config_key_default(const struct config_key *key);
 char *config_key_meaning(const struct config_key *key);
 /* Add the names of all keys and, if asked, of the groups that hold them. */

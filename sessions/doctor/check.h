@@ -29,10 +29,10 @@ int check_machine(struct checkup *checkup, struct error *err);
 /* Opens the store. With --dry-run and a damaged database, *usable is false. */
 int check_database(struct checkup *checkup, bool *usable, struct error *err);
 
-/* The user's, the organisation's, and those of the repository that we are in. */
+/* Check the settings of the user, the organisation and the repository that we are in. */
 int check_settings(struct checkup *checkup, struct error *err);
 
-/* Of the whole store. */
+/* These check the whole store. */
 int check_disk(struct checkup *checkup, struct error *err);
 int check_leftovers(struct checkup *checkup, struct error *err);
 int check_intents(struct checkup *checkup, struct error *err);
@@ -40,7 +40,7 @@ int check_orphan_folders(struct checkup *checkup, struct error *err);
 int check_orphan_pools(struct checkup *checkup, struct error *err);
 int check_stale_remotes(struct checkup *checkup, struct error *err);
 
-/* Of checkup->session, whose LOCK_CHANGE is held. */
+/* These check checkup->session, whose LOCK_CHANGE is held. */
 int check_store_moved(struct checkup *checkup, struct error *err);
 int check_pools(struct checkup *checkup, struct error *err);
 int check_repository(struct checkup *checkup, struct error *err);

@@ -30,8 +30,7 @@ static int check_git(struct checkup *checkup, struct error *err)
 	return 0;
 }
 
-/* Below the prefix of an installed program, or beside it in a build folder. NULL if it is missing.
- */
+/* The profile's path, below the install prefix or in the build folder. NULL if it is missing. */
 static char *find_apparmor_profile(void)
 {
 	auto_free char *self = path_self();

@@ -27,11 +27,9 @@
 #include "worktree/sync/fetch.h"
 #include "worktree/sync/sync_base.h"
 
-/* Finds linked worktrees by their pointer files alone: git in an unknown tree could run anything.
- */
+/* Worktrees are found by their pointer files, since git in an unknown tree could run anything. */
 
-/* The innermost folder around `path`, a resolved one, that has a .git; or NULL. The caller frees.
- */
+/* The nearest folder at or above the resolved `path` that has a .git, or NULL. Caller frees. */
 static char *adopt_find_top(const char *path)
 {
 	auto_free char *dir = str_dup(path);
@@ -54,8 +52,7 @@ static int broken(struct error *err)
 		"If either has moved, run `git worktree repair` with this path in the repository.");
 }
 
-/* Set the row's tree, link, git_dir and repo_path. Fails unless `tree` is a sound linked worktree.
- */
+/* Fill in the row's tree, link and repository. Fails unless `tree` is a sound linked worktree. */
 static int adopt_locate(const char *tree, struct session_row *row, struct error *err)
 {
 	row->tree = str_dup(tree);

@@ -17,7 +17,6 @@ enum adoption {
 int adopt_path(struct store *store, const char *path, bool sandboxed, struct session *session,
 	       enum adoption *outcome, struct error *err);
 
-/* Add a path for all that can be adopted in the scope. Outside a repository, that is the folders.
- */
+/* Add the path of each worktree and session folder in the scope that can be adopted. */
 int adopt_candidates(struct store *store, const struct scope *scope, struct strv *paths,
 		     struct error *err);

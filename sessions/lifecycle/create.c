@@ -52,8 +52,7 @@ static int insert_row(struct creation *creation, struct error *err)
 		return -1;
 	if (!session->space.direct)
 		row->tree = str_format("%s/work/%s", session->space.dir, row->name);
-	/* Out of the usual order, but nobody can be holding the lock of a row they cannot see yet.
-	 */
+	/* This breaks the lock order, which is safe: nobody else can see the row yet. */
 	if (lock_take(&creation->change, store, LOCK_CHANGE, row->id, err) < 0 ||
 	    (!session->space.direct && pools_assign(store, session, err) < 0))
 		return -1;

@@ -1,3 +1,16 @@
+/*
+ * Removes a session's tree, so that `restore` can bring all of it back. Whether a session may go is
+ * decided before, in sessions/cleanup/decide.c. A removal passes through these states, and records
+ * each one before it enters it:
+ *
+ *   ready     The tree is in place. We take the locks and check that it is still unprotected.
+ *   removing  We rename the tree aside, check it a second time, save its commits and write the
+ *             plan of what to delete. No file has been deleted. A refusal or a crash puts the
+ *             tree back.
+ *   deleting  We delete what the plan names, and rename the rest into the archive. After a crash,
+ *             the next command finishes this.
+ *   removed   Only the archive, the saved commits and the record are left.
+ */
 #include "sessions/lifecycle/remove.h"
 
 #include "base/str.h"

@@ -14,12 +14,12 @@ void spares_order(const struct store *store, const struct session *like);
 /* Make a spare at the base of session `id`, unless there is one, or too little room for it. */
 int spares_refill(struct store *store, int64_t id, struct error *err);
 
-/* Both take a repository's id, or 0 for all of them. */
+/* The size of the spare trees. Here and below, `repo_id` is 0 for every repository. */
 int64_t spares_bytes(const struct store *store, int64_t repo_id);
 /* Adds to *freed. A spare that is being made or taken is left alone. */
 int spares_drop(const struct store *store, int64_t repo_id, int64_t *freed, struct error *err);
 
 /* Drop those that nothing will take: half-made ones, and those whose repository has gone. */
 int spares_drop_useless(const struct store *store, int64_t *freed, struct error *err);
-/* What that would free. */
+/* What spares_drop_useless would free. */
 int64_t spares_useless_bytes(const struct store *store);

@@ -15,7 +15,7 @@ enum {
 	ACTIVITY_START_MS = 2000,        /* for a program that reports nothing to start */
 };
 
-/* Start it zeroed but for the first two. */
+/* The caller sets the first two members, and zeroes the rest. */
 struct activity {
 	int64_t started_at;
 	bool has_terminal;

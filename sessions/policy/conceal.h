@@ -1,6 +1,6 @@
 /*
- * The masks in the tree, as git sees them: not at all. An untracked file is excluded, in the
- * sandbox alone. A tracked one gets skip-worktree in the private index, until its rule goes.
+ * Hides masked files from git, too. An untracked one is excluded in the sandbox alone. A tracked
+ * one gets skip-worktree in the private index, until its rule goes.
  */
 #pragma once
 
@@ -14,5 +14,5 @@ int secrets_find(const struct access *access, struct strv *found, struct error *
 /* For any file in a granted folder, where no git says what is tracked. */
 void secrets_mask_outside(const struct access *access, const char *path);
 
-/* After every other denial. First masks the untracked ones of `secrets`, paths in the tree. */
+/* Call this after every other denial. It first masks the `secrets` that git does not track. */
 int conceal_masks(const struct access *access, const struct strv *secrets, struct error *err);

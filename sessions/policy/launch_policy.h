@@ -10,5 +10,5 @@
 
 /* Fails, with the remedy, unless the preset's program is on PATH. */
 int launch_check_installed(const struct agent_preset *preset, struct error *err);
-/* The agent's generated files. */
+/* Add the files that the agent's preset generates. */
 void launch_grant(const struct access *access);

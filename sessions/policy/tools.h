@@ -3,12 +3,12 @@
 
 #include "sessions/policy/access.h"
 
-/* The known ones under the real home, and the folders on PATH. After the grants. */
+/* Show the known toolchains of the real home, and the folders on PATH. Add the grants first. */
 void tools_add(const struct access *access);
 /* The variables with which they find their files while HOME is private. */
 void tools_env(struct strv *env);
 
 /* The installation of one program: readable inside, wherever it is. */
 
-/* Its file, the npm packages or Python environment around it, and its interpreter. */
+/* Show a program's file, the npm packages or Python environment around it, and its interpreter. */
 void program_add(const struct access *access, const char *name, const char *origin);

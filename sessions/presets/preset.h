@@ -48,8 +48,7 @@ struct agent_preset {
 	struct strv headless_prompt; /* headlessPrompt: if it differs */
 	struct strv env;             /* env: NAME=VALUE */
 	struct strv domains;         /* domains: besides api.domains */
-	/* files: read-only inside. Hooks in them run `sessions notify STATUS`, with JSON as input.
-	 */
+	/* These are read-only inside. Their hooks run `sessions notify STATUS` with JSON input. */
 	struct agent_files files;
 	char *state_dir;     /* state.dir: below the home, inside and on the host */
 	char *state_env;     /* state.env: the variable that moves that folder on the host */
@@ -75,11 +74,10 @@ struct agent_values {
 	const char *api;   /* the broker's URL */
 };
 
-/* `own` is the `agents` setting, or NULL. Start `preset` zeroed. An unknown name is a usage error.
- */
+/* Fill a zeroed preset. `own` is the `agents` setting, or NULL. A bad name is a usage error. */
 int agent_preset_find(const cJSON *own, const char *name, struct agent_preset *preset,
 		      struct error *err);
-/* Sorted. */
+/* Add the names of the built-in presets and of those in `own`, sorted. */
 void agent_preset_names(const cJSON *own, struct strv *names);
 /*
  * The built-in preset of that name, if any, with `json` laid over it, if that is not NULL. On

@@ -175,8 +175,7 @@ void registries_known(struct strv *hosts)
 	registry_sources_destinations(&sources, hosts);
 }
 
-/* The user's registries, written afresh in each package manager's format: no token is ever copied.
- */
+/* The user's registries are written afresh in each format, so that no token is ever copied. */
 
 #define MARK "Rewritten by sessions at each start, unless you delete this line."
 

@@ -32,7 +32,6 @@ struct trial {
 	struct strv problems; /* each cause once */
 };
 
-/* `inherited` is what the scheduler itself would set. A job that fails is a problem, not an error.
- */
+/* `inherited` is the scheduler's own environment. A job that fails is a problem, no error. */
 void trial_run(const struct schedule_job *job, const struct strv *inherited, struct trial *trial);
 void trial_free(struct trial *trial);

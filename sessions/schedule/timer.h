@@ -1,5 +1,4 @@
-/* Our systemd user timer and its service. A unit of that name which we did not write is left alone.
- */
+/* Our systemd user timer and service. Another unit of the same name is left alone. */
 #pragma once
 
 #include "sessions/schedule/job.h"

@@ -42,8 +42,7 @@ static int offer(struct consignment *out, const struct oids *theirs, struct erro
 	return fetch_protocol_send(out->protocol, message, err);
 }
 
-/* Returns the pack. The fetch comes first, so that what is packed has passed this machine's check.
- */
+/* Returns the pack. It fetches first, so that all it packs has passed this machine's check. */
 static int pack_session(const struct store *store, struct consignment *out, cJSON *message,
 			struct error *err)
 {

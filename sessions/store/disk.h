@@ -1,5 +1,4 @@
-/* What to tell someone whose disk is full. It reads only folders, since the database may not open.
- */
+/* Advice for a full disk. It reads only folders, since the database may not open. */
 #pragma once
 
 #include "base/error.h"

@@ -24,8 +24,7 @@ static struct flock range(enum lock_kind kind, int64_t id, short type)
 			       .l_len = 1 };
 }
 
-/* What this process holds or is waiting for. The kernel knows only processes, so this adds threads.
- */
+/* A lock that a thread holds or awaits. The kernel tells only processes apart. */
 struct claim {
 	enum lock_kind kind;
 	int64_t id;

@@ -1,6 +1,4 @@
-/* Session folders that have no row. They are never garbage: their row backups can bring the rows
- * back.
- */
+/* Session folders that have no row. Their row backups can restore it, so none is garbage. */
 #pragma once
 
 #include "sessions/store/session.h"

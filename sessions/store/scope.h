@@ -11,9 +11,9 @@ struct scope {
 	char *why_none;     /* outside any repository: git's reason */
 };
 
-/* From the working folder. */
+/* Find the repository and the session that the working folder is in. */
 int scope_find(struct store *store, struct scope *scope, struct error *err);
-/* For a command that lasts: the store comes to know a repository with its first session. */
+/* Look up the repository's id again, which it gets only with its first session. */
 int scope_refresh(struct store *store, struct scope *scope, struct error *err);
 void scope_free(struct scope *scope);
 

@@ -27,9 +27,7 @@ int sessions_load(struct store *store, const struct session_filter *filter, stru
 
 /* Work out `space` again after a change to `row`. */
 void session_locate(const struct store *store, struct session *session);
-/* Write the row, in `state`, to its row backup and then to the database. The caller holds
- * LOCK_CHANGE.
- */
+/* Save the row in `state`: first its backup, then the database. The caller holds LOCK_CHANGE. */
 int session_enter(struct store *store, struct session *session, enum session_state state,
 		  struct error *err);
 

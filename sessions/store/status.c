@@ -41,8 +41,7 @@ static enum status status_at_rest(const struct store *store, const struct sessio
 	AUTO(session_rows) now = { 0 };
 	struct db reader = store->db;
 
-	/* A run that ended between reading its row and its locks would look like one that crashed.
-	 */
+	/* A run that ends between our reads of its row and its locks would seem to have crashed. */
 	if (row->run == RUN_STARTED &&
 	    db_sessions_find(&reader, &(struct session_filter){ .id = row->id }, &now, NULL) == 0 &&
 	    now.len)

@@ -1,11 +1,10 @@
-/* What a session is doing now. It comes from locks and processes, so no crash can leave it stale.
- */
+/* What a session is doing now. It is read from locks and processes, so it is never stale. */
 #pragma once
 
 #include "sessions/store/session.h"
 #include "worktree/files/users.h"
 
-/* The first is what a zeroed fact means, so it is one that protects. */
+/* A zeroed fact means the first of these, so that is one which protects the session. */
 enum status {
 	SESSION_ACTIVE,
 	SESSION_RUNNING,

@@ -22,8 +22,7 @@ struct store {
  */
 int store_open(struct store *store, const char *root, struct error *err);
 void store_free(struct store *store);
-/* Where session `id`'s recorded `tree`, or the oldest session's, shows that the store was; or NULL.
- */
+/* The store's earlier path, as a session's recorded tree shows it. NULL if it has not moved. */
 char *store_former_root(const struct store *store, int64_t id, const char *tree);
 int store_find_former_root(struct store *store, char **former, struct error *err);
 /* Whether that session's folder is still there too, so that ours is a copy. */

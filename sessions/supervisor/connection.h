@@ -33,8 +33,7 @@ void connection_open(struct connection *connection, int socket, const char *cons
 
 int connection_start(struct connection *connection, struct sandbox *sandbox,
 		     const struct job_spec *spec, struct error *err);
-/* Tell the client that its job runs. Takes over `line`, its terminal or console, which may be -1.
- */
+/* Tell the client that its job runs. This takes over `line`: a terminal, a console or -1. */
 void connection_confirm(struct connection *connection, int line);
 /* Make the client of `newcomer`, which sent `request`, that of a connection with a console. */
 int connection_attach(struct connection *connection, struct connection *newcomer,

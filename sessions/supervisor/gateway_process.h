@@ -3,7 +3,7 @@
 
 #include "sessions/gateway/gateway.h"
 
-/* With the members before `folder` set, and a sandbox. Fails if any service cannot open. */
+/* The caller sets the members up to `network_only`. Fails if any service cannot open. */
 int gateway_start(struct gateway *gateway, struct error *err);
 /* Whether it was started and has ended, so that all it served is refused. */
 bool gateway_has_died(const struct gateway *gateway);

@@ -6,7 +6,7 @@
 
 /* Notices when a session's refs, or the host's, may have changed. */
 
-/* In rising order of haste. */
+/* The later the value, the sooner a sync is due. */
 enum watch_news {
 	WATCH_QUIET,
 	WATCH_RELAXED, /* the host's refs */

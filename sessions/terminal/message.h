@@ -1,4 +1,4 @@
-/* What a client and a supervisor say to each other. Private to this folder. */
+/* What a client and a supervisor say to each other. */
 #pragma once
 
 #include "base/wire.h"
@@ -6,13 +6,13 @@
 /* In the session's folder, which no sandbox shows. */
 #define SUPERVISOR_SOCKET "supervisor.sock"
 
-/* Either side may find this. Takes the session's name three times. */
+/* An error that client and supervisor both report. It takes the session's name three times. */
 #define MESSAGE_NO_RUN                                                                             \
 	"session '%s' has no run to attach to\n"                                                   \
 	"  To start one: sessions run %s\n"                                                        \
 	"  To read the last: sessions logs %s"
 
-/* So may this. Takes the session's name four times. */
+/* Another such error. It takes the session's name four times. */
 #define MESSAGE_RUNNING                                                                            \
 	"session '%s' is already running\n"                                                        \
 	"  To see it: sessions attach %s\n"                                                        \

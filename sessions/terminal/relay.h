@@ -27,7 +27,7 @@ struct relay {
 	bool has_detached;
 };
 
-/* One that has nothing to relay yet. */
+/* The initial value of a relay, which has no streams yet. */
 #define RELAY_CLOSED                                                                               \
 	((struct relay){ .streams = { STREAM_CLOSED, STREAM_CLOSED, STREAM_CLOSED },               \
 			 .job_ends = { -1, -1, -1 },                                               \
@@ -36,7 +36,7 @@ struct relay {
 
 /* Make the pipes, and put into `spec` the streams and size, which stay the relay's. */
 int relay_open(struct relay *relay, bool headless, struct job_spec *spec, struct error *err);
-/* Make it a run's. On pipes it then writes the log; on a terminal the user can detach. */
+/* Mark the relay as a run's: on pipes it then writes the log, and on a terminal it can detach. */
 void relay_serve_run(struct relay *relay, const struct session *session);
 
 /*

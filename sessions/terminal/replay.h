@@ -6,7 +6,7 @@
 #include "base/buf.h"
 #include "sessions/terminal/escape.h"
 
-/* The lasting settings that a program has made in its terminal. All zero is a fresh terminal. */
+/* The modes that a program has set in its terminal. All zero is a fresh terminal. */
 
 enum {
 	MODES_KEYBOARD_DEPTH = 8
@@ -42,8 +42,7 @@ enum {
 struct replay {
 	struct escape scanner;
 	struct modes modes;
-	/* Only what draws: a question, asked again, would have its answer typed into the program.
-	 */
+	/* Only what draws, since the answer to a replayed query would be typed in. */
 	struct buf recent;
 };
 

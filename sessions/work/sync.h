@@ -17,10 +17,9 @@ int session_sync(const struct store *store, const struct session *session, struc
 /* Delete the lock files in its private git directories. No command may be running in it. */
 void session_clear_locks(const struct store *store, const struct session *session);
 
-/* Why the last sync could not publish, or NULL. The caller frees. It is worth trying again later.
- */
+/* Why the last sync could not publish yet, or NULL if it could. The caller frees. */
 char *session_sync_hold(const struct session *session);
-/* A sentence about the commits of worktree/private/snapshot.h, or NULL. The caller frees. */
+/* A sentence about the commits that the strict check refused, or NULL. The caller frees. */
 char *session_sync_refusals(const struct session *session);
 
 /*

@@ -68,8 +68,7 @@ int archive_put_back(const struct workspace *space, struct error *err)
 			       "and move that folder away",
 			       space->archive);
 	if (fs_exists(AT_FDCWD, aside)) {
-		/* An editor may have made the folder again. If it has put files there, both stay.
-		 */
+		/* An editor may have made the folder again. With files in it, both stay. */
 		rmdir(space->tree);
 		if (fs_rename(AT_FDCWD, aside, AT_FDCWD, space->tree, err) < 0)
 			return -1;

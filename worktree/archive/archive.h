@@ -41,7 +41,7 @@ char *archive_aside_path(const struct workspace *space);
 int archive_set_aside(const struct workspace *space, struct error *err);
 /* Whether any of the session's own folders has been moved into the archive. */
 bool archive_has_files(const struct workspace *space);
-/* Undo that and archive_prepare. Refuses once the archive has files. */
+/* Undo archive_set_aside and archive_prepare. Refuses once the archive has files. */
 int archive_put_back(const struct workspace *space, struct error *err);
 
 struct archive_request {
@@ -56,8 +56,7 @@ struct archive_request {
 /* Save every commit on the host, and write down what is to go. Nothing is deleted or moved. */
 int archive_prepare(const struct confined_git *confined, const struct archive_request *request,
 		    struct error *err);
-/* Its part for one git directory, into that workspace's archive. With `plain`, but for the index.
- */
+/* Archive one git directory. With `plain`, its index equals HEAD and is not saved. */
 int archive_save_git_dir(const struct confined_git *confined, struct snapshot *snapshot,
 			 const struct oids *from_host, bool plain, struct error *err);
 

@@ -16,7 +16,7 @@
 
 #define COMMITS_PACK "commits.pack"
 
-/* After fetch_save. */
+/* Write the saved refs, their pack and their list into the archive. Call fetch_save first. */
 int commits_archive(const struct workspace *space, struct error *err);
 /* The refs of `saved-refs`; none for format 1. */
 int commits_load_refs(const struct workspace *space, struct refs *saved, struct error *err);

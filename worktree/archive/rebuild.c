@@ -81,8 +81,7 @@ static int load_changed(const struct workspace *space, struct strv *changed, str
 	return fs_load_list(AT_FDCWD, list, changed, err);
 }
 
-/* Without its pack the index was not worth keeping, and any that is there is from an earlier try.
- */
+/* An index without a pack was not archived: any that is there is left from an earlier try. */
 static int ensure_index(const struct workspace *space, const struct git *git, const char *git_dir,
 			const char *pack, const char *folder, struct error *err)
 {
@@ -129,8 +128,7 @@ int rebuild_commits(const struct workspace *space, struct commits_found *found, 
 	return rebuild_commits_of(space, ARGV(git_dir, host_side), found, err);
 }
 
-/* If the branch has moved on or is in use elsewhere, HEAD stays detached, and the branch as it is.
- */
+/* If the branch has moved or is checked out elsewhere, leave it, and leave HEAD detached. */
 static int restore_branch(const struct git *host, const struct workspace *space,
 			  const struct refs *record, struct error *err)
 {

@@ -140,8 +140,7 @@ static bool has_clear_way(int top, const char *path, char **clear)
 	return true;
 }
 
-/* Marks in `settled` the entries that are not ours to write, and leaves their paths in `missing`.
- */
+/* Entries that git must write are marked in `settled`, and their paths stay in `missing`. */
 static void choose_entries(const struct index *index, int top, struct strv *missing, bool *settled)
 {
 	auto_free char *clear = NULL;

@@ -10,8 +10,7 @@
 #include "worktree/private/submodule.h"
 #include "worktree/sync/fetch.h"
 
-/* What the host's own refs reach is safe. `safe` adds to that, or stands for it in a confined git.
- */
+/* A commit is merged if `safe` reaches it or, on the host, if a branch or a tag does. */
 static bool is_unmerged(const struct git *git, const struct oid *commit, const struct oids *safe)
 {
 	auto_buf revisions = { 0 };

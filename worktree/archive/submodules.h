@@ -12,10 +12,10 @@
 /* As archive_prepare, after that has copied the host side. With `plain`, no index needs keeping. */
 int shelve_prepare(const struct confined_git *confined, const struct tree_scan *scan, bool plain,
 		   struct error *err);
-/* Delete what that has saved. Can be repeated, and also undoes the last two below. */
+/* Undo shelve_prepare, unshelve_git_dirs and unshelve_files. Can be repeated. */
 int shelve_drop(const struct workspace *session, struct error *err);
 
-/* As rebuild_commits. */
+/* Do for each submodule what rebuild_commits does for the session. */
 int unshelve_commits(const struct workspace *session, struct error *err);
 /* Give each git directory its objects, refs and index again. */
 int unshelve_git_dirs(const struct workspace *session, struct error *err);

@@ -1,5 +1,4 @@
-/* Partial clones, which lack objects that a remote has promised. No git of ours asks it unbidden.
- */
+/* Partial clones, which lack objects that a remote has promised. We never fetch those unasked. */
 #pragma once
 
 #include "worktree/git/gitconfig.h"

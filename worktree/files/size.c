@@ -193,8 +193,7 @@ int64_t size_unshared(int dir_fd, const char *name)
 
 bool size_is_upper_bound(int empty_fd)
 {
-	/* Asking beats a list of filesystems: it sees through an overlay, and knows mkfs options.
-	 */
+	/* Unlike a list of filesystems, a trial sees through overlays and mkfs options. */
 	return ioctl(empty_fd, FICLONE, empty_fd) == 0 ||
 	       (errno != EOPNOTSUPP && errno != ENOTTY && errno != ENOSYS && errno != EXDEV);
 }

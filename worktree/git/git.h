@@ -31,8 +31,7 @@ struct git_call {
 	int *status;        /* if given, any exit status is success */
 	bool *yes;          /* if given, status 0 is yes, 1 is no, and any other a failure */
 	bool strict;        /* a warning is a failure too */
-	int64_t timeout_ms; /* 0 for the default, under which a confined git's git may not stall
-			       either */
+	int64_t timeout_ms; /* 0 for the default, which also gives up on a stalled git */
 };
 
 /* This process's environment without the variables that would point git somewhere else. */

@@ -20,7 +20,7 @@ int listing_of_tree(const struct git *git, const char *tree, struct index *index
 int listing_of_index(const struct git *git, size_t hash_bytes, struct index *index,
 		     struct error *err);
 
-/* Which paths we dare to write ourselves. Git has the last word on all the others. */
+/* Which paths are safe for us to write. Git checks out, or refuses, all the others. */
 
 /*
  * False for every path that git refuses under any setting: one with an empty part, "." or "..", or

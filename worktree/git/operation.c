@@ -36,8 +36,7 @@ const char *operation_in_progress(const char *git_dir)
 	for (size_t i = 0; i < ARRAY_LEN(operations); i++)
 		if (has_file(git_dir, operations[i].marker))
 			return operations[i].name;
-	/* Reftable holds CHERRY_PICK_HEAD and REVERT_HEAD as refs. Their message is still a file.
-	 */
+	/* Reftable holds CHERRY_PICK_HEAD and REVERT_HEAD as refs, but their message as a file. */
 	return has_file(git_dir, "reftable") && has_file(git_dir, "MERGE_MSG")
 		       ? "a cherry-pick or revert"
 		       : NULL;

@@ -224,8 +224,7 @@ int refs_swap(const struct git *git, const char *name, const struct oid *from, c
 int refs_replace(const struct git *git, const char *prefix, const struct refs *wanted,
 		 struct error *err)
 {
-	/* Add before deleting, so that no commit is ever without a ref, except where names clash.
-	 */
+	/* Add before deleting, where names allow it, so that no commit is ever without a ref. */
 	enum {
 		ADD,
 		DELETE,

@@ -12,8 +12,7 @@
 struct stat_compare {
 	/* Entries that may differ or are missing, and all submodules and flagged entries. */
 	struct strv suspects;
-	/* What the index lacks, ignored or not, but for the top ".git". No folder is looked into.
-	 */
+	/* Entries that the index lacks, but for the top ".git". Their folders are not entered. */
 	struct strv strangers;
 	struct strv
 		touched; /* entries whose files are not surely as we wrote them from their blobs */

@@ -286,8 +286,7 @@ static int check_submodule(const struct confined_git *confined, const struct tre
 	return 0;
 }
 
-/* One that git cannot read from inside, such as another repository's worktree, may hold anything.
- */
+/* A repository that git cannot read from inside may hold anything, so it counts as unsaved. */
 static char *check_repository(const struct confined_git *confined, const struct submodules *own,
 			      const char *path)
 {

@@ -23,7 +23,7 @@ struct confined_git {
 int confined_git_open(struct confined_git *confined, const struct workspace *space,
 		      const struct workspace_place *place, enum sandbox_access tree_access,
 		      struct error *err);
-/* Of the git directory alone. A submodule's folder may have been moved or emptied. */
+/* Open it without the tree, since a submodule's folder may have been moved or emptied. */
 int confined_git_open_bare(struct confined_git *confined, const struct workspace *space,
 			   struct error *err);
 void confined_git_free(struct confined_git *confined);

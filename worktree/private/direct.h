@@ -1,5 +1,4 @@
-/* The user's own checkout as a session's tree: its files are the agent's, and its git data is not.
- */
+/* The user's own checkout as a session's tree. The agent may write its files, but not .git. */
 #pragma once
 
 #include "worktree/private/workspace.h"

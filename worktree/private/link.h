@@ -16,9 +16,9 @@
 int link_create(struct workspace *space, const struct oid *commit, const char *like,
 		struct error *err);
 
-/* Get that onto the disk, with the session's refs. Half of a worktree can break git's gc. */
+/* Flush what link_create made, and the session's refs. Half a worktree can break git's gc. */
 int link_flush(const struct workspace *space, struct error *err);
-/* The part of that which a publication changes, since git flushes files but not their folders. */
+/* Flush the folders of the refs that publishing moves, since git flushes only their files. */
 int link_flush_refs(const struct workspace *space, struct error *err);
 
 /* Undo link_create, but for the tree's folder. Touches only what is proven to be this session's. */

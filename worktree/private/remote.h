@@ -15,5 +15,5 @@ int remote_is_usable(const struct workspace *space, bool *usable, struct error *
 /* Be the remote's upload-pack, on standard input and output. */
 int remote_serve(const struct workspace *space, struct error *err);
 
-/* After `git config`, which does not: a power cut could leave the user's config empty. */
+/* Flush the user's config. `git config` does not, so a power cut could leave it empty. */
 int remote_flush_config(const struct git *host, struct error *err);

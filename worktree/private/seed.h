@@ -27,7 +27,7 @@ int seed_git_dir(const struct workspace *space, const struct seed_source *source
  */
 int seed_objects_and_refs(const struct workspace *space, const char *git_dir,
 			  const struct refs *own, struct error *err);
-/* Just delete them. */
+/* Delete the objects and refs of `git_dir`. */
 int seed_drop_objects_and_refs(const char *git_dir, struct error *err);
 
 /* Leave a freshly seeded directory with no hooks: neither the host's nor a folder in the tree. */

@@ -1,5 +1,4 @@
-/* Where a shallow repository's history ends. A private git directory must know, as the host does.
- */
+/* Copies the ends of a shallow repository's history into a private git directory. */
 #pragma once
 
 #include "worktree/git/oid.h"

@@ -30,8 +30,7 @@ struct submodule {
 	char *name;    /* in its parent's .gitmodules */
 	char *path;    /* at creation, from the top of the session's tree */
 	bool embedded; /* the host's copy was a .git folder in the main checkout */
-	/* The git directory that commands in the session use; then the host side, if it is another.
-	 */
+	/* First the git directory that is used inside, and then the host's, if that differs. */
 	struct workspace sides[2];
 	size_t side_count;
 };
@@ -70,8 +69,7 @@ bool submodule_side_is_hosted(const struct workspace *side);
  * moved it, or put anything else there.
  */
 const struct submodule *submodules_at(const struct submodules *list, int tree_fd, const char *path);
-/* The one whose git directory a confined git calls `git_dir`, or that holds `git_dir`; else NULL.
- */
+/* The submodule whose git directory is or holds `git_dir`, a path inside the sandbox; or NULL. */
 const struct submodule *submodules_holding(const struct submodules *list, const char *git_dir);
 /* Make the .git file at `path` in the tree lead to this submodule. */
 int submodule_point(const struct submodule *submodule, int tree_fd, const char *path,

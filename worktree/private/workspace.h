@@ -64,7 +64,7 @@ const char *workspace_host_side_refs(const struct workspace *space);
 /* Fails unless the tree is there and its .git file is the one that we wrote. */
 int workspace_check(const struct workspace *space, const struct workspace_place *place,
 		    struct error *err);
-/* The part of that which a sandbox with no tree needs: that the pool is there to be mounted. */
+/* Fails unless the pool is there to be mounted, which is all that a bare sandbox needs. */
 int workspace_check_pool(const struct workspace *space, struct error *err);
 
 /* Grant the tree at its usual path, with the private git directory where its .git file points.

@@ -12,7 +12,7 @@ enum exchange_kind {
 int exchange_submodules(const struct workspace *session, enum exchange_kind kind,
 			struct error *err);
 
-/* Why the first that waits cannot be published, or NULL. The caller frees. */
+/* Why the first submodule that is on hold cannot be published, or NULL. The caller frees. */
 char *exchange_submodule_hold(const struct workspace *session);
 /* Whether any may have commits that no ref in the host's copy of it reaches. */
 bool exchange_submodule_is_due(const struct workspace *session);

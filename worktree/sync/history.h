@@ -1,4 +1,4 @@
-/* Questions about commits that the host has. */
+/* Whether a pull request's head contains a commit, found out without changing the repository. */
 #pragma once
 
 #include "worktree/git/quarantine.h"

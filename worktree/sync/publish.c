@@ -1,3 +1,14 @@
+/*
+ * Publishes a session's commits: moves the host's branch, HEAD and index to the agent's. Each side
+ * is compared with the sync base, where the two last agreed, and that gives one of these states:
+ *
+ *   in step       Neither has moved, and nothing is done.
+ *   agent ahead   send_out records the tip as pending, and moves the host's index and then its
+ * refs. After a crash, the pending commit tells our half-done move from the user's own. host ahead
+ * The user has committed or switched on the host, and take_in follows that inside. diverged Neither
+ * contains the other. The host's commit shows inside as host/BRANCH. on hold       A locked index
+ * or an unfinished rebase is in the way. The next sync tries again.
+ */
 #include "worktree/sync/publish.h"
 
 #include <string.h>
@@ -68,8 +79,7 @@ static void hold_diverged(struct exchange *x, const struct oid *theirs)
 			    short_branch(x)));
 }
 
-/* Whether the host's branch may be set to the agent's: nothing of anyone else's would be dropped.
- */
+/* Whether the host's branch can move to the agent's without dropping anyone else's commit. */
 static int branch_may_move(struct exchange *x, const struct oid *mine, bool *may, struct error *err)
 {
 	bool on_it = str_eq(x->agent->head.ref, x->space->branch);

@@ -13,7 +13,7 @@ struct sync_base {
 int sync_base_load(const struct workspace *space, struct sync_base *sync_base, struct error *err);
 int sync_base_save(const struct workspace *space, const struct sync_base *sync_base,
 		   struct error *err);
-/* Both sides are on the session's branch, at the base commit. */
+/* Record that both sides are on the session's branch, at the base commit. */
 int sync_base_begin(const struct workspace *space, struct error *err);
 void sync_base_free(struct sync_base *sync_base);
 

@@ -1,6 +1,6 @@
 /*
  * A fingerprint lists the inode, size and times of every file that a sync reads, on both sides. It
- * opens none of them, so it needs no view. If it equals the one taken before a complete sync,
+ * opens none of them, so it needs no sandbox. If it equals the one taken before a complete sync,
  * nothing has moved since, not even by that sync, and another would do nothing.
  */
 #pragma once
@@ -14,7 +14,7 @@
  */
 void sync_fingerprint_take(const struct workspace *space, struct buf *fingerprint);
 
-/* Never true of an empty one. */
+/* Whether it equals the recorded fingerprint. An empty one never does. */
 bool sync_fingerprint_is_recorded(const struct workspace *space, const struct buf *fingerprint);
 /* A record that is lost or torn costs only a sync, so this reports nothing. */
 void sync_fingerprint_record(const struct workspace *space, const struct buf *fingerprint);

@@ -10,8 +10,7 @@
 int transfer_objects(const struct confined_git *confined, const struct oids *wants,
 		     const struct oids *on_host, const struct oids *shared, struct error *err);
 
-/* Store the objects of the pack in the file `pack`, or none unless all pass, with transfer_check.
- */
+/* Store all objects of the open file `pack` if they pass the strict check, and otherwise none. */
 int transfer_receive(const struct git *host, int pack, const struct oids *wants,
 		     const struct oids *on_host, struct error *err);
 /* The same without the strict check, for a pack that the host itself once made. */

@@ -1,4 +1,4 @@
-/* Whether a session may connect to a destination. One pure decision. */
+/* The proxy's allow list: whether a session may connect to a destination. A pure function. */
 #pragma once
 
 #include "sandbox/net/address.h"

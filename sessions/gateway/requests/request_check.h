@@ -1,4 +1,4 @@
-/* What no answer can grant, and so is never put to a person. */
+/* Refuses the requests that no answer could grant, so that they are never put to a person. */
 #pragma once
 
 #include "sessions/gateway/gateway.h"
@@ -28,6 +28,6 @@ int request_check_clear(const struct gateway *gateway, const struct request *req
 			struct error *err);
 void clearance_free(struct clearance *clearance);
 
-/* The part of that which makes no system call. */
+/* The part of request_check_clear that judges a domain. It makes no system call. */
 int request_check_domain(const struct sandbox_settings *settings, const char *domain,
 			 struct error *err);
