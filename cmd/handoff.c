@@ -53,10 +53,11 @@ static int handoff_run(const struct args *args, struct error *err)
 const struct command cmd_handoff = {
 	.name = "handoff",
 	.summary = "Return a conversation to the agent's own store",
-	.description = "Copies the transcript of a Codex or Claude Code session, live or removed, "
-		       "and prints the command that resumes it outside. Refuses while the session "
-		       "runs, while another program has the conversation open, and if it has gone "
-		       "on in both places.",
+	.description =
+		"Copies the transcript of a Codex or Claude Code session, present or removed, "
+		"and prints the command that resumes it outside. Refuses while the session "
+		"runs, while another program has the conversation open, and if it has gone "
+		"on in both places.",
 	.examples = ARGV("sessions handoff fix-login"),
 	.operand = OPERAND_SESSION,
 	.options = OPTIONS(OPTION_JSON),

@@ -169,7 +169,7 @@ const struct command cmd_list = {
 		"Sizes and pull requests are those last stored: at creation, at exit, and by "
 		"--refresh. Outside a repository, every repository's sessions are listed.\n"
 		"With --host, every repository's sessions on each named machine are joined in one "
-		"list. A host that does not answer gives a warning, and status 1.",
+		"list. A machine that does not answer gives a warning, and status 1.",
 	.examples = ARGV("sessions list --host . --host build-box --status needs_input"),
 	.options = OPTIONS(
 		{ .name = "all", .letter = 'a', .help = "Cover every repository" },
@@ -196,7 +196,7 @@ const struct command cmd_list = {
 		  .help = "List this machine's, through ssh; '.' is the one you are on" },
 		{ .name = "timeout",
 		  .value = VALUE_AGE,
-		  .help = "Wait this long for a host: 10s, or with --refresh 5m" },
+		  .help = "Wait this long for a machine: 10s, or with --refresh 5m" },
 		OPTION_JSON),
 	.run = list_run,
 };

@@ -88,7 +88,7 @@ static size_t list_doomed(const struct assessments *results)
 		auto_free char *size = units_size(row->size_bytes);
 
 		output_note("  %s (id %lld, %s, %s)%s%s", row->name, (long long)row->id,
-			    row->state == STATE_REMOVED ? "removed" : "live", size,
+			    row->state == STATE_REMOVED ? "removed" : "present", size,
 			    *assessment_detail(result) ? ": " : "", assessment_detail(result));
 	}
 	return results->len;

@@ -15,7 +15,7 @@ const struct option_group policy_flag_group = {
 	.title = "Policy flags",
 	.options = OPTIONS(
 		REPEATED("allow-domain", VALUE_TEXT, "DOMAIN",
-			 "Allow host, *.host, host:port or *"),
+			 "Allow name, *.name, name:port or *"),
 		REPEATED("deny-domain", VALUE_TEXT, "DOMAIN", "Block it, whatever allows it"),
 		REPEATED("allow-read", VALUE_PATH, "PATH", "Show this path, read-only"),
 		REPEATED("allow-write", VALUE_PATH, "PATH", "Show this path, writable"),

@@ -31,11 +31,11 @@ int ssh_check_host(const char *host, struct error *err)
 	if (!*host)
 		return err_usage(err, "--host needs a value");
 	if (*host == '-')
-		return err_usage(err, "'%s' cannot name a host: ssh would take it for an option",
+		return err_usage(err, "'%s' cannot name a machine: ssh would take it for an option",
 				 shown);
 	/* An older ssh hands these to the shell of a ProxyCommand. */
 	if (!str_eq(shown, host) || strpbrk(host, " '\"`$\\;&|<>(){}"))
-		return err_usage(err, "'%s' cannot name a host: give [USER@]HOST, as to ssh",
+		return err_usage(err, "'%s' cannot name a machine: give [USER@]HOST, as to ssh",
 				 shown);
 	return 0;
 }
