@@ -7,9 +7,7 @@
 
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-./"
 
-enum {
-	PIECE = 512
-};
+enum { PIECE = 512 };
 
 char *argv_encode(const char *const *words)
 {

@@ -8,9 +8,7 @@
 
 #define CURL_SYMBOL(function) DYNLIB_SYMBOL(struct curl_table, function)
 
-enum {
-	CONNECT_TIMEOUT_MS = 10 * 1000
-};
+enum { CONNECT_TIMEOUT_MS = 10 * 1000 };
 
 struct curl_table libcurl;
 static struct error load_error;

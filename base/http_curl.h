@@ -20,9 +20,7 @@
 	X(curl_slist_append)                                                                       \
 	X(curl_slist_free_all)
 
-enum {
-	HTTP_HEADERS_LIMIT = 256 * 1024
-};
+enum { HTTP_HEADERS_LIMIT = 256 * 1024 };
 
 struct curl_table {
 	CURL_FUNCTIONS(DYNLIB_MEMBER)

@@ -4,9 +4,7 @@
 #include "base/str.h"
 #include "base/url.h"
 
-enum {
-	FIRST_FINAL_STATUS = 200
-};
+enum { FIRST_FINAL_STATUS = 200 };
 
 struct flow {
 	struct http_stream *stream;

@@ -11,9 +11,7 @@
 #include "base/error.h"
 #include "base/strv.h"
 
-enum {
-	JSON_MAX_DEPTH = 64
-};
+enum { JSON_MAX_DEPTH = 64 };
 
 /* For a `cJSON *` local that owns its tree. */
 #define auto_json __attribute__((cleanup(json_free_at)))

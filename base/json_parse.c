@@ -27,9 +27,7 @@ static int fail(const struct scanner *scan, const char *problem, struct error *e
 
 static int expected(const struct scanner *scan, const char *what, struct error *err)
 {
-	enum {
-		EXCERPT = 24
-	};
+	enum { EXCERPT = 24 };
 
 	if (scan->at == scan->end)
 		return err_set(err, "line %u: expected %s, but the text ends", scan->line, what);
@@ -157,9 +155,7 @@ static bool take_digits(struct scanner *scan)
 
 static int scan_number(struct scanner *scan, struct error *err)
 {
-	enum {
-		LONGEST = 63
-	}; /* that cJSON reads whole */
+	enum { LONGEST = 63 }; /* that cJSON reads whole */
 	const char *start = scan->at;
 
 	take(scan, "-");

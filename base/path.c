@@ -11,9 +11,7 @@
 /* What the kernel puts after the name of a file that has been unlinked. */
 #define DELETED " (deleted)"
 
-enum {
-	USER_RECORD_LIMIT = 16 * 1024
-};
+enum { USER_RECORD_LIMIT = 16 * 1024 };
 
 char *path_join(const char *dir, const char *name)
 {

@@ -76,9 +76,7 @@ bool secret_in_text(const char *text)
 	return false;
 }
 
-enum {
-	MIN_TOKEN_BYTES = 20
-};
+enum { MIN_TOKEN_BYTES = 20 };
 
 #define HIDDEN "[hidden]"
 

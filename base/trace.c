@@ -9,9 +9,7 @@
 #include "base/str.h"
 #include "base/text.h"
 
-enum {
-	LINE_LIMIT = 4096
-};
+enum { LINE_LIMIT = 4096 };
 
 static bool has_log;
 

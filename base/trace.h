@@ -10,9 +10,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 
-enum {
-	TRACE_LOG_LIMIT = 256 * 1024
-};
+enum { TRACE_LOG_LIMIT = 256 * 1024 };
 
 void trace(const char *format, ...) PRINTF_LIKE(1, 2);
 /* `what` says where it ran or how it ended. */

@@ -3,10 +3,7 @@
 
 #include <stdbool.h>
 
-enum {
-	HTTP_PORT = 80,
-	HTTPS_PORT = 443
-};
+enum { HTTP_PORT = 80, HTTPS_PORT = 443 };
 
 /* Split HOST[:PORT] or [IPV6][:PORT]. The host comes in lower case; no port gives 0. */
 bool url_split_host(const char *authority, char **host, int *port);

@@ -9,10 +9,7 @@
 #include "base/error.h"
 #include "base/strv.h"
 
-enum {
-	WIRE_MAX_BYTES = 4 * 1024 * 1024,
-	WIRE_MAX_FDS = 8
-};
+enum { WIRE_MAX_BYTES = 4 * 1024 * 1024, WIRE_MAX_FDS = 8 };
 
 struct wire_message {
 	uint32_t type;

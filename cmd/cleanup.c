@@ -10,9 +10,7 @@
 #include "cmd/ui/pick.h"
 #include "sessions/cleanup/sweep.h"
 
-enum {
-	STATUS_INTERRUPTED = 130
-};
+enum { STATUS_INTERRUPTED = 130 };
 
 static bool will_confirm(const struct args *args, const struct sweep *sweep)
 {

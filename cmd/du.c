@@ -8,9 +8,7 @@
 #include "cmd/ui/table.h"
 #include "sessions/cleanup/inventory.h"
 
-enum {
-	BAR_WIDTH = 16
-};
+enum { BAR_WIDTH = 16 };
 
 static void print_json(const struct inventory *inventory, bool upper_bound)
 {

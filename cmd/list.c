@@ -15,9 +15,7 @@
 #include "sessions/store/measure.h"
 #include "sessions/store/orphans.h"
 
-enum {
-	WATCH_INTERVAL_MS = 500
-};
+enum { WATCH_INTERVAL_MS = 500 };
 
 static int refresh(struct store *store, struct config *config, struct sessions *list,
 		   struct error *err)

@@ -8,9 +8,7 @@
 #include "sessions/gateway/requests/agent_messages.h"
 #include "sessions/messages/status_socket.h"
 
-enum {
-	INPUT_PATIENCE_MS = 200
-};
+enum { INPUT_PATIENCE_MS = 200 };
 
 /* A hook may leave its input open, and a terminal's belongs to the agent. */
 static void read_what_comes(struct buf *input)

@@ -9,9 +9,7 @@
 #include "sessions/schedule/job.h"
 #include "sessions/schedule/timer.h"
 
-enum {
-	DEFAULT_INTERVAL = 60 * 60
-};
+enum { DEFAULT_INTERVAL = 60 * 60 };
 
 struct scheduler {
 	const char *name;

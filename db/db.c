@@ -8,10 +8,7 @@
 #include "db/query.h"
 #include "db/schema.h"
 
-enum {
-	BUSY_TIMEOUT_MS = 60 * 1000,
-	BUSY_RETRY_MS = 5
-};
+enum { BUSY_TIMEOUT_MS = 60 * 1000, BUSY_RETRY_MS = 5 };
 
 /* SQLite does not wait on a busy database for this one statement. */
 static int enter_wal_mode(struct db *db, struct error *err)

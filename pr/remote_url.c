@@ -8,10 +8,7 @@
 #include "base/strv.h"
 #include "base/url.h"
 
-enum {
-	SSH_PORT = 22,
-	SSH_CONFIG_TIMEOUT_MS = 5 * 1000
-};
+enum { SSH_PORT = 22, SSH_CONFIG_TIMEOUT_MS = 5 * 1000 };
 
 static const struct scheme {
 	const char *prefix;

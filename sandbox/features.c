@@ -16,9 +16,7 @@
 #include "sandbox/filter.h"
 #include "sandbox/namespace.h"
 
-enum {
-	SETTING_LIMIT = 4096
-};
+enum { SETTING_LIMIT = 4096 };
 
 static int try_openat2(void)
 {

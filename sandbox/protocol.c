@@ -35,9 +35,7 @@ int protocol_await_ready(int socket, struct wire_message *message, struct error 
 	return 0;
 }
 
-enum {
-	PLAN_LIMIT = 1024 * 1024 * 1024
-};
+enum { PLAN_LIMIT = 1024 * 1024 * 1024 };
 
 /* In a file, since a plan may be larger than any message. */
 int handover_send(int control, const struct plan *plan, struct error *err)

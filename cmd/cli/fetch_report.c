@@ -2,9 +2,7 @@
 
 #include "cmd/ui/output.h"
 
-enum {
-	SHORT_OID = 12
-};
+enum { SHORT_OID = 12 };
 
 int fetch_check_choice(const struct args *args, struct error *err)
 {

@@ -12,17 +12,10 @@
 
 #define CLEAR_SCREEN "\033[H\033[J"
 
-enum {
-	LONGEST_FOREIGN_TEXT = 1024
-};
+enum { LONGEST_FOREIGN_TEXT = 1024 };
 
 /* The choices of --sort, and then the order in which the rows were added. */
-enum order {
-	BY_SIZE,
-	BY_NAME,
-	BY_AGE,
-	AS_ADDED
-};
+enum order { BY_SIZE, BY_NAME, BY_AGE, AS_ADDED };
 
 void listing_add_session(struct listing *listing, const struct session *session, enum status status)
 {

@@ -14,9 +14,7 @@
 #include "sessions/gateway/requests/approvals.h"
 #include "sessions/presets/preset.h"
 
-enum {
-	MEANING_WIDTH = 100
-};
+enum { MEANING_WIDTH = 100 };
 
 static void candidate_free(struct candidate *candidate)
 {

@@ -9,9 +9,7 @@
 #include "sessions/cleanup/act.h"
 #include "sessions/work/sync.h"
 
-enum {
-	MAX_NAMED_PATHS = 5
-};
+enum { MAX_NAMED_PATHS = 5 };
 
 const char *plural(size_t count)
 {

@@ -9,9 +9,7 @@
 #include "cmd/ui/describe.h"
 #include "cmd/ui/table.h"
 
-enum {
-	LONGEST_REPEATED = 60
-};
+enum { LONGEST_REPEATED = 60 };
 
 static bool are_upper_bounds(const struct outcomes *outcomes)
 {

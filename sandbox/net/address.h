@@ -5,9 +5,7 @@
 
 #include "sandbox/net/domain.h"
 
-enum {
-	DIAL_TIMEOUT_MS = 30 * 1000
-};
+enum { DIAL_TIMEOUT_MS = 30 * 1000 };
 
 /* An IPv4 address is held in its mapped form. */
 struct addresses {

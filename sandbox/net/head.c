@@ -13,9 +13,7 @@
 #define HEAD_END "\r\n\r\n"
 #define TOKEN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!#$%&'*+-.^_`|~"
 
-enum {
-	PEEK_SIZE = 4096
-};
+enum { PEEK_SIZE = 4096 };
 
 static bool has_stray_control(const char *bytes, size_t len)
 {

@@ -7,9 +7,7 @@
 #include "base/strv.h"
 #include "sandbox/net/address.h"
 
-enum {
-	PROXY_MAX_CONNECTIONS = 512
-};
+enum { PROXY_MAX_CONNECTIONS = 512 };
 
 /* The callbacks come from any thread. Each error is one line, which the client is shown. */
 struct proxy {

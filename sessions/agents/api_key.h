@@ -7,9 +7,7 @@
 #define AGENT_KEY_STAND_IN "added-outside-the-sandbox"
 #define AGENT_API_URL "http://127.0.0.1:19081"
 
-enum {
-	AGENT_API_PORT = 19081
-};
+enum { AGENT_API_PORT = 19081 };
 
 /* The preset of a session's agent. It stays zeroed if there is none. Needs no database. */
 int agent_preset_of(const struct session *session, struct agent_preset *preset, struct error *err);

@@ -9,9 +9,7 @@
 #include "sessions/store/locks.h"
 #include "worktree/archive/archive.h"
 
-enum {
-	CONFIG_LIMIT = 4 * 1024 * 1024
-};
+enum { CONFIG_LIMIT = 4 * 1024 * 1024 };
 
 /* The host's side of one conversation. */
 struct outside {

@@ -10,9 +10,7 @@
 #include "sessions/agents/api_key.h"
 #include "sessions/agents/home.h"
 
-enum {
-	MAX_LOGIN_BYTES = 1024 * 1024
-};
+enum { MAX_LOGIN_BYTES = 1024 * 1024 };
 
 char *login_folder(const struct store *store, const struct agent_preset *preset)
 {

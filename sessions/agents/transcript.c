@@ -17,9 +17,7 @@
 #include "sessions/agents/home.h"
 #include "worktree/files/users.h"
 
-enum {
-	FOLDER_KEY_LIMIT = 200
-};
+enum { FOLDER_KEY_LIMIT = 200 };
 
 static const struct transcript_format formats[] = {
 	{

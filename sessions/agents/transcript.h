@@ -64,9 +64,7 @@ void provider_exchange(const struct buf *content, const char *provider, struct b
 
 /* One conversation's transcript in a state folder, which may be one that an agent can write. */
 
-enum {
-	TRANSCRIPT_LIMIT = 512 * 1024 * 1024
-};
+enum { TRANSCRIPT_LIMIT = 512 * 1024 * 1024 };
 
 struct transcript_file {
 	char *path; /* NULL if there is none */

@@ -14,9 +14,7 @@
 #include "worktree/sync/history.h"
 #include "worktree/sync/push.h"
 
-enum {
-	SHORT_OID = 12
-};
+enum { SHORT_OID = 12 };
 
 /* The branch that a ref stands for: `main` for refs/heads/main and refs/remotes/origin/main. */
 static const char *branch_of(const char *ref)

@@ -9,9 +9,7 @@
 /* The organisation's settings. No variable moves them, or any user could evade them. */
 #define CONFIG_FLOOR_PATH "/etc/sessions/policy.json"
 
-enum {
-	CONFIG_MAX_BYTES = 256 * 1024
-};
+enum { CONFIG_MAX_BYTES = 256 * 1024 };
 
 /* Who wrote a settings file, which decides the keys that it may set. */
 enum config_author {
@@ -33,9 +31,7 @@ struct config_sources {
 	size_t len, cap;
 };
 
-enum {
-	CONFIG_NO_LIMIT = -1
-};
+enum { CONFIG_NO_LIMIT = -1 };
 
 /* Ages are in seconds and sizes in bytes. The last four may be CONFIG_NO_LIMIT. */
 struct cleanup_settings {

@@ -7,9 +7,7 @@
 #include "base/url.h"
 #include "sessions/config/keys.h"
 
-enum {
-	GITEA_TOKEN_DIGITS = 40
-};
+enum { GITEA_TOKEN_DIGITS = 40 };
 
 static int set_type(struct forge_setting *forge, const char *text, struct error *err)
 {

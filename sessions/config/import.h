@@ -4,9 +4,7 @@
 #include "base/json.h"
 #include "base/strv.h"
 
-enum {
-	IMPORT_MAX_BYTES = 1024 * 1024
-};
+enum { IMPORT_MAX_BYTES = 1024 * 1024 };
 
 struct import_skip {
 	char *key; /* as the file spells it */

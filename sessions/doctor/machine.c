@@ -8,10 +8,7 @@
 #include "sessions/doctor/check.h"
 #include "worktree/git/git.h"
 
-enum {
-	GIT_MAJOR = 2,
-	GIT_MINOR = 34
-};
+enum { GIT_MAJOR = 2, GIT_MINOR = 34 };
 
 static int check_git(struct checkup *checkup, struct error *err)
 {

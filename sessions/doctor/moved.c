@@ -10,9 +10,7 @@
 #include "worktree/archive/nested.h"
 #include "worktree/private/remote.h"
 
-enum {
-	ALTERNATES_LIMIT = 64 * 1024
-};
+enum { ALTERNATES_LIMIT = 64 * 1024 };
 
 struct move {
 	char *old_root, *old_git_dir, *old_checkout;

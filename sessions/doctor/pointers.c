@@ -11,9 +11,7 @@
 #include "worktree/private/submodule.h"
 #include "worktree/sync/sync_base.h"
 
-enum {
-	GIT_FILE_LIMIT = 1024 * 1024
-};
+enum { GIT_FILE_LIMIT = 1024 * 1024 };
 
 int check_tree_moved(struct checkup *checkup, struct error *err)
 {

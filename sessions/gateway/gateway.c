@@ -10,9 +10,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 
-enum {
-	OUT_OF_DESCRIPTORS_PAUSE_MS = 100
-};
+enum { OUT_OF_DESCRIPTORS_PAUSE_MS = 100 };
 
 struct call {
 	struct gateway *gateway;

@@ -100,9 +100,7 @@ static int register_with_host(struct creation *creation, struct error *err)
 
 static int add_submodules(const struct creation *creation, int64_t *tree_bytes, struct error *err)
 {
-	enum {
-		MAX_NOTES = 5
-	};
+	enum { MAX_NOTES = 5 };
 	AUTO(population) population = { .without_hooks = creation->request->flags->review };
 	const struct strv *empty = &population.left_empty;
 

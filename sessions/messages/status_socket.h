@@ -9,9 +9,7 @@
 /* Names that folder in a session without a sandbox, which has no gateway to go through. */
 #define STATUS_SOCKET_VARIABLE "SESSIONS_FOLDER"
 
-enum {
-	STATUS_SOCKET_PATIENCE_MS = 5000
-};
+enum { STATUS_SOCKET_PATIENCE_MS = 5000 };
 
 /* Add to the end, and change no number. */
 enum status_socket_message {
@@ -30,9 +28,7 @@ int status_socket_report(const char *folder, enum status status, const char *con
 
 /* What an agent's hook tells `sessions notify`. None of it is trusted. */
 
-enum {
-	HOOK_MAX_BYTES = 1024 * 1024
-};
+enum { HOOK_MAX_BYTES = 1024 * 1024 };
 
 /* Only running, needs_input and active can be reported. */
 int hook_parse_status(const char *word, enum status *status, struct error *err);

@@ -89,9 +89,7 @@ int secrets_find(const struct access *access, struct strv *found, struct error *
 /* In the session's folder: the paths whose flag is ours, rather than the agent's. */
 #define RECORD "concealed"
 
-enum {
-	RECORD_LIMIT = 256 * 1024 * 1024
-};
+enum { RECORD_LIMIT = 256 * 1024 * 1024 };
 
 /* Every list is sorted, and relative to the tree. */
 struct index {

@@ -19,9 +19,7 @@
 #define ORIGIN_SOCKET "built in: a host socket"
 #define SSH_INCLUDES "/etc/ssh/ssh_config.d"
 
-enum {
-	SOCKET_TABLE_LIMIT = 64 * 1024 * 1024
-};
+enum { SOCKET_TABLE_LIMIT = 64 * 1024 * 1024 };
 
 struct searcher {
 	struct scanner scanner;

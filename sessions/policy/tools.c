@@ -11,9 +11,7 @@
 #include "sessions/policy/paths.h"
 #include "sessions/policy/search.h"
 
-enum {
-	MAX_LINKED_PROGRAMS = 100
-};
+enum { MAX_LINKED_PROGRAMS = 100 };
 
 struct toolchain {
 	const char *folder;   /* below the home; NULL if only the variable finds it */

@@ -329,9 +329,7 @@ const struct preset_field preset_fields[] = {
 	{ 0 },
 };
 
-enum {
-	AGENT_NAME_MAX = 64
-};
+enum { AGENT_NAME_MAX = 64 };
 
 static int read_field(const char *name, const cJSON *value, struct agent_preset *preset,
 		      struct error *err)

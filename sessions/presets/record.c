@@ -12,9 +12,7 @@
 
 #define RECORD "agent.json"
 
-enum {
-	RECORD_LIMIT = 16 * 1024 * 1024
-};
+enum { RECORD_LIMIT = 16 * 1024 * 1024 };
 
 bool agent_conversation_is_valid(const char *id)
 {

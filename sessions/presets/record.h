@@ -7,9 +7,7 @@
 #include "base/error.h"
 #include "base/strv.h"
 
-enum {
-	AGENT_CONVERSATION_MAX = 128
-};
+enum { AGENT_CONVERSATION_MAX = 128 };
 
 struct agent_record {
 	char *agent;        /* NULL if the session has none */

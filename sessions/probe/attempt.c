@@ -12,10 +12,7 @@
 #include "base/str.h"
 #include "base/wire.h"
 
-enum {
-	ANSWER_SECONDS = 20,
-	ANSWER_LIMIT = 64 * 1024
-};
+enum { ANSWER_SECONDS = 20, ANSWER_LIMIT = 64 * 1024 };
 
 char *attempt_word(enum attempt_kind kind, const char *proof, const char *target)
 {

@@ -9,9 +9,7 @@
 #include "base/text.h"
 #include "sessions/pull_request/remotes.h"
 
-enum {
-	RECORD_MAX_BYTES = 1024 * 1024
-};
+enum { RECORD_MAX_BYTES = 1024 * 1024 };
 
 static char *record_path(const struct session *session)
 {

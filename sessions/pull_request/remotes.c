@@ -4,9 +4,7 @@
 #include "base/str.h"
 #include "worktree/git/repo.h"
 
-enum {
-	LIST_TIMEOUT_MS = 60 * 1000
-};
+enum { LIST_TIMEOUT_MS = 60 * 1000 };
 
 static int remotes_load(const char *common_dir, struct forge_remotes *remotes, struct error *err)
 {

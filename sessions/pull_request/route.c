@@ -4,9 +4,7 @@
 #include "sessions/pull_request/remotes.h"
 #include "worktree/sync/push.h"
 
-enum {
-	MAX_PUSHED_BRANCHES = 100
-};
+enum { MAX_PUSHED_BRANCHES = 100 };
 
 static struct repo repo_of(const struct session *session)
 {

@@ -179,9 +179,7 @@ void registries_known(struct strv *hosts)
 
 #define MARK "Rewritten by sessions at each start, unless you delete this line."
 
-enum {
-	POINTER_MAX_SIZE = 1024 * 1024
-};
+enum { POINTER_MAX_SIZE = 1024 * 1024 };
 
 /* These get the registries of one manager, of which there is at least one. */
 typedef void writer(const struct registry_sources *list, struct buf *out);

@@ -8,9 +8,7 @@
 #include "sessions/lifecycle/spares.h"
 #include "sessions/run/setup.h"
 
-enum {
-	NOT_FOUND = 127
-};
+enum { NOT_FOUND = 127 };
 
 static int choose_task(const struct store *store, const struct config *config,
 		       struct new_session *new, struct error *err)

@@ -3,9 +3,7 @@
 
 #include "sessions/store/session.h"
 
-enum {
-	SESSION_NAME_MAX = 64
-};
+enum { SESSION_NAME_MAX = 64 };
 
 /* Fails with a usage error unless `name` can name a session. */
 int names_check(const char *name, struct error *err);

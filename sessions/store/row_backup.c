@@ -11,9 +11,7 @@
 
 #define BACKUP_FILE "label"
 
-enum {
-	BACKUP_LIMIT = 1024 * 1024
-};
+enum { BACKUP_LIMIT = 1024 * 1024 };
 
 static void add_text(struct buf *backup, const char *key, const char *text)
 {

@@ -3,9 +3,7 @@
 #include "base/clock.h"
 #include "sessions/store/locks.h"
 
-enum {
-	LOOK_MS = 200
-};
+enum { LOOK_MS = 200 };
 
 void waiting_free(struct waiting *waiting)
 {

@@ -14,9 +14,7 @@
 #include "sessions/supervisor/gateway_process.h"
 #include "sessions/work/sync.h"
 
-enum {
-	NOT_STARTED = 125
-};
+enum { NOT_STARTED = 125 };
 
 /* Places in the poll set. Each connection then has two: its socket and its job. */
 enum slot {

@@ -25,9 +25,7 @@ bool console_is_typing(const struct console *console);
 
 /* The rest is for the server. */
 
-enum {
-	CONSOLE_POLL_FDS = 3
-};
+enum { CONSOLE_POLL_FDS = 3 };
 
 /* Takes over `source`: a terminal's master, a pipe, or -1 if the client has the output. */
 struct console *console_new(const struct session *session, int source);

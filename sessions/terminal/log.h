@@ -5,9 +5,7 @@
 
 #include "sessions/store/session.h"
 
-enum {
-	LOG_FILE_BYTES = 4 * 1024 * 1024
-};
+enum { LOG_FILE_BYTES = 4 * 1024 * 1024 };
 
 struct log {
 	int folder;

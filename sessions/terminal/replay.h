@@ -8,9 +8,7 @@
 
 /* The modes that a program has set in its terminal. All zero is a fresh terminal. */
 
-enum {
-	MODES_KEYBOARD_DEPTH = 8
-};
+enum { MODES_KEYBOARD_DEPTH = 8 };
 
 /* The kitty keyboard protocol's stack of flags. */
 struct keyboard_stack {
@@ -34,9 +32,7 @@ bool modes_take_paste(const struct modes *modes);
 
 void modes_leave(const struct modes *modes, struct buf *out);
 
-enum {
-	REPLAY_MAX_BYTES = 128 * 1024
-};
+enum { REPLAY_MAX_BYTES = 128 * 1024 };
 
 /* Start it zeroed. */
 struct replay {

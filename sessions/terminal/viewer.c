@@ -7,9 +7,7 @@
 
 #include "base/fs.h"
 
-enum {
-	BACKLOG_BYTES = 4 * 1024 * 1024
-};
+enum { BACKLOG_BYTES = 4 * 1024 * 1024 };
 
 int viewer_open(struct viewer *viewer, const struct replay *replay)
 {

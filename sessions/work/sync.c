@@ -19,9 +19,7 @@
 #include "worktree/sync/sync_base.h"
 #include "worktree/sync/sync_fingerprint.h"
 
-enum {
-	MAX_WATCHED_FOLDERS = 256
-};
+enum { MAX_WATCHED_FOLDERS = 256 };
 
 static int save(const struct confined_git *confined, const struct snapshot *snapshot,
 		struct error *err)

@@ -2,10 +2,7 @@
 #include "sessions/cleanup/decide.h"
 #include "tests/unit/unit.h"
 
-enum {
-	NOW = 1000000,
-	HOUR = 3600
-};
+enum { NOW = 1000000, HOUR = 3600 };
 
 static const struct rules usual = { .min_idle = HOUR };
 static const struct rules by_hand = { .unmerged = true };

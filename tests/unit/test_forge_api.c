@@ -10,12 +10,7 @@
 
 #define SHA "1111111111111111111111111111111111111111"
 
-enum api {
-	GITHUB_REST,
-	GITHUB_GRAPHQL,
-	GITLAB,
-	API_COUNT
-};
+enum api { GITHUB_REST, GITHUB_GRAPHQL, GITLAB, API_COUNT };
 
 /* Both mocks serve the scratch folder, and last for all the tests. */
 static struct mock {

@@ -5,9 +5,7 @@
 #include "base/copy.h"
 #include "tests/unit/scratch.h"
 
-enum {
-	NOBODY = 65534
-};
+enum { NOBODY = 65534 };
 
 static void reading_beneath_follows_no_link_and_waits_for_no_fifo(void **state)
 {

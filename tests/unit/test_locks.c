@@ -7,9 +7,7 @@
 #include "base/parallel.h"
 #include "sessions/store/locks.h"
 
-enum {
-	ROUNDS = 2000
-};
+enum { ROUNDS = 2000 };
 
 static struct store store;
 

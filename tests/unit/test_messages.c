@@ -6,9 +6,7 @@
 #include "sessions/messages/status_socket.h"
 #include "tests/unit/unit.h"
 
-enum {
-	STEP_MS = 500
-};
+enum { STEP_MS = 500 };
 
 /*
  * Each letter is half a second: R, Q and A report running, needs_input and active, o is output,

@@ -4,9 +4,7 @@
 
 #include "base/parallel.h"
 
-enum {
-	COUNT = 5000
-};
+enum { COUNT = 5000 };
 
 struct tally {
 	struct parallel job;

@@ -1,11 +1,7 @@
 #include "tests/unit/scratch.h"
 #include "worktree/inspect/status.h"
 
-enum {
-	SHA1_BYTES = 20,
-	ROUNDS = 56,
-	MOST_STEPS = 3
-};
+enum { SHA1_BYTES = 20, ROUNDS = 56, MOST_STEPS = 3 };
 
 /* Old files, so that the index vouches for them. `kept` is ignored, but holds a tracked file. */
 #define MAKE_TREE                                                                                  \

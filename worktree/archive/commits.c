@@ -17,9 +17,7 @@
 /* Git puts a line "commit OID" before each. */
 #define DESCRIPTION "--format=%at %s"
 
-enum {
-	LIST_LIMIT = 512 * 1024 * 1024
-};
+enum { LIST_LIMIT = 512 * 1024 * 1024 };
 
 int commits_list_refs(const struct workspace *space, struct refs *refs, struct error *err)
 {
@@ -181,9 +179,7 @@ int commits_return(const struct workspace *space, const struct refs *saved, cons
 
 #define FOLLOWED "rewritten"
 
-enum {
-	TEXT_LIMIT = 512 * 1024 * 1024
-};
+enum { TEXT_LIMIT = 512 * 1024 * 1024 };
 
 struct rewrite {
 	struct walker walker;

@@ -10,9 +10,7 @@
 #include "worktree/archive/proof.h"
 #include "worktree/inspect/unsaved.h"
 
-enum {
-	POINTER_LIMIT = 1024 * 1024
-};
+enum { POINTER_LIMIT = 1024 * 1024 };
 
 struct finder {
 	struct walker walker;

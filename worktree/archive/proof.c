@@ -13,9 +13,7 @@
 #include "worktree/checkout/include.h"
 #include "worktree/files/size.h"
 
-enum {
-	MAX_NAMED_IN_FOLDER = 100
-};
+enum { MAX_NAMED_IN_FOLDER = 100 };
 
 struct cache {
 	enum area area;

@@ -28,9 +28,7 @@
 /* The new .git file is written beside the tree, so that no crash leaves a part of it in there. */
 #define NEW_LINK "link"
 
-enum {
-	LINK_LIMIT = 16 * 1024
-};
+enum { LINK_LIMIT = 16 * 1024 };
 
 static int load_refs(const struct workspace *space, const char *name, struct refs *refs,
 		     struct error *err)

@@ -15,9 +15,7 @@
 #include "worktree/git/listing.h"
 #include "worktree/private/lfs.h"
 
-enum {
-	CRLF_LIMIT = 32 * 1024 * 1024
-};
+enum { CRLF_LIMIT = 32 * 1024 * 1024 };
 
 void recipe_add(struct strv *recipes, enum recipe_kind kind, const char *value, const char *path)
 {

@@ -14,9 +14,7 @@
 #define STRIPPED "stripped"
 #define WHOLE "whole"
 
-enum {
-	PLACES_LIMIT = 64 * 1024 * 1024
-};
+enum { PLACES_LIMIT = 64 * 1024 * 1024 };
 
 /* A side that was already deleted has nothing in the archive, and its remains are left alone. */
 static bool is_shelved(const struct workspace *side)

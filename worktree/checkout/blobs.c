@@ -7,9 +7,7 @@
 #include "base/str.h"
 #include "worktree/git/hash.h"
 
-enum {
-	PIPE_BYTES = 1024 * 1024
-};
+enum { PIPE_BYTES = 1024 * 1024 };
 
 void blobs_want(struct blobs *blobs, const struct index *index, const struct index_entry *entry)
 {

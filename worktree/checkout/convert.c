@@ -11,9 +11,7 @@
 #define ATTRIBUTES ".gitattributes"
 #define NO "false", "no", "off", "0", ""
 
-enum {
-	ATTRIBUTES_LIMIT = 1024 * 1024
-};
+enum { ATTRIBUTES_LIMIT = 1024 * 1024 };
 
 static bool is_plain(const char *value, const char *const *plain)
 {

@@ -14,9 +14,7 @@
 #include "worktree/checkout/blobs.h"
 #include "worktree/git/hash.h"
 
-enum {
-	FILE_CHUNK_BYTES = 256 * 1024
-};
+enum { FILE_CHUNK_BYTES = 256 * 1024 };
 
 /* What all the files of one tree share. */
 struct file_maker {

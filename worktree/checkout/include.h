@@ -6,9 +6,7 @@
 #include "base/strv.h"
 #include "worktree/private/workspace.h"
 
-enum {
-	INCLUDE_MAX_BYTES = 256 * 1024
-};
+enum { INCLUDE_MAX_BYTES = 256 * 1024 };
 
 /* Adds to `named` those of `paths`, which are relative to the top of a tree, that the file in the
  * main checkout names. They need not exist. Without such a file, nothing is added or started. */

@@ -134,9 +134,7 @@ static char *join_lines(const struct strv *lines)
 /* Git's complaint on one line, without its labels and hints. */
 static int complain(const struct git_call *call, struct proc_result *result, struct error *err)
 {
-	enum {
-		MAX_LINES = 4
-	};
+	enum { MAX_LINES = 4 };
 	char *cursor = buf_str(&result->diagnostics);
 	auto_strv lines = { 0 };
 

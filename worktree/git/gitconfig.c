@@ -6,9 +6,7 @@
 #include "base/fs.h"
 #include "base/str.h"
 
-enum {
-	CONFIG_LIMIT = 1024 * 1024
-};
+enum { CONFIG_LIMIT = 1024 * 1024 };
 
 /* Patterns. Signing, credential helpers and `url.*` stay out: they need keys or hold secrets. */
 static const char *const copied_keys[] = {

@@ -3,10 +3,7 @@
 
 #include "base/buf.h"
 
-enum {
-	OID_SHA1_HEX = 40,
-	OID_SHA256_HEX = 64
-};
+enum { OID_SHA1_HEX = 40, OID_SHA256_HEX = 64 };
 
 /* Zeroed, it is unset. Otherwise it holds nothing but lower-case hex digits. */
 struct oid {

@@ -7,10 +7,7 @@
 #include "base/str.h"
 #include "base/walk.h"
 
-enum {
-	SHORTEST_NAME = 4,
-	STATE_FILE_LIMIT = 256 * 1024 * 1024
-};
+enum { SHORTEST_NAME = 4, STATE_FILE_LIMIT = 256 * 1024 * 1024 };
 
 static bool has_file(const char *git_dir, const char *name)
 {

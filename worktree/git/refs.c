@@ -5,9 +5,7 @@
 #include "base/fs.h"
 #include "base/str.h"
 
-enum {
-	REFS_FILE_LIMIT = 512 * 1024 * 1024
-};
+enum { REFS_FILE_LIMIT = 512 * 1024 * 1024 };
 
 bool ref_name_valid(const char *name)
 {
@@ -225,12 +223,7 @@ int refs_replace(const struct git *git, const char *prefix, const struct refs *w
 		 struct error *err)
 {
 	/* Add before deleting, where names allow it, so that no commit is ever without a ref. */
-	enum {
-		ADD,
-		DELETE,
-		ADD_CLASHING,
-		STEPS
-	};
+	enum { ADD, DELETE, ADD_CLASHING, STEPS };
 	struct buf steps[STEPS] = { 0 };
 	AUTO(refs) before = { 0 };
 	AUTO(refs) after = { 0 };

@@ -69,12 +69,7 @@ enum {
 };
 
 /* The three sides of a merge. */
-enum side {
-	ANCESTOR,
-	CANDIDATE,
-	TIP,
-	SIDES
-};
+enum side { ANCESTOR, CANDIDATE, TIP, SIDES };
 
 struct search {
 	const struct libgit2 *lib;

@@ -91,9 +91,7 @@ static int check_unwatched(const struct git *git, const char *scratch_index,
 static int read_changes(const struct git *git, const char *const *paths, struct tree_status *status,
 			struct error *err)
 {
-	enum {
-		PATH_COLUMN = 3
-	};
+	enum { PATH_COLUMN = 3 };
 	auto_buf out = { 0 };
 	auto_strv args = { 0 };
 	size_t offset = 0;

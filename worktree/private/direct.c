@@ -14,9 +14,7 @@
 #define SHOWN_CONFIG "gitconfig"
 #define SHOWN_IGNORES "gitignore"
 
-enum {
-	IGNORES_LIMIT = 1024 * 1024
-};
+enum { IGNORES_LIMIT = 1024 * 1024 };
 
 /* Show both, the config in place of the repository's. */
 static void direct_config_grant(const struct workspace *space, struct sandbox_policy *policy)

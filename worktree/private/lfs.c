@@ -16,9 +16,7 @@
 
 #define ARCHIVED_OBJECTS "lfs"
 
-enum {
-	CHUNK_BYTES = 128 * 1024
-};
+enum { CHUNK_BYTES = 128 * 1024 };
 
 /* What a pointer says of a file. */
 struct content {

@@ -12,9 +12,7 @@
 #include "worktree/private/remote.h"
 #include "worktree/private/sparse.h"
 
-enum {
-	SMALL_FILE_LIMIT = 16 * 1024
-};
+enum { SMALL_FILE_LIMIT = 16 * 1024 };
 
 /* What the lock of a session's worktree says. The caller frees both. */
 static char *link_lock_reason(const struct workspace *space)

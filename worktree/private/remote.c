@@ -9,10 +9,7 @@
 #include "base/text.h"
 #include "worktree/private/confined_git.h"
 
-enum {
-	CONFIG_PATIENCE_MS = 3000,
-	CONFIG_RETRY_MS = 20
-};
+enum { CONFIG_PATIENCE_MS = 3000, CONFIG_RETRY_MS = 20 };
 
 int remote_flush_config(const struct git *host, struct error *err)
 {

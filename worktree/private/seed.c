@@ -15,9 +15,7 @@
 #include "worktree/private/shallow.h"
 #include "worktree/private/sparse.h"
 
-enum {
-	SEED_FILE_LIMIT = 64 * 1024 * 1024
-};
+enum { SEED_FILE_LIMIT = 64 * 1024 * 1024 };
 
 static int put(int dir, const char *path, const struct buf *content, struct error *err)
 {

@@ -9,9 +9,7 @@
 
 #define SHALLOW "shallow"
 
-enum {
-	SHALLOW_LIMIT = 64 * 1024 * 1024
-};
+enum { SHALLOW_LIMIT = 64 * 1024 * 1024 };
 
 static int read_ends(int dir, struct oids *ends, struct error *err)
 {

@@ -77,9 +77,7 @@ bool snapshot_has_commits(const struct workspace *space, const struct snapshot *
 	return false;
 }
 
-enum {
-	RECORD_LIMIT = 64 * 1024 * 1024
-};
+enum { RECORD_LIMIT = 64 * 1024 * 1024 };
 
 static char *record_path(const struct workspace *space)
 {

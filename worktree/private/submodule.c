@@ -13,9 +13,7 @@
 #define EMBEDDED "embedded"
 #define ABSORBED "absorbed"
 
-enum {
-	SMALL_FILE_LIMIT = 64 * 1024
-};
+enum { SMALL_FILE_LIMIT = 64 * 1024 };
 
 static bool is_git_dir(int top, const char *path)
 {

@@ -20,10 +20,7 @@
 
 #define SUBMODULES "submodules"
 
-enum {
-	SUBMODULE_MAX_COUNT = 256,
-	SUBMODULE_MAX_DEPTH = 8
-};
+enum { SUBMODULE_MAX_COUNT = 256, SUBMODULE_MAX_DEPTH = 8 };
 
 struct submodule {
 	size_t number, parent;

@@ -9,9 +9,7 @@
 #include "worktree/private/link.h"
 #include "worktree/private/submodule.h"
 
-enum {
-	LINK_FILE_LIMIT = 16 * 1024
-};
+enum { LINK_FILE_LIMIT = 16 * 1024 };
 
 void workspace_name(struct workspace *space, const char *dir, int64_t id, const char *name)
 {

@@ -7,10 +7,7 @@
 #define SECTION "submodule."
 #define KEY ".path"
 
-enum {
-	MAX_NAMES = 4096,
-	MAX_TEXT_BYTES = 1024
-};
+enum { MAX_NAMES = 4096, MAX_TEXT_BYTES = 1024 };
 
 static int read_names(const struct git *host, const char *commit, struct gitlinks *named,
 		      struct error *err)

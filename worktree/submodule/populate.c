@@ -14,9 +14,7 @@
 #include "worktree/sync/fetch.h"
 #include "worktree/sync/sync_base.h"
 
-enum {
-	CONFIG_LIMIT = 64 * 1024 * 1024
-};
+enum { CONFIG_LIMIT = 64 * 1024 * 1024 };
 
 struct filler {
 	const struct workspace *session;

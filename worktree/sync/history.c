@@ -4,9 +4,7 @@
 #include "worktree/git/repo.h"
 #include "worktree/sync/transfer.h"
 
-enum {
-	FETCH_TIMEOUT_MS = 120 * 1000
-};
+enum { FETCH_TIMEOUT_MS = 120 * 1000 };
 
 static int has_commit(const struct git *git, const struct oid *oid, bool *yes, struct error *err)
 {

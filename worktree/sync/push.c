@@ -103,9 +103,7 @@ int push_send(const struct repo *repo, const struct push *push, struct error *er
 	return git_run(&git, err, .args = strv_argv(&args));
 }
 
-enum {
-	MAX_NAMES = 8
-};
+enum { MAX_NAMES = 8 };
 
 static void add_branch(struct strv *names, const char *ref)
 {

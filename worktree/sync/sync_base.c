@@ -7,9 +7,7 @@
 #include "base/path.h"
 #include "base/str.h"
 
-enum {
-	HOLD_LIMIT = 64 * 1024
-};
+enum { HOLD_LIMIT = 64 * 1024 };
 
 int sync_base_load(const struct workspace *space, struct sync_base *sync_base, struct error *err)
 {

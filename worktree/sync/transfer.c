@@ -11,9 +11,7 @@
 #include "worktree/git/quarantine.h"
 
 /* Below this, objects are stored loose, as git does: a pack for every commit would slow it. */
-enum {
-	PACK_WORTH_KEEPING = 100
-};
+enum { PACK_WORTH_KEEPING = 100 };
 
 struct pack_header {
 	char signature[4];

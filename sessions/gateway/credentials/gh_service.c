@@ -16,9 +16,7 @@
 #define GH_SOCKET "gh.sock"
 #define GH_FOLDER "gh"
 
-enum {
-	MAX_CONNECTIONS = 32
-};
+enum { MAX_CONNECTIONS = 32 };
 
 /* Without the version, gh tries to migrate the folder, which is read-only. */
 static const char gh_config[] =

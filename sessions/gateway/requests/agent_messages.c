@@ -11,9 +11,7 @@
 #define STEER "steer"
 #define QUEUE "queue"
 
-enum {
-	SEND_TIMEOUT_MS = 60 * 1000
-};
+enum { SEND_TIMEOUT_MS = 60 * 1000 };
 
 int agent_messages_serve_notify(const struct agent_socket_call *call, struct error *err)
 {

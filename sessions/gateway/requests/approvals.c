@@ -8,9 +8,7 @@
 #include "base/wire.h"
 #include "sessions/store/locks.h"
 
-enum {
-	PATIENCE_MS = 30 * 1000
-};
+enum { PATIENCE_MS = 30 * 1000 };
 
 enum entry_field {
 	FIELD_ID,

@@ -5,9 +5,7 @@
 #include "sessions/gateway/requests/agent_socket.h"
 #include "sessions/gateway/requests/request.h"
 
-enum {
-	REQUEST_QUEUE_MAX = 8
-};
+enum { REQUEST_QUEUE_MAX = 8 };
 
 /* Requests from inside for more than the policy gives, and a person's answers to them. */
 
