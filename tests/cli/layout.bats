@@ -44,3 +44,14 @@ extra/a.c: its folder is not in the layout table
 sessions/a.c:1: sessions/ may not use cmd/: #include "cmd/a.h"
 sessions/a.c:3: sessions/ may not use tests/: #include "tests/unit/unit.h"'
 }
+
+@test "an include that runs up the subfolders, or into one that is not listed, is named" {
+	source_file sessions/cleanup/a.c '"sessions/cleanup/b.h"' '"sessions/store/a.h"' '"sessions/extra/a.h"'
+	source_file sessions/store/a.c '"sessions/cleanup/a.h"'
+	source_file cmd/ui/a.c '"cmd/a.h"'
+	check_includes
+	assert_status 1
+	assert_output 'cmd/ui/a.c:1: cmd/ui/ may not use cmd/: #include "cmd/a.h"
+sessions/cleanup/a.c:3: list both folders in the layout: #include "sessions/extra/a.h"
+sessions/store/a.c:1: sessions/store/ may not use sessions/cleanup/: #include "sessions/cleanup/a.h"'
+}
