@@ -15,12 +15,12 @@ enum sandbox_message {
 	/* The same, with an address family: the answer on that channel carries a socket. */
 	SANDBOX_OPEN_SOCKET,
 	/* On a job's channel. */
-	SANDBOX_JOB_SPEC,   /* see request.h */
+	SANDBOX_JOB_SPEC,   /* see job_request_send */
 	SANDBOX_JOB_SIGNAL, /* its number */
 	SANDBOX_JOB_STOPPED,
 	SANDBOX_JOB_EXITED, /* the status */
 	/* The first and the last on a confined sandbox's control socket. */
-	SANDBOX_PLAN,  /* see handover.h */
+	SANDBOX_PLAN,  /* see handover_send */
 	SANDBOX_EMPTY, /* no process is left but pid 1 */
 };
 

@@ -18,7 +18,7 @@ struct transcript_format {
 	enum transcript_layout layout;
 	const char *const *folders; /* those of the state folder that hold transcripts */
 	const char *pid_folder;     /* where each process says what it has open, or NULL */
-	bool names_provider;        /* see transcript_provider.h */
+	bool names_provider;        /* see provider_exchange */
 };
 
 /* NULL, with the error set, for any other agent. */
@@ -53,7 +53,7 @@ char *transcript_resume_command(const struct transcript_format *format, const ch
  */
 
 #define PROVIDER_DEFAULT "openai"
-#define PROVIDER_BROKER "sessions" /* as api.args of agents/codex.json defines it */
+#define PROVIDER_BROKER "sessions" /* as api.args of codex.json defines it */
 
 /* The provider that a transcript began with, or that a config.toml selects. The caller frees. */
 char *provider_of_transcript(const struct buf *content);

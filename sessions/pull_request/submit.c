@@ -14,11 +14,11 @@ enum {
 };
 
 /* Of each commit that the session made, oldest first. */
-static int read_log(const struct session *session, const struct work_summary *review,
+static int read_log(const struct session *session, const struct work_summary *work,
 		    const char *format, struct buf *out, struct error *err)
 {
 	auto_free char *range =
-		str_format("%s..%s", review->changes.merge_base.hex, review->tip.hex);
+		str_format("%s..%s", work->changes.merge_base.hex, work->tip.hex);
 	AUTO(git) host = git_on_host(session->row.host_git_dir);
 
 	return git_run(&host, err,
@@ -28,13 +28,13 @@ static int read_log(const struct session *session, const struct work_summary *re
 }
 
 /* The first commit's subject; its body if it is the only one, and else a list of them all. */
-static int compose(const struct session *session, const struct work_summary *review,
+static int compose(const struct session *session, const struct work_summary *work,
 		   struct buf *title, struct buf *body, struct error *err)
 {
-	const char *format = review->changes.commits == 1 ? "--format=%b" : "--format=- %s";
+	const char *format = work->changes.commits == 1 ? "--format=%b" : "--format=- %s";
 
-	if (read_log(session, review, "--format=%s", title, err) < 0 ||
-	    read_log(session, review, format, body, err) < 0)
+	if (read_log(session, work, "--format=%s", title, err) < 0 ||
+	    read_log(session, work, format, body, err) < 0)
 		return -1;
 	buf_truncate(title, strcspn(buf_str(title), "\n"));
 	if (body->len > MAX_BODY_BYTES)
@@ -62,7 +62,7 @@ static void find_open(const struct forge_context *context, struct route *route)
 }
 
 static int open_pull(const struct forge_context *context, const struct session *session,
-		     const struct work_summary *review, const struct submit_request *request,
+		     const struct work_summary *work, const struct submit_request *request,
 		     struct route *route, bool *existed, struct error *err)
 {
 	auto_buf title = { 0 };
@@ -73,7 +73,7 @@ static int open_pull(const struct forge_context *context, const struct session *
 	*existed = route->open.number != 0;
 	if (*existed)
 		return 0;
-	if (compose(session, review, &title, &body, err) < 0)
+	if (compose(session, work, &title, &body, err) < 0)
 		return -1;
 	const struct pr_proposal proposal = {
 		.title = str_or(request->title, str_or(buf_str(&title), session->row.name)),
@@ -91,15 +91,15 @@ static int open_pull(const struct forge_context *context, const struct session *
 }
 
 static int gather(const struct store *store, const struct session *session,
-		  struct work_summary *review, struct error *err)
+		  struct work_summary *work, struct error *err)
 {
 	AUTO(refs) mirrored = { 0 };
 
 	/* In this order, so that the host has the reviewed tip even if the agent goes on. */
-	if (work_summary_take(store, session, false, review, err) < 0 ||
+	if (work_summary_take(store, session, false, work, err) < 0 ||
 	    session_fetch(store, session, &mirrored, err) < 0)
 		return -1;
-	if (review->changes.commits)
+	if (work->changes.commits)
 		return 0;
 	error_set(err, ERROR_FAILURE, "session '%s' has no commits of its own", session->row.name);
 	return err_hint(err, "Commit its work first: sessions exec %s -- git commit",
@@ -112,25 +112,25 @@ int pull_submit(struct store *store, const struct config *config, struct session
 {
 	AUTO(forge_access) access = { 0 };
 	AUTO(pull_record) record = { 0 };
-	AUTO(work_summary) review = { 0 };
+	AUTO(work_summary) work = { 0 };
 	AUTO(route) route = { 0 };
 	bool existed = false;
 
-	if (direct_refuse(session, "push", err) < 0 || gather(store, session, &review, err) < 0 ||
+	if (direct_refuse(session, "push", err) < 0 || gather(store, session, &work, err) < 0 ||
 	    pull_record_load(session, &record, err) < 0 ||
 	    forge_access_open(&access, store, &config->forges, session->row.host_git_dir, err) <
 		    0 ||
-	    route_find(&access.context, session, &review, &record, &route, err) < 0 ||
-	    route_push(&route, session, &review.tip, &record, &submission->pushed, err) < 0 ||
-	    open_pull(&access.context, session, &review, request, &route, &existed, err) < 0)
+	    route_find(&access.context, session, &work, &record, &route, err) < 0 ||
+	    route_push(&route, session, &work.tip, &record, &submission->pushed, err) < 0 ||
+	    open_pull(&access.context, session, &work, request, &route, &existed, err) < 0)
 		return -1;
 	submission->remote = str_dup(route.remote->name);
 	submission->branch = str_dup(route.branch);
 	submission->created = !existed;
-	submission->uncommitted = review.uncommitted;
-	exchange_list_unpushed(&session->space, &review.tip, &submission->unpushed);
-	str_set(&record.local_branch, str_or(review.branch, session->row.branch));
-	record.tip = review.tip;
+	submission->uncommitted = work.uncommitted;
+	exchange_list_unpushed(&session->space, &work.tip, &submission->unpushed);
+	str_set(&record.local_branch, str_or(work.branch, session->row.branch));
+	record.tip = work.tip;
 	return pull_record_adopt(store, session, &record, &route.open, err);
 }
 

@@ -99,12 +99,14 @@ static int take(struct lock *lock, struct lock wanted, bool wait, bool *taken, s
 	*taken = false;
 	if (!add_claim(wanted.kind, wanted.id, wait))
 		return 0;
-	AUTO(lock) spare = wanted;
-	if (set_range(wanted.store, range(wanted.kind, wanted.id, F_WRLCK), wait) < 0)
+	if (set_range(wanted.store, range(wanted.kind, wanted.id, F_WRLCK), wait) < 0) {
+		AUTO(lock) claimed = wanted;
+
 		return !wait && (errno == EAGAIN || errno == EACCES)
 			       ? 0
-			       : err_sys(err, "cannot take a lock in '%s'", wanted.store->root);
-	spare = *lock;
+			       : err_sys(err, "cannot take a lock in '%s'", claimed.store->root);
+	}
+	lock_free(lock);
 	*lock = wanted;
 	*taken = true;
 	return 0;

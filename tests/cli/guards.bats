@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The last checks before work could be lost. Each test makes the race or the mishap that only one
-# of them would notice. tests/unit/test_stamp.c has one more.
+# of them would notice. tests/unit/test_sync_fingerprint.c has one more.
 
 load helpers
 load git

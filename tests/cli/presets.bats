@@ -112,6 +112,7 @@ refused() {
 }
 
 @test "arguments that are not UTF-8 are the same on the second run" {
+	# shellcheck disable=SC2016 # the agent's shell expands it
 	echo '{"agents": {"mine": {"command": ["sh", "-c", "printf %s \"$1\" | od -An -tx1", "sh"]}}}' \
 		>"$XDG_CONFIG_HOME/sessions/config.json"
 	assert_equal "$(sessions new a --agent mine -- $'caf\351')" " 63 61 66 e9"

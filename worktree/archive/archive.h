@@ -8,13 +8,13 @@
  *   host-refs     the host-side HEAD and the session's branch on the host
  *   changed       the paths that differed from the index or HEAD, NUL-separated
  *   index.pack, host-index.pack   the objects that only an index held
- *   refused.pack  see refused.h
+ *   refused.pack  see refused_load
  *   dropped       what the removal destroyed, for telling the user
  *   lfs/          the LFS objects that the base lacks
  *   recipes       see recipes.h
  *   saved-refs, commits.pack      see commits.h
  *   unsaved-repositories          see sidework.h
- *   submodules/   see submodule/shelve.h
+ *   submodules/   see submodules.h
  */
 #pragma once
 

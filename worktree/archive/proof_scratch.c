@@ -139,18 +139,20 @@ void scratch_choose(struct scratch *scratch, int64_t allowance)
 			leaves[count++] = item;
 	qsort(leaves, count, sizeof(void *), shallowest_first);
 	for (size_t i = 0; i < count; i++) {
-		struct scratch_item *item = NULL;
+		struct scratch_item *item = leaves[i];
+		struct strv *kept = &scratch->kept[item->area];
+		const char *path = item->path;
 		int64_t cost = 0;
 
 		/* The folders that lead to it stay with it. */
-		for (item = leaves[i]; item && !item->kept; item = parent_of(scratch, item))
+		for (; item && !item->kept; item = parent_of(scratch, item))
 			cost += item->bytes;
 		if (cost > left)
 			continue;
 		left -= cost;
 		for (item = leaves[i]; item && !item->kept; item = parent_of(scratch, item))
 			item->kept = true;
-		strv_add(&scratch->kept[leaves[i]->area], leaves[i]->path);
+		strv_add(kept, path);
 	}
 	for (enum area area = 0; area < AREA_COUNT; area++)
 		strv_sort(&scratch->kept[area]);

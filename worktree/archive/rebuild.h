@@ -7,7 +7,7 @@
 #include "worktree/private/confined_git.h"
 
 struct commits_found {
-	struct oid new_base; /* set if the history has been rewritten: see rewritten.h */
+	struct oid new_base; /* set if the history has been rewritten: see commits.h */
 	bool displaced;      /* the host's refs held other commits, which now stand under kept/ */
 };
 

@@ -14,7 +14,7 @@ struct snapshot {
 	struct refs refs;   /* all of them */
 	struct refs own;    /* all but untouched copies of the host's; always the branch it is on */
 	struct oids stash;  /* newest first */
-	struct oids reflog; /* every commit in any reflog, but see refused.h */
+	struct oids reflog; /* every commit in any reflog, but see refused_load */
 };
 
 /* Replaces what `snapshot` held. A ref that git cannot read is an error. */
