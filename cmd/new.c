@@ -8,7 +8,7 @@
 #include "cmd/ui/describe.h"
 #include "cmd/ui/output.h"
 #include "cmd/ui/summary.h"
-#include "sessions/cleanup/manual.h"
+#include "sessions/cleanup/rm.h"
 #include "sessions/run/new_session.h"
 
 static int check_usage(const struct args *args, struct error *err)

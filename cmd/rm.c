@@ -11,7 +11,7 @@
 #include "cmd/ui/describe.h"
 #include "cmd/ui/outcomes.h"
 #include "cmd/ui/output.h"
-#include "sessions/cleanup/manual.h"
+#include "sessions/cleanup/rm.h"
 
 static int refuse(const struct assessment *result, struct error *err)
 {

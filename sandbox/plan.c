@@ -6,7 +6,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "base/text.h"
-#include "sandbox/rules.h"
+#include "sandbox/plan_rules.h"
 
 #define GIT_EXCLUDES "/run/sessions/git-excludes"
 

@@ -15,7 +15,7 @@
 #include "base/toml.h"
 #include "base/walk.h"
 #include "sessions/agents/home.h"
-#include "worktree/files/users.h"
+#include "worktree/files/processes.h"
 
 enum { FOLDER_KEY_LIMIT = 200 };
 

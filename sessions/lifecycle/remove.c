@@ -21,7 +21,7 @@
 #include "sessions/store/pools.h"
 #include "sessions/work/direct.h"
 #include "worktree/archive/archive.h"
-#include "worktree/files/users.h"
+#include "worktree/files/processes.h"
 #include "worktree/inspect/unsaved.h"
 #include "worktree/private/link.h"
 

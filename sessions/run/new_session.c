@@ -1,7 +1,7 @@
 #include "sessions/run/new_session.h"
 
 #include "base/str.h"
-#include "sessions/cleanup/manual.h"
+#include "sessions/cleanup/rm.h"
 #include "sessions/config/settings.h"
 #include "sessions/lifecycle/create.h"
 #include "sessions/lifecycle/from_pull_request.h"

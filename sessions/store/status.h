@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sessions/store/session.h"
-#include "worktree/files/users.h"
+#include "worktree/files/processes.h"
 
 /* A zeroed fact means the first of these, so that is one which protects the session. */
 enum status {

@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 
 #include "tests/unit/scratch.h"
-#include "worktree/files/users.h"
+#include "worktree/files/processes.h"
 
 static bool by_working_folder(void)
 {

@@ -1,4 +1,4 @@
-#include "worktree/files/users.h"
+#include "worktree/files/processes.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,4 +1,4 @@
-#include "sessions/cleanup/manual.h"
+#include "sessions/cleanup/rm.h"
 
 #include "sessions/cleanup/expire.h"
 #include "sessions/lifecycle/purge.h"

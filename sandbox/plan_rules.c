@@ -1,4 +1,4 @@
-#include "sandbox/rules.h"
+#include "sandbox/plan_rules.h"
 
 #include <string.h>
 
