@@ -76,7 +76,7 @@ bool secret_in_text(const char *text)
 	return false;
 }
 
-enum { MIN_TOKEN_BYTES = 20 };
+enum { MIN_TOKEN_BYTES = 20, SHA1_DIGITS = 40, SHA256_DIGITS = 64 };
 
 #define HIDDEN "[hidden]"
 
@@ -119,13 +119,23 @@ static size_t take_word(const char *text, struct buf *out)
 	return len + strcspn(text + len, "\n");
 }
 
+static size_t take_object_name(const char *text, struct buf *out)
+{
+	size_t len = strspn(text, NAME_CHARS "-");
+
+	if (strspn(text, "0123456789abcdef") != len || (len != SHA1_DIGITS && len != SHA256_DIGITS))
+		return 0;
+	buf_add(out, text, len);
+	return len;
+}
+
 static size_t take_byte(const char *text, struct buf *out)
 {
 	buf_add_char(out, *text);
 	return 1;
 }
 
-char *secret_redact(const char *text)
+static char *redact(const char *text, bool keep_object_names)
 {
 	static size_t (*const takers[])(const char *, struct buf *) = {
 		take_user_info,
@@ -136,11 +146,21 @@ char *secret_redact(const char *text)
 	auto_buf out = { 0 };
 
 	while (*text) {
-		size_t taken = 0;
+		size_t taken = keep_object_names ? take_object_name(text, &out) : 0;
 
 		for (size_t i = 0; !taken && i < ARRAY_LEN(takers); i++)
 			taken = takers[i](text, &out);
 		text += taken;
 	}
 	return buf_steal(&out);
+}
+
+char *secret_redact(const char *text)
+{
+	return redact(text, false);
+}
+
+char *secret_redact_for_user(const char *text)
+{
+	return redact(text, true);
 }

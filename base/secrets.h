@@ -17,3 +17,5 @@ bool secret_in_text(const char *text);
  * and any word that could be a token. The caller frees.
  */
 char *secret_redact(const char *text);
+/* The same for the user's own eyes: a bare word that may be a commit's name stays. */
+char *secret_redact_for_user(const char *text);

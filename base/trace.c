@@ -1,5 +1,6 @@
 #include "base/trace.h"
 
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -17,13 +18,13 @@ static const char *destination(void)
 {
 	const char *value = str_or(getenv("SESSIONS_TRACE"), "0");
 
-	return str_eq(value, "0") ? NULL : value;
+	return str_in(value, ARGV("0", "false", "no", "off")) ? NULL : value;
 }
 
 /* In one write, so that the lines of several processes do not mix. */
 static void write_line(int fd, const char *text)
 {
-	auto_free char *hidden = secret_redact(text);
+	auto_free char *hidden = secret_redact_for_user(text);
 	auto_free char *shown = text_printable(hidden);
 	char when[sizeof("2000-01-01T00:00:00")];
 	struct timespec now;
@@ -48,6 +49,11 @@ void trace(const char *format, ...)
 	auto_free char *text = STR_FORMAT_REST(format);
 	auto_close int file =
 		*to == '/' ? open(to, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600) : -1;
+	static atomic_bool warned;
+	if (file < 0 && !str_eq(to, "1") && !atomic_exchange(&warned, true))
+		write_line(STDERR_FILENO,
+			   *to == '/' ? "the file in SESSIONS_TRACE cannot be written"
+				      : "SESSIONS_TRACE is neither 1 nor an absolute path");
 	write_line(file < 0 ? STDERR_FILENO : file, text);
 }
 
@@ -61,6 +67,10 @@ void trace_program(const char *const *argv, const char *what, ...)
 		bool secret = word > argv && *word[-1] == '-' && secret_is_name(word[-1]);
 		auto_free char *quoted = text_shell_word(*word);
 
+		/* Every git of ours starts with the same dozen settings. */
+		if (str_eq(*argv, "git") && word > argv &&
+		    (str_eq(*word, "-c") || str_eq(word[-1], "-c")))
+			continue;
 		buf_format(&line, " %s", secret ? "[hidden]" : quoted);
 	}
 	auto_free char *how = STR_FORMAT_REST(what);
@@ -79,8 +89,8 @@ void trace_use_log(void)
 
 void trace_problem(const char *text)
 {
+	auto_free char *line = str_format(TRACE_PROBLEM "%s", text);
+
 	if (has_log)
-		write_line(STDERR_FILENO, text);
-	else
-		trace("problem: %s", text);
+		write_line(STDERR_FILENO, line);
 }

@@ -1,6 +1,6 @@
 /*
  * What SESSIONS_TRACE shows, and what a process with no user at its side logs. SESSIONS_TRACE is an
- * absolute path to append to, or any other word but 0 for standard error. Each line has the time
+ * absolute path to append to, or 1 for standard error. Each line has the time
  * and the process, and no secret (base/secrets.h). Any thread may call.
  */
 #pragma once
@@ -11,6 +11,8 @@
 #include "base/mem.h"
 
 enum { TRACE_LOG_LIMIT = 256 * 1024 };
+
+#define TRACE_PROBLEM "sessions: "
 
 void trace(const char *format, ...) PRINTF_LIKE(1, 2);
 /* `what` says where it ran or how it ended. */
@@ -28,5 +30,5 @@ void trace_step_free(struct trace_step *step);
 
 /* Standard error is a log, open for appending. It starts afresh at TRACE_LOG_LIMIT. */
 void trace_use_log(void);
-/* Write a line there, or without a log to the trace. */
+/* Write a line there that starts with TRACE_PROBLEM, as the errors from `main` do too. */
 void trace_problem(const char *text);

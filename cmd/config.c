@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
@@ -163,6 +165,8 @@ static int set(const struct args *args, struct context *context, const char *con
 	    open_draft(args, context, &draft, err) < 0 ||
 	    keeps_trust(context, &draft, &trusted, err) < 0)
 		return -1;
+	if (draft.text.len && memchr(draft.text.data, '\0', draft.text.len))
+		output_note("'%s' is UTF-16, and will be saved as UTF-8.", draft.path);
 	if (config_edit_set(&draft.text, *words, value, err) < 0)
 		return err_wrap(err, "%s", draft.path);
 	if (draft_save(&draft, err) < 0 ||

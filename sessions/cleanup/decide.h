@@ -3,7 +3,7 @@
 
 #include "sessions/store/status.h"
 
-/* The reasons to keep are in the order in which they are tried. */
+/* The reasons to keep are in the order in which they are tried, once the session is loaded. */
 enum verdict {
 	KEEP_DIRECT,
 	KEEP_PINNED,

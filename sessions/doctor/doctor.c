@@ -1,9 +1,11 @@
 #include "sessions/doctor/doctor.h"
 
-#include <sys/stat.h>
+#include <string.h>
 
+#include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "base/trace.h"
 #include "sessions/doctor/check.h"
 #include "sessions/store/locks.h"
 #include "sessions/supervisor/supervisor.h"
@@ -96,10 +98,12 @@ static bool run_check(struct checkup *checkup, const struct check *check)
 static void point_to_log(const struct store *store, const struct session *session)
 {
 	auto_free char *path = path_join(session->space.dir, SUPERVISOR_LOG);
-	struct stat st;
+	auto_buf log = { 0 };
 
-	if (session->row.state == STATE_READY && stat(path, &st) == 0 && st.st_size)
-		store_note(store, "The supervisor of '%s' has written to its log: %s",
+	if (session->row.state == STATE_READY &&
+	    fs_read(AT_FDCWD, path, TRACE_LOG_LIMIT, &log, NULL) == 0 &&
+	    strstr(buf_str(&log), TRACE_PROBLEM))
+		store_note(store, "The supervisor of '%s' has logged an error: %s",
 			   session->row.name, path);
 }
 

@@ -8,6 +8,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "base/trace.h"
 #include "sandbox/protocol.h"
 #include "sessions/config/settings.h"
 #include "sessions/policy/confine.h"
@@ -195,7 +196,9 @@ static int launch(struct store *store, const struct session *session, enum messa
 	}
 	if (type != MESSAGE_EXEC)
 		relay_serve_run(&relay, session);
-	return follow_job(store, session, &relay, &call, result, err);
+	int outcome = follow_job(store, session, &relay, &call, result, err);
+	trace_program(spec.argv, "in the session, status %d", result->status);
+	return outcome;
 }
 
 int client_exec(struct store *store, const struct session *session, const char *const *argv,

@@ -20,6 +20,10 @@ setup() {
 	assert_output_contains "fallback: git makes the checkout: git's settings change the checkout"
 	assert_output_contains "step session_create: "
 	grep -E 'program \(confined, status 0, [0-9]+ ms\): git .*read-tree' <<<"$output"
+	assert_output_contains "$(git rev-parse HEAD)"
+	SESSIONS_TRACE=/no/such/folder run sessions exec s -- false
+	assert_output_contains "the file in SESSIONS_TRACE cannot be written"
+	assert_output_contains "program (in the session, status 1): false"
 }
 
 @test "a trace file is private, takes the supervisor's lines too, and holds no secret" {
@@ -36,7 +40,7 @@ setup() {
 
 @test "a sync that fails in the background is logged, and doctor points to the log" {
 	start s
-	inside s true
+	SESSIONS_TRACE=1 inside s true
 	run -0 sessions doctor
 	[[ $output != *supervisor.log* ]]
 	chmod a-w ".git/refs/sessions/$ID"
