@@ -10,6 +10,5 @@
 int copy_tree(int from_dir, const char *from, int to_dir, const char *to, struct error *err);
 
 /* Move a folder by rename or, across filesystems, by a whole copy before the source goes. */
-
 /* Replaces nothing. Can be repeated after an interruption; once `from` is gone it does nothing. */
 int move_folder(const char *from, const char *to, struct error *err);

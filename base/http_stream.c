@@ -58,15 +58,11 @@ static size_t on_body(const char *bytes, size_t size, size_t count, void *contex
 	return flow->begun && flow->stream->write(flow->stream, bytes, len) ? len : 0;
 }
 
-static int on_progress(void *context, curl_off_t to_get, curl_off_t got, curl_off_t to_put,
-		       curl_off_t put)
+static int on_progress(void *context, UNUSED curl_off_t to_get, UNUSED curl_off_t got,
+		       UNUSED curl_off_t to_put, UNUSED curl_off_t put)
 {
 	struct flow *flow = context;
 
-	(void)to_get;
-	(void)got;
-	(void)to_put;
-	(void)put;
 	return !flow->stream->is_wanted(flow->stream);
 }
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #define ARRAY_LEN(array) (sizeof(array) / sizeof((array)[0]))
+#define UNUSED __attribute__((unused))
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
 
 /* A local of `struct type` that is passed to type_free() when its scope ends. */

@@ -63,12 +63,11 @@ static void become_child(const void *argument)
 		proc_become(spec, launch->stdio);
 }
 
-static int child_finish(struct proc_launcher *self, struct proc_child *child, bool kill_first,
-			int *status, struct error *err)
+static int child_finish(UNUSED struct proc_launcher *self, struct proc_child *child,
+			bool kill_first, int *status, struct error *err)
 {
 	int wait_status = 0;
 
-	(void)self;
 	if (kill_first)
 		kill(child->pid, SIGKILL);
 	fd_close(&child->done_fd);

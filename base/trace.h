@@ -12,7 +12,7 @@
 
 enum { TRACE_LOG_LIMIT = 256 * 1024 };
 
-#define TRACE_PROBLEM "sessions: "
+#define TRACE_PROBLEM "error: "
 
 void trace(const char *format, ...) PRINTF_LIKE(1, 2);
 /* `what` says where it ran or how it ended. */
@@ -30,5 +30,5 @@ void trace_step_free(struct trace_step *step);
 
 /* Standard error is a log, open for appending. It starts afresh at TRACE_LOG_LIMIT. */
 void trace_use_log(void);
-/* Write a line there that starts with TRACE_PROBLEM, as the errors from `main` do too. */
+/* Write a line there that starts with TRACE_PROBLEM. */
 void trace_problem(const char *text);

@@ -42,7 +42,6 @@ int wire_listen(int dir_fd, const char *name, struct error *err);
 int wire_connect(int dir_fd, const char *name, struct error *err);
 
 /* Numbers in wire messages. */
-
 /* Send a message whose only field is `number`. */
 int wire_send_number(int socket, uint32_t type, int number, struct error *err);
 /* A field as a number from 0 to INT_MAX, else -1. */

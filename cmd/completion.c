@@ -16,9 +16,8 @@ static void print_script(const char *stem, const char *extension)
 			fputs(script->text, stdout);
 }
 
-static int completion_run(const struct args *args, struct error *err)
+static int completion_run(const struct args *args, UNUSED struct error *err)
 {
-	(void)err;
 	print_script("completion", args_operand(args));
 	return STATUS_OK;
 }

@@ -62,12 +62,11 @@ static bool anyone_may_read(mode_t mode)
 	return S_ISLNK(mode) || (S_ISREG(mode) && (mode & S_IROTH));
 }
 
-static enum walk_step require_public(struct walker *self, const struct walk_entry *entry,
+static enum walk_step require_public(UNUSED struct walker *self, const struct walk_entry *entry,
 				     struct error *err)
 {
 	struct walk_entry whole = *entry;
 
-	(void)self;
 	/* Most of /etc is links, and their type alone answers for them. */
 	if (!S_ISDIR(whole.stat.stx_mode) && !S_ISLNK(whole.stat.stx_mode) &&
 	    walk_examine(&whole) < 0)

@@ -33,7 +33,6 @@ _Noreturn void protocol_fail(int socket, const struct error *err);
 int protocol_await_ready(int socket, struct wire_message *message, struct error *err);
 
 /* Passes the mount plan to a sandbox that was begun before its plan was known. */
-
 int handover_send(int control, const struct plan *plan, struct error *err);
 /* The origins of the steps point into `storage`. */
 int handover_receive(int control, struct plan *plan, struct buf *storage, struct error *err);

@@ -29,8 +29,8 @@ static int launch_start(struct proc_launcher *self, const struct proc_spec *spec
 	return 0;
 }
 
-static int launch_finish(struct proc_launcher *self, struct proc_child *child, bool kill_first,
-			 int *status, struct error *err)
+static int launch_finish(UNUSED struct proc_launcher *self, struct proc_child *child,
+			 bool kill_first, int *status, struct error *err)
 {
 	AUTO(job)
 	job = { .channel = fd_steal(&child->done_fd),
@@ -38,7 +38,6 @@ static int launch_finish(struct proc_launcher *self, struct proc_child *child, b
 		.pidfd = fd_steal(&child->pidfd) };
 	struct job_event event = { .kind = JOB_EXITED, .status = 128 + SIGKILL };
 
-	(void)self;
 	/* Freeing the job kills it, with no wait for a monitor that it could have stopped. */
 	if (!kill_first)
 		job_next_event(&job, &event);

@@ -35,7 +35,6 @@ const char *offer_kind_name(const struct offer *offer);
 void offer_free(struct offer *offer);
 
 /* Paths on a command line that the shell has not run, and so has not expanded. */
-
 /* With a leading `~` or `$NAME` replaced. The caller frees. */
 char *completion_expand_path(const char *word);
 /* The entries of the folder that `typed` leads into. A folder ends with a slash. */
@@ -57,6 +56,5 @@ void completion_add_settings(struct offer *offer);
 bool completion_is_switch(const char *key);
 
 /* The machines that the user's ssh knows by name. */
-
 /* Those on the Host lines of ~/.ssh/config and the files that it includes, but no patterns. */
 void completion_add_hosts(struct offer *offer);

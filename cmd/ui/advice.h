@@ -14,6 +14,5 @@ void advice_print_undo(const struct outcomes *outcomes, bool with_repo);
 void advice_print(const struct outcomes *outcomes, bool with_repo, bool dry);
 
 /* Advice to clean up. */
-
 /* A note, if the stored sizes of all repositories' sessions add up past cleanup.suggestAbove. */
 void suggest_cleanup(struct store *store);

@@ -10,7 +10,6 @@
 #include "base/json.h"
 
 /* One line of progress on standard error, if that is a terminal. */
-
 /* Replace the progress line. `done` of `total` steps are finished; 0 shows no count. */
 void progress_show(const char *doing, const char *name, size_t done, size_t total);
 /* Take the line away before anything else writes there. Those of output.h do so themselves. */

@@ -10,7 +10,6 @@
 #include "base/error.h"
 
 /* What the broker reads and rewrites. Nothing here makes a system call. */
-
 /* Whether a request's target is a path and query that cannot climb out of a prefix. */
 bool broker_path_is_plain(const char *target);
 

@@ -57,7 +57,6 @@ bool head_is_hop_field(const char *name);
 void head_free(struct head *head);
 
 /* The framing of a chunked HTTP body from an untrusted peer. Deadlines are on clock_ms. */
-
 /* The size on a chunk's first line, with its CRLF. Skips extensions. Makes no system call. */
 bool chunk_parse_size(const char *line, int64_t *size);
 /* Read and parse that line. The chunk's bytes stay unread in the socket. */

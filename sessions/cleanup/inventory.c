@@ -25,12 +25,12 @@ static bool surely_stays(const struct session *session)
 	       unmoved_from_base(&session->space);
 }
 
-static int measure_if_plain(struct parallel *job, size_t index, size_t worker, struct error *err)
+static int measure_if_plain(struct parallel *job, size_t index, size_t worker,
+			    UNUSED struct error *err)
 {
 	const struct stocktaking *self = CONTAINER_OF(job, struct stocktaking, job);
 	struct inventory_item *item = &self->inventory->items[index];
 
-	(void)err;
 	if (worker == 0)
 		self->request->progress("Measuring", item->session->row.name, index,
 					self->inventory->len);

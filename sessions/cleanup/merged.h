@@ -7,7 +7,6 @@
 #include "worktree/git/oid.h"
 
 /* Proof from git alone, with no forge and no network, that a session's work is in its base. */
-
 /* *proof gets a sentence, or NULL if there is none. `tip` need not have been fetched. */
 int landed_prove(const struct session *session, const struct oid *tip, char **proof,
 		 struct error *err);

@@ -26,7 +26,6 @@ void manual_removal_act(struct store *store, struct manual_removal *removal,
 void manual_removal_free(struct manual_removal *removal);
 
 /* Takes back a new session in which nothing was done. */
-
 /* Remove it as "unchanged", if no check objects. One that has gone already is no failure. */
 int unused_remove(struct store *store, struct session *session, struct drops *dropped,
 		  struct error *err);

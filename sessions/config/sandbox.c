@@ -110,9 +110,8 @@ static int read_toggle(const struct config_file *file, const char *key, const cJ
 }
 
 static int read_always_confined(const struct config_file *file, const char *key, const cJSON *value,
-				void *field, struct error *err)
+				UNUSED void *field, struct error *err)
 {
-	(void)field;
 	if (!says_off(value))
 		return check_toggle(file, key, value, err);
 	error_set(err, ERROR_FAILURE,
@@ -157,9 +156,8 @@ static int read_variables(const struct config_file *file, const char *key, const
 	return read_rules(file, key, value, RULE_VARIABLE, field, err);
 }
 
-static bool always(const cJSON *value)
+static bool always(UNUSED const cJSON *value)
 {
-	(void)value;
 	return true;
 }
 
@@ -168,9 +166,8 @@ static cJSON *show_toggle(const void *field)
 	return cJSON_CreateBool(((const struct toggle *)field)->on);
 }
 
-static cJSON *show_true(const void *field)
+static cJSON *show_true(UNUSED const void *field)
 {
-	(void)field;
 	return cJSON_CreateTrue();
 }
 

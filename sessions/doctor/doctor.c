@@ -102,7 +102,7 @@ static void point_to_log(const struct store *store, const struct session *sessio
 
 	if (session->row.state == STATE_READY &&
 	    fs_read(AT_FDCWD, path, TRACE_LOG_LIMIT, &log, NULL) == 0 &&
-	    strstr(buf_str(&log), TRACE_PROBLEM))
+	    strstr(buf_str(&log), "] " TRACE_PROBLEM))
 		store_note(store, "The supervisor of '%s' has logged an error: %s",
 			   session->row.name, path);
 }

@@ -34,14 +34,13 @@ static void leave_to_person(struct checkup *checkup, const struct strv *paths, b
 	}
 }
 
-int check_git_locks(struct checkup *checkup, struct error *err)
+int check_git_locks(struct checkup *checkup, UNUSED struct error *err)
 {
 	const struct session *session = checkup->session;
 	AUTO(tree_users) users = { 0 };
 	auto_strv on_host = { 0 };
 	auto_strv own = { 0 };
 
-	(void)err;
 	stale_locks_of_session(&session->space, false, &own);
 	if (session->space.linked)
 		stale_locks_in(session->space.link, false, &on_host);

@@ -70,12 +70,11 @@ int check_machine(struct checkup *checkup, struct error *err)
 	return 0;
 }
 
-int check_settings(struct checkup *checkup, struct error *err)
+int check_settings(struct checkup *checkup, UNUSED struct error *err)
 {
 	AUTO(config) config = { 0 };
 	auto_error fault = { 0 };
 
-	(void)err;
 	if (settings_load(checkup->store, checkup->scope.repo.path, NULL, &config, &fault) < 0)
 		finding_advise(checkup_found(checkup, "no session can start with these settings"),
 			       fault.message, NULL);

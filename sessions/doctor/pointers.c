@@ -13,7 +13,7 @@
 
 enum { GIT_FILE_LIMIT = 1024 * 1024 };
 
-int check_tree_moved(struct checkup *checkup, struct error *err)
+int check_tree_moved(struct checkup *checkup, UNUSED struct error *err)
 {
 	struct session *session = checkup->session;
 	const struct workspace *space = &session->space;
@@ -41,7 +41,6 @@ int check_tree_moved(struct checkup *checkup, struct error *err)
 					"folder above it and try again.",
 			       NULL);
 	}
-	(void)err;
 	return 0;
 }
 

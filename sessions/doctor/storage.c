@@ -8,11 +8,10 @@
 #include "worktree/private/pool.h"
 #include "worktree/private/submodule.h"
 
-int check_disk(struct checkup *checkup, struct error *err)
+int check_disk(struct checkup *checkup, UNUSED struct error *err)
 {
 	auto_strv lines = { 0 };
 
-	(void)err;
 	if (!checkup->store->reserve.borrowed)
 		return 0;
 	disk_advise(checkup->store->root, &lines);

@@ -56,12 +56,11 @@ int check_tree_deleted(struct checkup *checkup, struct error *err)
 
 /* The checkout that a direct session works in. */
 
-int check_checkout(struct checkup *checkup, struct error *err)
+int check_checkout(struct checkup *checkup, UNUSED struct error *err)
 {
 	const struct session *session = checkup->session;
 	auto_error fault = { 0 };
 
-	(void)err;
 	if (direct_check(&session->space, &fault) < 0)
 		finding_advise(
 			checkup_found(checkup, "%s", fault.message),

@@ -54,7 +54,6 @@ struct stance activity_decide(const struct activity *activity, int64_t now);
 int64_t activity_next_change(const struct activity *activity, int64_t now);
 
 /* Runs the user's `onStatus` command on the host. */
-
 /* Does not wait for it. `exit_code` counts for done and failed. Without a command, does nothing. */
 int announce_status(const struct session *session, enum status status, int exit_code,
 		    struct error *err);

@@ -7,7 +7,6 @@
 #include "sessions/policy/access.h"
 
 /* hideSecrets: `.env` and `.env.*` files. */
-
 /* `found` gains the files, relative to the tree, that are to be masked unless git tracks them. */
 int secrets_find(const struct access *access, struct strv *found, struct error *err);
 

@@ -20,7 +20,6 @@ void confine_env(const struct session *session, const struct sandbox_settings *s
 		 struct strv *env);
 
 /* A session that does not exist, for showing what a new one would get. */
-
 /* A worktree of the scope's repository, with no files, in a folder that no real one can have. */
 void session_preview(const struct store *store, const struct scope *scope, bool sandboxed,
 		     struct session *session);

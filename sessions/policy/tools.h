@@ -9,6 +9,5 @@ void tools_add(const struct access *access);
 void tools_env(struct strv *env);
 
 /* The installation of one program: readable inside, wherever it is. */
-
 /* Show a program's file, the npm packages or Python environment around it, and its interpreter. */
 void program_add(const struct access *access, const char *name, const char *origin);

@@ -145,11 +145,10 @@ struct folder_list {
 };
 
 static enum walk_step add_folder(struct walker *self, const struct walk_entry *entry,
-				 struct error *err)
+				 UNUSED struct error *err)
 {
 	struct folder_list *list = CONTAINER_OF(self, struct folder_list, walker);
 
-	(void)err;
 	if (!S_ISDIR(entry->stat.stx_mode) || list->paths->len >= MAX_WATCHED_FOLDERS)
 		return WALK_SKIP;
 	strv_add_owned(list->paths, path_join(list->root, entry->path));

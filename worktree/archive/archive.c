@@ -343,9 +343,8 @@ struct object_count {
 };
 
 static enum walk_step count_object(struct walker *self, const struct walk_entry *entry,
-				   struct error *err)
+				   UNUSED struct error *err)
 {
-	(void)err;
 	if (S_ISREG(entry->stat.stx_mode) && !str_starts(entry->path, "info/"))
 		CONTAINER_OF(self, struct object_count, walker)->bytes +=
 			(int64_t)entry->stat.stx_size;

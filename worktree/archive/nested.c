@@ -18,12 +18,11 @@ struct finder {
 };
 
 static enum walk_step note_repository(struct walker *self, const struct walk_entry *entry,
-				      struct error *err)
+				      UNUSED struct error *err)
 {
 	struct walk_entry whole = *entry;
 	bool found = false;
 
-	(void)err;
 	/* Some tools leave an empty file of this name, to stop git from looking further up. */
 	if (str_eq(entry->name, ".git"))
 		found = walk_examine(&whole) < 0 || !S_ISREG(whole.stat.stx_mode) ||

@@ -45,13 +45,13 @@ static void add_item(struct search *search, const char *path, int64_t bytes)
 						    .bytes = bytes + ENTRY_BYTES };
 }
 
-static enum walk_step visit(struct walker *self, const struct walk_entry *entry, struct error *err)
+static enum walk_step visit(struct walker *self, const struct walk_entry *entry,
+			    UNUSED struct error *err)
 {
 	struct search *search = CONTAINER_OF(self, struct search, walker);
 	struct scratch *scratch = search->scratch;
 	bool is_folder = S_ISDIR(entry->stat.stx_mode);
 
-	(void)err;
 	if (!is_folder && search->kind == CACHE_TOOL)
 		return WALK_ON;
 	auto_free char *path = str_eq(search->above, ".") ? str_dup(entry->path)
@@ -77,12 +77,11 @@ static enum walk_step visit(struct walker *self, const struct walk_entry *entry,
 	return WALK_ON;
 }
 
-static int leave(struct walker *self, const struct walk_entry *entry, struct error *err)
+static int leave(struct walker *self, UNUSED const struct walk_entry *entry,
+		 UNUSED struct error *err)
 {
 	struct search *search = CONTAINER_OF(self, struct search, walker);
 
-	(void)entry;
-	(void)err;
 	if (search->kind == CACHE_SCRATCH)
 		search->folder = search->scratch->items[search->folder - 1].parent;
 	return 0;

@@ -85,13 +85,12 @@ static enum sameness compare_file(const struct readings *readings, struct readin
 	return recipe_crlf_fits(fd, blob, readings->hash_bytes) ? SAME_CRLF : SAME_NOT;
 }
 
-static int read_one(struct parallel *job, size_t index, size_t worker, struct error *err)
+static int read_one(struct parallel *job, size_t index, UNUSED size_t worker,
+		    UNUSED struct error *err)
 {
 	const struct readings *readings = CONTAINER_OF(job, struct readings, job);
 	struct reading *reading = &readings->items[index];
 
-	(void)worker;
-	(void)err;
 	if (names_are_ordinary(reading->entry->path, S_ISLNK(reading->entry->mode)))
 		reading->sameness = S_ISLNK(reading->entry->mode) ? compare_link(readings, reading)
 								  : compare_file(readings, reading);

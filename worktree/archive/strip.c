@@ -118,9 +118,8 @@ static enum walk_step visit(struct walker *self, const struct walk_entry *entry,
 	return WALK_ON;
 }
 
-static int leave(struct walker *self, const struct walk_entry *entry, struct error *err)
+static int leave(struct walker *self, const struct walk_entry *entry, UNUSED struct error *err)
 {
-	(void)err;
 	/* This fails, as it should, wherever something has stayed. */
 	if (has_usual_mode(CONTAINER_OF(self, struct stripper, walker), entry))
 		unlinkat(entry->dir_fd, entry->name, AT_REMOVEDIR);

@@ -345,23 +345,21 @@ static struct run nth_run(struct fill *fill, size_t number)
 	return (struct run){ fill, first, .end = end < fill->count ? end : fill->count };
 }
 
-static int copy_run(struct parallel *job, size_t number, size_t worker, struct error *err)
+static int copy_run(struct parallel *job, size_t number, UNUSED size_t worker, struct error *err)
 {
 	struct fill *fill = CONTAINER_OF(job, struct fill, job);
 	struct run run = nth_run(fill, number);
 
-	(void)worker;
 	return fill_run(&run, fill->source, err);
 }
 
-static int extract_run(struct parallel *job, size_t number, size_t worker, struct error *err)
+static int extract_run(struct parallel *job, size_t number, UNUSED size_t worker, struct error *err)
 {
 	struct fill *fill = CONTAINER_OF(job, struct fill, job);
 	AUTO(blobs) blobs = { 0 };
 	struct run run = { fill, fill->extract_bounds[number], fill->extract_bounds[number + 1],
 			   .blobs = &blobs };
 
-	(void)worker;
 	for (size_t i = run.next; i < run.end; i++)
 		if (!fill->settled[i])
 			blobs_want(&blobs, fill->maker.index, &fill->entries[i]);
@@ -395,12 +393,11 @@ static void measure(struct fill *fill, const char *path)
 }
 
 /* Each folder is measured with the first entry below it, now that none will grow. */
-static int measure_run(struct parallel *job, size_t number, size_t worker, struct error *err)
+static int measure_run(struct parallel *job, size_t number, UNUSED size_t worker,
+		       UNUSED struct error *err)
 {
 	struct fill *fill = CONTAINER_OF(job, struct fill, job);
 
-	(void)worker;
-	(void)err;
 	for (struct run run = nth_run(fill, number); run.next < run.end; run.next++) {
 		const char *before = run.next ? fill->entries[run.next - 1].path : "";
 		const char *path = fill->entries[run.next].path;

@@ -33,6 +33,5 @@ const char *change_kind_name(enum change_kind kind);
 void changes_free(struct changes *changes);
 
 /* Files whose content git, an editor, an agent or a build on the host may run. */
-
 /* By its path from the top of a tree alone. `hooks_path` is core.hooksPath, or NULL. */
 bool runnable_on_host(const char *path, const char *hooks_path);

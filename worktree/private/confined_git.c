@@ -144,11 +144,10 @@ struct fifo_search {
 };
 
 static enum walk_step note_fifo(struct walker *self, const struct walk_entry *entry,
-				struct error *err)
+				UNUSED struct error *err)
 {
 	struct fifo_search *search = CONTAINER_OF(self, struct fifo_search, walker);
 
-	(void)err;
 	if (S_ISFIFO(entry->stat.stx_mode) &&
 	    (str_starts(entry->name, ".git") || strstr(entry->path, ".git/")))
 		str_set(&search->found, entry->path);

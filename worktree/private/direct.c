@@ -140,12 +140,12 @@ static void guard_repository(const struct search *search, const char *dot_git, m
 
 static void search_folder(const char *root, const char *tree, struct strv *guarded);
 
-static enum walk_step visit(struct walker *self, const struct walk_entry *entry, struct error *err)
+static enum walk_step visit(struct walker *self, const struct walk_entry *entry,
+			    UNUSED struct error *err)
 {
 	const struct search *search = CONTAINER_OF(self, struct search, walker);
 	bool is_git = str_eq(entry->name, ".git");
 
-	(void)err;
 	if (!is_git && !S_ISDIR(entry->stat.stx_mode))
 		return WALK_ON;
 	auto_free char *path = path_join(search->root, entry->path);

@@ -215,12 +215,12 @@ struct census {
 	uint64_t current, dropped; /* bytes */
 };
 
-static enum walk_step count(struct walker *self, const struct walk_entry *entry, struct error *err)
+static enum walk_step count(struct walker *self, const struct walk_entry *entry,
+			    UNUSED struct error *err)
 {
 	struct census *census = CONTAINER_OF(self, struct census, walker);
 	bool current = false;
 
-	(void)err;
 	if (S_ISDIR(entry->stat.stx_mode))
 		return WALK_ON;
 	VEC_EACH(dir, &census->host_dirs) {

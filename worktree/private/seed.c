@@ -119,11 +119,10 @@ struct reading {
 	struct seed_source *source;
 };
 
-static int read_half(struct parallel *job, size_t index, size_t worker, struct error *err)
+static int read_half(struct parallel *job, size_t index, UNUSED size_t worker, struct error *err)
 {
 	const struct reading *reading = CONTAINER_OF(job, struct reading, job);
 
-	(void)worker;
 	return index ? git_settings_read(reading->host, &reading->source->settings, err)
 		     : refs_list(reading->host, NULL, false, &reading->source->refs, err);
 }

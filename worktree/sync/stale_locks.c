@@ -27,11 +27,11 @@ static bool is_lock(const struct lock_search *search, const struct walk_entry *e
 		      ARGV("index.lock", "config.lock", "packed-refs.lock", "shallow.lock"));
 }
 
-static enum walk_step visit(struct walker *self, const struct walk_entry *entry, struct error *err)
+static enum walk_step visit(struct walker *self, const struct walk_entry *entry,
+			    UNUSED struct error *err)
 {
 	const struct lock_search *search = CONTAINER_OF(self, struct lock_search, walker);
 
-	(void)err;
 	if (S_ISDIR(entry->stat.stx_mode))
 		return str_in(entry->path, ARGV("objects", "hooks", "lfs")) ? WALK_SKIP : WALK_ON;
 	if (!is_lock(search, entry))

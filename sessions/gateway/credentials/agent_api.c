@@ -39,7 +39,7 @@ static int check_allowed(const struct gateway *gateway, const char *url, struct 
 }
 
 /* Whatever host the client names, the key goes to the upstream alone. */
-static int route_request(struct broker *self, const char *host, const char *path,
+static int route_request(struct broker *self, UNUSED const char *host, const char *path,
 			 struct broker_route *route, struct error *err)
 {
 	const struct agent_api_service *service =
@@ -48,7 +48,6 @@ static int route_request(struct broker *self, const char *host, const char *path
 	const char *variable = agent_key_variable(preset);
 	auto_free char *upstream = NULL;
 
-	(void)host;
 	if (!variable)
 		return err_refuse(err,
 				  "this sandbox was started without %s. On the host, run 'sessions "

@@ -1,8 +1,7 @@
 #include "sessions/gateway/credentials/brokerage.h"
 
-static void serve(struct gateway *gateway, struct listener *self, int connection)
+static void serve(UNUSED struct gateway *gateway, struct listener *self, int connection)
 {
-	(void)gateway;
 	broker_serve(&CONTAINER_OF(self, struct brokerage, listener)->broker, connection);
 }
 

@@ -174,14 +174,13 @@ static void refuse(const struct job *job, const char *message)
 	wire_send(job->connection, GIT_REFUSED, ARGV(why), NULL, 0, NULL);
 }
 
-static void serve(struct gateway *gateway, struct listener *self, int connection)
+static void serve(struct gateway *gateway, UNUSED struct listener *self, int connection)
 {
 	const struct session_row *row = &gateway->session->row;
 	const struct timeval patience = { .tv_sec = PATIENCE_SECONDS };
 	AUTO(job) job = { .gateway = gateway, .connection = connection };
 	auto_error err = { 0 };
 
-	(void)self;
 	job.repo = (struct repo){ .common_dir = row->host_git_dir,
 				  .git_dir = row->host_git_dir,
 				  .path = row->repo_path,

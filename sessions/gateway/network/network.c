@@ -27,9 +27,8 @@ struct network {
 	struct strv approved;
 };
 
-static void serve(struct gateway *gateway, struct listener *self, int connection)
+static void serve(UNUSED struct gateway *gateway, struct listener *self, int connection)
 {
-	(void)gateway;
 	proxy_serve(&CONTAINER_OF(self, struct network, listener)->proxy, connection);
 }
 
@@ -291,9 +290,8 @@ static int open_ports(struct gateway *gateway, struct error *err)
 	return 0;
 }
 
-static void turn_away(struct listener *self, int connection)
+static void turn_away(UNUSED struct listener *self, int connection)
 {
-	(void)self;
 	proxy_turn_away(connection);
 }
 

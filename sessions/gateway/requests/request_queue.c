@@ -195,12 +195,11 @@ static bool obey(struct request_queue *queue, int connection, const struct wire_
 	}
 }
 
-static void serve(struct gateway *gateway, struct listener *self, int connection)
+static void serve(struct gateway *gateway, UNUSED struct listener *self, int connection)
 {
 	const struct wire_limits limits = { AGENT_SOCKET_MAX_BYTES, AGENT_SOCKET_PATIENCE_MS };
 	AUTO(wire_message) message = { 0 };
 
-	(void)self;
 	if (wire_receive_within(connection, limits, &message, NULL) < 0)
 		return;
 	bool known = obey(gateway->queue, connection, &message);

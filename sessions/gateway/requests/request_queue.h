@@ -8,5 +8,4 @@
 enum { REQUEST_QUEUE_MAX = 8 };
 
 /* Requests from inside for more than the policy gives, and a person's answers to them. */
-
 int requests_open(struct gateway *gateway, struct error *err);
