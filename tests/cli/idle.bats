@@ -10,10 +10,20 @@ setup() {
 	make_repo
 }
 
+# A keeper has none of the test's environment, so it is found through its parent.
+with_descendants() {
+	local children
+	printf '%s\n' "$@"
+	children=$(pgrep -P "$(IFS=, && echo "$*")") || return 0
+	# shellcheck disable=SC2086 # one word for each
+	with_descendants $children
+}
+
 # The status files of this test's supervisors, their helpers and their clients, one for each thread.
 own_threads() {
 	local pid
-	for pid in $(test_processes); do
+	# shellcheck disable=SC2046 # one word for each
+	for pid in $(with_descendants $(pgrep -f "__supervise [0-9]* --store $STORE")) $(test_processes); do
 		[[ $(cat "/proc/$pid/comm" 2>/dev/null) != sessions ]] ||
 			printf '%s\n' "/proc/$pid"/task/*/status
 	done
