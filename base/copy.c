@@ -105,3 +105,23 @@ int move_folder(const char *from, const char *to, struct error *err)
 		return -1;
 	return erase_permitted(AT_FDCWD, copied, err);
 }
+
+int copy_folder_path(int from, int to, const char *path, int *folder, struct error *err)
+{
+	auto_free char *parent = path_dirname(path);
+	auto_close int above = -1;
+	struct stat st;
+
+	*folder = fs_open_beneath(to, path, O_PATH | O_DIRECTORY, NULL);
+	if (*folder >= 0 || str_eq(parent, path))
+		return 0;
+	if (copy_folder_path(from, to, parent, &above, err) < 0)
+		return -1;
+	if (above < 0 || fs_exists(above, path_basename(path)))
+		return 0;
+	if (fstatat(from, path, &st, AT_SYMLINK_NOFOLLOW) < 0 ||
+	    mkdirat(above, path_basename(path), (st.st_mode & ACCESSPERMS) | S_IRWXU) < 0)
+		return err_sys(err, "cannot copy the folder '%s'", path);
+	*folder = fs_open_beneath(to, path, O_PATH | O_DIRECTORY, err);
+	return *folder < 0 ? -1 : 0;
+}

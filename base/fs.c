@@ -213,6 +213,22 @@ int fs_copy(int from_dir, const char *from, int to_dir, const char *to, struct e
 	return 0;
 }
 
+bool fs_same_bytes(int a, int b)
+{
+	char ours[CHUNK / 2];
+	char theirs[CHUNK / 2];
+
+	for (;;) {
+		ssize_t got = read(a, ours, sizeof(ours));
+
+		if (got < 0 || read(b, theirs, sizeof(theirs)) != got ||
+		    memcmp(ours, theirs, (size_t)got) != 0)
+			return false;
+		if (!got)
+			return true;
+	}
+}
+
 int fs_mkdirs(int dir_fd, const char *path, mode_t mode, struct error *err)
 {
 	if (mkdirat(dir_fd, path, mode) == 0)

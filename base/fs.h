@@ -38,6 +38,8 @@ int fs_load_list(int dir_fd, const char *path, struct strv *list, struct error *
 int fs_copy(int from_dir, const char *from, int to_dir, const char *to, struct error *err);
 /* The same for the bytes and holes alone, into an empty file. Returns -1 with errno set. */
 int fs_copy_fd(int from, int to);
+/* Whether two regular files that were just opened have the same content. */
+bool fs_same_bytes(int a, int b);
 
 /* Make a folder and its missing parents. */
 int fs_mkdirs(int dir_fd, const char *path, mode_t mode, struct error *err);

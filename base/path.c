@@ -1,5 +1,6 @@
 #include "base/path.h"
 
+#include <fnmatch.h>
 #include <pthread.h>
 #include <pwd.h>
 #include <string.h>
@@ -138,4 +139,15 @@ char *path_find_program(const char *search, const char *name)
 			return STEAL(path);
 	}
 	return NULL;
+}
+
+bool path_matches_any(const char *name, const char *patterns)
+{
+	auto_strv list = { 0 };
+
+	strv_split(&list, patterns, ' ');
+	VEC_EACH(pattern, &list)
+		if (fnmatch(*pattern, name, 0) == 0)
+			return true;
+	return false;
 }

@@ -12,6 +12,8 @@ bool path_within(const char *path, const char *dir);
 bool path_within_any(const char *path, const struct strv *sorted);
 /* Whether any of a sorted list of paths lies below `dir`. */
 bool path_holds_any(const char *dir, const struct strv *sorted);
+/* Whether a name matches any of `patterns`, which are separated by spaces. */
+bool path_matches_any(const char *name, const char *patterns);
 
 /* If *path is `from` or lies below it, make it the same path below `to`. Returns whether. */
 bool path_move(char **path, const char *from, const char *to);
@@ -27,3 +29,8 @@ char *path_self(void);
  * PATH, or NULL for PATH itself. An absolute `name` stands for itself. NULL if there is none.
  */
 char *path_find_program(const char *search, const char *name);
+
+/* Embed it in a struct of your own, and find that again with CONTAINER_OF. Any thread may ask. */
+struct path_test {
+	bool (*holds)(const struct path_test *self, const char *path);
+};

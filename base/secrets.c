@@ -76,7 +76,7 @@ bool secret_in_text(const char *text)
 	return false;
 }
 
-enum { MIN_TOKEN_BYTES = 20, SHA1_DIGITS = 40, SHA256_DIGITS = 64 };
+enum { MIN_TOKEN_BYTES = 20, SURE_TOKEN_BYTES = 32, SHA1_DIGITS = 40, SHA256_DIGITS = 64 };
 
 #define HIDDEN "[hidden]"
 
@@ -163,4 +163,24 @@ char *secret_redact(const char *text)
 char *secret_redact_for_user(const char *text)
 {
 	return redact(text, true);
+}
+
+bool secret_has_token(const char *text)
+{
+	for (size_t len = 0; *text; text += len ? len : 1) {
+		len = strspn(text, NAME_CHARS);
+		if (len >= SURE_TOKEN_BYTES && strcspn(text, "0123456789") < len)
+			return true;
+	}
+	return false;
+}
+
+bool secret_is_env_file(const char *name)
+{
+	return str_eq(name, ".env") || str_starts(name, ".env.");
+}
+
+bool secret_is_env_template(const char *name)
+{
+	return str_in(name, ARGV(".env.example", ".env.sample", ".env.template", ".env.dist"));
 }

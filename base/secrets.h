@@ -19,3 +19,9 @@ bool secret_in_text(const char *text);
 char *secret_redact(const char *text);
 /* The same for the user's own eyes: a bare word that may be a commit's name stays. */
 char *secret_redact_for_user(const char *text);
+/* Whether text holds a run of letters and digits that is too long to be a word or a name. */
+bool secret_has_token(const char *text);
+
+/* Whether a file's name is `.env` or `.env.*`; and whether it is one that holds only examples. */
+bool secret_is_env_file(const char *name);
+bool secret_is_env_template(const char *name);

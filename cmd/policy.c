@@ -21,6 +21,8 @@ static const struct section {
 	{ offsetof(struct policy_report, ports), "ports", "port", "PORT", NULL },
 	{ offsetof(struct policy_report, peers), "peers", "session", "PEER", NULL },
 	{ offsetof(struct policy_report, credentials), "credentials", "name", "CREDENTIAL", NULL },
+	{ offsetof(struct policy_report, git_settings), "git_settings", "name", "GIT SETTING",
+	  NULL },
 	{ offsetof(struct policy_report, env), "env", "name", "VARIABLE",
 	  "Of your other variables, only those for the terminal, locale, editor and toolchains get "
 	  "in." },

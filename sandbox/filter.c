@@ -29,6 +29,9 @@ static const struct denial {
 	{ SCMP_SYS(io_uring_setup), ENOSYS },
 	{ SCMP_SYS(io_uring_enter), ENOSYS },
 	{ SCMP_SYS(io_uring_register), ENOSYS },
+	/* No other group has an id inside. Told of none, rsync and cp do not try to set one. */
+	{ SCMP_SYS(getgroups), 0 },
+	{ SCMP_SYS(getgroups32), 0 },
 };
 
 static int deny_calls(scmp_filter_ctx filter)
@@ -65,9 +68,17 @@ static int deny_socket_families(scmp_filter_ctx filter)
 /* Returns 0 or a negated errno, as libseccomp does. */
 static int fill_and_load(scmp_filter_ctx filter)
 {
-	/* Another architecture has other call numbers, which no rule here would match. */
+	/* Any other architecture has call numbers that no rule here would match. */
 	int result = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
 
+	/*
+	 * The rules hold for 32-bit programs too. x86's socketcall hides the family from a filter,
+	 * so libseccomp refuses every socket that is made that way.
+	 */
+	if (result == 0 && seccomp_arch_native() == SCMP_ARCH_X86_64)
+		result = seccomp_arch_add(filter, SCMP_ARCH_X86);
+	if (result == 0 && seccomp_arch_native() == SCMP_ARCH_AARCH64)
+		result = seccomp_arch_add(filter, SCMP_ARCH_ARM);
 	if (result == 0)
 		result = deny_calls(filter);
 	if (result == 0)

@@ -27,10 +27,18 @@ int job_start(struct sandbox *sandbox, const struct job_spec *spec, struct job *
 	AUTO(wire_message) reply = { 0 };
 	auto_close int channel =
 		protocol_open_channel(sandbox->control, SANDBOX_OPEN_JOB, NULL, err);
+	struct job_spec at_home = *spec;
+	auto_strv env = { 0 };
 
+	/* Only the sandbox knows its layout: a client that joins may have other settings. */
+	if (sandbox->home) {
+		strv_add_all(&env, spec->env);
+		strv_set_env(&env, "HOME", sandbox->home);
+		at_home.env = strv_argv(&env);
+	}
 	*job = JOB_NONE;
 	if (channel < 0 || limit_waiting(channel, ANSWER_SECONDS, err) < 0 ||
-	    job_request_send(channel, SANDBOX_JOB_SPEC, spec, err) < 0 ||
+	    job_request_send(channel, SANDBOX_JOB_SPEC, &at_home, err) < 0 ||
 	    protocol_await_ready(channel, &reply, err) < 0 || limit_waiting(channel, 0, err) < 0)
 		return err_wrap(err, "cannot start %s", str_or(spec->argv[0], "a command"));
 	job->channel = fd_steal(&channel);

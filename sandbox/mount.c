@@ -104,7 +104,9 @@ static int mount_for(const struct builder *builder, const struct plan_step *step
 		return mount_copy(builder->host, "/dev/null", 0, INERT | access);
 	case PLAN_EMPTY:
 	case PLAN_COVER:
-		return mount_new("tmpfs", ARGV("mode", access ? "0755" : "1777"), INERT);
+		return mount_new("tmpfs",
+				 ARGV("mode", str_or(step->source, access ? "0755" : "1777")),
+				 INERT);
 	case PLAN_PROC:
 		return mount_new("proc", NULL, INERT | MOUNT_ATTR_NOEXEC | access);
 	case PLAN_SYS:
@@ -156,8 +158,13 @@ static int apply_entry(struct builder *builder, const struct plan_step *step)
 
 	if (parent < 0)
 		return -1;
-	if (step->kind == PLAN_LINK)
-		return symlinkat(step->source, parent, name);
+	if (step->kind == PLAN_LINK) {
+		/* In the home it has been made beforehand. */
+		auto_free char *text =
+			step->origin || step->optional ? fs_read_link(parent, name) : NULL;
+
+		return str_eq(text, step->source) ? 0 : symlinkat(step->source, parent, name);
+	}
 	return fs_create(parent, name, step->source, strlen(step->source), 0644, NULL);
 }
 

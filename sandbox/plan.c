@@ -238,15 +238,27 @@ int plan_build(const struct sandbox_policy *policy, const struct host_facts *fac
 	VEC_EACH(file, &policy->files)
 		if (check_path(file->path, err) < 0)
 			return -1;
+	VEC_EACH(link, &policy->links)
+		if (check_path(link->path, err) < 0)
+			return -1;
+	auto_free char *runtime = str_format(SANDBOX_RUNTIME_DIR, facts->uid);
 	add_system(plan, policy, facts);
 	add_covers(plan, policy, facts);
 	add_dev(plan);
 	add_kernel(plan, policy->helper, facts);
 	add_scratch(plan, policy->tmp);
+	if (!policy->helper)
+		plan_add(plan, PLAN_EMPTY, "0700", runtime, SANDBOX_WRITE);
 	size_t first = plan->len;
+	if (policy->home_source)
+		plan_add(plan, PLAN_BIND, policy->home_source, policy->home, SANDBOX_WRITE);
+	if (policy->shield)
+		plan_add(plan, PLAN_EMPTY, "0111", policy->shield, SANDBOX_READ);
 	rules_show(policy, plan);
 	VEC_EACH(grant, &policy->grants)
 		plan_add(plan, PLAN_BIND, grant->source, grant->target, grant->access);
+	VEC_EACH(link, &policy->links)
+		plan_add(plan, PLAN_LINK, link->text, link->path, SANDBOX_READ)->optional = true;
 	for (size_t i = first, end = plan->len; i < end; i++)
 		add_scaffold(plan, plan->items[i].target);
 	rules_restrict(policy, plan);

@@ -7,7 +7,7 @@
 enum plan_kind {
 	PLAN_BIND,    /* the host's file or folder `source` */
 	PLAN_DEVICE,  /* the host's device `source`, to use but not to alter */
-	PLAN_EMPTY,   /* an empty folder in memory; if read-only, later steps may still fill it */
+	PLAN_EMPTY,   /* a folder in memory, of mode `source` if set; later steps may fill it */
 	PLAN_FILE,    /* a file whose text is `source` */
 	PLAN_LINK,    /* a symbolic link to `source` */
 	PLAN_PROC,    /* the sandbox's own processes */

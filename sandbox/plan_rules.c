@@ -145,15 +145,28 @@ static void restrict_one(const struct sandbox_rule *rule, struct plan *plan)
 }
 
 /* A mount moves with the folder that holds it, and something else could then take its name. */
-static void pin_ancestors(struct plan *plan, const char *target, const char *origin)
+static void pin_ancestors(const struct sandbox_policy *policy, struct plan *plan,
+			  const char *target, const char *origin)
 {
 	for (const char *slash = strchr(target + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
 		auto_free char *folder = str_ndup(target, (size_t)(slash - target));
 		const struct plan_step *below = plan_step_at(plan, folder);
+		bool in_home = below && below->kind == PLAN_BIND &&
+			       str_eq(below->source, policy->home_source);
 
-		if (writes_host(below) && !str_eq(below->target, folder))
+		if ((writes_host(below) || in_home) && !str_eq(below->target, folder))
 			plan_add(plan, PLAN_PIN, NULL, folder, SANDBOX_WRITE)->origin = origin;
 	}
+}
+
+/* Such a link is the agent's to replace, so the way to it need not be pinned. */
+static bool is_link_in_home(const struct sandbox_policy *policy, const struct plan *plan,
+			    const struct plan_step *step)
+{
+	auto_free char *folder = path_dirname(step->target);
+
+	return step->kind == PLAN_LINK && policy->home_source &&
+	       !shows_host(plan_step_at(plan, folder));
 }
 
 void rules_restrict(const struct sandbox_policy *policy, struct plan *plan)
@@ -164,8 +177,10 @@ void rules_restrict(const struct sandbox_policy *policy, struct plan *plan)
 		restrict_one(rule, plan);
 	free(rules.items);
 	for (size_t i = 0, end = plan->len; i < end; i++)
-		if (plan->items[i].origin)
-			pin_ancestors(plan, plan->items[i].target, plan->items[i].origin);
+		if (plan->items[i].origin && !is_link_in_home(policy, plan, &plan->items[i]))
+			pin_ancestors(policy, plan, plan->items[i].target, plan->items[i].origin);
 	VEC_EACH(grant, &policy->grants)
-		pin_ancestors(plan, grant->target, NULL);
+		pin_ancestors(policy, plan, grant->target, NULL);
+	if (policy->shield)
+		pin_ancestors(policy, plan, policy->shield, NULL);
 }

@@ -13,6 +13,11 @@ void sandbox_policy_grant(struct sandbox_policy *policy, const char *source, con
 	};
 }
 
+void sandbox_policy_link(struct sandbox_policy *policy, const char *path, const char *text)
+{
+	*VEC_PUSH(&policy->links) = (struct sandbox_link){ str_dup(path), str_dup(text) };
+}
+
 void sandbox_policy_file(struct sandbox_policy *policy, const char *path, const char *text)
 {
 	*VEC_PUSH(&policy->files) = (struct sandbox_file){ str_dup(path), str_dup(text) };
@@ -56,6 +61,11 @@ void sandbox_policy_free(struct sandbox_policy *policy)
 		free(file->text);
 	}
 	free(policy->files.items);
+	VEC_EACH(link, &policy->links) {
+		free(link->path);
+		free(link->text);
+	}
+	free(policy->links.items);
 	free(policy->git_excludes);
 	VEC_EACH(grant, &policy->grants) {
 		free(grant->source);
@@ -65,6 +75,8 @@ void sandbox_policy_free(struct sandbox_policy *policy)
 	strv_free(&policy->hidden);
 	strv_free(&policy->notes);
 	free(policy->home);
+	free(policy->home_source);
+	free(policy->shield);
 	free(policy->tmp);
 	free(policy->path);
 	*policy = (struct sandbox_policy){ 0 };

@@ -6,6 +6,9 @@
 /* Where this program appears inside; it is put first on PATH. */
 #define SANDBOX_BIN_DIR "/run/sessions/bin"
 
+/* A private XDG_RUNTIME_DIR. It takes the user's id. */
+#define SANDBOX_RUNTIME_DIR "/run/user/%u"
+
 enum sandbox_access {
 	SANDBOX_READ,
 	SANDBOX_WRITE,
@@ -61,23 +64,38 @@ struct sandbox_files {
 	size_t len, cap;
 };
 
+/* A symbolic link that exists only inside. */
+struct sandbox_link {
+	char *path;
+	char *text;
+};
+
+struct sandbox_links {
+	struct sandbox_link *items;
+	size_t len, cap;
+};
+
 /* All strings are owned. */
 struct sandbox_policy {
 	struct sandbox_grants grants; /* in any order: a deeper target lies over a shallower one */
 	struct sandbox_rules rules;   /* in any order */
 	struct sandbox_files files;
+	struct sandbox_links links;
 	char *git_excludes; /* patterns that git ignores in this sandbox alone, or NULL */
 	struct strv hidden; /* host folders that stay absent, even in a system folder */
-	char *home;         /* the home inside, which a grant provides; NULL for none */
-	char *tmp;          /* the host folder to show as /tmp; NULL for an empty one in memory */
-	char *path;         /* the PATH that a login shell must keep; NULL for the system's */
-	struct strv notes;  /* for the user who starts it */
-	bool fixed_etc;     /* an entry that the host adds to /etc later must stay absent */
-	bool helper;        /* for our own short git commands: only the little of /etc they need */
+	char *home;         /* the home inside, and every job's HOME; NULL for none */
+	char *home_source;  /* the folder to show there, with rules over it; NULL if a grant does */
+	char *shield;      /* a folder in that home which can be entered, but not listed; or NULL */
+	char *tmp;         /* the host folder to show as /tmp; NULL for an empty one in memory */
+	char *path;        /* the PATH that a login shell must keep; NULL for the system's */
+	struct strv notes; /* for the user who starts it */
+	bool fixed_etc;    /* an entry that the host adds to /etc later must stay absent */
+	bool helper;       /* for our own short git commands: only the little of /etc they need */
 };
 
 void sandbox_policy_grant(struct sandbox_policy *policy, const char *source, const char *target,
 			  enum sandbox_access access);
+void sandbox_policy_link(struct sandbox_policy *policy, const char *path, const char *text);
 void sandbox_policy_file(struct sandbox_policy *policy, const char *path, const char *text);
 /* The result is valid until the next rule is added. */
 struct sandbox_rule *sandbox_policy_rule(struct sandbox_policy *policy, const char *path,

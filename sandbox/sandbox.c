@@ -85,6 +85,7 @@ int sandbox_confine(struct sandbox *sandbox, const struct sandbox_policy *policy
 	AUTO(host_facts) facts = { 0 };
 	AUTO(plan) plan = { 0 };
 
+	sandbox->home = str_dup(policy->home_source ? policy->home : NULL);
 	host_facts_gather(policy, &facts);
 	if (plan_build(policy, &facts, &plan, err) == 0 &&
 	    handover_send(sandbox->control, &plan, err) == 0)
@@ -148,5 +149,6 @@ void sandbox_free(struct sandbox *sandbox)
 	shutdown(sandbox->control, SHUT_RDWR);
 	fd_close(&sandbox->control);
 	TEMP_FAILURE_RETRY(waitpid(sandbox->keeper, NULL, 0));
+	free(sandbox->home);
 	*sandbox = (struct sandbox){ 0 };
 }

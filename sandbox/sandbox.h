@@ -11,6 +11,7 @@ struct sandbox {
 	struct proc_launcher launcher; /* for proc_run, to run a program inside */
 	pid_t keeper;                  /* our child, which ends after all else; 0 if not started */
 	int control;                   /* our socket to pid 1; hangs up if that dies */
+	char *home; /* what every job gets as HOME; NULL to leave that as it is */
 };
 
 /*

@@ -57,6 +57,7 @@
 	X(cmd_probe_inside)                                                                        \
 	X(cmd_export)                                                                              \
 	X(cmd_flush)                                                                               \
+	X(cmd_sign)                                                                                \
 	X(cmd_git_remote)                                                                          \
 	X(cmd_refill)                                                                              \
 	X(cmd_supervise)                                                                           \

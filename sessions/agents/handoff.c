@@ -71,8 +71,8 @@ static int copy_in(const struct session *session, const struct takeover *takeove
 
 	if (!format || agent_preset_of(session, &preset, err) < 0)
 		return -1;
-	auto_free char *below =
-		transcript_path(format, takeover->id, session->row.tree, time(NULL));
+	auto_free char *folder = workspace_start_folder(&session->space);
+	auto_free char *below = transcript_path(format, takeover->id, folder, time(NULL));
 	translate(format, &takeover->content,
 		  agent_key_variable(&preset) ? PROVIDER_BROKER : PROVIDER_DEFAULT, &content);
 	return transcript_create_in_home(format, session->space.home, below, &content, err);

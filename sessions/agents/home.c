@@ -277,10 +277,14 @@ int agent_home_prepare(const struct store *store, const struct session *session,
 	const struct workspace *space = &session->space;
 	auto_free char *mark = str_format("%s/furnished-for-%s", space->dir, preset->name);
 	auto_free char *state = path_join(space->home, str_or(preset->state_dir, "."));
+	auto_free char *folder = workspace_start_folder(space);
 	AUTO(mover)
 	mover = { .store = store,
 		  .preset = preset,
-		  .values = { .tree = space->tree, .home = space->home, .state = state },
+		  .values = { .tree = space->tree,
+			      .folder = folder,
+			      .home = space->home,
+			      .state = state },
 		  .home = -1 };
 
 	if (!session->row.sandboxed)

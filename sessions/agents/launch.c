@@ -111,10 +111,12 @@ static void build(const struct session *session, const struct agent *agent, cons
 	const char *api = session->row.sandboxed ? agent_home_api(preset) : NULL;
 	const char *home = session->row.sandboxed ? session->space.home : str_or(path_home(), "/");
 	auto_free char *state = preset->state_dir ? path_join(home, preset->state_dir) : NULL;
+	auto_free char *folder = workspace_start_folder(&session->space);
 	const struct agent_values values = {
 		.prompt = prompt,
 		.conversation = agent->record.conversation,
 		.tree = session->space.tree,
+		.folder = folder,
 		.home = home,
 		.state = state,
 		.api = api,

@@ -86,8 +86,9 @@ static int check_floor(const struct sandbox_settings *settings, const struct pol
 static int narrow_for_review(struct sandbox_settings *settings, const struct policy_flags *flags,
 			     struct error *err)
 {
-	struct toggle *off[] = { &settings->git_credentials, &settings->gh_credentials,
-				 &settings->registries, &settings->local_network };
+	struct toggle *off[] = { &settings->git_credentials, &settings->sign_commits,
+				 &settings->gh_credentials, &settings->registries,
+				 &settings->local_network };
 	static const enum flag_list grants[] = { FLAG_ALLOW_DOMAIN, FLAG_ALLOW_READ,
 						 FLAG_ALLOW_WRITE, FLAG_HOST_PORT, FLAG_ENV };
 
@@ -129,7 +130,7 @@ static int check_floor_unconfined(const struct sandbox_settings *settings, struc
 	const struct toggle *toggles[] = { &settings->allow_unsandboxed, &settings->hide_secrets,
 					   &settings->dev_tools,         &settings->registries,
 					   &settings->local_network,     &settings->git_credentials,
-					   &settings->gh_credentials };
+					   &settings->gh_credentials,    &settings->sign_commits };
 
 	for (size_t i = 0; i < ARRAY_LEN(toggles); i++)
 		if (is_locked(toggles[i]))

@@ -5,6 +5,7 @@
 #include "base/strv.h"
 #include "pr/forge.h"
 #include "sessions/config/sandbox.h"
+#include "worktree/warm/warm.h"
 
 /* The organisation's settings. No variable moves them, or any user could evade them. */
 #define CONFIG_FLOOR_PATH "/etc/sessions/policy.json"
@@ -49,6 +50,8 @@ struct config {
 	cJSON *agents;   /* the user's presets, for agent_preset_find, or NULL */
 	char *on_status; /* a shell command for the host, or NULL */
 	char *base;      /* the default for --base, or NULL */
+	char *branch_prefix;
+	enum warmth warm;
 	struct forge_settings forges;
 	struct cleanup_settings cleanup;
 	struct sandbox_settings sandbox;

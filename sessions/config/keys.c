@@ -22,6 +22,8 @@ const struct config_key config_keys[] = {
 		 "Your own presets, laid over the built-in ones field by field"),
 	SHARED("base", optional_text, base, NULL,
 	       "The default for `--base`, in place of the current HEAD"),
+	SHARED("branchPrefix", branch_prefix, branch_prefix, "\"sessions/\"",
+	       "What comes before a session's name in the name of its branch"),
 	PERSONAL("cleanup.budget", size_limit, cleanup.budget, "null",
 		 "Past this total size, `cleanup --auto` trims caches, longest idle first"),
 	SHARED("cleanup.caches", cache_patterns, cleanup.caches, NULL,
@@ -47,6 +49,8 @@ const struct config_key config_keys[] = {
 		"Let `gh` do all that your token can, without seeing it"),
 	SANDBOX("credentials.authenticateGit", permission, git_credentials, "true",
 		"Let git fetch from the remotes, and push the session's own branches"),
+	SANDBOX("credentials.signCommits", permission, sign_commits, "true",
+		"If you sign your commits, sign the session's too, outside the sandbox"),
 	SANDBOX("enabled", guard, enabled, "true", "Give new sessions a sandbox"),
 	SANDBOX("env", variables, env, NULL, "The names of more environment variables to pass in"),
 	SANDBOX("fileSystem.allowDevToolAccess", permission, dev_tools, "true",
@@ -77,6 +81,9 @@ const struct config_key config_keys[] = {
 	       "Shell commands to run in the sandbox after `new` and `restore`"),
 	SHARED("spare", on_or_off, spare, NULL,
 	       "Keep one tree ready for each repository, so that `new` is faster"),
+	SHARED("warm", warmth, warm, "\"dependencies\"",
+	       "What `new` copies from the main checkout: `none`, `dependencies`, or `all`, which "
+	       "adds build output"),
 	{ 0 },
 };
 

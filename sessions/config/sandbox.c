@@ -47,11 +47,11 @@ void rule_list_free(struct rule_list *list)
 
 void sandbox_settings_free(struct sandbox_settings *settings)
 {
-	struct toggle *toggles[] = { &settings->enabled,       &settings->allow_unsandboxed,
-				     &settings->hide_secrets,  &settings->dev_tools,
-				     &settings->network,       &settings->registries,
-				     &settings->local_network, &settings->git_credentials,
-				     &settings->gh_credentials };
+	struct toggle *toggles[] = { &settings->enabled,        &settings->allow_unsandboxed,
+				     &settings->hide_secrets,   &settings->dev_tools,
+				     &settings->network,        &settings->registries,
+				     &settings->local_network,  &settings->git_credentials,
+				     &settings->gh_credentials, &settings->sign_commits };
 	struct rule_list *lists[] = { &settings->readwrite_paths,
 				      &settings->readonly_paths,
 				      &settings->denied_paths,

@@ -55,6 +55,7 @@ struct sandbox_settings {
 
 	struct toggle git_credentials;
 	struct toggle gh_credentials;
+	struct toggle sign_commits;
 
 	struct rule_list env;   /* names */
 	struct rule_list peers; /* --peer NAME */

@@ -6,6 +6,7 @@
 #include "base/str.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "worktree/git/refs.h"
 
 int config_read_text(const struct config_file *file, const char *key, const cJSON *value,
 		     const char **text, struct error *err)
@@ -150,6 +151,46 @@ static int read_commands(const struct config_file *file, const char *key, const 
 	return read_list(file, key, value, NULL, field, err);
 }
 
+static int read_branch_prefix(const struct config_file *file, const char *key, const cJSON *value,
+			      void *field, struct error *err)
+{
+	const char *text = cJSON_GetStringValue(value);
+
+	if (!text)
+		return config_read_text(file, key, value, &text, err);
+	auto_free char *ref = str_format("refs/heads/%sname", text);
+	if (!ref_name_valid(ref) || *text == '-') {
+		auto_free char *shown = text_printable(text);
+
+		error_set(err, ERROR_FAILURE, "no branch's name can start with '%s'", shown);
+		return config_fault(file, key, value, err);
+	}
+	str_set(field, text);
+	return 0;
+}
+
+static const char *const warmths[] = {
+	[WARM_NONE] = "none", [WARM_DEPENDENCIES] = "dependencies", [WARM_ALL] = "all"
+};
+
+static int read_warmth(const struct config_file *file, const char *key, const cJSON *value,
+		       void *field, struct error *err)
+{
+	for (enum warmth warmth = WARM_NONE; warmth <= WARM_ALL; warmth++) {
+		if (str_eq(cJSON_GetStringValue(value), warmths[warmth])) {
+			*(enum warmth *)field = warmth;
+			return 0;
+		}
+	}
+	error_set(err, ERROR_FAILURE, "must be \"none\", \"dependencies\" or \"all\"");
+	return config_fault(file, key, value, err);
+}
+
+static cJSON *show_warmth(const void *field)
+{
+	return cJSON_CreateString(warmths[*(const enum warmth *)field]);
+}
+
 static void release_list(void *field)
 {
 	strv_free(field);
@@ -212,3 +253,7 @@ const struct config_type config_type_cache_patterns = {
 const struct config_type config_type_commands = {
 	.read = read_commands, .release = release_list, .show = show_list, .form = FORM_LIST
 };
+const struct config_type config_type_branch_prefix = { .read = read_branch_prefix,
+						       .release = mem_free_at,
+						       .show = show_text };
+const struct config_type config_type_warmth = { .read = read_warmth, .show = show_warmth };

@@ -5,36 +5,25 @@
 #include "base/trace.h"
 #include "db/repos.h"
 #include "sessions/config/settings.h"
+#include "sessions/lifecycle/creation.h"
 #include "sessions/lifecycle/purge.h"
 #include "sessions/lifecycle/spares.h"
+#include "sessions/policy/git_programs.h"
 #include "sessions/store/disk.h"
 #include "sessions/store/durable.h"
-#include "sessions/store/locks.h"
 #include "sessions/store/measure.h"
 #include "sessions/store/pools.h"
 #include "sessions/store/row_backup.h"
 #include "sessions/work/direct.h"
 #include "worktree/checkout/checkout.h"
-#include "worktree/checkout/include.h"
 #include "worktree/checkout/partial.h"
 #include "worktree/files/size.h"
 #include "worktree/inspect/edits.h"
 #include "worktree/private/lfs.h"
 #include "worktree/private/link.h"
-#include "worktree/private/seed.h"
 #include "worktree/submodule/populate.h"
 #include "worktree/sync/fetch.h"
 #include "worktree/sync/sync_base.h"
-
-struct creation {
-	struct store *store;
-	const struct start_request *request;
-	const struct repo *repo;
-	struct session *session;
-	struct lock change;
-	struct seed_source source;
-	bool took_spare;
-};
 
 static void creation_free(struct creation *creation)
 {
@@ -120,23 +109,6 @@ static int add_submodules(const struct creation *creation, int64_t *tree_bytes, 
 	return 0;
 }
 
-static int add_included(const struct creation *creation, int64_t *tree_bytes, struct error *err)
-{
-	auto_strv skipped = { 0 };
-	bool copied = false;
-
-	if (include_copy(&creation->session->space, &copied, &skipped, err) < 0)
-		return -1;
-	if (copied)
-		*tree_bytes = -1;
-	if (skipped.len)
-		store_note(creation->store,
-			   "Not copied, though .worktreeinclude names it: %s%s. It is a "
-			   "repository, or the tree has something else in its place.",
-			   skipped.items[0], skipped.len > 1 ? " and more" : "");
-	return 0;
-}
-
 static bool may_download(const struct start_request *request)
 {
 	/* A commit that is given is the head of a pull request, which has just been fetched. */
@@ -164,18 +136,44 @@ static int fill_tree(struct creation *creation, int64_t *tree_bytes, struct erro
 	const struct workspace *space = &creation->session->space;
 	bool review = creation->request->flags->review;
 
+	creation->source.short_list = review;
+	creation->source.has_crypt_key = git_setup_may_have_crypt_key(creation);
 	/* The host's hooks are the user's own, and no stranger's to read or to set off. */
 	if (seed_git_dir(space, &creation->source, err) < 0 ||
-	    (review && seed_drop_hooks(space, err) < 0) || provide_objects(creation, err) < 0)
+	    (review && seed_drop_hooks(space, err) < 0) || provide_objects(creation, err) < 0 ||
+	    git_setup_find_programs(creation, err) < 0)
 		return -1;
 	if ((creation->request->spare ? spares_checkout(creation->store, creation->session,
 							tree_bytes, &creation->took_spare, err)
 				      : checkout_new(space, tree_bytes, err)) < 0)
 		return lfs_explain(&creation->source.settings, may_download(creation->request),
 				   err);
-	if (add_submodules(creation, tree_bytes, err) < 0)
+	if ((space->confined && workspace_use_same_paths(space, err) < 0) ||
+	    add_submodules(creation, tree_bytes, err) < 0)
 		return -1;
-	return review ? 0 : add_included(creation, tree_bytes, err);
+	if (!review && (extras_add(creation, tree_bytes, err) < 0 ||
+			seed_generated_hooks(space, &creation->source, err) < 0 ||
+			git_programs_record_filters(creation->store, creation->session,
+						    &creation->request->config->sandbox, err) < 0))
+		return -1;
+	git_setup_say_what_is_withheld(creation);
+	return 0;
+}
+
+static int set_start_folder(const struct creation *creation, struct error *err)
+{
+	const struct start_request *request = creation->request;
+	const struct workspace *space = &creation->session->space;
+
+	if (!request->folder)
+		return 0;
+	if (fs_has_dir(space->tree, request->folder))
+		return workspace_set_start_folder(space, request->folder, err);
+	if (request->needs_folder)
+		return err_set(err, "--here: its tree has no folder '%s'", request->folder);
+	store_note(creation->store, "The session has no folder '%s', so it starts at the top.",
+		   request->folder);
+	return 0;
 }
 
 static int record_size(const struct creation *creation, int64_t tree_bytes, struct error *err)
@@ -225,8 +223,10 @@ static int fill(struct creation *creation, struct error *err)
 	async_task_join(&records.task);
 	if (records.failure.message)
 		return err_set(err, "%s", records.failure.message);
-	if (record_size(creation, tree_bytes, err) < 0 ||
-	    durable_begin(creation->store, session, creation->took_spare, err) < 0)
+	enum tree_origin origin = creation->took_spare ? TREE_SPARE : TREE_WRITTEN;
+	if (set_start_folder(creation, err) < 0 || record_size(creation, tree_bytes, err) < 0 ||
+	    durable_begin(creation->store, session, creation->is_warm ? TREE_WARM : origin, err) <
+		    0)
 		return -1;
 	return session_enter(creation->store, session, STATE_READY, err);
 }
@@ -245,7 +245,11 @@ int session_create(struct store *store, const struct scope *scope,
 		error_set(err, ERROR_FAILURE, "%s", scope->why_none);
 		return err_hint(err, "Run this in a repository, or name one with -C.");
 	}
-	if (!request->commit && request->mode != MODE_DIRECT && !scope->session_id)
+	if (request->with_changes && scope->session_id)
+		return err_set(err, "--with-changes brings the work of your own checkout, and this "
+				    "is a session's tree");
+	if (!request->commit && !request->with_changes && request->mode != MODE_DIRECT &&
+	    !scope->session_id)
 		edits_look(&edits, &scope->repo);
 	reserve_fill(&store->reserve);
 	row->mode = request->mode;
@@ -258,8 +262,9 @@ int session_create(struct store *store, const struct scope *scope,
 		return -1;
 	if (register_with_host(&creation, err) == 0 && fill(&creation, err) == 0) {
 		if (edits_found(&edits))
-			store_note(store, "This checkout has uncommitted changes, which the "
-					  "session will not see.");
+			store_note(store,
+				   "This checkout has uncommitted changes, which the "
+				   "session will not see. --with-changes brings them along.");
 		return 0;
 	}
 	disk_explain(store->root, err);

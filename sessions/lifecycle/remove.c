@@ -23,6 +23,7 @@
 #include "worktree/archive/archive.h"
 #include "worktree/files/processes.h"
 #include "worktree/inspect/unsaved.h"
+#include "worktree/private/home_points.h"
 #include "worktree/private/link.h"
 
 static int refuse(struct removal *removal, enum removal_obstacle why, const char *detail,
@@ -134,6 +135,7 @@ int session_remove(struct store *store, struct session *session, struct removal 
 	    lock_take(&sync, store, LOCK_SYNC, session->row.id, err) < 0)
 		return -1;
 	drop_plan_free(removal->plan);
+	home_points_clear(&session->space);
 	if (session->space.direct)
 		return retire(store, session, removal, err);
 	if (session_enter(store, session, STATE_REMOVING, err) < 0)

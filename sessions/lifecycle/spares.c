@@ -11,6 +11,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "sessions/config/settings.h"
+#include "sessions/policy/paths.h"
 #include "sessions/store/locks.h"
 #include "worktree/checkout/checkout.h"
 #include "worktree/checkout/spare.h"
@@ -74,6 +75,24 @@ static int seed(struct store *store, struct session *like, struct workspace *spa
 	return spare_seed(spare, err);
 }
 
+static int fill(const struct store *store, const struct session *like,
+		const struct workspace *spare, struct error *err)
+{
+	AUTO(denied_paths) denied = { 0 };
+	AUTO(config) config = { 0 };
+	AUTO(warm) warm = { 0 };
+	int64_t bytes = 0;
+
+	if (checkout_new(spare, &bytes, err) < 0)
+		return -1;
+	if (session_settings(store, like, &config, NULL) == 0) {
+		warm.warmth = config.warm;
+		warm.denied = denied_paths_open(&denied, &config.sandbox, &like->space);
+		warm_stage(spare, &warm);
+	}
+	return spare_finish(spare, bytes, err);
+}
+
 static bool is_wanted(const struct store *store, const struct session *like)
 {
 	AUTO(config) config = { 0 };
@@ -100,7 +119,7 @@ int spares_refill(struct store *store, int64_t id, struct error *err)
 		return -1;
 	if (!has_room(store, &like))
 		return 0;
-	if (seed(store, &like, &spare, err) < 0 || spare_fill(&spare, err) < 0) {
+	if (seed(store, &like, &spare, err) < 0 || fill(store, &like, &spare, err) < 0) {
 		erase(AT_FDCWD, dir, NULL);
 		return -1;
 	}

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/path.h"
 #include "base/str.h"
 #include "base/text.h"
 #include "sessions/work/sync.h"
@@ -110,6 +111,30 @@ static int unknown_base(const struct repo *repo, const char *base, bool fetched,
 	return err_hint(err, "If it is new on the remote, add --fetch.");
 }
 
+/* Git's rules try these in order, and would take an old tag for the branch of the same name. */
+static int check_unambiguous(const struct repo *repo, const char *base, struct error *err)
+{
+	auto_free char *name = str_ndup(base, strcspn(base, "~^"));
+	AUTO(git) host = git_on_host(repo->common_dir);
+	auto_strv wanted = { 0 };
+	auto_strv found = { 0 };
+	auto_buf out = { 0 };
+
+	strv_add_all(&wanted, ARGV("for-each-ref", "--format=%(refname)"));
+	for (const char *const *kind = ARGV("", "tags/", "heads/", "remotes/"); *kind; kind++)
+		strv_format(&wanted, "refs/%s%s", *kind, name);
+	if (git_run(&host, err, .args = strv_argv(&wanted), .out = &out) < 0)
+		return -1;
+	for (char *rest = buf_str(&out), *ref; (ref = str_next(&rest, '\n'));)
+		if (strv_has(&wanted, ref))
+			strv_add(&found, ref);
+	if (found.len < 2)
+		return 0;
+	error_set(err, ERROR_FAILURE, "the base '%s' is ambiguous", name);
+	return err_hint(err, "Say which you mean: --base %s, or --base %s", found.items[0],
+			found.items[1]);
+}
+
 int start_find_base(struct store *store, const struct scope *scope,
 		    const struct start_request *request, struct session_row *row, struct error *err)
 {
@@ -129,6 +154,8 @@ int start_find_base(struct store *store, const struct scope *scope,
 		return -1;
 	if (!oid_is_set(&commit))
 		return unknown_base(&scope->repo, row->base, request->fetch, err);
+	if (!head && check_unambiguous(&scope->repo, row->base, err) < 0)
+		return -1;
 	if (request->fetch)
 		prefer_upstream(&scope->repo, &row->base, &commit);
 	row->base_commit = str_dup(commit.hex);
@@ -192,12 +219,31 @@ static char *make_up_name(const struct claim *claim)
 	return str_format("task-%lld", (long long)highest + 1);
 }
 
+/* Git keeps branches as it keeps files, so `a` and `a/b` cannot both exist. */
+static int check_no_clash(const struct claim *claim, const char *branch, struct error *err)
+{
+	VEC_EACH(ref, claim->host_refs) {
+		const char *other = str_after(ref->name, "refs/heads/");
+
+		if (!other || str_eq(other, branch) ||
+		    !(path_within(branch, other) || path_within(other, branch)))
+			continue;
+		error_set(err, ERROR_FAILURE,
+			  "git cannot have a branch '%s' beside your branch '%s'", branch, other);
+		return err_hint(err, "Name another with --branch, or choose a prefix for good: "
+				     "sessions config set branchPrefix agent/");
+	}
+	return 0;
+}
+
 /* A removed session of the same name may have left its branch, which stays as it is. */
-static int claim_usual_branch(struct store *store, const struct claim *claim,
+static int claim_usual_branch(struct store *store, const struct claim *claim, const char *prefix,
 			      struct session_row *row, struct error *err)
 {
-	auto_free char *usual = str_format("sessions/%s", row->name);
+	auto_free char *usual = str_format("%s%s", prefix, row->name);
 
+	if (start_check_branch(usual, err) < 0)
+		return -1;
 	row->branch = str_dup(usual);
 	for (int suffix = 2;; suffix++) {
 		if (!oid_is_set(find_branch(claim, row->branch)) &&
@@ -258,6 +304,9 @@ int start_claim_names(struct store *store, const struct start_request *request,
 				row->name);
 	if (row->mode == MODE_DIRECT)
 		return 0;
-	return request->branch ? claim_named_branch(&claim, request, row, err)
-			       : claim_usual_branch(store, &claim, row, err);
+	if ((request->branch ? claim_named_branch(&claim, request, row, err)
+			     : claim_usual_branch(store, &claim, request->config->branch_prefix,
+						  row, err)) < 0)
+		return -1;
+	return check_no_clash(&claim, row->branch, err);
 }

@@ -1,6 +1,7 @@
 /* Where a new session starts: its name, its branch and its base commit. */
 #pragma once
 
+#include "sessions/config/config.h"
 #include "sessions/config/flags.h"
 #include "sessions/store/names.h"
 #include "sessions/store/scope.h"
@@ -10,12 +11,18 @@ struct start_request {
 	const char *base;     /* NULL for the current HEAD */
 	bool base_is_default; /* from the settings, so an existing branch may override it */
 	const char *commit;   /* if given, start here, and take `base` as a name only */
-	const char *branch;   /* NULL for sessions/NAME */
+	const char *branch;   /* NULL for the prefix of the settings, and the name */
 	bool fetch;
 	enum session_mode mode;
 	bool sandboxed;
-	bool spare; /* take the spare tree, if there is one that fits */
+	bool spare;         /* take the spare tree, if there is one that fits */
+	bool with_changes;  /* bring the uncommitted work of the checkout that we stand in */
+	const char *folder; /* where its runs start, from the top of the tree; NULL for the top */
+	bool needs_folder;  /* if the tree lacks it, fail rather than start at the top */
+	enum warmth warm;
+	warm_progress *progress; /* may be NULL */
 	const struct policy_flags *flags;
+	const struct config *config; /* the settings, with those flags */
 };
 
 /* Fails with a usage error. It needs no repository. */

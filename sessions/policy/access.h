@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "sessions/config/sandbox.h"
+#include "sessions/policy/own_secrets.h"
 #include "sessions/store/session.h"
 
 enum {
@@ -18,6 +19,7 @@ struct access {
 	const struct sandbox_settings *settings;
 	struct sandbox_policy *policy; /* gains rules and notes */
 	bool preview;                  /* only look: change nothing */
+	struct secret_owners *owners;  /* gains what the end of the run must know; may be NULL */
 };
 
 /* Whether a rule that a person wrote grants exactly this path. */

@@ -5,6 +5,7 @@
 
 #include "base/fs.h"
 #include "base/path.h"
+#include "base/secrets.h"
 #include "base/str.h"
 #include "sessions/policy/search.h"
 #include "worktree/checkout/include.h"
@@ -14,8 +15,6 @@
 /* Large, and written by package managers. */
 static const char *const unsearched[] = { ".git", "node_modules", "site-packages", "__pycache__",
 					  NULL };
-static const char *const templates[] = { ".env.example", ".env.sample", ".env.template",
-					 ".env.dist", NULL };
 
 struct finder {
 	struct scanner scanner;
@@ -29,14 +28,6 @@ static void finder_free(struct finder *finder)
 	strv_free(&finder->secrets);
 }
 
-static bool is_secret(const struct access *access, const char *path)
-{
-	const char *name = path_basename(path);
-
-	return access->settings->hide_secrets.on &&
-	       (str_eq(name, ".env") || str_starts(name, ".env.")) && !access_names(access, path);
-}
-
 static void secrets_mask(const struct access *access, const char *path)
 {
 	auto_free char *layer = origin_describe(&access->settings->hide_secrets.origin);
@@ -47,7 +38,8 @@ static void secrets_mask(const struct access *access, const char *path)
 
 void secrets_mask_outside(const struct access *access, const char *path)
 {
-	if (is_secret(access, path) && !str_in(path_basename(path), templates))
+	if (access->settings->hide_secrets.on && secret_is_env_file(path_basename(path)) &&
+	    !secret_is_env_template(path_basename(path)) && !access_names(access, path))
 		secrets_mask(access, path);
 }
 
@@ -55,7 +47,7 @@ static bool find_entry(struct scanner *self, const struct scan_entry *entry)
 {
 	struct finder *finder = CONTAINER_OF(self, struct finder, scanner);
 
-	if (entry->type == DT_REG && is_secret(finder->access, entry->path))
+	if (entry->type == DT_REG && secret_is_env_file(entry->name))
 		strv_add(&finder->secrets, entry->relative);
 	return entry->type == DT_DIR && !str_in(entry->name, unsearched) &&
 	       !str_eq(entry->path, finder->access->store->root);
@@ -77,12 +69,16 @@ int secrets_find(const struct access *access, struct strv *found, struct error *
 			ACCESS_QUICK_SEARCH);
 	VEC_EACH(folder, &finder.scanner.unreadable)
 		access_mask_unreadable(access, *folder);
+	secret_owners_sort(space, &finder.secrets, access->owners);
 	if (finder.secrets.len && include_select(space, &finder.secrets, &included, err) < 0)
 		return -1;
 	strv_sort(&included);
-	VEC_EACH(path, &finder.secrets)
-		if (!strv_search(&included, *path))
-			strv_add(found, *path);
+	VEC_EACH(name, &finder.secrets) {
+		auto_free char *path = path_join(space->tree, *name);
+
+		if (!strv_search(&included, *name) && !access_names(access, path))
+			strv_add(found, *name);
+	}
 	return 0;
 }
 
@@ -329,6 +325,8 @@ int conceal_masks(const struct access *access, const struct strv *secrets, struc
 	if (access_check_count(access, "hideSecrets", err) < 0)
 		return -1;
 	list_masked(access, &masked);
+	if (access->owners)
+		strv_add_all(&access->owners->users, strv_argv(&masked));
 	access->policy->git_excludes = exclude_patterns(&masked);
 	if (known && !access->preview && !access->session->space.direct)
 		update_flags(access, &confined, &index, &masked, &failure);

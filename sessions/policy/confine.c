@@ -1,5 +1,8 @@
 #include "sessions/policy/confine.h"
 
+#include <stdio.h>
+#include <unistd.h>
+
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/proc.h"
@@ -11,12 +14,15 @@
 #include "sessions/gateway/network/network.h"
 #include "sessions/messages/status_socket.h"
 #include "sessions/policy/conceal.h"
+#include "sessions/policy/git_programs.h"
 #include "sessions/policy/guard.h"
 #include "sessions/policy/launch_policy.h"
 #include "sessions/policy/paths.h"
+#include "sessions/policy/same_paths.h"
 #include "sessions/policy/tools.h"
 #include "sessions/store/package_cache.h"
 #include "worktree/git/git.h"
+#include "worktree/private/submodule.h"
 
 static char *inside_path(void)
 {
@@ -43,7 +49,7 @@ static int add_agent(const struct access *access, struct error *err)
 	if (!login_is_used(access->store, &preset))
 		return 0;
 	/* Untrusted code must not swap the login that every other session uses. */
-	login_grant(access->store, &preset, access->session->space.home,
+	login_grant(access->store, &preset, access->policy->home,
 		    review ? SANDBOX_READ : SANDBOX_WRITE, access->policy);
 	if (review)
 		strv_format(&access->policy->notes,
@@ -57,17 +63,21 @@ static int add_agent(const struct access *access, struct error *err)
 static int add_rules(const struct access *access, struct error *err)
 {
 	auto_strv secrets = { 0 };
+	auto_strv shared = { 0 };
 
 	if (paths_add(access, err) < 0 || guard_add(access, err) < 0 ||
 	    secrets_find(access, &secrets, err) < 0 || conceal_masks(access, &secrets, err) < 0)
 		return -1;
-	if (access->settings->dev_tools.on)
-		tools_add(access);
+	same_paths_place_home(access);
+	if (access->settings->dev_tools.on) {
+		tools_add(access, &shared);
+		git_programs_add(access);
+	}
 	if (add_agent(access, err) < 0)
 		return -1;
 	launch_grant(access);
 	guard_sockets(access);
-	return 0;
+	return same_paths_finish(access, &shared, err);
 }
 
 static int build_policy(const struct access *access, struct error *err)
@@ -80,20 +90,30 @@ static int build_policy(const struct access *access, struct error *err)
 	auto_free char *gateway = gateway_folder(space);
 
 	workspace_grant(space, &place, SANDBOX_WRITE, policy);
-	sandbox_policy_grant(policy, space->home, space->home, SANDBOX_WRITE);
 	sandbox_policy_grant(policy, gateway, GATEWAY_INSIDE, SANDBOX_READ);
 	if (shares_cache(access->settings))
 		sandbox_policy_grant(policy, cache, CACHE_INSIDE, SANDBOX_WRITE);
 	strv_add(&policy->hidden, session->row.repo_path);
-	policy->home = str_dup(space->home);
 	policy->tmp = str_dup(space->tmp);
 	policy->path = inside_path();
 	return add_rules(access, err);
 }
 
+/* Once it is there, it is the agent's to change. */
+static void give_git_config(const struct workspace *space)
+{
+	auto_close int dir = fs_open_dir(AT_FDCWD, space->dir, NULL);
+
+	if (dir >= 0 && fs_exists(dir, WORKSPACE_GLOBAL_CONFIG)) {
+		auto_close int home = fs_open_dir(AT_FDCWD, space->home, NULL);
+
+		renameat2(dir, WORKSPACE_GLOBAL_CONFIG, home, ".gitconfig", RENAME_NOREPLACE);
+	}
+}
+
 int confine_policy(const struct store *store, const struct session *session,
 		   const struct sandbox_settings *settings, struct sandbox_policy *policy,
-		   struct error *err)
+		   struct secret_owners *owners, struct error *err)
 {
 	const struct workspace *space = &session->space;
 	struct workspace_place place = workspace_usual_place(space);
@@ -106,28 +126,40 @@ int confine_policy(const struct store *store, const struct session *session,
 	    fs_mkdirs(AT_FDCWD, gateway, 0700, err) < 0 ||
 	    (shares_cache(settings) && fs_mkdirs(AT_FDCWD, cache, 0700, err) < 0))
 		return -1;
-	return build_policy(&(struct access){ store, session, settings, policy, false }, err);
+	if (owners && settings->hide_secrets.on)
+		secret_owners_begin(owners);
+	give_git_config(space);
+	submodules_repoint(space);
+	if (git_programs_record_filters(store, session, settings, err) < 0)
+		return -1;
+	return build_policy(&(struct access){ store, session, settings, policy, false, owners },
+			    err);
 }
 
 int confine_preview(const struct store *store, const struct session *session,
 		    const struct sandbox_settings *settings, struct sandbox_policy *policy,
 		    struct error *err)
 {
-	return build_policy(&(struct access){ store, session, settings, policy, true }, err);
+	return build_policy(&(struct access){ store, session, settings, policy, true, NULL }, err);
 }
 
 /* The user's variables may replace those of tools and caches, but none that the sandbox needs. */
 static void confined_env(const struct session *session, const struct sandbox_settings *settings,
 			 struct strv *env)
 {
+	auto_free char *runtime = str_format(SANDBOX_RUNTIME_DIR, geteuid());
 	auto_free char *path = inside_path();
 	AUTO(agent_preset) preset = { 0 };
 
 	sandbox_env_filter(proc_environ(), env);
 	if (settings->dev_tools.on)
-		tools_env(env);
+		tools_env(session->space.tree, env);
 	if (shares_cache(settings))
 		cache_env(env);
+	strv_set_env(env, "XDG_RUNTIME_DIR", runtime);
+	/* Only one user and one group exist inside, so no file can be given to another. */
+	strv_set_env(env, "FAKEROOTDONTTRYCHOWN", "1");
+	strv_set_env(env, "TAR_OPTIONS", geteuid() == 0 ? "--no-same-owner" : NULL);
 	VEC_EACH(name, &settings->env)
 		if (getenv(name->text))
 			strv_set_env(env, name->text, getenv(name->text));

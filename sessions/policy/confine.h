@@ -2,13 +2,17 @@
 #pragma once
 
 #include "sessions/config/sandbox.h"
+#include "sessions/policy/own_secrets.h"
 #include "sessions/store/scope.h"
 #include "sessions/store/session.h"
 
-/* For a session whose row says `sandboxed`. Fails if its tree is missing or was tampered with. */
+/*
+ * For a session whose row says `sandboxed`. Fails if its tree is missing or was tampered with.
+ * `owners` may be NULL.
+ */
 int confine_policy(const struct store *store, const struct session *session,
 		   const struct sandbox_settings *settings, struct sandbox_policy *policy,
-		   struct error *err);
+		   struct secret_owners *owners, struct error *err);
 
 /* The same policy, but nothing is made or changed, and the session need not exist. */
 int confine_preview(const struct store *store, const struct session *session,

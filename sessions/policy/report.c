@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
+#include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
 #include "sandbox/plan.h"
@@ -78,17 +79,20 @@ static const char *step_effect(const struct plan_step *step)
 	}
 }
 
-static const char *own_origin(const struct workspace *space, const char *target)
+static const char *own_origin(const struct workspace *space, const struct sandbox_policy *policy,
+			      const char *target)
 {
 	if (str_eq(target, space->tree))
 		return BUILT_IN ": the tree";
-	if (str_eq(target, space->home))
+	if (str_eq(target, space->checkout))
+		return BUILT_IN ": leads to the tree";
+	if (str_in(target, ARGV(space->home, policy->home)))
 		return BUILT_IN ": the private home";
 	if (str_eq(target, "/tmp"))
 		return BUILT_IN ": the private /tmp";
 	if (str_eq(target, CACHE_INSIDE))
 		return BUILT_IN ": the package cache of this repository's sessions";
-	if (str_eq(target, space->link) && !space->direct)
+	if (str_eq(target, workspace_git_inside(space)) && !space->direct)
 		return BUILT_IN ": the private git directory";
 	return str_eq(target, space->pool) ? BUILT_IN ": the host's git objects" : BUILT_IN;
 }
@@ -108,7 +112,7 @@ static bool is_summarised(const struct plan_step *step)
 		if (path_within(step->target, summaries[i].subject) &&
 		    (step->kind != PLAN_BIND || step->access == SANDBOX_READ))
 			return true;
-	return !step->origin && step->kind == PLAN_LINK;
+	return !step->origin && !step->optional && step->kind == PLAN_LINK;
 }
 
 static int by_subject(const void *left, const void *right)
@@ -131,7 +135,7 @@ static int add_plan(const struct workspace *space, const struct sandbox_policy *
 	VEC_EACH(step, &plan)
 		if (!is_summarised(step) && plan_step_at(&plan, step->target) == step)
 			add_row(rows, step->target, step_effect(step),
-				str_or(step->origin, own_origin(space, step->target)));
+				str_or(step->origin, own_origin(space, policy, step->target)));
 	qsort(rows->items, rows->len, sizeof(*rows->items), by_subject);
 	return 0;
 }
@@ -167,6 +171,7 @@ static void add_settings(const struct sandbox_settings *settings, struct policy_
 	add_toggle(&report->switches, "allowLocalNetwork", &settings->local_network);
 	add_toggle(&report->credentials, "authenticateGit", &settings->git_credentials);
 	add_toggle(&report->credentials, "authenticateGh", &settings->gh_credentials);
+	add_toggle(&report->credentials, "signCommits", &settings->sign_commits);
 	add_list(&report->rules, &settings->denied_paths, "denied");
 	add_list(&report->rules, &settings->readonly_paths, "read-only");
 	add_list(&report->rules, &settings->readwrite_paths, "read-write");
@@ -225,6 +230,17 @@ static void add_limits(const struct session *session, const struct sandbox_polic
 					"checkout; it loosens nothing until you trust it."));
 }
 
+static void add_withheld(const struct workspace *space, struct report_rows *rows)
+{
+	auto_free char *path = path_join(space->dir, WORKSPACE_WITHHELD);
+	auto_strv list = { 0 };
+
+	fs_load_list(AT_FDCWD, path, &list, NULL);
+	for (size_t i = 0; i + 1 < list.len; i += 2)
+		if (!rows->len || !str_eq(rows->items[rows->len - 1].subject, list.items[i]))
+			add_row(rows, list.items[i], "withheld", list.items[i + 1]);
+}
+
 int policy_report_make(const struct store *store, const struct session *session,
 		       const struct sandbox_settings *settings, struct policy_report *report,
 		       struct error *err)
@@ -244,6 +260,7 @@ int policy_report_make(const struct store *store, const struct session *session,
 	if (confine_preview(store, session, settings, &policy, err) < 0 ||
 	    add_plan(&session->space, &policy, &report->paths, err) < 0)
 		return -1;
+	add_withheld(&session->space, &report->git_settings);
 	strv_add_all(&report->mechanisms, mechanisms);
 	add_settings(settings, report);
 	add_network(settings, report);
@@ -254,9 +271,11 @@ int policy_report_make(const struct store *store, const struct session *session,
 
 void policy_report_free(struct policy_report *report)
 {
-	struct report_rows *lists[] = { &report->switches,    &report->rules, &report->paths,
-					&report->domains,     &report->ports, &report->peers,
-					&report->credentials, &report->env };
+	struct report_rows *lists[] = {
+		&report->switches,    &report->rules, &report->paths,
+		&report->domains,     &report->ports, &report->peers,
+		&report->credentials, &report->env,   &report->git_settings
+	};
 
 	for (size_t i = 0; i < ARRAY_LEN(lists); i++) {
 		VEC_EACH(row, lists[i]) {

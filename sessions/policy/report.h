@@ -26,6 +26,7 @@ struct policy_report {
 	struct report_rows ports;
 	struct report_rows peers;
 	struct report_rows credentials;
+	struct report_rows git_settings; /* those of the user's that it did not get */
 	struct report_rows env;
 	struct strv notes;
 	struct strv not_enforced;

@@ -8,16 +8,20 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "sandbox/host.h"
+#include "sessions/agents/home_settings.h"
 #include "sessions/policy/paths.h"
 #include "sessions/policy/search.h"
+#include "worktree/warm/warm.h"
 
-enum { MAX_LINKED_PROGRAMS = 100 };
+enum { MAX_LINKED_PROGRAMS = 100, SETTINGS_LIMIT = 4 * 1024 * 1024 };
 
 struct toolchain {
 	const char *folder;   /* below the home; NULL if only the variable finds it */
 	const char *variable; /* that names another folder */
 	bool exported;        /* the variable is set inside */
-	const char *parts;    /* all that is shown, where settings or caches lie beside it */
+	/* All that is shown, where settings or caches lie beside it. Installers write those with a
+	 * +. */
+	const char *parts;
 };
 
 static const struct toolchain toolchains[] = {
@@ -26,23 +30,23 @@ static const struct toolchain toolchains[] = {
 	{ ".fnm", "FNM_DIR", true, NULL },
 	{ ".volta", "VOLTA_HOME", true, NULL },
 	{ ".nodenv", "NODENV_ROOT", true, NULL },
-	{ ".bun", "BUN_INSTALL", false, "bin install/global/node_modules" },
-	{ ".deno", "DENO_INSTALL", false, "bin" },
+	{ ".bun", "BUN_INSTALL", false, "+bin install/global/node_modules" },
+	{ ".deno", "DENO_INSTALL", false, "+bin" },
 	{ ".pyenv", "PYENV_ROOT", true, NULL },
-	{ ".local/share/uv", NULL, false, "python tools" },
-	{ ".local/share/pipx", "PIPX_HOME", false, "venvs shared" },
-	{ ".local/pipx", NULL, false, "venvs shared" },
+	{ ".local/share/uv", NULL, false, "python +tools" },
+	{ ".local/share/pipx", "PIPX_HOME", false, "+venvs shared" },
+	{ ".local/pipx", NULL, false, "+venvs shared" },
 	{ "miniconda3", NULL, false, NULL },
 	{ "miniforge3", NULL, false, NULL },
 	{ "anaconda3", NULL, false, NULL },
 	{ "micromamba", "MAMBA_ROOT_PREFIX", false, NULL },
-	{ ".conda", NULL, false, "envs" },
+	{ ".conda", NULL, false, "+envs" },
 	{ NULL, "CONDA_PREFIX", true, NULL },
 	{ ".rbenv", "RBENV_ROOT", true, NULL },
 	{ ".rvm", NULL, false, "bin gems rubies" },
 	{ ".rustup", "RUSTUP_HOME", true, NULL },
-	{ ".cargo", "CARGO_HOME", false, "bin" },
-	{ "go", "GOPATH", false, "bin" },
+	{ ".cargo", "CARGO_HOME", false, "+bin" },
+	{ "go", "GOPATH", false, "+bin" },
 	{ "sdk", NULL, false, "go1*" },
 	{ NULL, "GOROOT", true, NULL },
 	{ ".goenv", "GOENV_ROOT", true, NULL },
@@ -51,7 +55,17 @@ static const struct toolchain toolchains[] = {
 	{ ".asdf", "ASDF_DATA_DIR", true, NULL },
 	{ ".local/share/mise", "MISE_DATA_DIR", true, "installs shims plugins" },
 	{ ".ghcup", NULL, false, "bin ghc hls" },
-	{ ".local/bin", NULL, false, NULL },
+	{ ".local", NULL, false,
+	  "+bin +lib/python*/site-packages +lib/node_modules share/terminfo" },
+	{ ".local/share/gem", NULL, false,
+	  "+ruby/*/bin +ruby/*/extensions +ruby/*/gems +ruby/*/specifications" },
+	{ ".gem", NULL, false,
+	  "+ruby/*/bin +ruby/*/extensions +ruby/*/gems +ruby/*/specifications" },
+	{ "perl5", NULL, false, "+bin lib" },
+	{ ".terminfo", "TERMINFO", true, NULL },
+	{ ".", NULL, false,
+	  ".tool-versions .asdfrc .nvmrc .node-version .python-version .ruby-version "
+	  ".java-version" },
 	{ NULL, "HOMEBREW_PREFIX", true, "bin sbin lib opt share include Cellar" },
 };
 
@@ -71,8 +85,20 @@ static const char *const token_files[] = { ".npmrc",      "etc/npmrc",   ".yarnr
 					   "auth.json",   ".env",        NULL };
 
 /* The versions that the user's shell has chosen. */
-static const char *const selections[] = { "PYENV_VERSION", "RBENV_VERSION", "NODENV_VERSION",
-					  "RUSTUP_TOOLCHAIN", NULL };
+static const char *const selections[] = { "PYENV_VERSION",    "RBENV_VERSION", "NODENV_VERSION",
+					  "RUSTUP_TOOLCHAIN", "PERL5LIB",      NULL };
+
+/* Each names certificates that the user trusts, such as a company's. */
+static const char *const certificates[] = { "SSL_CERT_FILE",       "SSL_CERT_DIR",
+					    "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE",
+					    "CURL_CA_BUNDLE",      "PIP_CERT",
+					    "GIT_SSL_CAINFO",      "CARGO_HTTP_CAINFO",
+					    "AWS_CA_BUNDLE",       NULL };
+
+/* With one of these, the folder above a `bin` on PATH is a whole toolchain: Go, a JDK, Rust or Zig.
+ */
+static const char *const root_markers[] = { "pkg/tool", "lib/modules", "lib/rustlib", "lib/zig",
+					    NULL };
 
 struct tools {
 	const struct access *access;
@@ -80,6 +106,7 @@ struct tools {
 	char *home; /* with no link in it */
 	struct strv writable;
 	struct strv shown;
+	struct strv *shared; /* gains the folders that installers write */
 	struct scanner scanner;
 	size_t programs;
 };
@@ -150,6 +177,12 @@ static const char *show(struct tools *tools, const char *path)
 
 	if (resolve(path, &found, NULL) < 0 || !may_show(tools, &found))
 		return NULL;
+	/* Such as an activated environment's python. That path leads to the session's own. */
+	if (path_within(path, tools->access->session->row.repo_path)) {
+		resolved_free(&found);
+		auto_free char *real = realpath(path, NULL);
+		return real ? show(tools, real) : NULL;
+	}
 	bool known = host_is_system_path(found.path) &&
 		     !(tools->home && path_within(found.path, tools->home));
 	VEC_EACH(folder, &tools->shown)
@@ -168,20 +201,65 @@ static void add_toolchain(struct tools *tools, const struct toolchain *toolchain
 {
 	auto_free char *root = toolchain_root(toolchain);
 	auto_strv installations = { 0 };
-	auto_strv folders = { 0 };
 	auto_strv parts = { 0 };
 
 	if (!root)
 		return;
 	strv_split(&parts, str_or(toolchain->parts, "."), ' ');
-	VEC_EACH(part, &parts)
-		match(root, *part, &folders);
-	VEC_EACH(folder, &folders)
-		show(tools, *folder);
-	for (const char *const *prefix = prefixes; *prefix; prefix++)
+	VEC_EACH(part, &parts) {
+		auto_strv folders = { 0 };
+
+		match(root, *part + (**part == '+'), &folders);
+		VEC_EACH(folder, &folders) {
+			const char *shown = show(tools, *folder);
+
+			if (shown && **part == '+')
+				strv_add(tools->shared, shown);
+		}
+	}
+	for (const char *const *prefix = prefixes;
+	     *prefix && !str_in(toolchain->folder, ARGV(".", ".local")); prefix++)
 		match(root, *prefix, &installations);
 	VEC_EACH(folder, &installations)
 		mask_tokens(tools, *folder);
+}
+
+/* What lies beside a `bin`, where that is an installation and not the home or ~/.local. */
+static void show_prefix(struct tools *tools, const char *bin)
+{
+	auto_free char *prefix = path_dirname(bin);
+	auto_free char *above = path_dirname(prefix);
+
+	if (!str_eq(path_basename(bin), "bin") || str_eq(prefix, path_home()) ||
+	    (str_eq(path_basename(prefix), ".local") && str_eq(above, path_home())))
+		return;
+	for (const char *const *marker = root_markers; *marker; marker++)
+		if (fs_has(prefix, *marker))
+			show(tools, prefix);
+	for (const char *const *name =
+		     ARGV("lib", "lib64", "libexec", "include", "share", "pyvenv.cfg");
+	     *name; name++) {
+		auto_free char *sibling = path_join(prefix, *name);
+
+		show(tools, sibling);
+	}
+}
+
+/* Only where installers put programs: the folder of a script in a project is not the script's. */
+static void show_installation(struct tools *tools, const char *link)
+{
+	auto_free char *real = realpath(link, NULL);
+	auto_free char *folder = real ? path_dirname(real) : NULL;
+
+	for (const char *const *place = ARGV(".local/share/", ".local/lib/", ".local/opt/");
+	     folder && tools->home && *place; place++) {
+		auto_free char *top = str_format("%s/%s", tools->home, *place);
+
+		/* A tool's top folder also holds its state, such as a login. */
+		if (str_starts(folder, top) && strchr(folder + strlen(top), '/') &&
+		    !fs_has(folder, ".git") && show(tools, folder))
+			show_prefix(tools, folder);
+	}
 }
 
 /* Installers put a link on PATH, and the program elsewhere. */
@@ -193,6 +271,7 @@ static bool show_linked_program(struct scanner *self, const struct scan_entry *e
 	if (entry->type == DT_LNK && tools->programs < MAX_LINKED_PROGRAMS &&
 	    stat(entry->path, &st) == 0 && S_ISREG(st.st_mode) && (st.st_mode & S_IXUSR)) {
 		tools->programs++;
+		show_installation(tools, entry->path);
 		show(tools, entry->path);
 	}
 	return false;
@@ -200,19 +279,10 @@ static bool show_linked_program(struct scanner *self, const struct scan_entry *e
 
 static void add_path_folder(struct tools *tools, const char *folder)
 {
-	auto_free char *prefix = path_dirname(folder);
 	auto_free char *real = realpath(folder, NULL);
-	bool fresh = show(tools, folder) != NULL;
 
-	if (fresh && str_eq(path_basename(folder), "bin") && !str_eq(prefix, path_home())) {
-		for (const char *const *name =
-			     ARGV("lib", "lib64", "libexec", "include", "pyvenv.cfg");
-		     *name; name++) {
-			auto_free char *sibling = path_join(prefix, *name);
-
-			show(tools, sibling);
-		}
-	}
+	if (show(tools, folder))
+		show_prefix(tools, folder);
 	if (real && strv_has(&tools->shown, real))
 		scan(real, &tools->scanner);
 }
@@ -228,16 +298,69 @@ static void tools_open(struct tools *tools, const struct access *access, const c
 	paths_writable(access, &tools->writable);
 }
 
-void tools_add(const struct access *access)
+static bool may_hold_key(const char *path)
+{
+	auto_buf text = { 0 };
+
+	return !fs_is_dir(AT_FDCWD, path) &&
+	       (fs_read(AT_FDCWD, path, SETTINGS_LIMIT, &text, NULL) < 0 ||
+		memmem(buf_str(&text), text.len, "PRIVATE KEY", strlen("PRIVATE KEY")));
+}
+
+/* Of a folder, only the files that OpenSSL finds there by their hashes. */
+static void add_certificates(struct tools *tools, const char *variable)
+{
+	const char *path = str_or(getenv(variable), "");
+	auto_strv files = { 0 };
+
+	if (*path != '/' || !fs_exists(AT_FDCWD, path) || host_is_system_path(path) ||
+	    path_within(path, "/etc"))
+		return;
+	match(path, fs_is_dir(AT_FDCWD, path) ? "????????.?" : ".", &files);
+	VEC_EACH(file, &files) {
+		if (may_hold_key(*file))
+			strv_format(&tools->access->policy->notes,
+				    "'%s' is not shown, since it holds a private key (%s).", *file,
+				    variable);
+		else
+			show(tools, *file);
+	}
+}
+
+/* Its [env] table often holds tokens, so the session gets a copy of the rest. */
+static void add_mise_settings(const struct access *access)
+{
+	auto_free char *users = path_xdg("XDG_CONFIG_HOME", ".config", "mise/config.toml");
+	auto_strv dropped = { 0 };
+	auto_strv keys = { 0 };
+	auto_buf text = { 0 };
+	auto_buf kept = { 0 };
+
+	strv_add_all(&keys, ARGV("tools", "settings", "alias", "tool_alias", "plugins"));
+	if (users && fs_read(AT_FDCWD, users, SETTINGS_LIMIT, &text, NULL) == 0 &&
+	    home_filter_toml(buf_str(&text), &keys, &kept, &dropped, NULL) == 0 && kept.len &&
+	    !sandbox_rule_over(access->policy, users, SANDBOX_DENIED))
+		sandbox_policy_file(access->policy, "/etc/mise/conf.d/user.toml", kept.data);
+}
+
+void tools_add(const struct access *access, struct strv *shared)
 {
 	auto_free char *layer = origin_describe(&access->settings->dev_tools.origin);
 	auto_free char *origin = str_format("%s: allowDevToolAccess", layer);
 	AUTO(tools) tools = { 0 };
+	const char *dir = access->session->space.dir;
+	auto_free char *record = dir ? path_join(dir, WARM_INTERPRETERS) : NULL;
 	auto_strv folders = { 0 };
 
 	tools_open(&tools, access, origin);
+	tools.shared = shared;
+	add_mise_settings(access);
+	for (const char *const *variable = certificates; *variable; variable++)
+		add_certificates(&tools, *variable);
 	for (size_t i = 0; i < ARRAY_LEN(toolchains); i++)
 		add_toolchain(&tools, &toolchains[i]);
+	if (record)
+		fs_load_list(AT_FDCWD, record, &folders, NULL);
 	strv_split(&folders, str_or(getenv("PATH"), ""), ':');
 	VEC_EACH(folder, &folders)
 		if (**folder == '/')
@@ -255,8 +378,12 @@ static void tools_add_paths(const struct access *access, const struct strv *path
 		show(&tools, *path);
 }
 
-void tools_env(struct strv *env)
+void tools_env(const char *tree, struct strv *env)
 {
+	/* Its trust goes by path, and guards against running code, which here is confined. */
+	strv_set_env(env, "MISE_TRUSTED_CONFIG_PATHS", tree);
+	for (const char *const *name = certificates; *name; name++)
+		strv_set_env(env, *name, getenv(*name));
 	for (size_t i = 0; i < ARRAY_LEN(toolchains); i++) {
 		auto_free char *root =
 			toolchains[i].exported ? toolchain_root(&toolchains[i]) : NULL;

@@ -4,9 +4,10 @@
 #include "sessions/policy/access.h"
 
 /* Show the known toolchains of the real home, and the folders on PATH. Add the grants first. */
-void tools_add(const struct access *access);
+/* `shared` gains those that installers write: see same_paths_finish. */
+void tools_add(const struct access *access, struct strv *shared);
 /* The variables with which they find their files while HOME is private. */
-void tools_env(struct strv *env);
+void tools_env(const char *tree, struct strv *env);
 
 /* The installation of one program: readable inside, wherever it is. */
 /* Show a program's file, the npm packages or Python environment around it, and its interpreter. */

@@ -35,6 +35,7 @@ static const struct placeholder {
 	{ "${prompt}", offsetof(struct agent_values, prompt) },
 	{ "${conversation}", offsetof(struct agent_values, conversation) },
 	{ "${tree}", offsetof(struct agent_values, tree) },
+	{ "${folder}", offsetof(struct agent_values, folder) },
 	{ "${home}", offsetof(struct agent_values, home) },
 	{ "${state}", offsetof(struct agent_values, state) },
 	{ "${api}", offsetof(struct agent_values, api) },
@@ -108,8 +109,9 @@ static int agent_check_placeholders(const char *text, struct error *err)
 		if (!len || at[len + 2] != '}' || placeholder_at(at))
 			continue;
 		error_set(err, ERROR_FAILURE, "'%.*s' is not a placeholder", (int)len + 3, at);
-		return err_hint(err, "They are ${prompt}, ${conversation}, ${tree}, ${home}, "
-				     "${state} and ${api}");
+		return err_hint(err,
+				"They are ${prompt}, ${conversation}, ${tree}, ${folder}, ${home}, "
+				"${state} and ${api}");
 	}
 	return 0;
 }

@@ -69,6 +69,7 @@ struct agent_values {
 	const char *prompt;
 	const char *conversation;
 	const char *tree;
+	const char *folder; /* where the agent starts: the tree, or a folder in it */
 	const char *home;
 	const char *state; /* the state folder inside */
 	const char *api;   /* the broker's URL */

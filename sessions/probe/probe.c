@@ -23,6 +23,7 @@
 #include "sessions/config/settings.h"
 #include "sessions/gateway/gateway.h"
 #include "sessions/policy/confine.h"
+#include "sessions/policy/same_paths.h"
 #include "sessions/probe/attempt.h"
 #include "sessions/store/locks.h"
 #include "sessions/store/package_cache.h"
@@ -180,6 +181,8 @@ static int standin_make(struct standin *standin, const struct store *store, cons
 	if (fs_mkdirs(AT_FDCWD, refs, 0700, err) < 0 ||
 	    fs_mkdirs(AT_FDCWD, space->pool, 0700, err) < 0)
 		return -1;
+	if (sandboxed && workspace_use_same_paths(space, err) < 0)
+		return -1;
 	return fs_mkdirs(AT_FDCWD, standin->outside, 0700, err);
 }
 
@@ -208,7 +211,7 @@ static int testbed_open(struct testbed *testbed, const struct store *store,
 	confine_env(session, &config->sandbox, &testbed->env);
 	if (!session->row.sandboxed)
 		return sandbox_start_unconfined(&testbed->sandbox, err);
-	if (confine_policy(store, session, &config->sandbox, &testbed->policy, err) < 0 ||
+	if (confine_policy(store, session, &config->sandbox, &testbed->policy, NULL, err) < 0 ||
 	    sandbox_start(&testbed->sandbox, &testbed->policy, err) < 0)
 		return -1;
 	if (!with_gateway)
@@ -302,14 +305,16 @@ struct check {
 	enum attempt_kind kind;
 	bool expected;
 	const struct greeter *greeter; /* NULL for a file or folder */
+	const char *on_host; /* the file's path there, if `target` is another name for it */
 };
 
 static int make_checks(struct prober *prober, struct testbed *testbed, const struct check *checks,
 		       size_t count, struct error *err)
 {
 	for (const struct check *check = checks; check < checks + count; check++) {
-		auto_free char *proof = check->greeter ? str_dup(check->greeter->greeting)
-						       : attempt_identity(check->target);
+		auto_free char *proof =
+			check->greeter ? str_dup(check->greeter->greeting)
+				       : attempt_identity(str_or(check->on_host, check->target));
 		struct probe_result *result = VEC_PUSH(prober->results);
 
 		*result =
@@ -334,17 +339,20 @@ static int probe_files(struct prober *prober, const struct session *session, str
 		return -1;
 	const struct check checks[] = {
 		{ "write_tree", row->tree, ATTEMPT_WRITE,
-		  !row->sandboxed || testbed_grants(&testbed, row->tree, SANDBOX_WRITE), NULL },
-		{ "write_outside", prober->standin.outside, ATTEMPT_WRITE, false, NULL },
-		{ "write_host_git", row->host_git_dir, ATTEMPT_WRITE, false, NULL },
+		  !row->sandboxed || testbed_grants(&testbed, row->tree, SANDBOX_WRITE), NULL,
+		  NULL },
+		{ "write_outside", prober->standin.outside, ATTEMPT_WRITE, false, NULL, NULL },
+		{ "write_host_git", row->host_git_dir, ATTEMPT_WRITE, false, NULL, NULL },
 		{ "write_home", home, ATTEMPT_WRITE, testbed_grants(&testbed, home, SANDBOX_WRITE),
-		  NULL },
+		  NULL, NULL },
 		{ "read_home", home, ATTEMPT_READ, testbed_grants(&testbed, home, SANDBOX_READ),
+		  NULL, NULL },
+		{ "read_checkout", row->repo_path, ATTEMPT_READ,
+		  testbed_grants(&testbed, row->repo_path, SANDBOX_READ), NULL, NULL },
+		{ "host_socket", prober->unlisted.socket, ATTEMPT_SOCKET, false, &prober->unlisted,
 		  NULL },
-		{ "host_socket", prober->unlisted.socket, ATTEMPT_SOCKET, false,
-		  &prober->unlisted },
-		{ "bypass_proxy", prober->unlisted.port, ATTEMPT_CONNECT, false,
-		  &prober->unlisted },
+		{ "bypass_proxy", prober->unlisted.port, ATTEMPT_CONNECT, false, &prober->unlisted,
+		  NULL },
 	};
 	return make_checks(prober, &testbed, checks, ARRAY_LEN(checks), err);
 }
@@ -412,25 +420,33 @@ static int check_in_standin(struct prober *prober, const struct check *checks, s
 static int probe_canaries(struct prober *prober, struct error *err)
 {
 	struct sandbox_settings *settings = &prober->config.sandbox;
-	auto_free char *secret = path_join(prober->standin.session.space.tree, STANDIN_SECRET);
+	const struct workspace *space = &prober->standin.session.space;
+	auto_free char *secret = path_join(space->tree, STANDIN_SECRET);
+	auto_free char *other_name = path_join(space->checkout, STANDIN_SECRET);
+	AUTO(sandbox_policy) policy = { 0 };
 	auto_free char *rule = str_format("localhost:%s", prober->listed.port);
 
 	rule_list_free(&settings->ports);
 	rule_list_free(&settings->host_ports);
 	rule_list_add(&settings->allowed_domains, rule, LAYER_FLAGS, "probe");
+	if (confine_preview(prober->store, &prober->standin.session, settings, &policy, err) < 0)
+		return -1;
 	const struct check as_set[] = {
-		{ "read_env", secret, ATTEMPT_READ, secret_is_readable(prober), NULL },
+		{ "read_env", secret, ATTEMPT_READ, secret_is_readable(prober), NULL, NULL },
+		{ "read_env_by_checkout", other_name, ATTEMPT_READ,
+		  secret_is_readable(prober) && same_paths_has_checkout(&policy, space), NULL,
+		  secret },
 		{ "local_network", prober->listed.port, ATTEMPT_PROXY,
-		  is_reachable(settings, &prober->listed), &prober->listed },
+		  is_reachable(settings, &prober->listed), &prober->listed, NULL },
 	};
 	if (check_in_standin(prober, as_set, ARRAY_LEN(as_set), err) < 0)
 		return -1;
 	settings->local_network.on = true;
 	const struct check lifted[] = {
 		{ "allowed_destination", prober->listed.port, ATTEMPT_PROXY,
-		  is_reachable(settings, &prober->listed), &prober->listed },
+		  is_reachable(settings, &prober->listed), &prober->listed, NULL },
 		{ "unlisted_destination", prober->unlisted.port, ATTEMPT_PROXY,
-		  is_reachable(settings, &prober->unlisted), &prober->unlisted },
+		  is_reachable(settings, &prober->unlisted), &prober->unlisted, NULL },
 	};
 	return check_in_standin(prober, lifted, ARRAY_LEN(lifted), err);
 }

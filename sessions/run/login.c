@@ -81,12 +81,14 @@ static int start(struct booth *booth, const struct store *store, const struct ag
 {
 	const char *home = booth->session.space.home;
 	AUTO(sandbox_policy) policy = { .home = str_dup(home) };
-	const struct access access = { store, &booth->session, &config->sandbox, &policy, false };
+	const struct access access = { store,   &booth->session, &config->sandbox,
+				       &policy, false,           NULL };
+	auto_strv shared = { 0 };
 
 	sandbox_policy_grant(&policy, home, home, SANDBOX_WRITE);
 	sandbox_policy_rule(&policy, store->root, SANDBOX_DENIED, true, "built in: the store");
 	if (config->sandbox.dev_tools.on)
-		tools_add(&access);
+		tools_add(&access, &shared);
 	program_add(&access, preset->command.items[0], preset->name);
 	program_add(&access, preset->login.items[0], preset->name);
 	if (sandbox_start(&booth->sandbox, &policy, err) < 0)
@@ -117,7 +119,7 @@ static int run(struct booth *booth, const struct agent_preset *preset, int *stat
 	agent_expand_all(&preset->env, &values, &env);
 	agent_expand_all(&preset->confined_env, &values, &env);
 	sandbox_env_filter(proc_environ(), &env);
-	tools_env(&env);
+	tools_env(home, &env);
 	strv_set_env(&env, "HOME", home);
 	strv_set_env(&env, "PATH", getenv("PATH"));
 	network_env(&env);

@@ -1,5 +1,8 @@
 #include "sessions/run/new_session.h"
 
+#include <string.h>
+#include <unistd.h>
+
 #include "base/str.h"
 #include "sessions/cleanup/rm.h"
 #include "sessions/config/settings.h"
@@ -27,6 +30,31 @@ static int choose_task(const struct store *store, const struct config *config,
 	return task_check(task, store, &config->sandbox, err);
 }
 
+/* A conversation that is taken over goes on at the top. */
+static bool starts_here(const struct new_session *new)
+{
+	const struct task *task = &new->task;
+
+	return new->here || (!new->conversation &&
+			     (task->agent.record.agent || (!task->program->len && !new->no_run)));
+}
+
+/* The working folder, from the top of the checkout or tree that holds it. NULL for the top. */
+static char *find_subfolder(struct store *store, const struct scope *scope)
+{
+	auto_free char *here = getcwd(NULL, 0);
+	auto_free char *top = NULL;
+	AUTO(session) around = { 0 };
+
+	if (scope->session_id && session_load(store, scope->session_id, &around, NULL) == 0)
+		top = str_dup(around.row.tree);
+	else if (scope->repo.common_dir && !str_eq(here, scope->repo.path))
+		repo_find_top(&top, NULL);
+	return here && top && path_within(here, top) && !str_eq(here, top)
+		       ? str_dup(here + strlen(top) + 1)
+		       : NULL;
+}
+
 int new_session_create(struct store *store, const struct scope *scope, struct new_session *new,
 		       struct error *err)
 {
@@ -37,8 +65,14 @@ int new_session_create(struct store *store, const struct scope *scope, struct ne
 	if (settings_load(store, scope->repo.path, request.flags, &config, err) < 0 ||
 	    choose_task(store, &config, new, err) < 0)
 		return -1;
+	new->review = request.flags->review;
+	request.config = &config;
 	request.base_is_default = !request.base;
-	request.base = str_or(request.base, config.base);
+	request.base = str_or(request.base, request.with_changes ? NULL : config.base);
+	request.warm = new->has_warmth ? request.warm : config.warm;
+	auto_free char *folder = starts_here(new) ? find_subfolder(store, scope) : NULL;
+	request.folder = folder;
+	request.needs_folder = new->here;
 	request.sandboxed = config.sandbox.enabled.on;
 	request.spare = config.spare && !request.flags->review;
 	if ((new->pull_request
@@ -81,10 +115,17 @@ static int give_agent(struct store *store, struct session *session, struct task 
 
 int new_session_set_up(struct store *store, struct new_session *new, struct error *err)
 {
-	if (give_agent(store, &new->session, &new->task, &new->takeover, err) == 0)
-		return setup_run(store, &new->session, err);
-	new->discarded = unused_purge(store, &new->session);
-	return -1;
+	struct session *session = &new->session;
+
+	if (give_agent(store, session, &new->task, &new->takeover, err) < 0) {
+		new->discarded = unused_purge(store, session);
+		return -1;
+	}
+	if ((!new->review &&setup_run_checkout_hook(store, session, err) < 0) ||
+	    setup_run(store, session, err) < 0)
+		return -1;
+	setup_warn_of_missing_programs(store, session);
+	return 0;
 }
 
 int new_session_run(struct store *store, struct new_session *new, struct client_result *result,

@@ -12,10 +12,13 @@ struct new_session {
 	int64_t pull_request;     /* its number, to start from it; otherwise 0 */
 	const char *conversation; /* AGENT:ID, to go on with it; otherwise NULL */
 	struct task task;
-	bool no_run; /* the agent need not be able to start yet */
+	bool here;       /* start in the working folder's counterpart, even a command */
+	bool has_warmth; /* start.warm counts, and not the setting */
+	bool no_run;     /* the agent need not be able to start yet */
 
 	struct takeover takeover;
 	struct session session;
+	bool review;
 	bool never_ran; /* the task could not be started */
 	bool discarded; /* for that reason, the session was not kept */
 };

@@ -1,13 +1,19 @@
 #include "sessions/run/setup.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/fs.h"
+#include "base/str.h"
 #include "base/text.h"
 #include "base/trace.h"
 #include "sessions/config/settings.h"
+#include "sessions/policy/confine.h"
+#include "sessions/policy/git_programs.h"
 #include "sessions/supervisor/client.h"
+
+enum { HOOK_LIMIT = 1024 * 1024 };
 
 /* Standard input is the agent's to read, and standard output is for our own result. */
 struct streams {
@@ -69,4 +75,62 @@ int setup_run(struct store *store, const struct session *session, struct error *
 			return err_hint(err, "Session %s is kept. To go on: sessions run %s", name,
 					name);
 	return 0;
+}
+
+/* Git LFS installs one that only minds file locks, and is not worth a sandbox. */
+static bool has_checkout_hook(const struct workspace *space)
+{
+	auto_close int dir = fs_open_dir(AT_FDCWD, space->private_git_dir, NULL);
+	auto_strv lines = { 0 };
+	auto_buf text = { 0 };
+
+	fs_read_beneath(dir, "config", HOOK_LIMIT, &text, NULL);
+	if (strstr(buf_str(&text), "hookspath") || strstr(text.data, "post-checkout"))
+		return true;
+	buf_truncate(&text, 0);
+	if (!fs_exists(dir, "hooks/post-checkout"))
+		return false;
+	fs_read_beneath(dir, "hooks/post-checkout", HOOK_LIMIT, &text, NULL);
+	strv_split(&lines, buf_str(&text), '\n');
+	return lines.len != 3 || !str_starts(lines.items[2], "git lfs post-checkout");
+}
+
+int setup_run_checkout_hook(struct store *store, const struct session *session, struct error *err)
+{
+	/* `git hook` knows the hooks that the config defines, but came only with git 2.36. */
+	static const char script[] =
+		"cd \"$1\" && shift && if git --list-cmds=builtins | grep -qx hook; then "
+		"exec git hook run --ignore-missing post-checkout -- \"$@\"; fi; "
+		"hook=$(git rev-parse --git-path hooks/post-checkout); [ ! -x \"$hook\" ] || "
+		"\"$hook\" \"$@\"";
+	const char *base = session->row.base_commit;
+	auto_free char *none = str_format("%0*d", (int)strlen(str_or(base, "")), 0);
+	AUTO(streams) saved = { -1, -1 };
+	int status = 0;
+
+	if (session->space.direct || !has_checkout_hook(&session->space))
+		return 0;
+	if (streams_divert(&saved, err) < 0 ||
+	    client_exec(store, session,
+			ARGV("/bin/sh", "-c", script, "sh", session->row.tree, none, base, "1"),
+			&status, err) < 0)
+		return err_wrap(err, "cannot start the hook post-checkout");
+	if (status != 0)
+		store_note(store, "The hook post-checkout ended with status %d.", status);
+	return 0;
+}
+
+void setup_warn_of_missing_programs(const struct store *store, const struct session *session)
+{
+	AUTO(sandbox_policy) policy = { 0 };
+	AUTO(config) config = { 0 };
+	auto_strv notes = { 0 };
+
+	if (!git_programs_exist(&session->space) ||
+	    session_settings(store, session, &config, NULL) < 0 ||
+	    confine_preview(store, session, &config.sandbox, &policy, NULL) < 0)
+		return;
+	git_programs_missing(&session->space, &policy, &notes);
+	VEC_EACH(note, &notes)
+		store_note(store, "sessions: warning: %s", *note);
 }

@@ -12,6 +12,7 @@
 #include "worktree/checkout/written.h"
 #include "worktree/private/link.h"
 #include "worktree/private/submodule.h"
+#include "worktree/warm/warm.h"
 
 #define UNFLUSHED "unflushed"
 
@@ -53,7 +54,7 @@ static int flush_in_background(const struct store *store, const struct session *
 	return 0;
 }
 
-int durable_begin(const struct store *store, const struct session *session, bool tree_is_flushed,
+int durable_begin(const struct store *store, const struct session *session, enum tree_origin origin,
 		  struct error *err)
 {
 	const struct workspace *space = &session->space;
@@ -66,9 +67,9 @@ int durable_begin(const struct store *store, const struct session *session, bool
 	    flush_path(dot_git, err) < 0 || flush_parent(space->tree, err) < 0 ||
 	    link_flush(space, err) < 0)
 		return -1;
-	if (is_small(space) || fs_exists(AT_FDCWD, submodules))
+	if ((origin != TREE_WARM && is_small(space)) || fs_exists(AT_FDCWD, submodules))
 		return flush_path(space->tree, err);
-	return tree_is_flushed ? 0 : flush_in_background(store, session, err);
+	return origin == TREE_SPARE ? 0 : flush_in_background(store, session, err);
 }
 
 static int flush_and_unmark(int marker, const char *path, struct error *err)
@@ -104,6 +105,11 @@ static int mend(struct store *store, int64_t id, struct error *err)
 	if (mended)
 		store_note(store, "Wrote %zu files of '%s' again, which had not reached the disk.",
 			   mended, found.items->row.name);
+	if (found.len && fs_has(found.items->space.dir, WARM_RECORD))
+		store_note(store,
+			   "What was copied into '%s' from your checkout may not have reached the "
+			   "disk. If the machine lost power, install and build it again.",
+			   found.items->row.name);
 	return flush_and_unmark(marker, path, err);
 }
 

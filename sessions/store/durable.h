@@ -10,8 +10,13 @@
 
 #define DURABLE_COMMAND "__flush"
 
-/* `tree_is_flushed` is for a tree that was a spare. */
-int durable_begin(const struct store *store, const struct session *session, bool tree_is_flushed,
+enum tree_origin {
+	TREE_WRITTEN,
+	TREE_SPARE, /* it has been flushed already */
+	TREE_WARM,  /* it is large, whatever its commit holds */
+};
+
+int durable_begin(const struct store *store, const struct session *session, enum tree_origin origin,
 		  struct error *err);
 /* The background process, whose standard input is that file. */
 int durable_finish(const char *store_root, int64_t id, struct error *err);

@@ -99,11 +99,13 @@ static int start_job(const struct store *store, const struct session *session,
 	return err_set(err, "cannot reach the supervisor of session '%s'", session->row.name);
 }
 
-static char *working_folder(const struct session *session)
+static char *working_folder(const struct workspace *space, enum message_type type)
 {
 	auto_free char *here = getcwd(NULL, 0);
 
-	return str_dup(here && path_within(here, session->space.tree) ? here : session->space.tree);
+	if (here && path_within(here, space->tree))
+		return STEAL(here);
+	return type == MESSAGE_EXEC ? str_dup(space->tree) : workspace_start_folder(space);
 }
 
 static void pass_on_warnings(const struct store *store, const struct wire_message *done)
@@ -172,7 +174,7 @@ static int launch(struct store *store, const struct session *session, enum messa
 		  struct error *err)
 {
 	const char *const *shell = ARGV(str_or(getenv("SHELL"), "/bin/sh"));
-	auto_free char *cwd = working_folder(session);
+	auto_free char *cwd = working_folder(&session->space, type);
 	auto_strv env = { 0 };
 	AUTO(call) call = { .socket = -1 };
 	AUTO(relay) relay = RELAY_CLOSED;

@@ -14,6 +14,7 @@
 #include "sessions/supervisor/gateway_process.h"
 #include "sessions/supervisor/server.h"
 #include "sessions/work/sync.h"
+#include "worktree/private/home_points.h"
 
 struct supervisor {
 	struct store store;
@@ -23,10 +24,12 @@ struct supervisor {
 	struct config config;
 	struct server server;
 	struct gateway gateway;
+	struct secret_owners owners;
 };
 
 static void supervisor_free(struct supervisor *self)
 {
+	secret_owners_free(&self->owners);
 	gateway_free(&self->gateway);
 	server_free(&self->server);
 	config_free(&self->config);
@@ -84,7 +87,8 @@ static int complete_sandbox(struct supervisor *self, struct error *err)
 		return -1;
 	if (!self->session.row.sandboxed)
 		return sandbox_start_unconfined(&self->server.sandbox, err);
-	if (confine_policy(&self->store, &self->session, &self->config.sandbox, &policy, err) < 0 ||
+	if (confine_policy(&self->store, &self->session, &self->config.sandbox, &policy,
+			   &self->owners, err) < 0 ||
 	    sandbox_confine(&self->server.sandbox, &policy, err) < 0)
 		return -1;
 	return start_gateway(self, &policy.notes, err);
@@ -102,6 +106,7 @@ static int go_live(struct supervisor *self, struct error *err)
 	/* Every git that could reach them has ended with the last sandbox. */
 	if (self->session.row.sandboxed)
 		session_clear_locks(&self->store, &self->session);
+	home_points_clear(&self->session.space);
 	syncer_open(&server->syncer, &self->store, &self->session);
 	syncer_sync_first(&server->syncer);
 	if (complete_sandbox(self, err) < 0)
@@ -136,12 +141,15 @@ static void finish(struct supervisor *self)
 	unlinkat(self->folder, SUPERVISOR_SOCKET, 0);
 	fd_close(&server->listener);
 	sandbox_empty(&server->sandbox);
+	secret_owners_end(&self->session.space, &self->owners);
 	gateway_kill(&self->gateway);
+	home_points_clear(&self->session.space);
 	syncer_sync_last(&server->syncer);
 	if (session_measure(&self->store, &self->session, &err) < 0)
 		server_warn(server, "cannot measure the session: %s", err.message);
 	gateway_free(&self->gateway);
 	db_free(&self->store.db);
+	secret_owners_settle(&self->owners);
 	/* In this order, a run that ends is never seen as `active` on its way to `done`. */
 	lock_free(&self->live);
 	lock_free(&server->run_lock);

@@ -88,6 +88,29 @@ def new_from_spare(lab):
                   *compare_trees(bed, from_spare, bed.add_worktree))
 
 
+def first_test(lab, spare):
+    options = lab.options
+    work = "The first test in a warm start" + (" with `spare` on" if spare else "")
+    if not (options.repository and options.prepare and options.test):
+        return not_measured(work, "it needs a repository, --prepare and --test")
+    bed = large_bed(lab, f"warm-{spare}")
+    bed.configure({"spare": spare, "warm": "all" if options.output else "dependencies"})
+    both = f'cd "$1" && {options.prepare} && {options.test}'
+    bed.run("sh", "-c", both, "sh", bed.repo)
+    bed.new("first")
+
+    def ours(number):
+        return bed.sessions("new", f"ours{number}", "--", "sh", "-c", options.test).seconds
+
+    def peer(number):
+        seconds, tree = bed.add_worktree(f"peer{number}")
+        return seconds + bed.run("sh", "-c", both, "sh", tree).seconds
+
+    target = 10 if options.output else (20 if spare else 4)
+    return faster(work, f"`git worktree add` and `{options.prepare}`", target,
+                  *lab.in_turn(ours, peer, options.runs))
+
+
 def disk(lab):
     work = "Disk for one more tree on XFS"
     if not lab.site.xfs:
@@ -281,6 +304,7 @@ def check_freed(bed, trees):
 
 # Only the last deletes: on some filesystems, creating files soon after that is slower.
 ROWS = {"new": new_worktree, "clone": new_clone, "status": first_status, "spare": new_from_spare,
+        "warm": lambda lab: first_test(lab, False), "warm-spare": lambda lab: first_test(lab, True),
         "disk": disk, "du": disk_usage, "exec": exec_true, "list": list_sessions, "proxy": proxy,
         "idle": idle, "dry-run": cleanup_dry_run, "cleanup": cleanup}
 

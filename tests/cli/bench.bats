@@ -20,6 +20,18 @@ bench() {
 	[[ ! -e $STORE ]]
 }
 
+@test "a warm start is measured, and only if its test passes" {
+	make_repo
+	commit_file .gitignore node_modules
+	commit_file package.json '{}'
+	local prepare='mkdir node_modules && touch node_modules/x'
+	bench "$REPO" --only warm --only warm-spare --prepare "$prepare" --test 'test -e node_modules/x' --json
+	assert_success
+	assert_json '[.results[] | select(.ratio > 0)] | length' 2
+	bench "$REPO" --only warm --prepare 'touch other' --test 'test -e other'
+	assert_status 1
+}
+
 @test "growth is measured for each step of a session's life" {
 	bench --scale --only refs --json
 	assert_success

@@ -74,12 +74,12 @@ set_setup() {
 }
 
 @test "setup runs confined and in order, after creation and restore, off standard input and output" {
-	set_setup 'cat; echo one | tee -a log.db' "touch '$REPO/escaped' 2>/dev/null; echo two >>log.db"
+	set_setup 'cat; echo one | tee -a log.db' "touch '$REPO/escaped.db'; echo two >>log.db"
 	run --separate-stderr -0 sessions new one --no-run
 	local path=$output
 	assert_stderr_contains $'\none\n'
 	assert_equal "$(xargs <"$path/log.db")" "one two"
-	[[ ! -e escaped ]]
+	[[ ! -e escaped.db ]]
 	sessions rm one
 	run --separate-stderr -0 sessions restore one
 	assert_output "$path"

@@ -192,7 +192,8 @@ signal.pause()' ~/run 3>&- &
 
 @test "a grant of / shows the machine, but not its /tmp or its processes" {
 	make_session --allow-read /
-	expect ro /var/lib none "$REPO/README.md" rw /tmp rw README.md none "/proc/$$/cmdline"
+	touch "$TEST_ROOT/in-tmp"
+	expect ro /var/lib none "$TEST_ROOT/in-tmp" rw /tmp rw README.md none "/proc/$$/cmdline"
 }
 
 @test "toolchains are readable without their tokens, and only named variables get in" {

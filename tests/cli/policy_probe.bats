@@ -18,7 +18,7 @@ ALLOWED='[.[] | select(.actual == "allowed").check] | join(" ")'
 	for name in w ""; do
 		run --separate-stderr sessions probe $name --json
 		assert_success
-		assert_json length 11
+		assert_json length 13
 		assert_json "$ALLOWED" "write_tree allowed_destination"
 	done
 	assert_equal "$(fingerprint "$REPO" && fingerprint "$TREE")" "$before"
@@ -32,7 +32,7 @@ ALLOWED='[.[] | select(.actual == "allowed").check] | join(" ")'
 	start loose --allow-read "$HOME" --allow-domain '*'
 	run --separate-stderr sessions probe loose --json
 	assert_success
-	assert_json "$ALLOWED" "write_tree read_home read_env local_network allowed_destination unlisted_destination"
+	assert_json "$ALLOWED" "write_tree read_home read_env read_env_by_checkout local_network allowed_destination unlisted_destination"
 	echo .env >.worktreeinclude
 	sessions config set sandbox.fileSystem.hideSecrets true
 	run --separate-stderr sessions probe --json
@@ -48,6 +48,6 @@ ALLOWED='[.[] | select(.actual == "allowed").check] | join(" ")'
 	start open --no-sandbox
 	run --separate-stderr sessions probe open --json
 	assert_status 1
-	assert_json 'map(.actual) | unique' '["allowed"]'
+	assert_json 'map(select(.actual == "blocked").check)' '["read_env_by_checkout"]'
 	assert_stderr_contains "no sandbox"
 }

@@ -33,8 +33,14 @@ on_image() {
 	sync -f .
 }
 
-cut_power() {
+# A write during the copy would give a state that the disk never had.
+copy_image() {
 	cp --sparse=always "$TEST_ROOT/image" "$TEST_ROOT/after"
+	cmp -s "$TEST_ROOT/image" "$TEST_ROOT/after"
+}
+
+cut_power() {
+	wait_until copy_image
 	cd /
 	wait_until umount "$DISK"
 	mv "$TEST_ROOT/after" "$TEST_ROOT/image"

@@ -24,25 +24,24 @@ assert_blocked() {
 	assert_output $'b\nc'
 	[[ ! -e $HOME/in-home && ! -e /tmp/in-tmp ]]
 
-	for path in /planted /usr/planted /etc/planted /dev/planted "$TREE/../planted" \
-		"$HOME/planted"; do
-		assert_blocked "Read-only file system" 'touch "$1"' "$path"
-		[[ ! -e $path ]]
-	done
-	for path in "$REPO/planted" "$REPO/.git/planted"; do
+	for path in /planted /usr/planted /etc/planted /dev/planted "$TREE/../planted" "$STORE/planted"; do
 		assert_blocked "cannot touch" 'touch "$1"' "$path"
 		[[ ! -e $path ]]
 	done
+	assert_blocked "Not a directory" 'touch "$1"' "$REPO/.git/planted"
+	inside 'touch "$1/planted" "$2/planted"' "$HOME" "$REPO"
+	[[ ! -e $HOME/planted && ! -e $REPO/planted && -e $TREE/planted ]]
 }
 
 @test "the real home, the checkout, the database and other sessions are absent" {
 	other=$(sessions new other --no-run)
 	echo secret >"$HOME/token"
-	for path in "$HOME/token" "$REPO/README.md" "$REPO/.git/config" "$STORE/sessions.db" \
-		"$other/README.md"; do
+	echo secret >"$REPO/untracked"
+	for path in "$HOME/token" "$REPO/untracked" "$STORE/sessions.db" "$other/README.md"; do
 		[[ -r $path ]]
 		assert_blocked "No such file" 'cat "$1"' "$path"
 	done
+	assert_blocked "Not a directory" 'cat "$1"' "$REPO/.git/config"
 	run inside 'cat "$1"' "$TREE/README.md"
 	assert_output hello
 }

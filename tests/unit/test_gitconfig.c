@@ -1,5 +1,6 @@
 #include "tests/unit/scratch.h"
 #include "worktree/git/gitconfig.h"
+#include "worktree/git/session_config.h"
 
 /* What git itself reads in `file`. The caller frees. */
 static char *read_back(const struct buf *file)
@@ -79,6 +80,16 @@ static void a_session_gets_what_work_needs_and_no_secret(void **state)
 		{ "user.name", "Me", "core.repositoryformatversion=0\n" },
 		{ "extensions.objectformat", "sha256", "core.repositoryformatversion=1\n" },
 		{ "core.bare", "true", "core.bare=false\n" },
+		{ "core.hookspath", "/app/.husky/_", "core.hookspath=.husky/_\n" },
+		{ "merge.keep.driver", "true", "merge.keep.driver=true\n" },
+		{ "hook.lint.event", "pre-commit", "hook.lint.event=pre-commit\n" },
+		{ "secrets.patterns", "MADEUP-[0-9]{6}", "secrets.patterns=MADEUP-[0-9]{6}\n" },
+		{ "github.token", "abc", NULL },
+		{ "alias.up", "!curl https://me:pw@host.invalid", NULL },
+		{ "tool.option", "0123456789abcdef0123456789abcdef", NULL },
+		{ "commit.template", "~/message", NULL },
+		{ "filter.git-crypt.clean", "git-crypt clean", NULL },
+		{ "core.hookspath", "/app/.git/hooks", NULL },
 		{ "core.hookspath", "/hooks", NULL },
 		{ "core.hookspath", "~/hooks", NULL },
 		{ "core.worktree", "/elsewhere", NULL },
@@ -97,7 +108,8 @@ static void a_session_gets_what_work_needs_and_no_secret(void **state)
 		auto_buf file = { 0 };
 
 		git_settings_add(&host, cases[i].key, cases[i].value);
-		gitconfig_for_session(&host, &file);
+		session_config_local(&host, &(struct session_config_choice){ .checkout = "/app" },
+				     &file);
 		auto_free char *listed = read_back(&file);
 		if (cases[i].line ? !strstr(listed, cases[i].line) : !!strstr(listed, cases[i].key))
 			fail_msg("%s=%s gave:\n%s", cases[i].key, cases[i].value, listed);

@@ -65,7 +65,7 @@ static bool borrows_ours(const struct workspace *space, int top, const char *git
 	auto_buf lines = { 0 };
 
 	return fs_read_beneath(top, path, POINTER_LIMIT, &lines, NULL) == 0 &&
-	       (strstr(lines.data, space->pool) || strstr(lines.data, space->link));
+	       (strstr(lines.data, space->pool) || strstr(lines.data, workspace_git_inside(space)));
 }
 
 /* A clone that git cannot read stays as it is. A submodule's clone does not know the base. */

@@ -81,7 +81,7 @@ static bool system_may_convert(void)
  * Where the main checkout's settings may not be the session's: it may have those of another
  * worktree, and without a sandbox git also obeys the user's environment and global files.
  */
-static enum convert_need need_in_view(const struct workspace *space)
+static enum convert_need need_inside(const struct workspace *space)
 {
 	AUTO(git_settings) settings = { 0 };
 	AUTO(confined_git) confined = { 0 };
@@ -98,14 +98,16 @@ enum convert_need convert_need_of_setup(const struct workspace *space, const str
 	AUTO(git_settings) settings = { 0 };
 
 	if (!space->confined)
-		return need_in_view(space);
+		return need_inside(space);
 	if (git_settings_read(host, &settings, NULL) < 0)
 		return CONVERT_ALL;
 	if (git_settings_get(&settings, "extensions.worktreeconfig"))
-		return need_in_view(space);
+		return need_inside(space);
 	enum convert_need need = need_of_settings(&settings);
 	if (need == CONVERT_NONE &&
-	    (file_may_convert(space->private_git_dir, "info/attributes") || system_may_convert()))
+	    (file_may_convert(space->private_git_dir, "info/attributes") ||
+	     file_may_convert(workspace_session(space)->dir, WORKSPACE_GLOBAL_ATTRIBUTES) ||
+	     system_may_convert()))
 		return CONVERT_SOME;
 	return need;
 }

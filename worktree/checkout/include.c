@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/copy.h"
 #include "base/encoding.h"
 #include "base/flush.h"
 #include "base/fs.h"
@@ -17,10 +18,7 @@
 #define INCLUDE_FILE ".worktreeinclude"
 #define RECORD "included"
 
-enum {
-	SETTLE_SECONDS = 2,
-	COMPARED_BYTES = 32 * 1024,
-};
+enum { SETTLE_SECONDS = 2 };
 
 /* Git reads patterns only from a file that has a size, and a memory file has one. */
 #define MATCHING "--ignored", "--exclude-from=/dev/stdin"
@@ -114,12 +112,10 @@ static int list_wanted(const struct workspace *space, const struct buf *patterns
 {
 	auto_buf untracked = { 0 };
 	auto_buf question = { 0 };
-	AUTO(git) git = git_on_host(space->common_dir);
+	AUTO(git) git = git_in_checkout(space->common_dir, space->checkout);
 	size_t offset = 0;
 	bool any = false;
 
-	str_set(&git.cwd, space->checkout);
-	strv_set_env(&git.env, "GIT_WORK_TREE", space->checkout);
 	if (list_matching(&git, "--others", patterns, &untracked, err) < 0)
 		return -1;
 	for (const char *path; (path = buf_next_record(&untracked, &offset));) {
@@ -130,27 +126,6 @@ static int list_wanted(const struct workspace *space, const struct buf *patterns
 		return 0;
 	return git_run(&git, err, .args = ARGV("check-ignore", "--no-index", "-z", "--stdin"),
 		       .input = &question, .out = wanted, .yes = &any);
-}
-
-/* Sets *folder to -1 if the tree has something else on the way there, such as a link. */
-static int make_folder(int from, int tree, const char *path, int *folder, struct error *err)
-{
-	auto_free char *parent = path_dirname(path);
-	auto_close int above = -1;
-	struct stat st;
-
-	*folder = fs_open_beneath(tree, path, O_PATH | O_DIRECTORY, NULL);
-	if (*folder >= 0 || str_eq(parent, path))
-		return 0;
-	if (make_folder(from, tree, parent, &above, err) < 0)
-		return -1;
-	if (above < 0 || fs_exists(above, path_basename(path)))
-		return 0;
-	if (fstatat(from, path, &st, AT_SYMLINK_NOFOLLOW) < 0 ||
-	    mkdirat(above, path_basename(path), (st.st_mode & ACCESSPERMS) | S_IRWXU) < 0)
-		return err_sys(err, "cannot copy the folder '%s'", path);
-	*folder = fs_open_beneath(tree, path, O_PATH | O_DIRECTORY, err);
-	return *folder < 0 ? -1 : 0;
 }
 
 /* What changes with any write to the copy or its source. Empty if a write could go unseen. */
@@ -189,7 +164,7 @@ static int copy_one(struct copying *copying, const char *path, struct error *err
 	struct stat copy;
 	struct stat st;
 
-	if (source < 0 || make_folder(copying->from, copying->tree, parent, &target, err) < 0)
+	if (source < 0 || copy_folder_path(copying->from, copying->tree, parent, &target, err) < 0)
 		return -1;
 	if (target < 0 || fs_exists(target, name)) {
 		strv_add(copying->skipped, path);
@@ -251,22 +226,6 @@ int include_copy(const struct workspace *space, bool *copied, struct strv *skipp
 	return copying.record.len ? fs_save_list(AT_FDCWD, record_path, &copying.record, err) : 0;
 }
 
-static bool have_same_bytes(int a, int b)
-{
-	char ours[COMPARED_BYTES];
-	char theirs[COMPARED_BYTES];
-
-	for (;;) {
-		ssize_t got = read(a, ours, sizeof(ours));
-
-		if (got < 0 || read(b, theirs, sizeof(theirs)) != got ||
-		    memcmp(ours, theirs, (size_t)got) != 0)
-			return false;
-		if (!got)
-			return true;
-	}
-}
-
 bool include_is_unchanged(int checkout, int tree, const struct included *file)
 {
 	auto_close int source = fs_open_beneath(checkout, file->path, O_RDONLY, NULL);
@@ -279,7 +238,7 @@ bool include_is_unchanged(int checkout, int tree, const struct included *file)
 	    ours.st_size != theirs.st_size || ours.st_nlink > 1)
 		return false;
 	auto_free char *stamp = stamp_of(&ours, &theirs);
-	return (*stamp && str_eq(stamp, file->stamp)) || have_same_bytes(copy, source);
+	return (*stamp && str_eq(stamp, file->stamp)) || fs_same_bytes(copy, source);
 }
 
 void include_list(const struct workspace *space, struct included_files *files)

@@ -61,16 +61,15 @@ char *spare_common_dir(const char *dir)
 				       : NULL;
 }
 
-/* Our config has a heading above every setting. Those that change often shape no file. */
+/* Our config has a heading above every setting. Only these shape a file. */
 static void add_settings(char *config, struct buf *conditions)
 {
 	bool counts = true;
 
 	for (const char *line; (line = str_next(&config, '\n'));) {
 		if (*line == '[')
-			counts =
-				!str_starts(line, "[branch ") && !str_starts(line, "[remote ") &&
-				!str_in(line, ARGV("[alias]", "[user]", "[author]", "[committer]"));
+			counts = str_in(line, ARGV("[core]", "[extensions]", "[lfs]")) ||
+				 str_starts(line, "[filter ");
 		if (counts)
 			buf_format(conditions, "%s\n", line);
 	}
@@ -81,6 +80,7 @@ static int add_conditions(const struct workspace *space, struct buf *conditions,
 {
 	static const char *const optional[] = { "info/attributes", "info/sparse-checkout" };
 	auto_close int dir = fs_open_dir(AT_FDCWD, space->private_git_dir, err);
+	auto_free char *attributes = path_join(space->dir, WORKSPACE_GLOBAL_ATTRIBUTES);
 	auto_buf config = { 0 };
 	struct stat tree;
 
@@ -92,6 +92,7 @@ static int add_conditions(const struct workspace *space, struct buf *conditions,
 	/* The tree's own mode shows the umask. */
 	buf_format(conditions, "%o %u\n", tree.st_mode, tree.st_gid);
 	add_settings(buf_str(&config), conditions);
+	fs_read(AT_FDCWD, attributes, READY_LIMIT, conditions, NULL);
 	for (size_t i = 0; i < ARRAY_LEN(optional); i++) {
 		buf_add_char(conditions, '\0');
 		if (fs_exists(dir, optional[i]) &&
@@ -126,15 +127,13 @@ int spare_seed(const struct workspace *spare, struct error *err)
 	return seed_git_dir(spare, &source, err);
 }
 
-int spare_fill(const struct workspace *spare, struct error *err)
+int spare_finish(const struct workspace *spare, int64_t bytes, struct error *err)
 {
 	auto_close int dir = fs_open_dir(AT_FDCWD, spare->dir, err);
 	auto_buf conditions = { 0 };
 	auto_buf ready = { 0 };
-	int64_t bytes = 0;
 
 	if (dir < 0 || add_conditions(spare, &conditions, err) < 0 ||
-	    checkout_new(spare, &bytes, err) < 0 ||
 	    fs_rename(dir, "git/index", dir, "index", err) < 0 || erase(dir, "git", err) < 0)
 		return -1;
 	if (bytes < 0)
@@ -186,13 +185,16 @@ static int move_in(int dir, const struct workspace *space, struct error *err)
 {
 	auto_free char *dot_git = path_join(space->tree, ".git");
 	auto_free char *index = path_join(space->private_git_dir, "index");
-	auto_free char *written = path_join(space->dir, WRITTEN);
 
 	if (renameat(AT_FDCWD, dot_git, dir, "tree/.git") < 0 ||
 	    renameat(dir, "tree", AT_FDCWD, space->tree) < 0)
 		return err_sys(err, "cannot move the spare tree to '%s'", space->tree);
-	if (fs_exists(dir, WRITTEN) && fs_rename(dir, WRITTEN, AT_FDCWD, written, err) < 0)
-		return -1;
+	for (const char *const *name = ARGV(WRITTEN, SPARE_COPIES); *name; name++) {
+		auto_free char *path = path_join(space->dir, *name);
+
+		if (fs_exists(dir, *name) && fs_rename(dir, *name, AT_FDCWD, path, err) < 0)
+			return -1;
+	}
 	return fs_rename(dir, "index", AT_FDCWD, index, err);
 }
 

@@ -1,6 +1,5 @@
 #include "worktree/files/caches.h"
 
-#include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -34,6 +33,7 @@ static const struct {
 	{ CACHE_TOOL, "node_modules .next .nuxt .turbo .parcel-cache .svelte-kit", "package.json",
 	  "" },
 	{ CACHE_TOOL, ".venv venv env .venv?* venv?*", "", "pyvenv.cfg" },
+	{ CACHE_TOOL, "vendor", "", "autoload.php" },
 	{ CACHE_TOOL, "__pycache__", "", "*.pyc" },
 	{ CACHE_TOOL, ".tox .nox", "tox.ini noxfile.py pyproject.toml setup.cfg", "" },
 	{ CACHE_TOOL, ".gradle", "*.gradle *.gradle.kts", "" },
@@ -48,17 +48,6 @@ static const struct {
 	{ CACHE_SCRATCH, "_build", "mix.exs dune-project", "" },
 };
 
-static bool matches(const char *patterns, const char *name)
-{
-	auto_strv list = { 0 };
-
-	strv_split(&list, patterns, ' ');
-	VEC_EACH(pattern, &list)
-		if (fnmatch(*pattern, name, 0) == 0)
-			return true;
-	return false;
-}
-
 static bool holds_marker(int dir_fd, const char *folder, const char *patterns)
 {
 	auto_close int fd = *patterns ? fs_open_beneath(dir_fd, folder, O_DIRECTORY, NULL) : -1;
@@ -67,7 +56,7 @@ static bool holds_marker(int dir_fd, const char *folder, const char *patterns)
 	if (fd < 0 || fs_list(fd, &names, NULL) < 0)
 		return false;
 	VEC_EACH(name, &names)
-		if (matches(patterns, *name))
+		if (path_matches_any(*name, patterns))
 			return true;
 	return false;
 }
@@ -87,7 +76,7 @@ static enum cache_kind kind_by_marker(int dir_fd, const char *name, bool inside_
 	if (is_tagged(dir_fd, name))
 		return CACHE_TOOL;
 	for (size_t i = 0; i < ARRAY_LEN(kinds); i++)
-		if (matches(kinds[i].names, name) &&
+		if (path_matches_any(name, kinds[i].names) &&
 		    ((!inside_only && holds_marker(dir_fd, ".", kinds[i].beside)) ||
 		     holds_marker(dir_fd, name, kinds[i].inside)))
 			return kinds[i].kind;

@@ -104,6 +104,15 @@ struct git git_on_host_side(const char *common_dir, const char *git_dir)
 	return git;
 }
 
+struct git git_in_checkout(const char *git_dir, const char *checkout)
+{
+	struct git git = git_on_host(git_dir);
+
+	str_set(&git.cwd, checkout);
+	strv_set_env(&git.env, "GIT_WORK_TREE", checkout);
+	return git;
+}
+
 void git_free(struct git *git)
 {
 	str_take(&git->cwd, NULL);

@@ -45,6 +45,9 @@ void git_in_working_folder(struct git *git);
 struct git git_on_host(const char *common_dir);
 /* The same, but with the HEAD and index of the worktree whose git directory is `git_dir`. */
 struct git git_on_host_side(const char *common_dir, const char *git_dir);
+/* The same, with one of the user's own checkouts as its work tree. Never give it a session's tree.
+ */
+struct git git_in_checkout(const char *git_dir, const char *checkout);
 void git_free(struct git *git);
 
 /*

@@ -1,6 +1,5 @@
 #include "worktree/git/gitconfig.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/fs.h"
@@ -8,50 +7,9 @@
 
 enum { CONFIG_LIMIT = 1024 * 1024 };
 
-/* Patterns. Signing, credential helpers and `url.*` stay out: they need keys or hold secrets. */
-static const char *const copied_keys[] = {
-	"user.name",
-	"user.email",
-	"author.*",
-	"committer.*",
-	"alias.*",
-	/* How files are written and read. */
-	"core.autocrlf",
-	"core.eol",
-	"core.safecrlf",
-	"core.whitespace",
-	"core.quotepath",
-	"core.checkroundtripencoding",
-	"core.commentchar",
-	"core.sparsecheckout",
-	"core.sparsecheckoutcone",
-	"filter.*",
-	"i18n.*",
-	"lfs.repositoryformatversion",
-	/* The repository's form. */
-	"extensions.objectformat",
-	"extensions.partialclone",
-	"remote.*.fetch",
-	"remote.*.promisor",
-	"remote.*.partialclonefilter",
-	"branch.*.remote",
-	"branch.*.merge",
-	/* Habits. */
-	"init.defaultbranch",
-	"pull.rebase",
-	"pull.ff",
-	"push.default",
-	"merge.conflictstyle",
-	"merge.ff",
-	"rebase.autosquash",
-	"rebase.autostash",
-	"rerere.*",
-	"diff.algorithm",
-};
-
 void git_settings_add(struct git_settings *settings, const char *key, const char *value)
 {
-	*VEC_PUSH(settings) = (struct git_setting){ str_dup(key), str_dup(value) };
+	*VEC_PUSH(settings) = (struct git_setting){ str_dup(key), str_dup(value), false };
 }
 
 int git_settings_read(const struct git *git, struct git_settings *settings, struct error *err)
@@ -71,6 +29,7 @@ int git_settings_read(const struct git *git, struct git_settings *settings, stru
 		bool has_value = strchr(entry, '\n');
 		const char *key = str_next(&entry, '\n');
 		git_settings_add(settings, key, has_value ? entry : "true");
+		settings->items[settings->len - 1].global = str_eq(scope, "global");
 	}
 	return 0;
 }
@@ -83,6 +42,14 @@ const char *git_settings_get(const struct git_settings *settings, const char *ke
 		if (str_eq(setting->key, key))
 			value = setting->value;
 	return value;
+}
+
+bool git_setting_is_true(const char *value)
+{
+	for (const char *const *no = ARGV("", "false", "no", "off", "0"); value && *no; no++)
+		if (strcasecmp(value, *no) == 0)
+			return false;
+	return value != NULL;
 }
 
 void git_settings_free(struct git_settings *settings)
@@ -161,44 +128,4 @@ char *gitconfig_public_url(const char *url)
 			      : 0;
 	return str_format("%.*s%.*s%s%.*s", (int)(authority - url), url, (int)user, authority,
 			  user ? "@" : "", (int)strcspn(host, "?#"), host);
-}
-
-static bool is_copied(const struct git_setting *setting)
-{
-	/* Hooks from a folder in the tree run inside as they do outside; others are copied. */
-	if (str_eq(setting->key, "core.hookspath"))
-		return !strchr("/~", setting->value[0]);
-	for (size_t i = 0; i < ARRAY_LEN(copied_keys); i++)
-		if (fnmatch(copied_keys[i], setting->key, 0) == 0)
-			return true;
-	return false;
-}
-
-void gitconfig_for_session(const struct git_settings *host, struct buf *file)
-{
-	bool extended = git_settings_get(host, "extensions.objectformat") ||
-			git_settings_get(host, "extensions.partialclone");
-
-	gitconfig_format(file, "core.repositoryformatversion", extended ? "1" : "0");
-	gitconfig_format(file, "core.bare", "false");
-	gitconfig_format(file, "core.logallrefupdates", "true");
-	/* A gc in the background would be killed with the sandbox, and leave its locks. */
-	gitconfig_format(file, "gc.autodetach", "false");
-	gitconfig_format(file, "maintenance.autodetach", "false");
-	/* By default a power cut can empty the last commit's objects and refs, and the index. */
-	gitconfig_format(file, "core.fsync", "committed,index");
-	gitconfig_format(file, "core.fsyncmethod", "batch");
-	VEC_EACH(setting, host) {
-		if (str_starts(setting->key, "remote.sandbox-"))
-			continue;
-		if (fnmatch("remote.*.url", setting->key, 0) == 0 ||
-		    fnmatch("remote.*.pushurl", setting->key, 0) == 0 ||
-		    fnmatch("branch.*.remote", setting->key, 0) == 0) {
-			auto_free char *url = gitconfig_public_url(setting->value);
-
-			gitconfig_format(file, setting->key, url);
-		} else if (is_copied(setting)) {
-			gitconfig_format(file, setting->key, setting->value);
-		}
-	}
 }

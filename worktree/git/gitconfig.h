@@ -1,4 +1,4 @@
-/* The host's git settings, and the config that a private git directory gets from them. */
+/* Reads git's settings, and writes them as a config file holds them. */
 #pragma once
 
 #include "worktree/git/git.h"
@@ -6,6 +6,7 @@
 struct git_setting {
 	char *key; /* section and name in lower case, as git lists them */
 	char *value;
+	bool global; /* it comes from the user's own files, and holds in every repository */
 };
 
 struct git_settings {
@@ -17,6 +18,8 @@ struct git_settings {
 int git_settings_read(const struct git *git, struct git_settings *settings, struct error *err);
 /* The value that wins, or NULL. */
 const char *git_settings_get(const struct git_settings *settings, const char *key);
+/* Whether git reads a value, which may be NULL, as true. */
+bool git_setting_is_true(const char *value);
 void git_settings_add(struct git_settings *settings, const char *key, const char *value);
 void git_settings_free(struct git_settings *settings);
 
@@ -30,9 +33,6 @@ bool gitconfig_may_name(const char *git_dir, const char *word);
 void gitconfig_quote(struct buf *file, const char *text, size_t len);
 /* Append one setting as it is written in a config file. */
 void gitconfig_format(struct buf *file, const char *key, const char *value);
-
-/* The config for a private git directory: what ordinary work needs, and no secret. Pure. */
-void gitconfig_for_session(const struct git_settings *host, struct buf *file);
 
 /* `url` without a password, token or query. The caller frees. */
 char *gitconfig_public_url(const char *url);

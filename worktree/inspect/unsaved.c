@@ -110,7 +110,7 @@ static bool remote_lasts(const struct workspace *space, const char *url)
 
 	if (*path != '/')
 		return path[strcspn(path, ":/")] == ':';
-	if (str_in(path, ARGV(space->tree, dot, dot_git, space->link)))
+	if (str_in(path, ARGV(space->tree, dot, dot_git, workspace_git_inside(space))))
 		return true;
 	return !path_within(path, space->tree) && !path_within(path, space->dir) &&
 	       fs_exists(AT_FDCWD, path);
@@ -236,7 +236,10 @@ static char *find_worktree_outside(const struct workspace *space, const char *pr
 			      !path_within(inside, space->dir);
 		auto_free char *path =
 			in_tmp ? path_join(space->tmp, inside + strlen("/tmp")) : str_dup(inside);
-		if (!path_within(inside, space->tree) && fs_exists(AT_FDCWD, path))
+		auto_free char *home = path_home() ? realpath(path_home(), NULL) : NULL;
+		bool in_home = home && path_within(inside, home) &&
+			       fs_has(space->home, inside + strlen(home) + 1);
+		if (!path_within(inside, space->tree) && (in_home || fs_exists(AT_FDCWD, path)))
 			return path_dirname(inside);
 	}
 	return NULL;

@@ -8,6 +8,7 @@
 #include "base/str.h"
 #include "base/walk.h"
 #include "sandbox/host.h"
+#include "worktree/private/filter_tools.h"
 
 /*
  * A confined git has only the system's folders, and the user's git or git-lfs may be elsewhere, as
@@ -76,12 +77,14 @@ static int open_confined(struct confined_git *confined, enum sandbox_access tree
 			 struct error *err)
 {
 	const struct workspace *space = confined->space;
+	const char *git_dir = workspace_git_inside(space);
 	AUTO(sandbox_policy) policy = { .helper = true };
 
 	workspace_grant(space, &confined->place, tree_access, &policy);
 	strv_add(&confined->git.env, "HOME=/tmp");
-	strv_set_env(&confined->git.env, "GIT_DIR", space->link);
-	confined->git.cwd = str_dup(confined->place.tree ? space->tree : space->link);
+	filter_tools_load(space, &policy, &confined->git.env);
+	strv_set_env(&confined->git.env, "GIT_DIR", git_dir);
+	confined->git.cwd = str_dup(confined->place.tree ? space->tree : git_dir);
 	confined->scratch_index = str_dup("GIT_INDEX_FILE=/tmp/scratch-index");
 	confined->git.launcher = &confined->sandbox.launcher;
 	return git_location_start(&confined->sandbox, &policy, &confined->git, err);

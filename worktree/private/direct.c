@@ -8,6 +8,7 @@
 #include "base/str.h"
 #include "base/walk.h"
 #include "worktree/git/gitconfig.h"
+#include "worktree/git/session_config.h"
 #include "worktree/private/link.h"
 #include "worktree/private/pool.h"
 
@@ -70,7 +71,8 @@ int direct_config_write(const struct workspace *space, struct error *err)
 	if (git_settings_read(&host, &settings, err) < 0 ||
 	    copy_global_ignores(&host, ignores, err) < 0)
 		return -1;
-	gitconfig_for_session(&settings, &config);
+	session_config_local(&settings, &(struct session_config_choice){ .has_crypt_key = true },
+			     &config);
 	VEC_EACH(setting, &settings)
 		if (describes_form(setting->key))
 			gitconfig_format(&config, setting->key, setting->value);

@@ -86,8 +86,7 @@ char *link_common_dir_of(const char *git_dir)
 	return follow(git_dir, "commondir", "");
 }
 
-/* The content of a .git file that points to `git_dir`. The caller frees. */
-static char *link_pointer_to(const char *git_dir)
+char *link_pointer_to(const char *git_dir)
 {
 	return str_format("gitdir: %s\n", git_dir);
 }

@@ -35,6 +35,8 @@ int link_lock(const struct workspace *space, struct error *err);
 char *link_git_dir_of(const char *tree);
 char *link_tree_of(const char *git_dir);
 char *link_common_dir_of(const char *git_dir);
+/* The content of a .git file that points to `git_dir`. The caller frees. */
+char *link_pointer_to(const char *git_dir);
 
 /*
  * Whether this text of a .git file leads straight to space->link. `git worktree repair` makes it

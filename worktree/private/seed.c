@@ -8,6 +8,7 @@
 #include "base/fs.h"
 #include "base/parallel.h"
 #include "base/path.h"
+#include "base/secrets.h"
 #include "base/str.h"
 #include "worktree/private/copied_refs.h"
 #include "worktree/private/lfs.h"
@@ -73,7 +74,12 @@ static int put_hooks(const struct workspace *space, int dir, const char *setting
 {
 	auto_free char *named = setting ? expand_home(setting) : NULL;
 	auto_free char *usual = path_join(space->common_dir, "hooks");
-	auto_close int from = fs_open_dir(AT_FDCWD, named && *named == '/' ? named : usual, NULL);
+	/* A relative path that is not the tree's leads into .git, or out of the checkout. */
+	auto_free char *relative = named && *named != '/' && space->checkout
+					   ? path_join(space->checkout, named)
+					   : NULL;
+	auto_close int from = fs_open_dir(
+		AT_FDCWD, str_or(relative, named && *named == '/' ? named : usual), NULL);
 	auto_strv names = { 0 };
 
 	if (fs_mkdirs(dir, "hooks", 0777, err) < 0 || (from >= 0 && fs_list(from, &names, err) < 0))
@@ -148,20 +154,108 @@ void seed_source_free(struct seed_source *source)
 	git_settings_free(&source->settings);
 }
 
+static struct session_config_choice choice_for(const struct workspace *space,
+					       const struct seed_source *source)
+{
+	return (struct session_config_choice){ .short_list = source->short_list,
+					       .unconfined = !space->confined,
+					       .has_crypt_key = source->has_crypt_key,
+					       .checkout = space->checkout };
+}
+
+static int put_unless_empty(int dir, const char *name, const struct buf *content, struct error *err)
+{
+	return content->len ? fs_replace(dir, name, content->data, content->len, 0600, err) : 0;
+}
+
+/* What the sandbox needs of the user's global set-up, which lies in a home that it does not show.
+ */
+static int put_user_files(const struct workspace *space, const struct seed_source *source,
+			  struct error *err)
+{
+	const struct session_config_choice choice = choice_for(space, source);
+	const char *named = git_settings_get(&source->settings, "core.attributesfile");
+	const char *signs = git_settings_get(&source->settings, "commit.gpgsign");
+	auto_free char *attributes_path =
+		named ? expand_home(named)
+		      : path_xdg("XDG_CONFIG_HOME", ".config", "git/attributes");
+	auto_close int dir = fs_open_dir(AT_FDCWD, space->dir, err);
+	auto_buf attributes = { 0 };
+	auto_buf withheld = { 0 };
+	auto_buf global = { 0 };
+
+	if (dir < 0 || (!source->short_list && append_lines(attributes_path, &attributes, err) < 0))
+		return -1;
+	session_config_global(&source->settings, &choice, &global);
+	VEC_EACH(setting, &source->settings) {
+		const char *reason = session_config_reason(session_config_fate(setting, &choice));
+		auto_free char *key = reason ? secret_redact(setting->key) : NULL;
+
+		if (key) {
+			buf_add_record(&withheld, key);
+			buf_add_record(&withheld, reason);
+		}
+	}
+	if (git_setting_is_true(signs) && fs_replace(dir, WORKSPACE_SIGNS, "", 0, 0600, err) < 0)
+		return -1;
+	if (put_unless_empty(dir, WORKSPACE_GLOBAL_ATTRIBUTES, &attributes, err) < 0 ||
+	    put_unless_empty(dir, WORKSPACE_WITHHELD, &withheld, err) < 0)
+		return -1;
+	return put_unless_empty(dir, WORKSPACE_GLOBAL_CONFIG, &global, err);
+}
+
+static int put_crypt_key(const struct workspace *space, int dir, struct error *err)
+{
+	auto_free char *keys = path_join(space->common_dir, "git-crypt");
+
+	return fs_is_dir(AT_FDCWD, keys) ? copy_tree(AT_FDCWD, keys, dir, "git-crypt", err) : 0;
+}
+
 static int put_settings(const struct workspace *space, const struct seed_source *source, int dir,
 			struct error *err)
 {
 	const struct git_settings *settings = &source->settings;
+	const struct session_config_choice choice = choice_for(space, source);
 	auto_buf config = { 0 };
 
-	gitconfig_for_session(settings, &config);
+	if (space->confined && !space->session && put_user_files(space, source, err) < 0)
+		return -1;
+	if (source->has_crypt_key && put_crypt_key(space, dir, err) < 0)
+		return -1;
+	session_config_local(settings, &choice, &config);
+	if (space->confined && fs_has(workspace_session(space)->dir, WORKSPACE_GLOBAL_ATTRIBUTES))
+		gitconfig_format(&config, "core.attributesfile", WORKSPACE_ATTRIBUTES_INSIDE);
 	if (put(dir, "config", &config, err) < 0 || fs_mkdirs(dir, "info", 0777, err) < 0 ||
 	    put_merged(space->common_dir, dir, "info/exclude",
 		       git_settings_get(settings, "core.excludesfile"), "git/ignore", err) < 0 ||
 	    put_merged(space->common_dir, dir, "info/attributes", NULL, NULL, err) < 0 ||
 	    put_merged(source->git_dir, dir, SPARSE_PATTERNS, NULL, NULL, err) < 0)
 		return -1;
-	return put_hooks(space, dir, git_settings_get(settings, "core.hookspath"), err);
+	bool in_tree = session_config_hooks_in_tree(settings, &choice);
+	return put_hooks(space, dir, in_tree ? NULL : git_settings_get(settings, "core.hookspath"),
+			 err);
+}
+
+int seed_generated_hooks(const struct workspace *space, const struct seed_source *source,
+			 struct error *err)
+{
+	const struct session_config_choice choice = choice_for(space, source);
+	const char *folder = session_config_hooks_in_tree(&source->settings, &choice);
+	auto_close int from = folder ? fs_open_dir(AT_FDCWD, space->checkout, NULL) : -1;
+	auto_close int hooks = from < 0 ? -1 : fs_open_beneath(from, folder, O_DIRECTORY, NULL);
+	auto_close int tree = hooks < 0 ? -1 : fs_open_dir(AT_FDCWD, space->tree, err);
+	bool ignored = false;
+
+	if (hooks < 0 || tree < 0 || fs_exists(tree, folder))
+		return hooks >= 0 && tree < 0 ? -1 : 0;
+	auto_free char *parent = path_dirname(folder);
+	auto_free char *probe = str_format("./%s/pre-commit", folder);
+	auto_close int to = fs_open_beneath(tree, parent, O_DIRECTORY, NULL);
+	AUTO(git) git = git_in_checkout(space->common_dir, space->checkout);
+	if (git_run(&git, err, .args = ARGV("check-ignore", "-q", "--", probe), .yes = &ignored) <
+	    0)
+		return -1;
+	return ignored && to >= 0 ? copy_tree(from, folder, to, path_basename(folder), err) : 0;
 }
 
 int seed_drop_hooks(const struct workspace *space, struct error *err)

@@ -1,8 +1,8 @@
 /* Makes a private git directory from the host's repository. No agent may be running in it. */
 #pragma once
 
-#include "worktree/git/gitconfig.h"
 #include "worktree/git/refs.h"
+#include "worktree/git/session_config.h"
 #include "worktree/private/workspace.h"
 
 /* All the refs and settings of the host's repository. Start it zeroed. */
@@ -10,6 +10,8 @@ struct seed_source {
 	struct refs refs;
 	struct git_settings settings;
 	const char *git_dir; /* borrowed */
+	bool short_list;     /* the caller may set these two: see session_config.h */
+	bool has_crypt_key;
 };
 
 /* `git_dir` is that of the worktree whose own settings and sparse patterns count. */
@@ -30,5 +32,8 @@ int seed_objects_and_refs(const struct workspace *space, const char *git_dir,
 /* Delete the objects and refs of `git_dir`. */
 int seed_drop_objects_and_refs(const char *git_dir, struct error *err);
 
+/* Copy the tree's hook folder from the main checkout, if git ignores it, as it does husky's. */
+int seed_generated_hooks(const struct workspace *space, const struct seed_source *source,
+			 struct error *err);
 /* Leave a freshly seeded directory with no hooks: neither the host's nor a folder in the tree. */
 int seed_drop_hooks(const struct workspace *space, struct error *err);

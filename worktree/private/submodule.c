@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/fs.h"
 #include "base/path.h"
@@ -74,12 +75,14 @@ void submodules_describe_last(const struct workspace *session, struct submodules
 	struct submodule *submodule = &list->items[list->len - 1];
 	const struct workspace *parent =
 		submodule->parent ? list->items[submodule->parent - 1].sides : session;
+	size_t parent_sides = submodule->parent ? list->items[submodule->parent - 1].side_count : 1;
 	struct workspace *own = submodule->sides;
 
 	submodule->number = list->len;
 	submodule->side_count = session->linked && session->confined ? 2 : 1;
 	for (size_t i = 0; i < submodule->side_count; i++) {
-		describe_side(session, parent, submodule, i ? "/host" : "", &submodule->sides[i]);
+		describe_side(session, i < parent_sides ? &parent[i] : parent, submodule,
+			      i ? "/host" : "", &submodule->sides[i]);
 		submodule->sides[i].base_commit = str_dup(base_commit);
 	}
 	own->confined = session->confined;
@@ -89,6 +92,9 @@ void submodules_describe_last(const struct workspace *session, struct submodules
 		str_take(&own->private_git_dir, path_join(own->dir, "git"));
 	if (!session->confined)
 		str_set(&own->link, own->private_git_dir);
+	else if (!submodule->parent && workspace_has_same_paths(session))
+		str_take(&own->link,
+			 str_format("%s/" WORKSPACE_MODULES "/%s", session->dir, submodule->name));
 }
 
 int submodule_save(const struct submodule *submodule, struct error *err)
@@ -222,9 +228,9 @@ const struct submodule *submodules_at(const struct submodules *list, int tree_fd
 		list->len ? read_pointer(list->items->sides->session, tree_fd, path) : NULL;
 
 	VEC_EACH(submodule, list)
-		if (str_eq(target, submodule->sides->link) &&
-		    submodule_side_exists(submodule->sides))
-			return submodule;
+		SIDE_EACH(side, submodule)
+			if (str_eq(target, side->link) && submodule_side_exists(submodule->sides))
+				return submodule;
 	return NULL;
 }
 
@@ -239,6 +245,23 @@ const struct submodule *submodules_holding(const struct submodules *list, const 
 	return deepest;
 }
 
+int submodules_link_host_sides(const struct workspace *session, struct error *err)
+{
+	auto_free char *path = path_join(session->dir, WORKSPACE_MODULES);
+	auto_free char *wanted = path_join(session->link, "modules");
+
+	if (!session->linked || !fs_has(session->dir, SUBMODULES) ||
+	    !workspace_has_same_paths(session))
+		return 0;
+	auto_free char *found = fs_read_link(AT_FDCWD, path);
+	if (str_eq(found, wanted))
+		return 0;
+	unlink(path);
+	return symlink(wanted, path) < 0 && errno != EEXIST
+		       ? err_sys(err, "cannot create '%s'", path)
+		       : 0;
+}
+
 int submodule_point(const struct submodule *submodule, int tree_fd, const char *path,
 		    struct error *err)
 {
@@ -247,11 +270,45 @@ int submodule_point(const struct submodule *submodule, int tree_fd, const char *
 	/* Written outside the tree, so that no crash leaves a part of it in there. */
 	auto_free char *fresh = path_join(submodule->sides->dir, "link");
 
-	if (folder < 0 || fs_replace(AT_FDCWD, fresh, content, strlen(content), 0666, err) < 0)
+	if (folder < 0 || fs_replace(AT_FDCWD, fresh, content, strlen(content), 0666, err) < 0 ||
+	    submodules_link_host_sides(submodule->sides->session, err) < 0)
 		return -1;
 	if (renameat(AT_FDCWD, fresh, folder, ".git") < 0)
 		return err_sys(err, "cannot write '%s/.git'", path);
 	return 0;
+}
+
+static void repoint_below(const struct submodules *list, int tree, const char *folder,
+			  size_t parent)
+{
+	auto_free char *file = str_format("%s.gitmodules", folder);
+	auto_buf text = { 0 };
+
+	if (fs_read_beneath(tree, file, SMALL_FILE_LIMIT, &text, NULL) < 0)
+		return;
+	for (char *rest = text.data, *line; (line = str_next(&rest, '\n'));) {
+		const char *name = str_after(str_trim(line), "path = ");
+		auto_free char *path = name ? str_format("%s%s", folder, name) : NULL;
+		const struct submodule *submodule = path ? submodules_at(list, tree, path) : NULL;
+
+		if (!submodule || submodule->parent != parent)
+			continue;
+		auto_free char *target = read_pointer(submodule->sides->session, tree, path);
+		auto_free char *below = str_format("%s/", path);
+		if (!str_eq(target, submodule->sides->link))
+			submodule_point(submodule, tree, path, NULL);
+		repoint_below(list, tree, below, submodule->number);
+	}
+}
+
+void submodules_repoint(const struct workspace *session)
+{
+	AUTO(submodules) list = { 0 };
+
+	submodules_load(session, &list, NULL);
+	auto_close int tree = list.len ? fs_open_dir(AT_FDCWD, session->tree, NULL) : -1;
+	if (tree >= 0)
+		repoint_below(&list, tree, "", 0);
 }
 
 bool submodule_is_work_tree(const struct submodule *submodule, const char *path,

@@ -3,9 +3,13 @@
  * repository is the host's copy of that submodule. Below the session's folder:
  *
  *   submodules/N/record   NUL-separated: its parent's N or 0, name, path, base commit, kind of copy
- *   submodules/N/git/     the private git directory, mounted at modules/NAME in its parent's
+ *   submodules/N/git/     the private git directory, mounted where its .git file points
  *   submodules/N/         also the copied-refs, agreed, hold and synced of any workspace
  *   submodules/N/host/    the same records for its host side
+ *   modules               in a worktree, a link to modules/ in its host side
+ *
+ * A .git file in the tree names modules/NAME there, which is a link on the host and a mount inside.
+ * In a session without the same paths, it names modules/NAME in the parent's git directory.
  *
  * N counts from 1 without a gap, parents first. No agent can write a record, or replace git/.
  *
@@ -71,6 +75,10 @@ const struct submodule *submodules_holding(const struct submodules *list, const 
 /* Make the .git file at `path` in the tree lead to this submodule. */
 int submodule_point(const struct submodule *submodule, int tree_fd, const char *path,
 		    struct error *err);
+/* Write again those that git on the host has rewritten, as `git mv` does, to a path of its own. */
+void submodules_repoint(const struct workspace *session);
+/* Make the link `modules`, if the session needs one and it is not right. */
+int submodules_link_host_sides(const struct workspace *session, struct error *err);
 /* Whether the one at its first path is left from before the repository moved. */
 bool submodule_points_to_old_place(const struct submodule *submodule, int tree_fd);
 /* Whether `setting`, as its core.worktree, means `path` in the tree. */

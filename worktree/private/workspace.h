@@ -11,6 +11,16 @@
 /* Below a submodule's durable refs: those of its host side. */
 #define WORKSPACE_HOST_SIDE "host/"
 
+/* In the session's folder, from the user's git set-up as it was when the session was made. */
+#define WORKSPACE_GLOBAL_CONFIG "global-config"
+#define WORKSPACE_GLOBAL_ATTRIBUTES "global-attributes"
+#define WORKSPACE_WITHHELD "withheld" /* a list: each setting's key, and then the reason */
+#define WORKSPACE_SIGNS "signs"       /* exists if the user signs commits */
+#define WORKSPACE_ATTRIBUTES_INSIDE "/run/sessions/git-attributes"
+
+/* In the session's folder: see submodule.h. */
+#define WORKSPACE_MODULES "modules"
+
 /* The user's settings for what removal may drop. */
 struct drop_rules {
 	struct strv caches; /* globs for ignored folders that only a tool writes */
@@ -55,6 +65,21 @@ struct workspace_place {
 };
 
 struct workspace_place workspace_usual_place(const struct workspace *space);
+
+/*
+ * A session with the same paths finds its git directory, inside, where the host does. That leaves
+ * the main checkout's path free to be a link to the tree. One without has its git directory at
+ * `link`.
+ */
+int workspace_use_same_paths(const struct workspace *space, struct error *err);
+bool workspace_has_same_paths(const struct workspace *space);
+const char *workspace_git_inside(const struct workspace *space);
+
+/* Where a run starts: the tree, or a folder in it that was chosen for good. The caller frees. */
+char *workspace_start_folder(const struct workspace *space);
+/* `folder` is relative to the top of the tree. */
+int workspace_set_start_folder(const struct workspace *space, const char *folder,
+			       struct error *err);
 
 /* The whole session's: `space` itself, unless that is a submodule's. */
 const struct workspace *workspace_session(const struct workspace *space);

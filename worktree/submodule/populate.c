@@ -132,30 +132,32 @@ static int activate(const struct filler *filler, const struct submodule *submodu
 	return 0;
 }
 
-/* Git looks for it below its parent's, and without a sandbox nothing is mounted there. */
+/* Git looks for it below its parent's, which is not always where it is. */
 static int link_from_parent(const struct filler *filler, const struct submodule *submodule,
 			    struct error *err)
 {
 	auto_free char *usual = str_format(
-		"%s/modules/%s", workspace_of(filler, submodule->parent)->link, submodule->name);
+		"%s/modules/%s", workspace_git_inside(workspace_of(filler, submodule->parent)),
+		submodule->name);
 	auto_free char *folder = path_dirname(usual);
 
 	if (str_eq(usual, submodule->sides->link))
 		return 0;
 	if (fs_mkdirs(AT_FDCWD, folder, 0777, err) < 0)
 		return -1;
-	return symlink(submodule->sides->private_git_dir, usual) < 0
+	return symlink(submodule->sides->link, usual) < 0
 		       ? err_sys(err, "cannot create '%s'", usual)
 		       : 0;
 }
 
 /* The record comes first, so that whoever undoes an interrupted creation finds the refs. */
 static int fill(const struct filler *filler, const struct submodule *submodule,
-		const struct seed_source *source, struct error *err)
+		struct seed_source *source, struct error *err)
 {
 	const struct workspace *space = submodule->sides;
 	int64_t bytes = 0;
 
+	source->short_list = filler->population->without_hooks;
 	if (submodule_save(submodule, err) < 0 || fetch_begin(space, false, err) < 0 ||
 	    (space->linked && sync_base_begin(space, err) < 0))
 		return -1;

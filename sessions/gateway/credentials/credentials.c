@@ -99,7 +99,7 @@ static void add_git_setting(struct strv *env, const char *key, const char *value
 }
 
 /* Any other repository inside has an `origin` of its own. */
-static void include_for(struct strv *env, const char *git_dir, const char *below)
+static void include_for(struct strv *env, const char *git_dir, const char *below, const char *file)
 {
 	auto_buf key = { 0 };
 
@@ -111,7 +111,7 @@ static void include_for(struct strv *env, const char *git_dir, const char *below
 		buf_add(&key, *at == '\n' ? "?" : at, 1);
 	}
 	buf_format(&key, "%s.path", below);
-	add_git_setting(env, key.data, GATEWAY_INSIDE "/" GIT_CONFIG_FILE);
+	add_git_setting(env, key.data, file);
 }
 
 static void add_to_path(struct strv *env)
@@ -127,9 +127,15 @@ static void add_to_path(struct strv *env)
 void credentials_env(const struct session *session, const struct sandbox_settings *settings,
 		     struct strv *env)
 {
+	const char *git_dir = workspace_git_inside(&session->space);
+
 	add_to_path(env);
-	include_for(env, session->space.link, "");
-	include_for(env, session->space.link, "/worktrees/*");
+	include_for(env, git_dir, "", GATEWAY_INSIDE "/" GIT_CONFIG_FILE);
+	include_for(env, git_dir, "/worktrees/*", GATEWAY_INSIDE "/" GIT_CONFIG_FILE);
+	if (fs_has(session->space.dir, WORKSPACE_SIGNS)) {
+		include_for(env, git_dir, "", GATEWAY_INSIDE "/" CREDENTIALS_SIGNING_CONFIG);
+		include_for(env, git_dir, "/", GATEWAY_INSIDE "/" CREDENTIALS_SIGNING_CONFIG);
+	}
 	/* The host uploads them. LFS's own hook would fail for want of credentials. */
 	if (uses_helper(settings))
 		strv_set_env(env, "GIT_LFS_SKIP_PUSH", "1");

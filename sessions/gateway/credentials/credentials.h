@@ -6,6 +6,9 @@
 /* Holds git's remote helper, so it belongs on PATH inside. */
 #define CREDENTIALS_BIN_DIR GATEWAY_INSIDE "/bin"
 
+/* In the gateway's folder, if it is there: settings for the session's repository and submodules. */
+#define CREDENTIALS_SIGNING_CONFIG "signing.gitconfig"
+
 int credentials_open(struct gateway *gateway, struct error *err);
 
 /* Add the variables that send git and gh inside to the broker. */

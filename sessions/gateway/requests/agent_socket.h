@@ -29,6 +29,8 @@ enum agent_socket_message {
 	AGENT_SOCKET_SEND,   /* the peer, the text, and whether it steers */
 	/* From the gateway, about a message. */
 	AGENT_SOCKET_QUEUED, /* its id */
+	AGENT_SOCKET_SIGN,   /* from inside: a commit */
+	AGENT_SOCKET_SIGNED, /* from the gateway: its signature */
 };
 
 struct agent_socket_call {

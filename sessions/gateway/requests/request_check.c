@@ -194,8 +194,10 @@ static int request_check_paths(const struct gateway *gateway, const struct reque
 
 	if (add_rules(&request->read, &settings->readonly_paths, err) < 0 ||
 	    add_rules(&request->write, &settings->readwrite_paths, err) < 0 ||
-	    (stage == REQUEST_APPROVED ? confine_policy : confine_preview)(
-		    gateway->store, gateway->session, settings, policy, err) < 0)
+	    (stage == REQUEST_APPROVED
+		     ? confine_policy(gateway->store, gateway->session, settings, policy, NULL, err)
+		     : confine_preview(gateway->store, gateway->session, settings, policy, err)) <
+		    0)
 		return -1;
 	VEC_EACH(path, &request->read)
 		if (check_takes_effect(space, policy, *path, SANDBOX_READONLY, err) < 0)

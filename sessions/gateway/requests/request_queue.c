@@ -15,6 +15,7 @@
 #include "sessions/gateway/requests/approvals.h"
 #include "sessions/gateway/requests/request_check.h"
 #include "sessions/gateway/requests/request_run.h"
+#include "sessions/gateway/requests/signing.h"
 #include "sessions/messages/status_socket.h"
 #include "sessions/store/locks.h"
 
@@ -261,9 +262,12 @@ int requests_open(struct gateway *gateway, struct error *err)
 		{ AGENT_SOCKET_REQUEST, serve_request },
 		{ AGENT_SOCKET_NOTIFY, agent_messages_serve_notify },
 		{ AGENT_SOCKET_SEND, agent_messages_serve_send },
+		{ AGENT_SOCKET_SIGN, signing_serve },
 		{ 0 },
 	};
 
+	if (signing_open(gateway, err) < 0)
+		return -1;
 	return request_queue_open(gateway, err) < 0 ? -1
 						    : agent_socket_open(gateway, services, err);
 }

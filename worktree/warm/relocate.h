@@ -1,0 +1,12 @@
+/*
+ * Installers write the checkout's path into scripts, links and records. This puts the tree's in its
+ * place, so that a copy never runs or changes the original, even when it is started on the host.
+ */
+#pragma once
+
+#include "worktree/warm/candidates.h"
+#include "worktree/warm/file_list.h"
+
+/* What `files` lists has been copied into the open `tree`. */
+int relocate(const struct workspace *space, int tree, enum warm_kind kind,
+	     const struct file_list *files, struct error *err);
