@@ -1,6 +1,7 @@
 #include "sessions/lifecycle/spares.h"
 
 #include <linux/ioprio.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
@@ -100,15 +101,25 @@ static bool is_wanted(const struct store *store, const struct session *like)
 	return settings_load(store, like->row.repo_path, NULL, &config, NULL) < 0 || config.spare;
 }
 
+/* Where the kernel groups processes by terminal session, only the group's own priority counts. */
+static void give_way(void)
+{
+	auto_close int group = open("/proc/self/autogroup", O_WRONLY | O_CLOEXEC);
+
+	if (group >= 0)
+		dprintf(group, "%d", LOWEST_PRIORITY);
+	setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY);
+	syscall(SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0,
+		IOPRIO_PRIO_VALUE(IOPRIO_CLASS_BE, LOWEST_DISK_PRIORITY));
+}
+
 int spares_refill(struct store *store, int64_t id, struct error *err)
 {
 	AUTO(workspace) spare = { 0 };
 	AUTO(session) like = { 0 };
 	AUTO(lock) lock = { 0 };
 
-	setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY);
-	syscall(SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0,
-		IOPRIO_PRIO_VALUE(IOPRIO_CLASS_BE, LOWEST_DISK_PRIORITY));
+	give_way();
 	if (session_load(store, id, &like, err) < 0)
 		return -1;
 	auto_free char *dir = spare_dir(store, like.row.repo_id);

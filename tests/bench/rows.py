@@ -95,16 +95,19 @@ def first_test(lab, spare):
         return not_measured(work, "it needs a repository, --prepare and --test")
     bed = large_bed(lab, f"warm-{spare}")
     bed.configure({"spare": spare, "warm": "all" if options.output else "dependencies"})
-    both = f'cd "$1" && {options.prepare} && {options.test}'
+    test = f"{options.test} && echo && date +%s.%N"
+    both = f'cd "$1" && {options.prepare} && {test}'
     bed.run("sh", "-c", both, "sh", bed.repo)
     bed.new("first")
 
+    def until_passed(start, outcome):
+        return float(outcome.output.split()[-1]) - start
+
     def ours(number):
-        return bed.sessions("new", f"ours{number}", "--", "sh", "-c", options.test).seconds
+        return until_passed(time.time(), bed.sessions("new", f"ours{number}", "--", "sh", "-c", test))
 
     def peer(number):
-        seconds, tree = bed.add_worktree(f"peer{number}")
-        return seconds + bed.run("sh", "-c", both, "sh", tree).seconds
+        return until_passed(time.time(), bed.run("sh", "-c", both, "sh", bed.add_worktree(f"peer{number}")[1]))
 
     target = 10 if options.output else (20 if spare else 4)
     return faster(work, f"`git worktree add` and `{options.prepare}`", target,
