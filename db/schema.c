@@ -83,7 +83,18 @@ static const char *const migrations[] = {
 	"  path TEXT NOT NULL,"
 	"  bytes INTEGER NOT NULL,"
 	"  partial INTEGER NOT NULL);"
-	"CREATE INDEX cleanup_drops_by_entry ON cleanup_drops (entry_id);",
+	"CREATE INDEX cleanup_drops_by_entry ON cleanup_drops (entry_id);"
+	"ALTER TABLE sessions ADD COLUMN pr_checks TEXT;"
+	"ALTER TABLE sessions ADD COLUMN pr_review TEXT;"
+	"ALTER TABLE sessions ADD COLUMN ahead INTEGER;"
+	"ALTER TABLE sessions ADD COLUMN behind INTEGER;"
+	"ALTER TABLE sessions ADD COLUMN uncommitted INTEGER;"
+	"ALTER TABLE sessions ADD COLUMN lines_added INTEGER;"
+	"ALTER TABLE sessions ADD COLUMN lines_removed INTEGER;"
+	"ALTER TABLE sessions ADD COLUMN conflicts TEXT;"
+	"ALTER TABLE sessions ADD COLUMN check_state TEXT;"
+	"ALTER TABLE sessions ADD COLUMN checkpoint_bytes INTEGER;"
+	"ALTER TABLE sessions ADD COLUMN parked INTEGER NOT NULL DEFAULT 0;",
 };
 
 static const int64_t latest = ARRAY_LEN(migrations);

@@ -27,7 +27,10 @@ static const char *const run_names[] = {
 	"SELECT s.id, repo_id, pool_id, r.path, r.git_dir, name, mode, state, tree, link, branch," \
 	" owns_branch, base, base_commit, sandboxed, pinned, run, exit_code, size_bytes,"          \
 	" size_checked_at, created_at, last_active_at, removed_at, removal_reason, pr_number,"     \
-	" pr_state, pr_url, adopted, agent, prompt"                                                \
+	" pr_state, pr_url, adopted, agent, prompt, pr_checks, pr_review, ahead IS NOT NULL, "     \
+	"ahead,"                                                                                   \
+	" behind, uncommitted, lines_added, lines_removed, conflicts, check_state,"                \
+	" checkpoint_bytes, parked"                                                                \
 	" FROM sessions s JOIN repos r ON r.id = repo_id"                                          \
 	" WHERE (?2 = 0 OR repo_id = ?2) AND (?3 IS NULL OR name = ?3)"
 
@@ -108,6 +111,18 @@ static int read_row(struct query *query, struct session_row *row, struct error *
 	row->adopted = query_int(query);
 	row->agent = query_text(query);
 	row->prompt = query_text(query);
+	row->pr.checks = query_text(query);
+	row->pr.review = query_text(query);
+	row->outlook.is_known = query_int(query);
+	row->outlook.ahead = query_int(query);
+	row->outlook.behind = query_int(query);
+	row->outlook.uncommitted = query_int(query);
+	row->outlook.lines_added = query_int(query);
+	row->outlook.lines_removed = query_int(query);
+	row->outlook.conflicts = query_text(query);
+	row->outlook.check = query_text(query);
+	row->checkpoint_bytes = query_int(query);
+	row->parked = query_int(query);
 	if (known)
 		return 0;
 	error_set(err, ERROR_FAILURE, "the database '%s' is damaged at session %lld",
@@ -222,7 +237,7 @@ int db_session_set_run(struct db *db, int64_t id, enum run_state run, int exit_c
 {
 	return query_run(db,
 			 "UPDATE sessions SET run = ?1, exit_code = iif(?1 = 'exited', ?2, NULL),"
-			 " last_active_at = ?3 WHERE id = ?4",
+			 " last_active_at = ?3, parked = parked AND ?1 <> 'started' WHERE id = ?4",
 			 VALUES(TEXT(run_names[run]), INT(exit_code), INT(time(NULL)), INT(id)),
 			 err);
 }
@@ -244,18 +259,54 @@ int db_session_set_pr(struct db *db, int64_t id, const struct pr_row *pr, struct
 {
 	return query_run_unsynced(
 		db,
-		"UPDATE sessions SET pr_number = nullif(?, 0), pr_state = ?, pr_url = ?"
-		" WHERE id = ?",
-		VALUES(INT(pr->number), TEXT(pr->state), TEXT(pr->url), INT(id)), err);
+		"UPDATE sessions SET pr_number = nullif(?, 0), pr_state = ?, pr_url = ?,"
+		" pr_checks = ?, pr_review = ? WHERE id = ?",
+		VALUES(INT(pr->number), TEXT(pr->state), TEXT(pr->url), TEXT(pr->checks),
+		       TEXT(pr->review), INT(id)),
+		err);
+}
+
+int db_session_set_parked(struct db *db, int64_t id, bool parked, struct error *err)
+{
+	return query_run(db, "UPDATE sessions SET parked = ? WHERE id = ?",
+			 VALUES(INT(parked), INT(id)), err);
+}
+
+int db_session_set_outlook(struct db *db, int64_t id, const struct outlook_row *outlook,
+			   struct error *err)
+{
+	return query_run_unsynced(db,
+				  "UPDATE sessions SET ahead = iif(?, ?, NULL), behind = ?, "
+				  "uncommitted = ?, lines_added = ?,"
+				  " lines_removed = ?, conflicts = ?, check_state = ? WHERE id = ?",
+				  VALUES(INT(outlook->is_known), INT(outlook->ahead),
+					 INT(outlook->behind), INT(outlook->uncommitted),
+					 INT(outlook->lines_added), INT(outlook->lines_removed),
+					 TEXT(outlook->conflicts), TEXT(outlook->check), INT(id)),
+				  err);
+}
+
+int db_session_set_checkpoint_bytes(struct db *db, int64_t id, int64_t bytes, struct error *err)
+{
+	return query_run_unsynced(db, "UPDATE sessions SET checkpoint_bytes = ? WHERE id = ?",
+				  VALUES(INT(bytes), INT(id)), err);
+}
+
+void outlook_row_free(struct outlook_row *outlook)
+{
+	free(outlook->conflicts);
+	free(outlook->check);
+	*outlook = (struct outlook_row){ 0 };
 }
 
 void session_row_free(struct session_row *row)
 {
-	char *owned[] = { row->repo_path,      row->host_git_dir, row->name,   row->tree,
-			  row->link,           row->branch,       row->base,   row->base_commit,
-			  row->removal_reason, row->pr.state,     row->pr.url, row->agent,
-			  row->prompt };
+	char *owned[] = { row->repo_path,      row->host_git_dir, row->name,     row->tree,
+			  row->link,           row->branch,       row->base,     row->base_commit,
+			  row->removal_reason, row->pr.state,     row->pr.url,   row->agent,
+			  row->prompt,         row->pr.checks,    row->pr.review };
 
+	outlook_row_free(&row->outlook);
 	for (size_t i = 0; i < ARRAY_LEN(owned); i++)
 		free(owned[i]);
 	*row = (struct session_row){ 0 };

@@ -33,6 +33,18 @@ struct pr_row {
 	int64_t number; /* 0 if none is known */
 	char *state;
 	char *url;
+	char *checks; /* "passed", "failed" or "pending"; NULL if unknown */
+	char *review; /* likewise NULL if unknown */
+};
+
+/* How a session's work stands, as of its last turn or refresh. */
+struct outlook_row {
+	bool is_known;
+	int64_t ahead, behind; /* commits, against its base on the host */
+	int64_t uncommitted;   /* paths */
+	int64_t lines_added, lines_removed;
+	char *conflicts; /* the base and other sessions, each name on a line; NULL if unknown */
+	char *check;     /* "passed", "failed" or "stale"; NULL if it was never checked */
 };
 
 struct session_row {
@@ -62,6 +74,9 @@ struct session_row {
 	time_t removed_at;
 	char *removal_reason;
 	struct pr_row pr;
+	struct outlook_row outlook;
+	int64_t checkpoint_bytes;
+	bool parked;  /* its agent was stopped for sitting idle, and a message wakes it */
 	char *agent;  /* the name of its preset, or NULL */
 	char *prompt; /* the first one, or NULL */
 };
@@ -101,7 +116,11 @@ int db_session_save(struct db *db, const struct session_row *row, struct error *
 int db_session_set_run(struct db *db, int64_t id, enum run_state run, int exit_code,
 		       struct error *err);
 int db_session_touch(struct db *db, int64_t id, struct error *err);
-/* A power cut may undo these two, which only save asking again. */
+int db_session_set_parked(struct db *db, int64_t id, bool parked, struct error *err);
+/* A power cut may undo these, which only save asking again. */
+int db_session_set_outlook(struct db *db, int64_t id, const struct outlook_row *outlook,
+			   struct error *err);
+int db_session_set_checkpoint_bytes(struct db *db, int64_t id, int64_t bytes, struct error *err);
 int db_session_set_size(struct db *db, int64_t id, int64_t bytes, time_t when, struct error *err);
 int db_session_set_pr(struct db *db, int64_t id, const struct pr_row *pr, struct error *err);
 
@@ -111,5 +130,6 @@ const char *session_state_name(enum session_state state);
 bool session_mode_parse(const char *word, enum session_mode *mode);
 bool session_state_parse(const char *word, enum session_state *state);
 
+void outlook_row_free(struct outlook_row *outlook);
 void session_row_free(struct session_row *row);
 void session_rows_free(struct session_rows *rows);

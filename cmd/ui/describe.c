@@ -74,6 +74,8 @@ void describe_json(cJSON *object, const struct session *session, enum status sta
 	json_add_int(pr, "number", row->pr.number);
 	json_add_string(pr, "state", row->pr.state);
 	json_add_string(pr, "url", row->pr.url);
+	json_add_string(pr, "checks", row->pr.checks);
+	json_add_string(pr, "review", row->pr.review);
 }
 
 void describe_json_now(cJSON *object, const struct store *store, const struct session *session)

@@ -55,7 +55,10 @@ struct config {
 	struct forge_settings forges;
 	struct cleanup_settings cleanup;
 	struct sandbox_settings sandbox;
-	struct strv setup; /* shell commands */
+	struct strv setup;  /* shell commands */
+	struct strv check;  /* likewise */
+	int64_t park_after; /* seconds, or CONFIG_NO_LIMIT */
+	bool auto_feedback;
 	bool spare;
 	struct config_sources sources;
 	struct strv untrusted; /* the keys of the repository's file that did not count */

@@ -48,7 +48,8 @@ extern const struct config_key config_keys[];
 extern const struct config_type config_type_optional_text, config_type_on_or_off;
 extern const struct config_type config_type_age, config_type_age_limit, config_type_size_limit;
 extern const struct config_type config_type_cache_patterns, config_type_commands;
-extern const struct config_type config_type_branch_prefix, config_type_warmth;
+extern const struct config_type config_type_branch_prefix, config_type_warmth,
+	config_type_age_or_never;
 extern const struct config_type config_type_agents, config_type_forges;
 /* The first is a switch that restricts when it is on, and the second when it is off. */
 extern const struct config_type config_type_guard, config_type_permission;

@@ -85,6 +85,15 @@ static int read_age_limit(const struct config_file *file, const char *key, const
 	return cJSON_IsNull(value) ? 0 : read_age(file, key, value, field, err);
 }
 
+static int read_age_or_never(const struct config_file *file, const char *key, const cJSON *value,
+			     void *field, struct error *err)
+{
+	*(int64_t *)field = CONFIG_NO_LIMIT;
+	return str_eq(cJSON_GetStringValue(value), "never")
+		       ? 0
+		       : read_age_limit(file, key, value, field, err);
+}
+
 static int read_size_limit(const struct config_file *file, const char *key, const cJSON *value,
 			   void *field, struct error *err)
 {
@@ -219,6 +228,12 @@ static cJSON *show_age(const void *field)
 	return show_amount(*(const int64_t *)field, "smhd", (const int[]){ 60, 60, 24 });
 }
 
+static cJSON *show_age_or_never(const void *field)
+{
+	return *(const int64_t *)field == CONFIG_NO_LIMIT ? cJSON_CreateString("never")
+							  : show_age(field);
+}
+
 static cJSON *show_size(const void *field)
 {
 	return show_amount(*(const int64_t *)field, "BKMG", (const int[]){ 1024, 1024, 1024 });
@@ -257,3 +272,5 @@ const struct config_type config_type_branch_prefix = { .read = read_branch_prefi
 						       .release = mem_free_at,
 						       .show = show_text };
 const struct config_type config_type_warmth = { .read = read_warmth, .show = show_warmth };
+const struct config_type config_type_age_or_never = { .read = read_age_or_never,
+						      .show = show_age_or_never };
