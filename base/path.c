@@ -151,3 +151,10 @@ bool path_matches_any(const char *name, const char *patterns)
 			return true;
 	return false;
 }
+
+char *path_expand_home(const char *path)
+{
+	const char *rest = str_after(path, "~/");
+
+	return rest && path_home() ? path_join(path_home(), rest) : str_dup(path);
+}

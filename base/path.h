@@ -20,6 +20,8 @@ bool path_move(char **path, const char *from, const char *to);
 
 /* The user's home: $HOME, else the password database. NULL if neither knows. Borrowed. */
 const char *path_home(void);
+/* A copy of `path`, with the home in place of a leading "~/". */
+char *path_expand_home(const char *path);
 /* `name` below the folder that an XDG variable names, else below `fallback` in the home. */
 char *path_xdg(const char *variable, const char *fallback, const char *name);
 /* This program's own file, or the one that an upgrade has put in its place. Else NULL. */

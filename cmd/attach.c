@@ -1,8 +1,9 @@
 #include "cmd/cli/args.h"
 #include "cmd/cli/commands.h"
 #include "cmd/cli/context.h"
+#include "cmd/ui/output.h"
 #include "cmd/ui/summary.h"
-#include "sessions/supervisor/client.h"
+#include "sessions/run/task.h"
 
 static int attach_run(const struct args *args, struct error *err)
 {
@@ -11,7 +12,9 @@ static int attach_run(const struct args *args, struct error *err)
 	struct client_result result = { 0 };
 
 	if (context_open_session(&context, args_operand(args), &session, err) < 0 ||
-	    client_attach(&context.store, &session, &result, err) < 0)
+	    (session.row.parked && output_can_ask()
+		     ? task_wake(&context.store, &session, true, &result, err)
+		     : client_attach(&context.store, &session, &result, err)) < 0)
 		return -1;
 	if (!result.is_detached)
 		summary_print(&context.store, &session);

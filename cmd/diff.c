@@ -1,91 +1,80 @@
-#include <stdio.h>
-
 #include "base/str.h"
-#include "base/text.h"
 #include "cmd/cli/args.h"
 #include "cmd/cli/commands.h"
 #include "cmd/cli/context.h"
 #include "cmd/ui/describe.h"
-#include "cmd/ui/table.h"
+#include "cmd/ui/patch.h"
+#include "sessions/work/compare.h"
 
 static void print_json(const struct work_summary *work)
 {
+	const struct changes *changes = &work->changes;
 	auto_json cJSON *object = json_object();
 
-	json_add_string(object, "merge_base", work->changes.merge_base.hex);
-	json_add_int(object, "commits", work->changes.commits);
+	json_add_string(object, "merge_base", str_or(changes->merge_base.hex, NULL));
+	json_add_int(object, "commits", changes->commits);
 	cJSON *files = json_add_array(object, "files");
-	VEC_EACH(change, &work->changes) {
+	VEC_EACH(change, changes) {
 		cJSON *file = json_add_object(files, NULL);
 
 		json_add_string(file, "path", change->path);
 		json_add_string(file, "change", change_kind_name(change->kind));
 	}
 	describe_add_risks(object, work);
-	json_add_string(object, "patch", work->patch.data);
+	json_add_strings(object, "not_shown", &work->unshown);
+	json_add_string(object, "patch",
+			changes->wants_patch ? str_or(changes->patch.data, "") : NULL);
 	output_json(object);
 }
 
-static void print_names(const struct work_summary *work)
+static int compare(struct context *context, const struct args *args, const struct session *session,
+		   struct work_summary *work, struct error *err)
 {
-	static const struct table_column columns[] = { { 0 }, { 0 } };
-	AUTO(table) table = TABLE(columns);
+	const char *other = args->operands.len > 1 ? args->operands.items[1] : NULL;
+	bool by_turn = args_has(args, "last-turn") || args_has(args, "since");
+	AUTO(session) second = { 0 };
 
-	VEC_EACH(change, &work->changes) {
-		table_add(&table, change_kind_name(change->kind));
-		table_add(&table, change->path);
-	}
-	table_print(&table);
-}
-
-static enum style style_of(const char *line)
-{
-	if (str_starts(line, "diff ") || str_starts(line, "+++ ") || str_starts(line, "--- "))
-		return STYLE_BOLD;
-	if (*line == '+' || *line == '-')
-		return *line == '+' ? STYLE_GREEN : STYLE_RED;
-	return *line == '@' ? STYLE_CYAN : STYLE_PLAIN;
-}
-
-/* In a pipe it stays exact, so that `git apply` takes it. */
-static void print_patch(struct buf *patch)
-{
-	if (!output_is_screen()) {
-		fwrite(buf_str(patch), 1, patch->len, stdout);
-		return;
-	}
-	/* A NUL would hide the rest of the patch from its reader. */
-	for (size_t i = 0; i < patch->len; i++)
-		if (!patch->data[i])
-			patch->data[i] = '\1';
-	char *cursor = patch->data;
-	for (const char *line; (line = str_next(&cursor, '\n'));) {
-		auto_free char *safe = text_printable_lines(line);
-
-		printf("%s%s%s\n", output_style(style_of(line)), safe, output_style(STYLE_PLAIN));
-	}
+	if (other && by_turn)
+		return err_usage(err, "--last-turn and --since take one session");
+	if (args_number(args, "since", 1) < 1)
+		return err_usage(err, "--since takes the number of a checkpoint");
+	if (by_turn)
+		return compare_since(&context->store, session, args_number(args, "since", 0),
+				     &work->changes, err);
+	if (!other)
+		return work_summary_take(&context->store, session, work->changes.wants_patch, work,
+					 err);
+	if (context_resolve(context, other, PREFER_PRESENT, &second, err) < 0)
+		return err_hint(err, "Paths go after '--'.");
+	return compare_sessions(&context->store, session, &second, &work->changes, err);
 }
 
 static int diff_run(const struct args *args, struct error *err)
 {
-	bool names_only = args_has(args, "names");
+	enum patch_form form = args_has(args, "names")
+				       ? PATCH_NAMES
+				       : (args_has(args, "stat") ? PATCH_STAT : PATCH_WHOLE);
 	AUTO(context) context = { 0 };
 	AUTO(session) session = { 0 };
-	AUTO(work_summary) work = { 0 };
+	AUTO(work_summary) work = { .changes = { .paths = &args->program,
+						 .wants_patch = form == PATCH_WHOLE } };
 
 	if (context_open_session(&context, args_operand(args), &session, err) < 0 ||
-	    work_summary_take(&context.store, &session, !names_only, &work, err) < 0)
+	    compare(&context, args, &session, &work, err) < 0)
 		return -1;
 	if (args_has(args, "json")) {
 		print_json(&work);
 		return STATUS_OK;
 	}
 	if (!work.changes.len && output_width())
-		output_note("Session %s has changed no file.", session.row.name);
-	if (names_only)
-		print_names(&work);
-	else
-		print_patch(&work.patch);
+		output_note(oid_is_set(&work.changes.merge_base) && !args->program.len
+				    ? "Session %s has changed no file."
+				    : "No file of %s differs.",
+			    session.row.name);
+	patch_show(&work.changes, form, session.space.common_dir);
+	auto_free char *unshown = describe_paths(&work.unshown);
+	if (*unshown && form != PATCH_NAMES)
+		output_warning("these have changed too, but are masked or over 50 MB: %s", unshown);
 	describe_warn_of_risks(&work);
 	return STATUS_OK;
 }
@@ -93,15 +82,26 @@ static int diff_run(const struct args *args, struct error *err)
 const struct command cmd_diff = {
 	.name = "diff",
 	.summary = "Show all that a session has changed, committed or not",
-	.description = "The patch runs from the merge base to the tree as it is, with untracked "
-		       "files. Git runs in a sandbox for this, so it is safe on any session.\n"
-		       "The merge base is with the session's own copy of its base branch, which "
-		       "follows yours when "
-		       "the session runs or is restored. Once that copy has the session's commits, "
-		       "they no "
-		       "longer count as changes, here or in `show`.",
+	.description =
+		"The patch runs from the merge base with your copy of the base to the tree as it "
+		"is, with untracked files. "
+		"The session's own refs, config, index flags and exclude file have no say in it. "
+		"With a second session, it runs from the first one's tree to that one's. Paths "
+		"start at the top of the tree.",
+	.examples = ARGV("sessions diff fix-login --stat",
+			 "sessions diff fix-login --last-turn -- src", "sessions diff try-1 try-2"),
 	.operand = OPERAND_SESSION,
-	.options = OPTIONS({ .name = "names", .help = "List the changed files, without a patch" },
-			   OPTION_JSON),
+	.second_operand = "OTHER",
+	.program = PROGRAM_PATHS,
+	.options = OPTIONS(
+		{ .name = "names",
+		  .excludes = ARGV("stat"),
+		  .help = "List the changed files, without a patch" },
+		{ .name = "stat", .help = "Count the changed lines of each file" },
+		{ .name = "last-turn",
+		  .excludes = ARGV("since"),
+		  .help = "Only since the last turn that changed anything began" },
+		{ .name = "since", .value = VALUE_NUMBER, .help = "Only since this checkpoint" },
+		OPTION_JSON),
 	.run = diff_run,
 };

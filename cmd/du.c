@@ -16,6 +16,7 @@ static void print_json(const struct inventory *inventory, bool upper_bound)
 
 	json_add_int(object, "total_bytes", inventory->total);
 	json_add_int(object, "record_bytes", inventory->records);
+	json_add_int(object, "checkpoint_bytes", inventory->checkpoints);
 	json_add_int(object, "pool_bytes", inventory->pools);
 	json_add_int(object, "package_cache_bytes", inventory->packages);
 	json_add_int(object, "spare_bytes", inventory->spares);
@@ -38,6 +39,7 @@ static void print_json(const struct inventory *inventory, bool upper_bound)
 		json_add_int(entry, "archive_bytes", item->usage.archive);
 		json_add_int(entry, "total_bytes", item->usage.total);
 		json_add_int(entry, "record_bytes", item->records);
+		json_add_int(entry, "checkpoint_bytes", item->checkpoints);
 		json_add_int(entry, "abandoned_bytes", item->abandoned);
 		json_add_int(entry, "reclaimable_bytes", item->reclaimable);
 	}
@@ -113,6 +115,7 @@ static void print_totals(const struct inventory *inventory, bool upper_bound)
 
 	output_line("In all: %s, including", total);
 	print_share("logs and records", inventory->records);
+	print_share("checkpoints", inventory->checkpoints);
 	print_share("shared git objects", inventory->pools);
 	print_share("shared package caches (cleanup --trim)", inventory->packages);
 	print_share("spare trees (cleanup --trim)", inventory->spares);

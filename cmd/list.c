@@ -14,6 +14,7 @@
 #include "sessions/cleanup/assess.h"
 #include "sessions/store/measure.h"
 #include "sessions/store/orphans.h"
+#include "sessions/work/outlook.h"
 
 enum { WATCH_INTERVAL_MS = 500 };
 
@@ -43,6 +44,9 @@ static int refresh(struct store *store, struct config *config, struct sessions *
 		if (session_measure(store, session, err) < 0)
 			return -1;
 	}
+	outlook_refresh(store, list);
+	VEC_EACH(session, list)
+		session_load(store, session->row.id, session, NULL);
 	progress_clear();
 	return 0;
 }

@@ -1,3 +1,4 @@
+/* `new` and `fork`. */
 #include "base/str.h"
 #include "cmd/cli/args.h"
 #include "cmd/cli/commands.h"
@@ -9,29 +10,61 @@
 #include "cmd/ui/output.h"
 #include "cmd/ui/summary.h"
 #include "sessions/cleanup/rm.h"
+#include "sessions/finish/fork.h"
 #include "sessions/run/new_session.h"
+
+static bool is_fork(const struct args *args)
+{
+	return args->command == &cmd_fork;
+}
+
+static const char *new_name(const struct args *args)
+{
+	return is_fork(args) ? args->operands.items[1] : args_operand(args);
+}
 
 static int check_usage(const struct args *args, struct error *err)
 {
-	if (args_operand(args) && names_check(args_operand(args), err) < 0)
+	if (is_fork(args) && !new_name(args))
+		return err_usage(err, "the new session's name is missing");
+	if (new_name(args) && names_check(new_name(args), err) < 0)
 		return -1;
 	if (args_has(args, "branch") && start_check_branch(args_text(args, "branch"), err) < 0)
 		return -1;
-	if (args_number(args, "pr", 1) < 1)
-		return err_usage(err, "--pr takes the number of a pull request");
+	if (args_number(args, is_fork(args) ? "at" : "pr", 1) < 1)
+		return err_usage(err, is_fork(args) ? "--at takes the number of a checkpoint"
+						    : "--pr takes the number of a pull request");
 	if (args_has(args, "no-run") && args->program.len && !args_has(args, "agent") &&
-	    !args_has(args, "continue"))
+	    (is_fork(args) || !args_has(args, "continue")))
 		return err_usage(err, "--no-run runs nothing, so it takes no command");
 	if (args_has(args, "json") && !args_has(args, "no-run"))
 		return err_usage(err, "--json needs --no-run, since the output is the command's");
 	return 0;
 }
 
-static enum session_mode choose_mode(const struct args *args)
+static int create_afresh(struct context *context, const struct args *args, struct new_session *new,
+			 struct error *err)
 {
-	if (args_has(args, "direct"))
-		return MODE_DIRECT;
-	return args_has(args, "clone") || args_has(args, "review") ? MODE_CLONE : MODE_WORKTREE;
+	new->start.base = args_text(args, "base");
+	new->start.fetch = args_has(args, "fetch");
+	new->start.mode = args_has(args, "direct") ? MODE_DIRECT : new->start.mode;
+	new->start.with_changes = args_has(args, "with-changes");
+	new->start.warm = args_has(args, "warm") ? WARM_ALL : WARM_NONE;
+	new->has_warmth = new->has_warmth || args_has(args, "warm");
+	new->here = args_has(args, "here");
+	new->pull_request = args_number(args, "pr", 0);
+	new->conversation = args_text(args, "continue");
+	return new_session_create(&context->store, &context->scope, new, err);
+}
+
+static int create_fork(struct context *context, const struct args *args, struct new_session *new,
+		       struct error *err)
+{
+	AUTO(session) source = { 0 };
+
+	if (context_resolve(context, args_operand(args), PREFER_PRESENT, &source, err) < 0)
+		return -1;
+	return fork_create(&context->store, &source, args_number(args, "at", 0), new, err);
 }
 
 static int create(struct context *context, const struct args *args, struct new_session *new,
@@ -43,22 +76,17 @@ static int create(struct context *context, const struct args *args, struct new_s
 	    task_from_args(args, &new->task, err) < 0)
 		return -1;
 	flags.review = args_has(args, "review");
-	new->start = (struct start_request){ .name = args_operand(args),
-					     .base = args_text(args, "base"),
+	new->start = (struct start_request){ .name = new_name(args),
 					     .branch = args_text(args, "branch"),
-					     .fetch = args_has(args, "fetch"),
-					     .mode = choose_mode(args),
-					     .with_changes = args_has(args, "with-changes"),
-					     .warm = args_has(args, "warm") ? WARM_ALL : WARM_NONE,
+					     .mode = args_has(args, "clone") || flags.review
+							     ? MODE_CLONE
+							     : MODE_WORKTREE,
 					     .progress = progress_show,
 					     .flags = &flags };
-	new->here = args_has(args, "here");
-	new->has_warmth = args_has(args, "warm") || args_has(args, "cold");
-	new->pull_request = args_number(args, "pr", 0);
-	new->conversation = args_text(args, "continue");
+	new->has_warmth = args_has(args, "cold");
 	new->no_run = args_has(args, "no-run");
-	progress_show("Creating", str_or(args_operand(args), "a session"), 0, 0);
-	int status = new_session_create(&context->store, &context->scope, new, err);
+	progress_show("Creating", str_or(new_name(args), "a session"), 0, 0);
+	int status = (is_fork(args) ? create_fork : create_afresh)(context, args, new, err);
 	new->start.flags = NULL;
 	progress_clear();
 	if (status < 0)
@@ -196,6 +224,37 @@ const struct command cmd_new = {
 		{ .name = "rm",
 		  .excludes = ARGV("detach"),
 		  .help = "Remove it at exit if nothing changed" },
+		OPTION_JSON),
+	.groups = OPTION_GROUPS(&task_option_group, &policy_flag_group),
+	.passes_status = true,
+	.run = new_run,
+};
+
+const struct command cmd_fork = {
+	.name = "fork",
+	.summary = "Create a session that goes on from where another is",
+	.description = "The new session gets the other's commits, uncommitted work, dependencies, "
+		       "policy and agent, and its "
+		       "conversation where the agent's can be moved. Policy flags add to the "
+		       "other's. The exit status is as for `new`.",
+	.examples = ARGV("sessions fork fix-login other-way --prompt 'Try it with a cookie'",
+			 "sessions fork fix-login earlier --at 2 --no-run"),
+	.operand = OPERAND_SESSION,
+	.second_operand = "NEW",
+	.program = PROGRAM_OPTIONAL,
+	.options = OPTIONS(
+		{ .name = "at", .value = VALUE_NUMBER, .help = "Start from this checkpoint" },
+		{ .name = "clone", .help = "Make a private clone, whose commits wait for `fetch`" },
+		{ .name = "review",
+		  .help = "For untrusted code: a clone with no credentials, cache or network" },
+		{ .name = "branch", .value = VALUE_BRANCH, .help = "Work on this new branch" },
+		{ .name = "cold", .help = "Copy no dependencies" },
+		{ .name = "no-run",
+		  .excludes = ARGV("rm", "detach"),
+		  .help = "Only create it, and print its path" },
+		{ .name = "rm",
+		  .excludes = ARGV("detach"),
+		  .help = "Remove it at exit if it has no work" },
 		OPTION_JSON),
 	.groups = OPTION_GROUPS(&task_option_group, &policy_flag_group),
 	.passes_status = true,

@@ -3,6 +3,7 @@
 #include "cmd/cli/context.h"
 #include "cmd/ui/describe.h"
 #include "cmd/ui/output.h"
+#include "sessions/finish/commit.h"
 #include "sessions/pull_request/submit.h"
 
 static void print_json(const struct session *session, const struct submission *done)
@@ -45,6 +46,10 @@ static int pr_run(const struct args *args, struct error *err)
 	if (config_load(&config, err) < 0 ||
 	    context_open_session(&context, args_operand(args), &session, err) < 0)
 		return -1;
+	if (session_require_no_operation(&session, err) < 0 ||
+	    (args_has(args, "commit") &&
+	     session_commit_all(&context.store, &session, args_text(args, "commit"), err) < 0))
+		return -1;
 	progress_show("Pushing", session.row.name, 0, 0);
 	if (pull_submit(&context.store, &config, &session, &request, &done, err) < 0)
 		return -1;
@@ -80,6 +85,10 @@ const struct command cmd_pr = {
 			   { .name = "body",
 			     .value = VALUE_TEXT,
 			     .help = "Its description, instead of what the commits say" },
+			   { .name = "commit",
+			     .value = VALUE_TEXT,
+			     .value_name = "MESSAGE",
+			     .help = "Commit uncommitted work first" },
 			   { .name = "draft", .help = "Open it as a draft" }, OPTION_JSON),
 	.run = pr_run,
 };

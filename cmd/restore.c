@@ -21,7 +21,7 @@ static int restore_one(struct context *context, const char *wanted, const char *
 		return -1;
 	progress_clear();
 	describe_warn_of_hold(session);
-	return setup_run(&context->store, session, err);
+	return setup_again(&context->store, session, err);
 }
 
 static void report(const struct store *store, const struct session *session, bool json)

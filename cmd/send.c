@@ -9,6 +9,7 @@
 #include "cmd/ui/output.h"
 #include "sessions/gateway/requests/agent_messages.h"
 #include "sessions/messages/inbox.h"
+#include "sessions/run/task.h"
 
 /* Stops just past the limit, which inbox_check_text then explains. */
 static int read_input(struct buf *text, struct error *err)
@@ -88,9 +89,10 @@ static int send_from_host(const struct args *args, struct message_row *message, 
 		return inbox_amend(&context.store, &session, message->id, message->text, err);
 	}
 	message->sender = str_dup(str_or(getenv(MESSAGE_SENDER_VARIABLE), NULL));
-	if (inbox_add(&context.store, &session, message, err) < 0)
+	if (task_send(&context.store, &session, message, err) < 0)
 		return -1;
-	say_if_it_waits(&context.store, &session, message);
+	if (!session.row.parked)
+		say_if_it_waits(&context.store, &session, message);
 	return 0;
 }
 

@@ -8,6 +8,7 @@
 #include "cmd/ui/output.h"
 #include "cmd/ui/table.h"
 #include "sessions/cleanup/expire.h"
+#include "sessions/work/outlook.h"
 #include "sessions/work/sync.h"
 
 /* The pointers are NULL for what a removed or unreadable session does not have. */
@@ -16,7 +17,6 @@ struct details {
 	enum status status;
 	const struct assessment *assessment;
 	const struct work_summary *work;
-	const struct distance *distance;
 	const char *hold, *refused;
 	const struct strv *unmerged;
 	const struct drops *dropped; /* by its removal */
@@ -75,6 +75,7 @@ static char *describe_status(const struct details *details)
 	if (details->status == SESSION_REMOVED)
 		buf_format(&text, " (%s); to bring it back: sessions restore %s",
 			   str_or(row->removal_reason, "unknown"), row->name);
+	buf_add_str(&text, row->parked ? ", parked" : "");
 	buf_add_str(&text, row->pinned ? ", pinned" : "");
 	return buf_steal(&text);
 }
@@ -85,16 +86,22 @@ static void add_git_rows(struct table *table, const struct details *details)
 	const struct work_summary *work = details->work;
 	auto_free char *pr =
 		describe_pr(details->session->row.pr.number, details->session->row.pr.state);
-	bool moved = work && !str_eq(work->branch, row->branch);
+	bool moved = work && !str_eq(work->branch, row->branch) && !work->operation;
+	auto_strv conflicts = { 0 };
 
 	add_row(table, "Branch",
 		moved ? str_format("%s, now on %s", row->branch,
 				   str_or(work->branch, "a detached HEAD"))
 		      : str_dup(row->branch));
 	add_row(table, "Base",
-		details->distance ? str_format("%s, %zu ahead and %zu behind", row->base,
-					       details->distance->ahead, details->distance->behind)
-				  : str_dup(row->base));
+		work && row->outlook.is_known
+			? str_format("%s, %lld ahead and %lld behind", row->base,
+				     (long long)row->outlook.ahead, (long long)row->outlook.behind)
+			: str_dup(row->base));
+	add_row(table, "In progress", work ? str_dup(work->operation) : NULL);
+	describe_conflicts(row, &conflicts);
+	add_row(table, "Conflicts", work && conflicts.len ? describe_paths(&conflicts) : NULL);
+	add_row(table, "Check", work ? str_dup(row->outlook.check) : NULL);
 	add_row(table, "Changes", work ? describe_changes(work) : NULL);
 	add_row(table, "Unfetched",
 		work && work->unfetched ? advice_remedy(KEEP_UNFETCHED, row->name) : NULL);
@@ -104,6 +111,8 @@ static void add_git_rows(struct table *table, const struct details *details)
 	add_row(table, "Refused", str_dup(details->refused));
 	add_row(table, "Pull request",
 		pr ? str_format("%s, %s", pr, str_or(row->pr.url, "")) : NULL);
+	add_row(table, "Its checks", str_dup(row->pr.checks));
+	add_row(table, "Its review", str_dup(row->pr.review));
 }
 
 static void print_text(const struct details *details)
@@ -146,7 +155,6 @@ static int show_run(const struct args *args, struct error *err)
 	AUTO(work_summary) work = { 0 };
 	auto_strv archived = { 0 };
 	AUTO(drops) dropped = { 0 };
-	struct distance distance;
 
 	if (config_load(&config, err) < 0 ||
 	    context_open_session(&context, args_operand(args), &session, err) < 0)
@@ -164,6 +172,9 @@ static int show_run(const struct args *args, struct error *err)
 	}
 	if (work_summary_take(&context.store, &session, false, &work, NULL) == 0)
 		details.work = &work;
+	outlook_refresh(&context.store, &(struct sessions){ .items = &session, .len = 1 });
+	if (session_load(&context.store, session.row.id, &session, err) < 0)
+		return -1;
 	auto_free char *hold = details.assessment ? session_sync_hold(&session) : NULL;
 	auto_free char *refused = session_sync_refusals(&session);
 	if (session.row.state == STATE_REMOVED)
@@ -177,8 +188,6 @@ static int show_run(const struct args *args, struct error *err)
 		print_json(&details);
 		return STATUS_OK;
 	}
-	if (details.work && work_summary_distance(&session, &work, &distance, NULL) == 0)
-		details.distance = &distance;
 	print_text(&details);
 	return STATUS_OK;
 }

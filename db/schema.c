@@ -91,7 +91,12 @@ static const char *const migrations[] = {
 	"ALTER TABLE sessions ADD COLUMN uncommitted INTEGER;"
 	"ALTER TABLE sessions ADD COLUMN lines_added INTEGER;"
 	"ALTER TABLE sessions ADD COLUMN lines_removed INTEGER;"
-	"ALTER TABLE sessions ADD COLUMN conflicts TEXT;"
+	"ALTER TABLE sessions ADD COLUMN base_conflict INTEGER;"
+	"CREATE TABLE conflicts ("
+	"  session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,"
+	"  other_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,"
+	"  PRIMARY KEY (session_id, other_id)) WITHOUT ROWID;"
+	"CREATE INDEX conflicts_by_other ON conflicts (other_id);"
 	"ALTER TABLE sessions ADD COLUMN check_state TEXT;"
 	"ALTER TABLE sessions ADD COLUMN checkpoint_bytes INTEGER;"
 	"ALTER TABLE sessions ADD COLUMN parked INTEGER NOT NULL DEFAULT 0;",

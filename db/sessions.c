@@ -29,7 +29,11 @@ static const char *const run_names[] = {
 	" size_checked_at, created_at, last_active_at, removed_at, removal_reason, pr_number,"     \
 	" pr_state, pr_url, adopted, agent, prompt, pr_checks, pr_review, ahead IS NOT NULL, "     \
 	"ahead,"                                                                                   \
-	" behind, uncommitted, lines_added, lines_removed, conflicts, check_state,"                \
+	" behind, uncommitted, lines_added, lines_removed, base_conflict IS NOT NULL, "            \
+	"base_conflict,"                                                                           \
+	" (SELECT group_concat(o.name, char(10)) FROM conflicts JOIN sessions o ON o.id = "        \
+	"other_id"                                                                                 \
+	"  WHERE session_id = s.id AND o.state = 'ready'), check_state,"                           \
 	" checkpoint_bytes, parked"                                                                \
 	" FROM sessions s JOIN repos r ON r.id = repo_id"                                          \
 	" WHERE (?2 = 0 OR repo_id = ?2) AND (?3 IS NULL OR name = ?3)"
@@ -119,7 +123,9 @@ static int read_row(struct query *query, struct session_row *row, struct error *
 	row->outlook.uncommitted = query_int(query);
 	row->outlook.lines_added = query_int(query);
 	row->outlook.lines_removed = query_int(query);
-	row->outlook.conflicts = query_text(query);
+	row->outlook.knows_conflicts = query_int(query);
+	row->outlook.base_conflict = query_int(query);
+	row->outlook.rivals = query_text(query);
 	row->outlook.check = query_text(query);
 	row->checkpoint_bytes = query_int(query);
 	row->parked = query_int(query);
@@ -275,15 +281,29 @@ int db_session_set_parked(struct db *db, int64_t id, bool parked, struct error *
 int db_session_set_outlook(struct db *db, int64_t id, const struct outlook_row *outlook,
 			   struct error *err)
 {
+	return query_run_unsynced(
+		db,
+		"UPDATE sessions SET ahead = iif(?, ?, NULL), behind = ?, "
+		"uncommitted = ?, lines_added = ?,"
+		" lines_removed = ?, base_conflict = iif(?, ?, NULL), check_state = ? WHERE id = ?",
+		VALUES(INT(outlook->is_known), INT(outlook->ahead), INT(outlook->behind),
+		       INT(outlook->uncommitted), INT(outlook->lines_added),
+		       INT(outlook->lines_removed), INT(outlook->knows_conflicts),
+		       INT(outlook->base_conflict), TEXT(outlook->check), INT(id)),
+		err);
+}
+
+int db_session_forget_rivals(struct db *db, int64_t id, struct error *err)
+{
 	return query_run_unsynced(db,
-				  "UPDATE sessions SET ahead = iif(?, ?, NULL), behind = ?, "
-				  "uncommitted = ?, lines_added = ?,"
-				  " lines_removed = ?, conflicts = ?, check_state = ? WHERE id = ?",
-				  VALUES(INT(outlook->is_known), INT(outlook->ahead),
-					 INT(outlook->behind), INT(outlook->uncommitted),
-					 INT(outlook->lines_added), INT(outlook->lines_removed),
-					 TEXT(outlook->conflicts), TEXT(outlook->check), INT(id)),
-				  err);
+				  "DELETE FROM conflicts WHERE session_id = ?1 OR other_id = ?1",
+				  VALUES(INT(id)), err);
+}
+
+int db_session_add_rival(struct db *db, int64_t id, int64_t other_id, struct error *err)
+{
+	return query_run_unsynced(db, "INSERT OR IGNORE INTO conflicts VALUES (?1, ?2), (?2, ?1)",
+				  VALUES(INT(id), INT(other_id)), err);
 }
 
 int db_session_set_checkpoint_bytes(struct db *db, int64_t id, int64_t bytes, struct error *err)
@@ -294,7 +314,7 @@ int db_session_set_checkpoint_bytes(struct db *db, int64_t id, int64_t bytes, st
 
 void outlook_row_free(struct outlook_row *outlook)
 {
-	free(outlook->conflicts);
+	free(outlook->rivals);
 	free(outlook->check);
 	*outlook = (struct outlook_row){ 0 };
 }

@@ -43,8 +43,10 @@ struct outlook_row {
 	int64_t ahead, behind; /* commits, against its base on the host */
 	int64_t uncommitted;   /* paths */
 	int64_t lines_added, lines_removed;
-	char *conflicts; /* the base and other sessions, each name on a line; NULL if unknown */
-	char *check;     /* "passed", "failed" or "stale"; NULL if it was never checked */
+	bool knows_conflicts, base_conflict;
+	char *rivals; /* the other sessions that it would conflict with, a name on each line; or
+			 NULL */
+	char *check;  /* "passed", "failed" or "stale"; NULL if it was never checked */
 };
 
 struct session_row {
@@ -120,6 +122,8 @@ int db_session_set_parked(struct db *db, int64_t id, bool parked, struct error *
 /* A power cut may undo these, which only save asking again. */
 int db_session_set_outlook(struct db *db, int64_t id, const struct outlook_row *outlook,
 			   struct error *err);
+int db_session_forget_rivals(struct db *db, int64_t id, struct error *err);
+int db_session_add_rival(struct db *db, int64_t id, int64_t other_id, struct error *err);
 int db_session_set_checkpoint_bytes(struct db *db, int64_t id, int64_t bytes, struct error *err);
 int db_session_set_size(struct db *db, int64_t id, int64_t bytes, time_t when, struct error *err);
 int db_session_set_pr(struct db *db, int64_t id, const struct pr_row *pr, struct error *err);

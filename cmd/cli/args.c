@@ -162,7 +162,7 @@ static int check_operands(const struct args *args, struct error *err)
 		return not_a_choice(command->name, strv_argv(&choices), args_operand(args), err);
 	if (args->operands.len > most) {
 		error_set(err, ERROR_USAGE, "unexpected argument '%s'", args->operands.items[most]);
-		if (command->program != PROGRAM_NONE)
+		if (command->program != PROGRAM_NONE && command->program != PROGRAM_PATHS)
 			error_append(err, "A command to run goes after '--'.");
 		return -1;
 	}
@@ -177,6 +177,10 @@ static int parse_words(struct args *args, const char *const *words, struct error
 
 	for (size_t at = 0; words[at]; at++) {
 		if (str_eq(words[at], "--")) {
+			/* Before the session's name, it only ends the options. */
+			if (args->command->program == PROGRAM_PATHS && !args->operands.len &&
+			    words[at + 1])
+				strv_add(&args->operands, words[++at]);
 			strv_add_all(takes_program ? &args->program : &args->operands,
 				     words + at + 1);
 			break;

@@ -139,7 +139,9 @@ char *command_synopsis(const struct command *command)
 			   several ? "..." : "", optional ? "]" : "");
 	if (command->second_operand)
 		buf_format(&line, " [%s]", command->second_operand);
-	if (command->program != PROGRAM_NONE)
+	if (command->program == PROGRAM_PATHS)
+		buf_add_str(&line, " [-- PATH...]");
+	else if (command->program != PROGRAM_NONE)
 		buf_add_str(&line,
 			    command->program == PROGRAM_REQUIRED ? " -- CMD..." : " [-- CMD...]");
 	return buf_steal(&line);

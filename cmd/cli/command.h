@@ -107,6 +107,7 @@ enum program_use {
 	PROGRAM_NONE,
 	PROGRAM_OPTIONAL,
 	PROGRAM_REQUIRED,
+	PROGRAM_PATHS, /* paths follow it, and are found where a program would be */
 };
 
 struct args;

@@ -12,6 +12,7 @@ const struct command *const commands[] = { COMMANDS(COMMAND_ADDRESS) NULL };
 #define SECTION_OF(LIST) ((const struct command *const[]){ LIST(COMMAND_ADDRESS) NULL })
 const struct command_section command_sections[] = {
 	{ "Commands for daily work", SECTION_OF(DAILY_COMMANDS) },
+	{ "Commands for finishing work", SECTION_OF(FINISH_COMMANDS) },
 	{ "Commands for agents", SECTION_OF(AGENT_COMMANDS) },
 	{ "Commands for the sandbox", SECTION_OF(SANDBOX_COMMANDS) },
 	{ "Commands for trees and commits", SECTION_OF(TREE_COMMANDS) },

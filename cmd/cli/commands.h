@@ -15,6 +15,13 @@
 	X(cmd_cleanup)                                                                             \
 	X(cmd_rm)                                                                                  \
 	X(cmd_restore)
+#define FINISH_COMMANDS(X)                                                                         \
+	X(cmd_checkpoints)                                                                         \
+	X(cmd_undo)                                                                                \
+	X(cmd_fork)                                                                                \
+	X(cmd_update)                                                                              \
+	X(cmd_check)                                                                               \
+	X(cmd_land)
 #define AGENT_COMMANDS(X)                                                                          \
 	X(cmd_attach)                                                                              \
 	X(cmd_logs)                                                                                \
@@ -64,6 +71,7 @@
 	X(cmd_upload_pack)
 #define COMMANDS(X)                                                                                \
 	DAILY_COMMANDS(X)                                                                          \
+	FINISH_COMMANDS(X)                                                                         \
 	AGENT_COMMANDS(X)                                                                          \
 	SANDBOX_COMMANDS(X)                                                                        \
 	TREE_COMMANDS(X)                                                                           \

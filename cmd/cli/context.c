@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "cmd/ui/output.h"
+#include "sessions/finish/intents.h"
 #include "sessions/lifecycle/recover.h"
 
 void context_notify(const char *text)
@@ -15,11 +16,18 @@ int context_parse_id(const char *text, int64_t *id, struct error *err)
 					       : err_usage(err, "'%s' is not a session's id", text);
 }
 
+static int recover(struct store *store, struct error *err)
+{
+	if (store_recover(store, err) < 0)
+		return -1;
+	intents_recover(store);
+	return 0;
+}
+
 int context_open_store(struct context *context, struct error *err)
 {
 	context->store.notify = context_notify;
-	return store_open(&context->store, NULL, err) < 0 ? -1
-							  : store_recover(&context->store, err);
+	return store_open(&context->store, NULL, err) < 0 ? -1 : recover(&context->store, err);
 }
 
 int context_open(struct context *context, struct error *err)
@@ -69,6 +77,16 @@ int context_select(struct context *context, const struct strv *names, bool all,
 		session = (struct session){ 0 };
 	}
 	return 0;
+}
+
+int context_select_or_here(struct context *context, const struct strv *names, struct sessions *list,
+			   struct error *err)
+{
+	if (names->len)
+		return context_select(context, names, false, list, err);
+	if (!context->scope.session_id)
+		return err_usage(err, "NAME is missing");
+	return session_load(&context->store, context->scope.session_id, VEC_PUSH(list), err);
 }
 
 bool context_spans_repos(const struct context *context, bool all)

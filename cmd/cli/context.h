@@ -27,6 +27,9 @@ int context_open_session(struct context *context, const char *name, struct sessi
 /* The sessions that are named, each once; with no names, those of scope_sessions. */
 int context_select(struct context *context, const struct strv *names, bool all,
 		   struct sessions *list, struct error *err);
+/* The same, but with no names, the session whose tree we are in. */
+int context_select_or_here(struct context *context, const struct strv *names, struct sessions *list,
+			   struct error *err);
 /* Whether the command covers every repository, so that a report should say which is which. */
 bool context_spans_repos(const struct context *context, bool all);
 /* 0 if the command covers every repository. Otherwise this one's id, or -1 if it has none yet. */

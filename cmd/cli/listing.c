@@ -118,10 +118,38 @@ static char *render_json(const struct listing_row *const *rows)
 	return str_format("%s\n", line);
 }
 
+static void add_count(struct strv *parts, int64_t count, const char *what)
+{
+	if (count)
+		strv_format(parts, "%lld %s", (long long)count, what);
+}
+
+static char *describe_work(const struct session *session)
+{
+	auto_strv conflicts = { 0 };
+	auto_strv parts = { 0 };
+
+	if (!session || !session->row.outlook.is_known || session->row.state != STATE_READY)
+		return NULL;
+	const struct outlook_row *outlook = &session->row.outlook;
+	describe_conflicts(&session->row, &conflicts);
+	auto_free char *names = strv_join(&conflicts, " and ");
+	if (conflicts.len)
+		strv_format(&parts, "conflicts with %s", names);
+	add_count(&parts, outlook->ahead, "ahead");
+	add_count(&parts, outlook->behind, "behind");
+	add_count(&parts, outlook->uncommitted, "uncommitted");
+	if (outlook->check)
+		strv_format(&parts, "check %s", outlook->check);
+	return strv_join(&parts, ", ");
+}
+
 static void add_cells(struct table *table, const struct listing *listing,
 		      const struct listing_row *row)
 {
-	auto_free char *status = str_format("%s%s", row->status, row->pinned ? ", pinned" : "");
+	auto_free char *status = str_format(
+		"%s%s%s", row->status, row->session && row->session->row.parked ? ", parked" : "",
+		row->pinned ? ", pinned" : "");
 	bool is_idle = !status_protects(status_of(row)) && row->last_active_at;
 
 	if (listing->with_host)
@@ -133,6 +161,7 @@ static void add_cells(struct table *table, const struct listing *listing,
 	table_add(table, row->branch);
 	table_add_owned(table, units_size(row->size_bytes));
 	table_add_owned(table, is_idle ? units_age(time(NULL) - row->last_active_at) : NULL);
+	table_add_owned(table, describe_work(row->session));
 	table_add_owned(table, describe_pr(row->pr_number, row->pr_state));
 	if (listing->with_repo)
 		table_add(table, path_basename(str_or(row->repo, "")));
@@ -149,6 +178,7 @@ static char *render_table(const struct listing *listing, const struct listing_ro
 		{ "BRANCH", .flexible = true, .optional = 5 },
 		{ "SIZE", .right = true, .optional = 1 },
 		{ "IDLE", .right = true, .optional = 2 },
+		{ "WORK", .flexible = true, .optional = 3 },
 		{ "PR", .optional = 3 },
 		{ "REPOSITORY", .flexible = true },
 	};

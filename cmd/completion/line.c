@@ -249,7 +249,10 @@ void completion_for_line(const struct strv *words, struct offer *offer)
 		offer_option_values(&line, line.pending, offer);
 	else if (line.options_ended && line.command->program != PROGRAM_NONE)
 		/* An agent is the program already, and these are its arguments. */
-		offer->kind = strv_has(&line.given, "agent") ? OFFER_FILES : OFFER_PROGRAM;
+		offer->kind =
+			strv_has(&line.given, "agent") || line.command->program == PROGRAM_PATHS
+				? OFFER_FILES
+				: OFFER_PROGRAM;
 	else if (line.options_ended || line.typed[0] != '-')
 		offer_next_operand(&line, offer);
 	else if (strchr(line.typed, '='))

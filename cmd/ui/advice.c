@@ -31,6 +31,7 @@ static const struct remedy {
 };
 
 static const struct remedy open_pr = { "to open one", "sessions pr" };
+static const struct remedy land_it = { "to merge it here", "sessions land" };
 static const struct remedy seek_proof = { "if you merged it yourself",
 					  "sessions cleanup --landed" };
 
@@ -39,18 +40,6 @@ char *advice_remedy(enum verdict verdict, const char *name)
 	const struct remedy *remedy = &remedies[verdict];
 
 	return remedy->lead ? str_format("%s: %s %s", remedy->lead, remedy->command, name) : NULL;
-}
-
-char *advice_merge(const struct session *session, const char *branch)
-{
-	bool published = session->space.linked && branch && str_eq(branch, session->row.branch);
-	auto_free char *ref =
-		str_format("%s%s", published ? "" : str_after(session->space.mirror, "refs/"),
-			   str_or(branch, "@detached"));
-	auto_free char *word = text_shell_word(ref);
-
-	return published ? str_format("git merge %s", word)
-			 : str_format("sessions fetch %s && git merge %s", session->row.name, word);
 }
 
 /* What to type for some sessions, gathered one at a time. */
@@ -84,17 +73,6 @@ static void print_remedy(enum verdict verdict, const struct remedy *remedy,
 	output_hint(lead, "%s %s", remedy->command, operand);
 }
 
-static void print_merge(const struct addressee *to, bool with_repo)
-{
-	if (!to->count)
-		return;
-	auto_free char *lead = str_format("  %s, to merge it yourself:", verdict_name(KEEP_NO_PR));
-	auto_free char *command = to->count == 1 && !with_repo
-					  ? advice_merge(to->session, to->session->row.branch)
-					  : str_dup("git merge BRANCH");
-	output_hint(lead, "%s", command);
-}
-
 static void print_remedies(const struct outcomes *outcomes, enum verdict verdict, bool with_repo)
 {
 	struct addressee all = { 0 };
@@ -115,7 +93,7 @@ static void print_remedies(const struct outcomes *outcomes, enum verdict verdict
 			address(&unsearched, outcome);
 	}
 	print_remedy(verdict, &open_pr, &unproposed, with_repo);
-	print_merge(&forgeless, with_repo);
+	print_remedy(verdict, &land_it, &forgeless, with_repo);
 	print_remedy(verdict, &seek_proof, &unsearched, with_repo);
 	print_remedy(verdict, &remedies[verdict], &all, with_repo);
 }

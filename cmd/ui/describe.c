@@ -42,6 +42,32 @@ void describe_add_bound(cJSON *object, bool upper_bound)
 	json_add_bool(object, "bytes_are_upper_bounds", upper_bound);
 }
 
+void describe_conflicts(const struct session_row *row, struct strv *names)
+{
+	if (row->outlook.base_conflict)
+		strv_add(names, row->base);
+	strv_split(names, str_or(row->outlook.rivals, ""), '\n');
+}
+
+static void add_outlook(cJSON *object, const struct session_row *row)
+{
+	const struct outlook_row *outlook = &row->outlook;
+	bool known = outlook->is_known && row->state == STATE_READY;
+	auto_strv conflicts = { 0 };
+
+	json_add_int(object, "checkpoint_bytes", row->checkpoint_bytes);
+	json_add_bool(object, "parked", row->parked);
+	add_optional_int(object, "ahead", known, outlook->ahead);
+	add_optional_int(object, "behind", known, outlook->behind);
+	add_optional_int(object, "uncommitted", known, outlook->uncommitted);
+	json_add_string(object, "check", known ? outlook->check : NULL);
+	describe_conflicts(row, &conflicts);
+	if (known && outlook->knows_conflicts)
+		json_add_strings(object, "conflicts_with", &conflicts);
+	else
+		json_add_null(object, "conflicts_with");
+}
+
 void describe_json(cJSON *object, const struct session *session, enum status status)
 {
 	const struct session_row *row = &session->row;
@@ -66,6 +92,7 @@ void describe_json(cJSON *object, const struct session *session, enum status sta
 	json_add_time(object, "created_at", row->created_at);
 	json_add_time(object, "last_active_at", row->last_active_at);
 	json_add_time(object, "removed_at", row->removed_at);
+	add_outlook(object, row);
 	if (!row->pr.number) {
 		json_add_null(object, "pr");
 		return;
@@ -212,12 +239,18 @@ void describe_warn_of_risks(const struct work_summary *review)
 	warn_of("the host's tools may run these files, so read them first", &review->runnable);
 	warn_of("git on the host would obey the config of these nested repositories",
 		&review->repositories);
+	warn_of("commits change these files, though the tree has them as they were",
+		&review->changes.undone);
+	if (review->operation)
+		output_warning("%s has stopped half-way in the session", review->operation);
 }
 
 void describe_add_risks(cJSON *object, const struct work_summary *review)
 {
 	json_add_strings(object, "host_may_run", &review->runnable);
 	json_add_strings(object, "nested_repositories", &review->repositories);
+	json_add_strings(object, "only_in_commits", &review->changes.undone);
+	json_add_string(object, "operation", review->operation);
 }
 
 void describe_warn_of_hold(const struct session *session)
@@ -230,4 +263,12 @@ void describe_warn_of_hold(const struct session *session)
 			       session->row.name, hold);
 	if (refused)
 		output_warning("%s", refused);
+}
+
+void describe_print_output(const char *output)
+{
+	auto_free char *copy = str_dup(output);
+
+	for (char *rest = copy, *line; rest && (line = str_next(&rest, '\n'));)
+		output_note("%s", line);
 }

@@ -11,6 +11,9 @@ void describe_json(cJSON *object, const struct session *session, enum status sta
 void describe_json_now(cJSON *object, const struct store *store, const struct session *session);
 void describe_print_json(const struct store *store, const struct session *session);
 
+/* Add the base, if it would conflict with that, and the other sessions that it would. */
+void describe_conflicts(const struct session_row *row, struct strv *names);
+
 enum style describe_status_style(enum status status);
 enum style describe_verdict_style(enum verdict verdict);
 /* "fix-login", or with its repository "app/fix-login". The caller frees. */
@@ -37,5 +40,8 @@ void describe_add_risks(cJSON *object, const struct work_summary *review);
 
 /* If its branch on the host cannot follow its commits, or some were refused, say so. */
 void describe_warn_of_hold(const struct session *session);
+
+/* The end of a failed command's output, which may be NULL, on standard error. */
+void describe_print_output(const char *output);
 
 const char *plural(size_t count);

@@ -10,25 +10,23 @@ static void print_next_steps(const struct session *session, const struct work_su
 	const char *name = session->row.name;
 	bool is_spent = work->untouched || session->space.direct;
 	bool has_work = !is_spent && work->changes.commits;
-	auto_free char *merge = has_work && remotes_are_lacking(session->space.common_dir)
-					? advice_merge(session, work->branch)
-					: NULL;
+	bool has_no_forge = has_work && remotes_are_lacking(session->space.common_dir);
 
 	if (work->changes.len)
 		output_hint("  See them:     ", "sessions diff %s", name);
 	if (session->space.direct && work->uncommitted)
 		output_hint("  Keep them:    ", "git add and git commit, in your checkout");
-	if (work->unfetched && !merge)
+	if (work->unfetched && !has_no_forge)
 		output_hint("  Get them:     ", "sessions fetch %s", name);
-	if (merge)
-		output_hint("  Merge them:   ", "%s", merge);
+	if (has_no_forge)
+		output_hint("  Land them:    ", "sessions land %s", name);
 	else if (has_work)
 		output_hint("  Propose them: ", "sessions pr %s", name);
 	output_hint("  Go on:        ", "sessions run %s", name);
 	if (is_spent)
 		output_hint("  Remove it:    ", "sessions rm %s", name);
-	else if (has_work)
-		output_hint("  Once merged:  ", "sessions cleanup%s", merge ? " --landed" : "");
+	else if (has_work && !has_no_forge)
+		output_hint("  Once merged:  ", "sessions cleanup");
 }
 
 void summary_print_work(const struct session *session, const struct work_summary *work)

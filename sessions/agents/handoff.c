@@ -146,6 +146,23 @@ static int read_inside(const struct session *session, const struct transcript_fo
 	return file->path ? 0 : err_set(err, "'%s' holds no transcript of %s", home, id);
 }
 
+int takeover_from_session(struct takeover *takeover, const struct session *session,
+			  struct error *err)
+{
+	const struct transcript_format *format = NULL;
+	AUTO(transcript_file) file = { 0 };
+	AUTO(handoff) known = { 0 };
+
+	if (!session->row.sandboxed)
+		return err_set(err, "with no sandbox, both sessions would write to one transcript");
+	if (identify(session, &known, &format, err) < 0 ||
+	    read_inside(session, format, known.id, &file, err) < 0)
+		return -1;
+	*takeover = (struct takeover){ STEAL(known.agent), STEAL(known.id), file.content };
+	file.content = (struct buf){ 0 };
+	return 0;
+}
+
 static char *outside_provider(const struct outside *outside)
 {
 	auto_free char *path = path_join(outside->state, "config.toml");

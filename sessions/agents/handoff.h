@@ -16,6 +16,9 @@ struct takeover {
  * ERROR_REFUSED while another program has the conversation open.
  */
 int takeover_find(struct takeover *takeover, const char *spec, struct error *err);
+/* The same for the conversation of another session, which keeps it. */
+int takeover_from_session(struct takeover *takeover, const struct session *session,
+			  struct error *err);
 /*
  * Copy it into the home of a new session, whose agent is on record already, and record its id, so
  * that the first run resumes it.

@@ -1,9 +1,13 @@
 #include "sessions/cleanup/inventory.h"
 
+#include "base/fs.h"
 #include "base/parallel.h"
+#include "base/path.h"
 #include "sessions/lifecycle/spares.h"
 #include "sessions/store/package_cache.h"
 #include "worktree/archive/sidework.h"
+#include "worktree/checkpoint/vault.h"
+#include "worktree/files/size.h"
 #include "worktree/inspect/unmoved.h"
 
 struct stocktaking {
@@ -34,7 +38,9 @@ static int measure_if_plain(struct parallel *job, size_t index, size_t worker,
 	if (worker == 0)
 		self->request->progress("Measuring", item->session->row.name, index,
 					self->inventory->len);
-	item->records = session_record_bytes(item->session);
+	auto_free char *vault = path_join(item->session->space.dir, VAULT);
+	item->checkpoints = size_unshared(AT_FDCWD, vault);
+	item->records = session_record_bytes(item->session) - item->checkpoints;
 	self->is_plain[index] =
 		self->is_plain[index] && session_usage_cacheless(item->session, &item->usage);
 	return 0;
@@ -140,7 +146,8 @@ int inventory_take(struct store *store, struct sessions *list,
 			item->abandoned = abandoned_bytes(&abandoned, &item->session->space);
 		inventory->abandoned += item->abandoned;
 		inventory->records += item->records;
-		inventory->total += item->usage.total + item->records;
+		inventory->checkpoints += item->checkpoints;
+		inventory->total += item->usage.total + item->records + item->checkpoints;
 		inventory->reclaimable += item->reclaimable;
 	}
 	if (request->with_shared)

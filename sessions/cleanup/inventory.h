@@ -7,16 +7,17 @@
 struct inventory_item {
 	struct session *session; /* borrowed */
 	struct usage usage;
-	int64_t records;   /* not in `usage`: see session_record_bytes */
-	int64_t abandoned; /* in the repository, and so in no total: see
-			      worktree/archive/sidework.h */
+	int64_t records;     /* not in `usage`: see session_record_bytes */
+	int64_t checkpoints; /* likewise, and not in `records` */
+	int64_t abandoned;   /* in the repository, and so in no total: see
+				worktree/archive/sidework.h */
 	int64_t reclaimable;
 };
 
 struct inventory {
 	struct inventory_item *items; /* largest first */
 	size_t len, cap;
-	int64_t records, abandoned;
+	int64_t records, checkpoints, abandoned;
 	int64_t pools, packages, spares; /* what sessions share */
 	int64_t total;
 	int64_t reclaimable;

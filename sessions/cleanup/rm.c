@@ -62,11 +62,10 @@ void manual_removal_free(struct manual_removal *removal)
 	assessments_free(&removal->removed);
 }
 
-int unused_remove(struct store *store, struct session *session, struct drops *dropped,
-		  struct error *err)
+int remove_if_safe(struct store *store, struct session *session, struct removal *removal,
+		   struct drops *dropped, struct error *err)
 {
 	struct sessions list = { .items = session, .len = 1 };
-	struct removal removal = { .reason = "unchanged" };
 	AUTO(assessments) results = { 0 };
 	AUTO(config) config = { 0 };
 
@@ -81,11 +80,21 @@ int unused_remove(struct store *store, struct session *session, struct drops *dr
 		return 0;
 	if (!verdict_removes(results.items->verdict))
 		return err_refuse(err, "%s", assessment_detail(results.items));
-	if (cleanup_remove(store, results.items, &removal, err) < 0)
+	if (oid_is_set(&removal->tip) && !oid_eq(&removal->tip, &results.items->tip))
+		return err_refuse(err, "it has new commits");
+	results.items->merged_branch = removal->merged_branch;
+	if (cleanup_remove(store, results.items, removal, err) < 0)
 		return -1;
 	*dropped = results.items->plan.drops;
 	results.items->plan.drops = (struct drops){ 0 };
 	return 0;
+}
+
+int unused_remove(struct store *store, struct session *session, struct drops *dropped,
+		  struct error *err)
+{
+	return remove_if_safe(store, session, &(struct removal){ .reason = "unchanged" }, dropped,
+			      err);
 }
 
 bool unused_purge(struct store *store, struct session *session)

@@ -25,6 +25,10 @@ void manual_removal_act(struct store *store, struct manual_removal *removal,
 			struct outcomes *outcomes);
 void manual_removal_free(struct manual_removal *removal);
 
+/* Remove one that is neither protected nor unsaved. If removal->tip is set, HEAD must be there. */
+int remove_if_safe(struct store *store, struct session *session, struct removal *removal,
+		   struct drops *dropped, struct error *err);
+
 /* Takes back a new session in which nothing was done. */
 /* Remove it as "unchanged", if no check objects. One that has gone already is no failure. */
 int unused_remove(struct store *store, struct session *session, struct drops *dropped,

@@ -1,6 +1,7 @@
 #include "sessions/config/bounds.h"
 
 #include "base/path.h"
+#include "base/secrets.h"
 #include "base/str.h"
 #include "sandbox/net/domain.h"
 
@@ -116,6 +117,27 @@ static int narrow_for_review(struct sandbox_settings *settings, const struct pol
 	return 0;
 }
 
+static void narrow_for_check(struct sandbox_settings *settings)
+{
+	struct toggle *off[] = { &settings->git_credentials, &settings->sign_commits,
+				 &settings->gh_credentials, &settings->allow_unsandboxed };
+	struct rule_list harmless = { 0 };
+
+	settings->for_check = true;
+	for (size_t i = 0; i < ARRAY_LEN(off); i++)
+		if (!is_locked(off[i]))
+			toggle_set(off[i], false, LAYER_FLAGS, "check");
+	VEC_EACH(name, &settings->env)
+		if (!secret_is_name(name->text))
+			rule_list_add(&harmless, name->text, name->origin.layer,
+				      name->origin.where);
+	rule_list_free(&settings->env);
+	settings->env = harmless;
+	rule_list_free(&settings->readwrite_paths);
+	rule_list_free(&settings->ports);
+	rule_list_free(&settings->peers);
+}
+
 static int unenforceable(const char *rule, const struct origin *origin,
 			 const struct sandbox_settings *settings, struct error *err)
 {
@@ -168,6 +190,8 @@ int bounds_impose(struct sandbox_settings *settings, const struct policy_flags *
 	if (check_floor(settings, flags, err) < 0 ||
 	    (flags->review && narrow_for_review(settings, flags, err) < 0))
 		return -1;
+	if (flags->check && settings->enabled.on)
+		narrow_for_check(settings);
 	return settings->enabled.on ? 0 : check_unconfined(settings, err);
 }
 

@@ -131,11 +131,17 @@ cJSON *policy_flags_to_json(const struct policy_flags *flags)
 		json_add_bool(json, "offline", true);
 	if (flags->review)
 		json_add_bool(json, "review", true);
+	if (flags->check)
+		json_add_bool(json, "check", true);
 	return json;
 }
 
 static bool read_member(const cJSON *member, struct policy_flags *flags)
 {
+	if (str_eq(member->string, "check")) {
+		flags->check = cJSON_IsTrue(member);
+		return cJSON_IsBool(member);
+	}
 	if (str_in(member->string, ARGV("offline", "review"))) {
 		*(str_eq(member->string, "review") ? &flags->review : &flags->offline) =
 			cJSON_IsTrue(member);

@@ -23,6 +23,7 @@ struct policy_flags {
 	bool offline;
 	bool no_sandbox;
 	bool review;
+	bool check; /* it is a scratch session, in which `check` commands run */
 };
 
 /* The option, without its dashes. */

@@ -57,6 +57,8 @@ struct sandbox_settings {
 	struct toggle gh_credentials;
 	struct toggle sign_commits;
 
+	bool for_check; /* nothing that an agent can write is shared with it */
+
 	struct rule_list env;   /* names */
 	struct rule_list peers; /* --peer NAME */
 };

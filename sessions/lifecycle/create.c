@@ -17,8 +17,10 @@
 #include "sessions/work/direct.h"
 #include "worktree/checkout/checkout.h"
 #include "worktree/checkout/partial.h"
+#include "worktree/checkpoint/checkpoints.h"
 #include "worktree/files/size.h"
 #include "worktree/inspect/edits.h"
+#include "worktree/private/hooks.h"
 #include "worktree/private/lfs.h"
 #include "worktree/private/link.h"
 #include "worktree/submodule/populate.h"
@@ -112,7 +114,7 @@ static int add_submodules(const struct creation *creation, int64_t *tree_bytes, 
 static bool may_download(const struct start_request *request)
 {
 	/* A commit that is given is the head of a pull request, which has just been fetched. */
-	return request->fetch || request->commit;
+	return request->fetch || (request->commit && !request->is_offline);
 }
 
 /* A checkout has no network, so the host must first have all that it will need. */
@@ -139,8 +141,7 @@ static int fill_tree(struct creation *creation, int64_t *tree_bytes, struct erro
 	creation->source.short_list = review;
 	creation->source.has_crypt_key = git_setup_may_have_crypt_key(creation);
 	/* The host's hooks are the user's own, and no stranger's to read or to set off. */
-	if (seed_git_dir(space, &creation->source, err) < 0 ||
-	    (review && seed_drop_hooks(space, err) < 0) || provide_objects(creation, err) < 0 ||
+	if (seed_git_dir(space, &creation->source, err) < 0 || provide_objects(creation, err) < 0 ||
 	    git_setup_find_programs(creation, err) < 0)
 		return -1;
 	if ((creation->request->spare ? spares_checkout(creation->store, creation->session,
@@ -152,7 +153,7 @@ static int fill_tree(struct creation *creation, int64_t *tree_bytes, struct erro
 	    add_submodules(creation, tree_bytes, err) < 0)
 		return -1;
 	if (!review && (extras_add(creation, tree_bytes, err) < 0 ||
-			seed_generated_hooks(space, &creation->source, err) < 0 ||
+			hooks_complete(space, &creation->source.settings, err) < 0 ||
 			git_programs_record_filters(creation->store, creation->session,
 						    &creation->request->config->sandbox, err) < 0))
 		return -1;
@@ -223,6 +224,8 @@ static int fill(struct creation *creation, struct error *err)
 	async_task_join(&records.task);
 	if (records.failure.message)
 		return err_set(err, "%s", records.failure.message);
+	if (tree_bytes >= 0)
+		checkpoints_mark_pristine(&session->space);
 	enum tree_origin origin = creation->took_spare ? TREE_SPARE : TREE_WRITTEN;
 	if (set_start_folder(creation, err) < 0 || record_size(creation, tree_bytes, err) < 0 ||
 	    durable_begin(creation->store, session, creation->is_warm ? TREE_WARM : origin, err) <

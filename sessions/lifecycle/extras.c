@@ -4,9 +4,9 @@
 #include "base/fs.h"
 #include "base/secrets.h"
 #include "base/str.h"
+#include "sessions/config/denied_paths.h"
 #include "sessions/lifecycle/creation.h"
 #include "sessions/policy/confine.h"
-#include "sessions/policy/paths.h"
 #include "sessions/policy/same_paths.h"
 #include "worktree/checkout/include.h"
 #include "worktree/checkout/uncommitted.h"
@@ -30,8 +30,8 @@ static int add_changes(const struct creation *creation, const struct path_test *
 	auto_free char *paths = strv_join(&left_out, ", ");
 	if (left_out.len)
 		store_note(creation->store,
-			   "Changes that stay behind, in a submodule, another repository or a "
-			   "denied path: %s.",
+			   "Changes that stay behind, as secrets, denied paths, submodules or "
+			   "repositories: %s.",
 			   paths);
 	return 0;
 }

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "sessions/lifecycle/creation.h"
 #include "sessions/policy/git_programs.h"
+#include "worktree/private/hooks.h"
 
 /* Without a sandbox the key is within reach anyway. */
 bool git_setup_may_have_crypt_key(const struct creation *creation)
@@ -38,7 +39,7 @@ int git_setup_find_programs(const struct creation *creation, struct error *err)
 		&creation->source.settings,
 		&(struct session_config_choice){ .checkout = space->checkout });
 	auto_free char *hooks = in_tree ? path_join(space->checkout, in_tree)
-					: path_join(space->private_git_dir, "hooks");
+					: path_join(space->private_git_dir, HOOKS_FROM_ELSEWHERE);
 
 	if (!space->confined || creation->request->flags->review)
 		return 0;
@@ -82,6 +83,6 @@ void git_setup_say_what_is_withheld(const struct creation *creation)
 	if (secret.len)
 		store_note(creation->store,
 			   "These git settings may hold secrets, so the session does not get them: "
-			   "%s.",
+			   "%s. A hook that reads one may let more through.",
 			   keys);
 }

@@ -13,6 +13,8 @@
  */
 #include "sessions/lifecycle/remove.h"
 
+#include "base/fs.h"
+#include "base/path.h"
 #include "base/str.h"
 #include "base/trace.h"
 #include "sessions/lifecycle/recover.h"
@@ -21,7 +23,9 @@
 #include "sessions/store/pools.h"
 #include "sessions/work/direct.h"
 #include "worktree/archive/archive.h"
+#include "worktree/checkpoint/checkpoints.h"
 #include "worktree/files/processes.h"
+#include "worktree/files/size.h"
 #include "worktree/inspect/unsaved.h"
 #include "worktree/private/home_points.h"
 #include "worktree/private/link.h"
@@ -176,8 +180,22 @@ static int leave_repository(struct store *store, struct session *session, struct
 	return pools_leave(store, session, err);
 }
 
+/* If that fails, they only take more room. */
+static void put_checkpoints_away(struct store *store, const struct session *session)
+{
+	auto_free char *vault = path_join(session->space.dir, VAULT);
+
+	if (!fs_exists(AT_FDCWD, vault))
+		return;
+	checkpoints_put_away(&session->space,
+			     str_in(session->row.removal_reason, ARGV("merged", "landed")), NULL);
+	db_session_set_checkpoint_bytes(&store->db, session->row.id, size_unshared(AT_FDCWD, vault),
+					NULL);
+}
+
 int session_remove_finish(struct store *store, struct session *session, struct error *err)
 {
+	put_checkpoints_away(store, session);
 	if (archive_files(&session->space, err) < 0 || leave_repository(store, session, err) < 0 ||
 	    session_measure(store, session, err) < 0)
 		return -1;

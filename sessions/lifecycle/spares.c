@@ -11,12 +11,13 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "sessions/config/denied_paths.h"
 #include "sessions/config/settings.h"
-#include "sessions/policy/paths.h"
 #include "sessions/store/locks.h"
 #include "worktree/checkout/checkout.h"
 #include "worktree/checkout/spare.h"
 #include "worktree/files/size.h"
+#include "worktree/private/filter_tools.h"
 
 enum {
 	/* The room, in trees, below which the disk is left to real sessions. */
@@ -73,7 +74,7 @@ static int seed(struct store *store, struct session *like, struct workspace *spa
 	    session_require_ready(like, err) < 0)
 		return -1;
 	spare_locate(spare, &like->space, dir);
-	return spare_seed(spare, err);
+	return spare_seed(spare, false, err) < 0 ? -1 : filter_tools_copy(&like->space, spare, err);
 }
 
 static int fill(const struct store *store, const struct session *like,

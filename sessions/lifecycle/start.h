@@ -13,6 +13,7 @@ struct start_request {
 	const char *commit;   /* if given, start here, and take `base` as a name only */
 	const char *branch;   /* NULL for the prefix of the settings, and the name */
 	bool fetch;
+	bool is_offline; /* download nothing, even for a given commit */
 	enum session_mode mode;
 	bool sandboxed;
 	bool spare;         /* take the spare tree, if there is one that fits */

@@ -13,11 +13,13 @@ void activity_report(struct activity *activity, enum status status, int64_t now)
 	activity->report = status;
 	activity->reported_at = now;
 	activity->reports_running |= status == SESSION_RUNNING;
+	if (status == SESSION_RUNNING || !activity->reports_running)
+		activity->submitted_at = now;
 	activity->first_input = activity->burst_start = activity->last_steady = activity->woken_at =
 		0;
 }
 
-static bool is_silent_at(const struct activity *activity, int64_t when)
+bool activity_is_silent(const struct activity *activity, int64_t when)
 {
 	return activity->has_terminal &&
 	       when - MAX(activity->last_output, activity->reported_at) >= ACTIVITY_SILENCE_MS;
@@ -27,7 +29,7 @@ void activity_note_input(struct activity *activity, int64_t when)
 {
 	if (!activity->first_input && when >= activity->reported_at)
 		activity->first_input = when;
-	if (is_silent_at(activity, when))
+	if (activity_is_silent(activity, when))
 		activity->woken_at = when;
 	/* What follows a key at once is only its echo. */
 	activity->burst_start = 0;
@@ -50,7 +52,8 @@ void activity_observe(struct activity *activity, int64_t last_output, int64_t la
 
 static struct stance follow_report(const struct activity *activity, int64_t now)
 {
-	bool is_silent = is_silent_at(activity, now) || activity->woken_at > activity->last_steady;
+	bool is_silent =
+		activity_is_silent(activity, now) || activity->woken_at > activity->last_steady;
 	bool was_set_to_work =
 		activity->first_input && activity->last_steady > activity->first_input;
 
@@ -88,6 +91,14 @@ struct stance activity_decide(const struct activity *activity, int64_t now)
 	    (activity->last_key && now - activity->last_key < ACTIVITY_TYPING_MS))
 		stance.typing = TYPING_NEVER;
 	return stance;
+}
+
+bool activity_turn_has_ended(const struct activity *activity)
+{
+	return activity->reported_at && activity->report == SESSION_ACTIVE &&
+	       !activity->has_request &&
+	       (activity->reports_running || !activity->first_input ||
+		activity->last_steady <= activity->first_input);
 }
 
 int64_t activity_next_change(const struct activity *activity, int64_t now)

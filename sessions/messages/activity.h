@@ -24,6 +24,7 @@ struct activity {
 	enum status report;
 	int64_t reported_at;
 	bool reports_running; /* it has done so in this run */
+	int64_t submitted_at; /* keys from before this are no draft */
 
 	int64_t last_output;
 	int64_t last_key;
@@ -50,6 +51,10 @@ void activity_observe(struct activity *activity, int64_t last_output, int64_t la
 void activity_note_input(struct activity *activity, int64_t when);
 
 struct stance activity_decide(const struct activity *activity, int64_t now);
+/* Whether the agent has itself said that its turn is over, and has not been set to work since. */
+bool activity_turn_has_ended(const struct activity *activity);
+/* Whether its terminal has been quiet for so long that any turn counts as over. */
+bool activity_is_silent(const struct activity *activity, int64_t when);
 /* When time alone will next change the stance, or INT64_MAX. */
 int64_t activity_next_change(const struct activity *activity, int64_t now);
 

@@ -1,8 +1,11 @@
 #include "sessions/messages/inbox.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "base/buf.h"
+#include "base/fs.h"
+#include "base/path.h"
 #include "base/str.h"
 #include "base/text.h"
 #include "sessions/messages/status_socket.h"
@@ -33,6 +36,37 @@ char *inbox_wording(const struct message_row *message)
 	while (text.len && text.data[text.len - 1] == '\n')
 		buf_truncate(&text, text.len - 1);
 	return text_printable_lines(buf_str(&text));
+}
+
+#define NOTICES "notices"
+
+enum { MAX_NOTICES = 5 };
+
+int inbox_leave_notice(const struct session *session, const char *text, struct error *err)
+{
+	auto_free char *path = path_join(session->space.dir, NOTICES);
+	auto_strv notices = { 0 };
+
+	if (fs_load_list(AT_FDCWD, path, &notices, err) < 0)
+		return -1;
+	strv_add_owned(&notices, text_printable(text));
+	return fs_save_list(AT_FDCWD, path, &notices, err);
+}
+
+char *inbox_with_notices(const struct session *session, const char *message)
+{
+	auto_free char *path = path_join(session->space.dir, NOTICES);
+	auto_strv notices = { 0 };
+	auto_buf text = { 0 };
+
+	/* A slash command is one only at the start of a message. */
+	if (*message != '/' && fs_load_list(AT_FDCWD, path, &notices, NULL) == 0 && notices.len)
+		unlink(path);
+	for (size_t i = notices.len > MAX_NOTICES ? notices.len - MAX_NOTICES : 0; i < notices.len;
+	     i++)
+		buf_format(&text, "[%s]\n", notices.items[i]);
+	buf_add_str(&text, message);
+	return buf_steal(&text);
 }
 
 /* Take LOCK_DELIVERY and settle what a dead process left, unless someone may be delivering. */

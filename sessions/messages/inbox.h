@@ -14,6 +14,11 @@ int inbox_check_text(const char *text, struct error *err);
 /* What the agent is given: the sender is named, and no control character is left. Caller frees. */
 char *inbox_wording(const struct message_row *message);
 
+/* Have the agent's next message start with `text`. It begins no turn of its own. */
+int inbox_leave_notice(const struct session *session, const char *text, struct error *err);
+/* `message` with any notices before it, which then count as given. The caller frees. */
+char *inbox_with_notices(const struct session *session, const char *message);
+
 /* Queue a message with `text`, `steer` and `sender` set, set its id, and wake the supervisor. */
 int inbox_add(struct store *store, const struct session *session, struct message_row *message,
 	      struct error *err);

@@ -40,6 +40,18 @@ int status_socket_report(const char *folder, enum status status, const char *con
 	return 0;
 }
 
+int status_socket_hold(const char *folder, bool *is_in_use)
+{
+	auto_error ignored = { 0 };
+	auto_close int connection = call(folder, STATUS_SOCKET_HOLD, NULL, &ignored);
+	AUTO(wire_message) reply = { 0 };
+
+	if (connection < 0 || wire_receive(connection, &reply, &ignored) < 0)
+		return -1;
+	*is_in_use = reply.fields.len;
+	return fd_steal(&connection);
+}
+
 int hook_parse_status(const char *word, enum status *status, struct error *err)
 {
 	for (*status = 0; status_names[*status]; (*status)++)

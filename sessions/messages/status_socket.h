@@ -15,6 +15,7 @@ enum { STATUS_SOCKET_PATIENCE_MS = 5000 };
 enum status_socket_message {
 	STATUS_SOCKET_LOOK = 1, /* the queue or the waiting requests have changed */
 	STATUS_SOCKET_REPORT,   /* a status, and perhaps a conversation */
+	STATUS_SOCKET_HOLD, /* start no turn until this connection closes; sent back if it holds */
 };
 
 /* Does not wait for the supervisor. A session that is not live has none, which is no error. */
@@ -25,6 +26,8 @@ void status_socket_wake(const char *folder);
  */
 int status_socket_report(const char *folder, enum status status, const char *conversation,
 			 struct error *err);
+/* Returns a connection that keeps the agent between turns, or -1 if it is in one. */
+int status_socket_hold(const char *folder, bool *is_in_use);
 
 /* What an agent's hook tells `sessions notify`. None of it is trusted. */
 

@@ -47,7 +47,8 @@ static bool find_entry(struct scanner *self, const struct scan_entry *entry)
 {
 	struct finder *finder = CONTAINER_OF(self, struct finder, scanner);
 
-	if (entry->type == DT_REG && secret_is_env_file(entry->name))
+	if (entry->type == DT_REG && secret_is_env_file(entry->name) &&
+	    !secret_is_env_template(entry->name))
 		strv_add(&finder->secrets, entry->relative);
 	return entry->type == DT_DIR && !str_in(entry->name, unsearched) &&
 	       !str_eq(entry->path, finder->access->store->root);

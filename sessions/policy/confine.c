@@ -1,6 +1,7 @@
 #include "sessions/policy/confine.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/fs.h"
@@ -32,7 +33,7 @@ static char *inside_path(void)
 
 static bool shares_cache(const struct sandbox_settings *settings)
 {
-	return settings->dev_tools.on && !settings->review;
+	return settings->dev_tools.on && !settings->review && !settings->for_check;
 }
 
 static int add_agent(const struct access *access, struct error *err)
@@ -90,6 +91,8 @@ static int build_policy(const struct access *access, struct error *err)
 	auto_free char *gateway = gateway_folder(space);
 
 	workspace_grant(space, &place, SANDBOX_WRITE, policy);
+	if (!space->direct)
+		sandbox_policy_link(policy, WORKSPACE_GIT_LINK, workspace_git_inside(space));
 	sandbox_policy_grant(policy, gateway, GATEWAY_INSIDE, SANDBOX_READ);
 	if (shares_cache(access->settings))
 		sandbox_policy_grant(policy, cache, CACHE_INSIDE, SANDBOX_WRITE);
@@ -171,6 +174,27 @@ static void confined_env(const struct session *session, const struct sandbox_set
 		agent_key_env(&preset, env);
 }
 
+/* An environment that was activated in the checkout must give way to the tree's copy. */
+static void unconfined_env(const struct workspace *space, struct strv *env)
+{
+	git_user_env(env);
+	for (const char *const *name = ARGV("PATH", "VIRTUAL_ENV"); *name && !space->direct;
+	     name++) {
+		auto_strv folders = { 0 };
+		bool moved = false;
+
+		strv_split(&folders, str_or(getenv(*name), ""), ':');
+		VEC_EACH(folder, &folders)
+			if (path_within(*folder, space->checkout) &&
+			    !path_within(*folder, space->tree) &&
+			    fs_has_dir(space->tree, *folder + strlen(space->checkout)))
+				moved = path_move(folder, space->checkout, space->tree);
+		auto_free char *value = strv_join(&folders, ":");
+		if (moved)
+			strv_set_env(env, *name, value);
+	}
+}
+
 void confine_env(const struct session *session, const struct sandbox_settings *settings,
 		 struct strv *env)
 {
@@ -179,7 +203,7 @@ void confine_env(const struct session *session, const struct sandbox_settings *s
 	if (session->row.sandboxed)
 		confined_env(session, settings, env);
 	else
-		git_user_env(env);
+		unconfined_env(&session->space, env);
 	strv_set_env(env, "SESSIONS_NAME", session->row.name);
 	strv_set_env(env, "SESSIONS_ID", id);
 	strv_set_env(env, STATUS_SOCKET_VARIABLE,

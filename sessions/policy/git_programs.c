@@ -51,15 +51,21 @@ static char *in_project(const struct workspace *space, const char *word)
 	return NULL;
 }
 
-/* NULL for a word that is no program, or is one that every sandbox has. */
+/* NULL for a word that is no program or file of the user's, or is one that every sandbox has. */
 static char *program_of(const struct workspace *space, const char *word)
 {
 	const char *in_home = str_or(str_after(word, "~/"), str_after(word, "$HOME/"));
 	auto_free char *path = in_home && path_home() ? path_join(path_home(), in_home)
 						      : path_find_program(NULL, word);
 
+	/* Inside, .git is a file. */
+	if (strstr(word, ".git/hooks/") ||
+	    (str_starts(word, ".git/") && fs_has(space->checkout, word)))
+		return str_dup(strstr(word, ".git/"));
 	if (!path)
 		return in_project(space, word);
+	if (in_home && fs_exists(AT_FDCWD, path) && !fs_is_dir(AT_FDCWD, path))
+		return STEAL(path);
 	bool is_ours = str_in(path_basename(path), ARGV("git", "git-lfs", "sessions"));
 	if (is_ours || (host_is_system_path(path) && !path_within(path, space->checkout)) ||
 	    !is_program(path))
@@ -112,6 +118,7 @@ int git_programs_find(const struct workspace *space, const struct git_settings *
 {
 	auto_free char *record = path_join(space->dir, RECORD);
 	auto_free char *above = path_dirname(hooks);
+	auto_free char *usual = path_join(space->private_git_dir, "hooks");
 	auto_strv list = { 0 };
 
 	VEC_EACH(setting, settings)
@@ -119,9 +126,13 @@ int git_programs_find(const struct workspace *space, const struct git_settings *
 			if (fnmatch(*key, setting->key, 0) == 0)
 				add_words(space, setting->key, setting->value, &list);
 	add_hooks(space, hooks, &list);
+	add_hooks(space, usual, &list);
 	/* Husky's generated hooks run the scripts one folder up. */
-	if (str_eq(path_basename(hooks), "_"))
+	if (str_eq(path_basename(hooks), "_")) {
 		add_hooks(space, above, &list);
+		add_words(space, "the hook manager husky", "~/.config/husky/init.sh ~/.huskyrc",
+			  &list);
+	}
 	return list.len ? fs_save_list(AT_FDCWD, record, &list, err) : 0;
 }
 
@@ -145,7 +156,8 @@ void git_programs_add(const struct access *access)
 	for (size_t i = 0; i + 1 < list.len; i += 2) {
 		auto_free char *origin = str_format("built in: %s calls it", list.items[i]);
 
-		if (*list.items[i + 1] == '/' &&
+		/* Any other file may hold a secret, so the user is only told of it. */
+		if (*list.items[i + 1] == '/' && is_program(list.items[i + 1]) &&
 		    !path_within(list.items[i + 1], access->session->space.checkout))
 			program_add(access, list.items[i + 1], origin);
 	}
@@ -203,6 +215,15 @@ static bool is_there(const struct workspace *space, const struct sandbox_policy 
 	       (host_is_system_path(real) && !path_within(path, space->checkout));
 }
 
+static const char *remedy_for(const struct workspace *space, const char *path)
+{
+	if (str_starts(path, ".git/"))
+		return "Have it ask `git rev-parse --git-path` for that, as any worktree needs.";
+	return *path == '/' && !path_within(path, space->checkout)
+		       ? "Grant it with --allow-read."
+		       : "Install it with the setting `setup`.";
+}
+
 void git_programs_missing(const struct workspace *space, const struct sandbox_policy *policy,
 			  struct strv *notes)
 {
@@ -217,9 +238,6 @@ void git_programs_missing(const struct workspace *space, const struct sandbox_po
 			continue;
 		strv_add(&told, path);
 		strv_format(notes, "%s may not run in this session, which lacks '%s'. %s",
-			    list.items[i], path,
-			    *path == '/' && !path_within(path, space->checkout)
-				    ? "Grant it with --allow-read."
-				    : "Install it with the setting `setup`.");
+			    list.items[i], path, remedy_for(space, path));
 	}
 }

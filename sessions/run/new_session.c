@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/fs.h"
 #include "base/str.h"
 #include "sessions/cleanup/rm.h"
 #include "sessions/config/settings.h"
@@ -10,6 +11,8 @@
 #include "sessions/lifecycle/from_pull_request.h"
 #include "sessions/lifecycle/spares.h"
 #include "sessions/run/setup.h"
+#include "sessions/supervisor/supervisor.h"
+#include "sessions/work/outlook.h"
 
 enum { NOT_FOUND = 127 };
 
@@ -35,7 +38,7 @@ static bool starts_here(const struct new_session *new)
 {
 	const struct task *task = &new->task;
 
-	return new->here || (!new->conversation &&
+	return new->here || (!new->conversation && !new->start.is_offline &&
 			     (task->agent.record.agent || (!task->program->len && !new->no_run)));
 }
 
@@ -113,6 +116,17 @@ static int give_agent(struct store *store, struct session *session, struct task 
 	return agent_record_load(session->space.dir, &task->agent.record, err);
 }
 
+static void make_first_checkpoint(struct store *store, const struct session *session)
+{
+	auto_error failure = { 0 };
+	auto_strv notes = { 0 };
+
+	if (session_checkpoint(store, session, CAUSE_START, &notes, &failure) < 0)
+		strv_format(&notes, "Cannot make a checkpoint: %s", failure.message);
+	VEC_EACH(note, &notes)
+		store_note(store, "%s", *note);
+}
+
 int new_session_set_up(struct store *store, struct new_session *new, struct error *err)
 {
 	struct session *session = &new->session;
@@ -125,6 +139,10 @@ int new_session_set_up(struct store *store, struct new_session *new, struct erro
 	    setup_run(store, session, err) < 0)
 		return -1;
 	setup_warn_of_missing_programs(store, session);
+	/* A run makes its own. A tree in which nothing has run gets one when it is first needed. */
+	if (new->no_run &&
+	    (!checkpoints_exist(&session->space) || fs_has(session->space.dir, SUPERVISOR_LOG)))
+		make_first_checkpoint(store, session);
 	return 0;
 }
 

@@ -8,27 +8,32 @@
 #include "base/str.h"
 #include "base/text.h"
 #include "base/trace.h"
+#include "sessions/config/denied_paths.h"
 #include "sessions/config/settings.h"
 #include "sessions/policy/confine.h"
 #include "sessions/policy/git_programs.h"
+#include "sessions/store/locks.h"
+#include "sessions/store/measure.h"
 #include "sessions/supervisor/client.h"
 
 enum { HOOK_LIMIT = 1024 * 1024 };
 
 /* Standard input is the agent's to read, and standard output is for our own result. */
 struct streams {
-	int input, output; /* copies of the real ones */
+	int input, output, errors; /* copies of the real ones */
 };
 
-static int streams_divert(struct streams *saved, struct error *err)
+static int streams_divert(struct streams *saved, int to, struct error *err)
 {
 	auto_close int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
 
 	fflush(stdout);
 	saved->input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
 	saved->output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
-	if (null < 0 || saved->input < 0 || saved->output < 0 || dup2(null, STDIN_FILENO) < 0 ||
-	    dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+	saved->errors = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3);
+	if (null < 0 || saved->input < 0 || saved->output < 0 || saved->errors < 0 ||
+	    dup2(null, STDIN_FILENO) < 0 || dup2(to, STDOUT_FILENO) < 0 ||
+	    dup2(to, STDERR_FILENO) < 0)
 		return err_sys(err, "cannot redirect the setup commands");
 	return 0;
 }
@@ -39,21 +44,34 @@ static void streams_free(struct streams *saved)
 		dup2(saved->input, STDIN_FILENO);
 	if (saved->output >= 0)
 		dup2(saved->output, STDOUT_FILENO);
+	if (saved->errors >= 0)
+		dup2(saved->errors, STDERR_FILENO);
+	fd_close(&saved->errors);
 	fd_close(&saved->input);
 	fd_close(&saved->output);
+}
+
+int setup_exec(struct store *store, const struct session *session, const char *command,
+	       const char *argument, int output, int *status, struct error *err)
+{
+	const char *const *argv =
+		ARGV("/bin/sh", "-c", "cd \"$1\" && shift && exec /bin/sh -c -- \"$@\"", "sh",
+		     session->row.tree, command, "sh", argument);
+	AUTO(streams) saved = { -1, -1, -1 };
+
+	return streams_divert(&saved, output, err) < 0
+		       ? -1
+		       : client_exec(store, session, argv, status, err);
 }
 
 static int run_one(struct store *store, const struct session *session, const char *command,
 		   struct error *err)
 {
-	const char *const *argv = ARGV("/bin/sh", "-c", "cd \"$1\" && exec /bin/sh -c -- \"$2\"",
-				       "sh", session->row.tree, command);
 	auto_free char *shown = text_printable(command);
-	AUTO(streams) saved = { -1, -1 };
 	int status = 0;
 
 	store_note(store, "Setup: %s", shown);
-	if (streams_divert(&saved, err) < 0 || client_exec(store, session, argv, &status, err) < 0)
+	if (setup_exec(store, session, command, NULL, STDERR_FILENO, &status, err) < 0)
 		return err_wrap(err, "cannot start the setup command '%s'", shown);
 	if (status != 0)
 		return err_set(err, "the setup command '%s' ended with status %d", shown, status);
@@ -98,22 +116,18 @@ static bool has_checkout_hook(const struct workspace *space)
 int setup_run_checkout_hook(struct store *store, const struct session *session, struct error *err)
 {
 	/* `git hook` knows the hooks that the config defines, but came only with git 2.36. */
-	static const char script[] =
-		"cd \"$1\" && shift && if git --list-cmds=builtins | grep -qx hook; then "
-		"exec git hook run --ignore-missing post-checkout -- \"$@\"; fi; "
-		"hook=$(git rev-parse --git-path hooks/post-checkout); [ ! -x \"$hook\" ] || "
-		"\"$hook\" \"$@\"";
+	static const char script[] = "if git --list-cmds=builtins | grep -qx hook; then "
+				     "exec git hook run --ignore-missing post-checkout -- $1; fi; "
+				     "hook=$(git rev-parse --git-path hooks/post-checkout); [ ! -x "
+				     "\"$hook\" ] || \"$hook\" $1";
 	const char *base = session->row.base_commit;
-	auto_free char *none = str_format("%0*d", (int)strlen(str_or(base, "")), 0);
-	AUTO(streams) saved = { -1, -1 };
+	auto_free char *words =
+		str_format("%0*d %s 1", (int)strlen(str_or(base, "")), 0, str_or(base, ""));
 	int status = 0;
 
 	if (session->space.direct || !has_checkout_hook(&session->space))
 		return 0;
-	if (streams_divert(&saved, err) < 0 ||
-	    client_exec(store, session,
-			ARGV("/bin/sh", "-c", script, "sh", session->row.tree, none, base, "1"),
-			&status, err) < 0)
+	if (setup_exec(store, session, script, words, STDERR_FILENO, &status, err) < 0)
 		return err_wrap(err, "cannot start the hook post-checkout");
 	if (status != 0)
 		store_note(store, "The hook post-checkout ended with status %d.", status);
@@ -133,4 +147,29 @@ void setup_warn_of_missing_programs(const struct store *store, const struct sess
 	git_programs_missing(&session->space, &policy, &notes);
 	VEC_EACH(note, &notes)
 		store_note(store, "sessions: warning: %s", *note);
+}
+
+int setup_again(struct store *store, struct session *session, struct error *err)
+{
+	AUTO(warm) warm = { .warmth = WARM_DEPENDENCIES };
+	AUTO(denied_paths) denied = { 0 };
+	AUTO(config) config = { 0 };
+	AUTO(lock) change = { 0 };
+
+	if (fs_has(session->space.dir, WARM_RECORD) &&
+	    session_settings(store, session, &config, NULL) == 0 && config.warm != WARM_NONE &&
+	    lock_take_if_free(&change, store, LOCK_CHANGE, session->row.id) &&
+	    !lock_is_held(store, LOCK_LIVE, session->row.id)) {
+		warm.denied = denied_paths_open(&denied, &config.sandbox, &session->space);
+		if (warm_copy(&session->space, &warm, err) < 0 ||
+		    session_measure(store, session, err) < 0)
+			return -1;
+	}
+	lock_free(&change);
+	VEC_EACH(note, &warm.notes)
+		store_note(store, "%s", *note);
+	if (setup_run(store, session, err) < 0)
+		return -1;
+	setup_warn_of_missing_programs(store, session);
+	return 0;
 }

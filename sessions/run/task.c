@@ -158,11 +158,43 @@ int task_start(struct task *task, struct store *store, const struct session *ses
 	if (!task->prompt && launch_takes_prompt(&task->agent) &&
 	    inbox_take(store, session->row.id, &taken, err) < 0)
 		return -1;
-	if (start_agent(task, store, session, str_or(task->prompt, taken.text), result, err) == 0)
+	const char *prompt = str_or(task->prompt, taken.text);
+	auto_free char *told = prompt ? inbox_with_notices(session, prompt) : NULL;
+	if (start_agent(task, store, session, told, result, err) == 0)
 		return 0;
 	if (inbox_put_back(store, &taken, &lost) < 0)
 		store_note(store, "%s", lost.message);
 	return -1;
+}
+
+int task_wake(struct store *store, struct session *session, bool attach,
+	      struct client_result *result, struct error *err)
+{
+	AUTO(task) task = { .program = &(struct strv){ 0 }, .detach = !attach };
+	bool was_live = false;
+
+	/* It may be on its way out still. */
+	if ((lock_is_held(store, LOCK_RUN, session->row.id) &&
+	     client_stop(store, session, &was_live, err) < 0) ||
+	    task_prepare(&task, store, session, err) < 0)
+		return -1;
+	return task_start(&task, store, session, result, err);
+}
+
+int task_send(struct store *store, struct session *session, struct message_row *message,
+	      struct error *err)
+{
+	auto_error asleep = { 0 };
+
+	if (inbox_add(store, session, message, err) < 0 ||
+	    session_load(store, session->row.id, session, err) < 0)
+		return -1;
+	if (session->row.parked &&
+	    task_wake(store, session, false, &(struct client_result){ 0 }, &asleep) < 0)
+		store_note(store,
+			   "The message stays queued, since the parked agent cannot be woken: %s",
+			   asleep.message);
+	return 0;
 }
 
 void task_free(struct task *task)

@@ -1,6 +1,7 @@
 /* What `new` and `run` share: choosing what runs in a session, and running it. */
 #pragma once
 
+#include "db/messages.h"
 #include "sessions/agents/launch.h"
 #include "sessions/config/config.h"
 #include "sessions/supervisor/client.h"
@@ -30,4 +31,10 @@ int task_prepare(struct task *task, struct store *store, struct session *session
 /* Run it. An agent that has no prompt is given the next queued message. */
 int task_start(struct task *task, struct store *store, const struct session *session,
 	       struct client_result *result, struct error *err);
+/* Start a parked session's agent again, in the background unless `attach`. */
+int task_wake(struct store *store, struct session *session, bool attach,
+	      struct client_result *result, struct error *err);
+/* Queue a message. A parked agent is woken for it; if it cannot be, a note says so. */
+int task_send(struct store *store, struct session *session, struct message_row *message,
+	      struct error *err);
 void task_free(struct task *task);

@@ -5,6 +5,9 @@
 
 enum { SESSION_NAME_MAX = 64 };
 
+/* No name of the user's starts so. Such a session lasts only for one `check`, and is not listed. */
+#define SCRATCH_PREFIX "=check-"
+
 /* Fails with a usage error unless `name` can name a session. */
 int names_check(const char *name, struct error *err);
 

@@ -7,6 +7,7 @@
 #include "base/str.h"
 #include "base/text.h"
 #include "db/repos.h"
+#include "sessions/store/names.h"
 #include "worktree/git/git.h"
 
 int scope_session_at(struct store *store, const char *path, int64_t *id, struct error *err)
@@ -107,10 +108,27 @@ int scope_ref_names(const struct scope *scope, bool branches_only, struct strv *
 	return 0;
 }
 
+static int load_all(struct store *store, const struct scope *scope, bool all, struct sessions *list,
+		    struct error *err)
+{
+	return load_in_scope(store, all ? &(struct scope){ 0 } : scope, NULL, list, err);
+}
+
 int scope_sessions(struct store *store, const struct scope *scope, bool all, struct sessions *list,
 		   struct error *err)
 {
-	return load_in_scope(store, all ? &(struct scope){ 0 } : scope, NULL, list, err);
+	size_t kept = 0;
+
+	if (load_all(store, scope, all, list, err) < 0)
+		return -1;
+	VEC_EACH(session, list) {
+		if (str_starts(session->row.name, SCRATCH_PREFIX))
+			session_free(session);
+		else
+			list->items[kept++] = *session;
+	}
+	list->len = kept;
+	return 0;
 }
 
 static int no_such_name(struct store *store, const struct scope *scope, const char *name,

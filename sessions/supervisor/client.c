@@ -16,6 +16,7 @@
 #include "sessions/supervisor/supervisor.h"
 #include "sessions/terminal/message.h"
 #include "sessions/terminal/relay.h"
+#include "sessions/work/sync.h"
 
 enum {
 	/* Each is lost only to a supervisor that starts or ends at that very moment. */
@@ -183,6 +184,9 @@ static int launch(struct store *store, const struct session *session, enum messa
 	    build_env(store, session, request->env, &env, err) < 0)
 		return -1;
 	strv_set_env(&env, "PWD", cwd);
+	/* A live sandbox follows the host's refs only after a moment. */
+	if (lock_is_held(store, LOCK_LIVE, session->row.id))
+		session_sync(store, session, NULL);
 
 	struct job_spec spec = { .argv = request->argv && *request->argv ? request->argv : shell,
 				 .env = strv_argv(&env),

@@ -1,5 +1,6 @@
 #include "sessions/supervisor/delivery.h"
 
+#include <poll.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/socket.h>
@@ -14,6 +15,7 @@
 #include "sessions/messages/activity.h"
 #include "sessions/messages/inbox.h"
 #include "sessions/messages/status_socket.h"
+#include "sessions/work/outlook.h"
 
 #define PASTE_START "\033[200~"
 #define PASTE_END "\033[201~"
@@ -26,9 +28,11 @@ enum {
 	ECHO_MS = 500,
 };
 
-static void paste(struct console *console, const struct message_row *message)
+static void paste(const struct typist *typist, const struct message_row *message)
 {
-	auto_free char *text = inbox_wording(message);
+	struct console *console = typist->console;
+	auto_free char *wording = inbox_wording(message);
+	auto_free char *text = inbox_with_notices(typist->session, wording);
 	auto_buf keys = { 0 };
 
 	if (console_takes_paste(console)) {
@@ -49,14 +53,14 @@ static int paste_next(struct typist *typist, struct activity *activity, enum typ
 
 	if (typing <= typist->drained)
 		return 0;
-	if (db_message_claim(typist->db, typist->session_id, typing == TYPING_STEER, &message,
+	if (db_message_claim(typist->db, typist->session->row.id, typing == TYPING_STEER, &message,
 			     err) < 0)
 		return -1;
 	if (!message.id) {
 		typist->drained = typing;
 		return 0;
 	}
-	paste(typist->console, &message);
+	paste(typist, &message);
 	activity_note_input(activity, now);
 	typist->phase = TYPIST_PASTED;
 	typist->steers = message.steer;
@@ -83,7 +87,7 @@ static int submit(struct typist *typist, struct activity *activity, struct stanc
 		return 0;
 	/* Recorded first: after a crash, a message that the agent may have acted on must not
 	 * repeat. */
-	if (db_messages_mark_delivered(typist->db, typist->session_id, err) < 0)
+	if (db_messages_mark_delivered(typist->db, typist->session->row.id, err) < 0)
 		return -1;
 	press_enter(typist, activity, now);
 	typist->phase = stance.status == SESSION_RUNNING ? TYPIST_IN_TURN : TYPIST_ENTERED;
@@ -118,7 +122,7 @@ static int typist_step(struct typist *typist, struct activity *activity, struct 
 	if (typist->phase == TYPIST_ENTERED)
 		await_turn(typist, activity, stance, now);
 	if (typist->phase == TYPIST_IN_TURN && stance.status == SESSION_ACTIVE) {
-		if (db_messages_finish(typist->db, typist->session_id, err) < 0)
+		if (db_messages_finish(typist->db, typist->session->row.id, err) < 0)
 			return -1;
 		typist->phase = TYPIST_IDLE;
 	}
@@ -169,12 +173,50 @@ void delivery_open(struct delivery *delivery, struct store *store, const struct 
 	auto_error err = { 0 };
 	auto_close int folder = fs_open_dir(AT_FDCWD, session->space.dir, &err);
 
-	*delivery = (struct delivery){ .store = store, .session = session };
+	*delivery = (struct delivery){ .store = store, .session = session, .hold = -1 };
 	delivery->listener = folder < 0 ? -1 : wire_listen(folder, STATUS_SOCKET_NAME, &err);
 	if (delivery->listener < 0)
 		warn(delivery, "listen for the agent's reports", &err);
 	else
 		fcntl(delivery->listener, F_SETFL, O_NONBLOCK);
+}
+
+void delivery_checkpoint(struct delivery *delivery, enum checkpoint_cause cause)
+{
+	auto_error err = { 0 };
+
+	delivery->owes_checkpoint = false;
+	if (session_checkpoint(delivery->store, delivery->session, cause, &delivery->warnings,
+			       &err) < 0)
+		warn(delivery, "make a checkpoint", &err);
+}
+
+bool delivery_is_held(struct delivery *delivery)
+{
+	struct pollfd hang_up = { .fd = delivery->hold, .events = POLLIN };
+
+	if (delivery->hold >= 0 && poll(&hang_up, 1, 0) > 0)
+		fd_close(&delivery->hold);
+	return delivery->hold >= 0;
+}
+
+static bool is_between_turns(const struct delivery *delivery)
+{
+	enum typist_phase phase = delivery->typist.phase;
+
+	return activity_turn_has_ended(&delivery->activity) && phase != TYPIST_PASTED &&
+	       (phase != TYPIST_ENTERED ||
+		delivery->activity.reported_at > delivery->typist.typed_at);
+}
+
+int64_t delivery_idle_since(const struct delivery *delivery)
+{
+	const struct activity *activity = &delivery->activity;
+	bool is_idle = delivery->console && is_between_turns(delivery) && delivery->hold < 0 &&
+		       delivery->typist.drained == TYPING_ANY &&
+		       activity->last_key <= activity->submitted_at;
+
+	return is_idle ? activity->reported_at : NEVER;
 }
 
 /* The new lock comes before the old one goes, so that no reader finds neither. */
@@ -199,7 +241,7 @@ static void reset(struct delivery *delivery, struct console *console)
 		(struct activity){ .started_at = clock_ms(),
 				   .has_terminal = console && console_is_terminal(console) };
 	delivery->typist = (struct typist){ .db = &delivery->store->db,
-					    .session_id = delivery->session->row.id,
+					    .session = delivery->session,
 					    .console = console };
 	str_take(&delivery->conversation, NULL);
 	lock_free(&delivery->status_lock);
@@ -233,7 +275,8 @@ static int follow_up(struct delivery *delivery, struct strv *next, struct error 
 		return -1;
 	if (!message.id)
 		return 0;
-	auto_free char *text = inbox_wording(&message);
+	auto_free char *wording = inbox_wording(&message);
+	auto_free char *text = inbox_with_notices(delivery->session, wording);
 	if (launch_follow_up(delivery->session, text, next, err) < 0) {
 		strv_free(next);
 		db_message_requeue(db, message.id, NULL);
@@ -271,6 +314,7 @@ void delivery_run_ended(struct delivery *delivery, int status, struct strv *next
 			     (status == CANNOT_EXECUTE || status == NOT_FOUND);
 	auto_error err = { 0 };
 
+	delivery_checkpoint(delivery, CAUSE_END);
 	reset(delivery, NULL);
 	delivery->follow_up = 0;
 	delivery->began_with_message = false;
@@ -306,6 +350,9 @@ int64_t delivery_deadline(const struct delivery *delivery)
 
 	if (delivery->console)
 		due = MIN(due, typist_next_step(&delivery->typist, last));
+	if (delivery->owes_checkpoint && delivery->activity.has_terminal && !delivery->needed_input)
+		due = MIN(due, MAX(delivery->activity.last_output, delivery->activity.reported_at) +
+				       ACTIVITY_SILENCE_MS);
 	if (delivery->must_retry)
 		due = MIN(due, last + RETRY_MS);
 	if (delivery->owes_announcement)
@@ -337,6 +384,13 @@ static enum status look(struct delivery *delivery, int64_t now, enum typing *typ
 	struct stance stance = activity_decide(activity, now);
 	bool needs_input = stance.status == SESSION_NEEDS_INPUT;
 
+	/* Before the status shows, and before the next message. Not every agent reports a turn's
+	 * end. */
+	if (stance.status == SESSION_RUNNING && !activity_is_silent(activity, now))
+		delivery->owes_checkpoint =
+			delivery->console && (activity->last_output || activity->reported_at);
+	else if (delivery->owes_checkpoint && !needs_input && !delivery_is_held(delivery))
+		delivery_checkpoint(delivery, CAUSE_TURN);
 	/* A request shows by the gateway's own lock, which goes the moment that it is answered. */
 	if (activity->reported_at)
 		publish(delivery, activity->has_request ? activity->report : stance.status);
@@ -345,6 +399,17 @@ static enum status look(struct delivery *delivery, int64_t now, enum typing *typ
 	delivery->needed_input = needs_input;
 	*typing = stance.typing;
 	return stance.status;
+}
+
+static void grant_hold(struct delivery *delivery, int connection)
+{
+	enum typing typing;
+
+	look(delivery, clock_ms(), &typing);
+	if (!delivery_is_held(delivery) && (!delivery->console || is_between_turns(delivery)) &&
+	    wire_send(connection, STATUS_SOCKET_HOLD, delivery->is_in_use ? ARGV("in use") : NULL,
+		      NULL, 0, NULL) == 0)
+		delivery->hold = fcntl(connection, F_DUPFD_CLOEXEC, 0);
 }
 
 static void serve_call(struct delivery *delivery, int connection)
@@ -356,14 +421,18 @@ static void serve_call(struct delivery *delivery, int connection)
 	enum typing typing;
 
 	delivery->typist.drained = TYPING_NEVER;
-	if (wire_receive_within(connection, limits, &message, &err) < 0 ||
-	    message.type != STATUS_SOCKET_REPORT ||
+	if (wire_receive_within(connection, limits, &message, &err) < 0)
+		return;
+	if (message.type == STATUS_SOCKET_HOLD)
+		grant_hold(delivery, connection);
+	if (message.type != STATUS_SOCKET_REPORT ||
 	    hook_parse_status(*strv_argv(&message.fields), &status, &err) < 0)
 		return;
 	/* Later than an Enter of this same millisecond, which it may well be the answer to. */
 	activity_report(&delivery->activity, status,
 			MAX(clock_ms(), delivery->typist.typed_at + 1));
 	record_conversation(delivery, message.fields.items[1]);
+	delivery->owes_checkpoint = delivery->owes_checkpoint || status == SESSION_ACTIVE;
 	look(delivery, clock_ms(), &typing);
 }
 
@@ -388,7 +457,7 @@ void delivery_tick(struct delivery *delivery, bool is_readable)
 	if (!delivery->store || (!is_readable && clock_ms() - delivery->ticked_at < TICK_MS))
 		return;
 	/* Whatever poll said: nothing may be typed while a question's report lies unread. */
-	bool is_up_to_date = serve_calls(delivery);
+	bool is_up_to_date = serve_calls(delivery) && !delivery_is_held(delivery);
 	int64_t now = delivery->ticked_at = clock_ms();
 
 	stance.status = look(delivery, now, &stance.typing);
@@ -413,6 +482,7 @@ void delivery_free(struct delivery *delivery)
 
 	unlink(socket);
 	fd_close(&delivery->listener);
+	fd_close(&delivery->hold);
 	lock_free(&delivery->status_lock);
 	free(delivery->conversation);
 	strv_free(&delivery->warnings);

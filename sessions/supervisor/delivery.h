@@ -7,6 +7,7 @@
 #include "sessions/messages/activity.h"
 #include "sessions/store/locks.h"
 #include "sessions/terminal/console.h"
+#include "worktree/checkpoint/checkpoints.h"
 
 /* Types a session's messages into its agent's terminal, one turn at a time. For the supervisor. */
 
@@ -19,7 +20,7 @@ enum typist_phase {
 
 struct typist {
 	struct db *db;
-	int64_t session_id;
+	const struct session *session;
 	struct console *console;
 	enum typist_phase phase;
 	enum typing drained; /* the queue holds nothing that this would let through */
@@ -39,6 +40,9 @@ struct delivery {
 	struct typist typist;
 	int64_t follow_up;  /* the message that the next headless turn starts with */
 	char *conversation; /* as last recorded */
+	int hold;           /* while it is open, another command is rewriting the tree; or -1 */
+	bool is_in_use;     /* the server sets it: someone is attached, or another command runs */
+	bool owes_checkpoint;
 	bool began_with_message;
 	bool needed_input;
 	bool owes_announcement;
@@ -57,6 +61,13 @@ void delivery_run_started(struct delivery *delivery, struct console *console);
  * be started, this is called again with status 125 and no `next`.
  */
 void delivery_run_ended(struct delivery *delivery, int status, struct strv *next);
+
+/* Make a checkpoint now. A failure becomes a warning. */
+void delivery_checkpoint(struct delivery *delivery, enum checkpoint_cause cause);
+/* Whether another command is rewriting the tree, so that no run may start. */
+bool delivery_is_held(struct delivery *delivery);
+/* Since when the agent has sat at its prompt with nothing typed, on clock_ms; or NEVER. */
+int64_t delivery_idle_since(const struct delivery *delivery);
 
 /* What to poll for input, or -1; and when to wake at the latest, on clock_ms, or NEVER. */
 int delivery_fd(const struct delivery *delivery);

@@ -1,5 +1,6 @@
 #include "sessions/supervisor/server.h"
 
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/param.h>
@@ -12,6 +13,7 @@
 #include "base/trace.h"
 #include "sandbox/protocol.h"
 #include "sessions/supervisor/gateway_process.h"
+#include "sessions/supervisor/idle.h"
 #include "sessions/work/sync.h"
 
 enum { NOT_STARTED = 125 };
@@ -83,8 +85,13 @@ static int start_run(struct server *server, struct connection *connection,
 
 	if (server->run_lock.store)
 		return err_set(err, MESSAGE_RUNNING, row->name, row->name, row->name, row->name);
+	if (delivery_is_held(&server->delivery))
+		return err_set(
+			err, "another command is changing the tree of '%s': try again in a moment",
+			row->name);
 	if (lock_take(&server->run_lock, server->store, LOCK_RUN, row->id, err) < 0)
 		return -1;
+	delivery_checkpoint(&server->delivery, CAUSE_START);
 	/* Recorded first: whoever sees the command at work must find the session running. */
 	record_run(server, RUN_STARTED, 0);
 	if (run_start(&server->run, server->session, &server->sandbox, connection, request, err) ==
@@ -213,6 +220,7 @@ static void answer(struct server *server, struct connection *connection)
 
 	strv_format(&fields, "%d", connection->status);
 	strv_add_all(&fields, strv_argv(&server->warnings));
+	strv_add_all(&fields, strv_argv(&server->delivery.warnings));
 	if (server->syncer.problem)
 		strv_format(&fields, "cannot sync with the host's repository: %s",
 			    server->syncer.problem);
@@ -251,19 +259,29 @@ static bool has_work(const struct server *server)
 	return false;
 }
 
+static bool is_in_use(const struct server *server)
+{
+	VEC_EACH(connection, &server->connections)
+		if (connection->state == CONNECTION_RUNNING &&
+		    (!connection->is_run || connection->socket >= 0))
+			return true;
+	return false;
+}
+
 static int poll_timeout(const struct server *server)
 {
 	int64_t deadline = syncer_deadline(&server->syncer);
 	int64_t now = clock_ms();
 
 	deadline = MIN(deadline, delivery_deadline(&server->delivery));
+	deadline = MIN(deadline, idle_deadline(server));
 	if (server->run.console)
 		deadline = MIN(deadline, console_deadline(server->run.console));
 	VEC_EACH(connection, &server->connections)
 		deadline = MIN(deadline, connection->kill_at);
 	if (deadline == NEVER)
 		return -1;
-	return deadline > now ? (int)(deadline - now) : 0;
+	return deadline > now ? (int)MIN(deadline - now, INT_MAX) : 0;
 }
 
 static void accept_client(struct server *server)
@@ -313,7 +331,10 @@ static void serve_once(struct server *server)
 	for (size_t i = 0; i < connections; i++)
 		serve_connection(server, &server->connections.items[i],
 				 &fds[SLOT_CONNECTIONS + 2 * i]);
+	server->delivery.is_in_use = is_in_use(server);
 	delivery_tick(&server->delivery, fds[SLOT_DELIVERY].revents != 0);
+	if (idle_tick(server))
+		begin_stop(server);
 	if (fds[SLOT_LISTENER].revents)
 		accept_client(server);
 }

@@ -17,6 +17,8 @@ struct server {
 	struct lock run_lock;
 	struct run run;
 	struct delivery delivery;
+	const struct config *config;              /* as it was at the start */
+	int64_t park_tried_at, feedback_asked_at; /* on clock_ms */
 	bool stopping;
 	struct strv warnings; /* for the clients that are answered next */
 	struct {

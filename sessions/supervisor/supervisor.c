@@ -164,6 +164,7 @@ int supervisor_run(const char *store_root, int64_t session_id, struct error *err
 		.server = { .store = &self.store,
 			    .session = &self.session,
 			    .gateway = &self.gateway,
+			    .config = &self.config,
 			    .listener = -1,
 			    .signals = -1 },
 	};

@@ -221,6 +221,16 @@ int session_fetch(const struct store *store, const struct session *session, stru
 	return 0;
 }
 
+int session_save_commits(const struct store *store, const struct session *session,
+			 struct error *err)
+{
+	AUTO(refs) mirrored = { 0 };
+
+	if (session_sync(store, session, err) < 0)
+		return -1;
+	return session->space.linked ? 0 : session_fetch(store, session, &mirrored, err);
+}
+
 int session_serve_fetch(const struct session *session, struct error *err)
 {
 	if (session_require_ready(session, err) < 0 || direct_refuse(session, "fetch", err) < 0)

@@ -36,6 +36,10 @@ bool session_fetch_is_due(const struct session *session, const struct snapshot *
 int session_fetch(const struct store *store, const struct session *session, struct refs *mirrored,
 		  struct error *err);
 
+/* Sync, and for a clone also fetch, so that the host has all of its commits. */
+int session_save_commits(const struct store *store, const struct session *session,
+			 struct error *err);
+
 /*
  * For a caller that has a confined git open: take a snapshot, after bringing a worktree's two sides
  * together. Takes LOCK_SYNC.

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "sessions/store/session.h"
-#include "worktree/inspect/changes.h"
-#include "worktree/sync/history.h"
+#include "worktree/checkpoint/changes.h"
 
 struct work_summary {
 	struct changes changes;
@@ -16,13 +15,11 @@ struct work_summary {
 	struct strv unmerged;     /* see worktree/archive/sidework.h */
 	struct strv repositories; /* inside the tree */
 	struct strv runnable;     /* changed or ignored files that the host may run */
-	struct buf patch;         /* if it was asked for */
+	struct strv unshown;      /* changed files that are masked or too large for the patch */
+	char *operation;          /* such as "a rebase", that has stopped half-way; or NULL */
 };
 
+/* Start `work` zeroed, but for changes.paths. */
 int work_summary_take(const struct store *store, const struct session *session, bool with_patch,
 		      struct work_summary *work, struct error *err);
 void work_summary_free(struct work_summary *work);
-
-/* How the session's tip stands to its base today. Fails if the host lacks either. */
-int work_summary_distance(const struct session *session, const struct work_summary *work,
-			  struct distance *distance, struct error *err);

@@ -82,6 +82,44 @@ sign_with_ssh() {
 	assert_stderr_contains "the hook pre-commit may not run in this session, which lacks '$HOME/tools/check'"
 }
 
+@test "a shared hook can call the repository's own, and a linked hook finds the files beside it" {
+	program ~/hooks/pre-commit 'exec "$(git rev-parse --git-dir)/hooks/pre-commit"'
+	git config --global core.hooksPath ~/hooks
+	program scripts/hook '. "$(dirname "$(readlink -f "$0")")/rule.sh"'
+	echo 'test ! -e forbidden' >scripts/rule.sh
+	ln -s ../../scripts/hook .git/hooks/pre-commit
+	git add scripts
+	git commit -qm Hook
+	start a
+	assert_refuses_forbidden a
+}
+
+@test "a hook manager's ignored file comes along, and new names what a hook reads and the session lacks" {
+	commit_file .gitignore lefthook-local.yml
+	echo local >lefthook-local.yml
+	echo word >~/.forbidden-words
+	program .git/hooks/commit-msg '! grep -qf ~/.forbidden-words "$1"; for h in .git/hooks/more.d/*; do :; done'
+	run --separate-stderr -0 sessions new a --no-run
+	assert_equal "$(<"$output/lefthook-local.yml")" local
+	assert_stderr_contains "lacks '$HOME/.forbidden-words'. Grant it"
+	assert_stderr_contains "lacks '.git/hooks/more.d/*'"
+	run -1 inside a 'cat ~/.forbidden-words'
+}
+
+@test "a submodule's commits are signed and checked too" {
+	make_repo ~/library
+	cd ~/app
+	git -c protocol.file.allow=always submodule add -q ../library lib
+	git commit -qm Library
+	sign_with_ssh
+	program ~/hooks/pre-commit 'test ! -e forbidden'
+	git config --global core.hooksPath ~/hooks
+	start a
+	run -0 inside a 'cd lib; git commit -q --allow-empty -m Signed; git cat-file commit HEAD'
+	assert_output_contains "SSH SIGNATURE"
+	run -1 inside a 'cd lib; touch forbidden; git commit -q --allow-empty -m Refused'
+}
+
 @test "a hook that the config defines runs" {
 	[[ -x ${CURRENT_GIT:-}/bin/git ]] || skip "needs a current git, which scripts/test installs"
 	PATH=$CURRENT_GIT/bin:$PATH

@@ -280,6 +280,28 @@ spare_is_ready() {
 	[[ ! -e $TREE/app.o ]]
 }
 
+@test "--warm links again where only the checkout has a source" {
+	printf '#include <stdio.h>\nint main(void) { puts("main"); }\n' >main.c
+	printf 'app: $(patsubst %%.c,%%.o,$(wildcard *.c))\n\tmkdir -p build; cc -o build/app $^\n' | sed 's|^app|build/app|' >Makefile
+	commit_all
+	printf '#include <stdio.h>\n__attribute__((constructor)) void extra(void) { puts("extra"); }\n' >extra.c
+	make -s
+	new a --warm
+	assert_equal "$(inside a 'make -s; build/app')" main
+}
+
+@test "restore copies the dependencies again, and no sandbox means the copy is the active one" {
+	python_project
+	new a
+	sessions rm a
+	sessions restore a
+	assert_equal "$(inside a '.venv/bin/python -Bm app')" checkout
+	# shellcheck disable=SC1091
+	source .venv/bin/activate
+	new open --no-sandbox
+	assert_equal "$(inside open 'command -v pip')" "$TREE/.venv/bin/pip"
+}
+
 @test "a spare holds the copy ready, and one that is out of date is not used" {
 	npm_project
 	sessions config set spare true

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "sessions/policy/pattern.h"
+#include "sessions/config/pattern.h"
 #include "tests/fuzz/fuzz.h"
 
 /* The input is a rule and, on a second line, a path. */

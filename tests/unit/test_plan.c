@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "sandbox/plan.h"
-#include "sessions/policy/pattern.h"
+#include "sessions/config/pattern.h"
 
 struct fixture {
 	struct sandbox_policy policy;

@@ -115,9 +115,9 @@ void spare_locate(struct workspace *spare, const struct workspace *like, const c
 	spare->link = str_dup(like->confined ? WORKSPACE_CLONE_LINK : spare->private_git_dir);
 }
 
-int spare_seed(const struct workspace *spare, struct error *err)
+int spare_seed(const struct workspace *spare, bool has_crypt_key, struct error *err)
 {
-	AUTO(seed_source) source = { 0 };
+	AUTO(seed_source) source = { .has_crypt_key = has_crypt_key };
 
 	if (erase(AT_FDCWD, spare->dir, err) < 0 ||
 	    fs_mkdirs(AT_FDCWD, spare->dir, 0700, err) < 0 ||

@@ -22,7 +22,7 @@ char *spare_common_dir(const char *dir);
 /* Make `spare` describe one in `dir`, with the repository, pool and base commit of `like`. */
 void spare_locate(struct workspace *spare, const struct workspace *like, const char *dir);
 /* Replace what is in its folder with the start of a spare. This adds to the pool. */
-int spare_seed(const struct workspace *spare, struct error *err);
+int spare_seed(const struct workspace *spare, bool has_crypt_key, struct error *err);
 /* After checkout_new, which gives `bytes`: drop its git directory, and mark it as ready. */
 int spare_finish(const struct workspace *spare, int64_t bytes, struct error *err);
 

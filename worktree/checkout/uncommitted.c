@@ -8,6 +8,7 @@
 #include "base/erase.h"
 #include "base/flush.h"
 #include "base/fs.h"
+#include "base/secrets.h"
 #include "base/str.h"
 #include "worktree/private/confined_git.h"
 
@@ -51,7 +52,9 @@ static int add_entry(struct work *work, char *line, const struct path_test *deni
 		fields[i] = str_or(str_next(&line, ' '), "..");
 	if (!line || !*line)
 		return err_set(err, "git listed a change without a path");
-	if (str_ends(line, "/") || (is_tracked && *fields[SUBMODULE] == 'S') ||
+	bool is_secret = !is_tracked && secret_is_env_file(path_basename(line)) &&
+			 !secret_is_env_template(path_basename(line));
+	if (is_secret || str_ends(line, "/") || (is_tracked && *fields[SUBMODULE] == 'S') ||
 	    (denied && denied->holds(denied, line))) {
 		strv_add(left_out, line);
 		return 0;

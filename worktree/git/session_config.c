@@ -1,6 +1,5 @@
 #include "worktree/git/session_config.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/path.h"
@@ -41,21 +40,13 @@ static const char unusable[] =
 static const char crypt_keys[] = "filter.git-crypt* diff.git-crypt* merge.git-crypt*";
 static const char file_keys[] = "*file *template *skiplist";
 
-static bool is_in(const char *patterns, const char *key)
-{
-	auto_strv list = { 0 };
-
-	strv_split(&list, patterns, ' ');
-	VEC_EACH(pattern, &list)
-		if (fnmatch(*pattern, key, 0) == 0)
-			return true;
-	return false;
-}
-
 static bool is_secret(const struct git_setting *setting)
 {
 	bool is_switch = str_in(setting->value, ARGV("true", "false"));
 
+	/* These are what a secret scanner has been told to let pass. */
+	if (str_eq(setting->key, "secrets.allowed"))
+		return false;
 	return (secret_is_name(setting->key) && !is_switch &&
 		!str_starts(setting->key, "alias.")) ||
 	       secret_in_text(setting->key) || secret_in_text(setting->value) ||
@@ -69,22 +60,23 @@ enum setting_fate session_config_fate(const struct git_setting *setting,
 
 	if (str_starts(key, "remote.sandbox-"))
 		return SETTING_REPLACED;
-	if (is_in(urls, key))
+	if (path_matches_any(key, urls))
 		return SETTING_COPIED;
-	if (is_in(crypt_keys, key) && !choice->has_crypt_key)
+	if (path_matches_any(key, crypt_keys) && !choice->has_crypt_key)
 		return SETTING_UNUSABLE;
-	if (is_in(short_list, key))
+	if (path_matches_any(key, short_list))
 		return is_secret(setting) ? SETTING_SECRET : SETTING_COPIED;
-	if (is_in(replaced, key))
+	if (path_matches_any(key, replaced))
 		return SETTING_REPLACED;
-	if (is_in(signing, key))
+	if (path_matches_any(key, signing))
 		return choice->unconfined ? SETTING_COPIED : SETTING_OUTSIDE;
-	if (is_in(outside, key))
+	if (path_matches_any(key, outside))
 		return SETTING_OUTSIDE;
 	if (choice->short_list)
 		return SETTING_NOT_LISTED;
-	if (is_in(unusable, key) || (is_in(file_keys, key) && *setting->value &&
-				     strchr("/~", *setting->value) && !choice->unconfined))
+	if (path_matches_any(key, unusable) ||
+	    (path_matches_any(key, file_keys) && *setting->value && strchr("/~", *setting->value) &&
+	     !choice->unconfined))
 		return SETTING_UNUSABLE;
 	return is_secret(setting) ? SETTING_SECRET : SETTING_COPIED;
 }
@@ -118,7 +110,7 @@ static void add_copied(const struct git_setting *setting,
 		       const struct session_config_choice *choice, struct buf *file)
 {
 	auto_free char *url =
-		is_in(urls, setting->key) ? gitconfig_public_url(setting->value) : NULL;
+		path_matches_any(setting->key, urls) ? gitconfig_public_url(setting->value) : NULL;
 
 	if (session_config_fate(setting, choice) == SETTING_COPIED)
 		gitconfig_format(file, setting->key, url ? url : setting->value);
@@ -153,6 +145,6 @@ void session_config_global(const struct git_settings *host,
 	 */
 	VEC_EACH(setting, host)
 		if (setting->global ||
-		    is_in("user.name user.email author.* committer.*", setting->key))
+		    path_matches_any(setting->key, "user.name user.email author.* committer.*"))
 			add_copied(setting, choice, file);
 }

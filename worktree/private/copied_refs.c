@@ -18,7 +18,7 @@ static bool is_copied(const struct workspace *space, const char *name)
 	for (size_t i = 0; i < ARRAY_LEN(private_to_host); i++)
 		if (path_within(name, private_to_host[i]))
 			return false;
-	return !str_eq(name, space->branch);
+	return !str_eq(name, space->branch) && !str_starts(name, "refs/remotes/sandbox-");
 }
 
 static void add_copy(struct refs *refs, const struct ref *ref)

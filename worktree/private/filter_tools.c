@@ -65,3 +65,17 @@ void filter_tools_load(const struct workspace *space, struct sandbox_policy *pol
 					    kind == ENTRY_MASKED_FOLDER, RECORD);
 	}
 }
+
+int filter_tools_copy(const struct workspace *from, const struct workspace *to, struct error *err)
+{
+	auto_free char *path = path_join(to->dir, RECORD);
+	auto_free char *source = path_join(from->dir, RECORD);
+	auto_strv list = { 0 };
+
+	if (fs_load_list(AT_FDCWD, source, &list, err) < 0)
+		return -1;
+	/* The checkout's path leads to the tree. */
+	VEC_EACH(entry, &list)
+		path_move(entry, from->tree, to->tree);
+	return list.len ? fs_save_list(AT_FDCWD, path, &list, err) : 0;
+}

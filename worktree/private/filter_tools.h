@@ -13,3 +13,5 @@ int filter_tools_save(const struct workspace *space, const struct sandbox_policy
 /* Add them. Without a record, nothing is added. */
 void filter_tools_load(const struct workspace *space, struct sandbox_policy *policy,
 		       struct strv *env);
+/* Give another tree the same record, if there is one. */
+int filter_tools_copy(const struct workspace *from, const struct workspace *to, struct error *err);

@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "base/text.h"
+#include "worktree/git/refs.h"
 #include "worktree/private/confined_git.h"
 
 enum { CONFIG_PATIENCE_MS = 3000, CONFIG_RETRY_MS = 20 };
@@ -19,12 +20,12 @@ int remote_flush_config(const struct git *host, struct error *err)
 }
 
 /* Git gives up at once on a locked config, and the user's own tools lock it too. */
-static int edit_config(const struct git *host, const char *first, const char *second,
-		       struct error *err)
+static int edit_config(const struct git *host, const char *const *words, struct error *err)
 {
 	int64_t deadline = clock_ms() + CONFIG_PATIENCE_MS;
 
-	while (git_run(host, err, .args = ARGV("config", "--local", first, second)) < 0) {
+	while (git_run(host, err, .args = ARGV("config", "--local", words[0], words[1], words[2])) <
+	       0) {
 		if (clock_ms() > deadline)
 			return -1;
 		error_free(err);
@@ -67,10 +68,13 @@ int remote_add(const struct workspace *space, struct error *err)
 	for (size_t i = 0; i < ARRAY_LEN(settings); i++) {
 		auto_free char *key = str_format("remote.%s.%s", space->remote, settings[i].key);
 
-		if (edit_config(&host, key, settings[i].value, err) < 0)
+		if (edit_config(&host, ARGV("--replace-all", key, settings[i].value), err) < 0)
 			return -1;
 	}
-	return 0;
+	/* As with any remote, so that sandbox-NAME/BRANCH names a branch. */
+	auto_free char *fetch = str_format("remote.%s.fetch", space->remote);
+	auto_free char *tracking = str_format("+refs/heads/*:refs/remotes/%s/*", space->remote);
+	return edit_config(&host, ARGV("--add", fetch, tracking), err);
 }
 
 int remote_remove(const struct workspace *space, struct error *err)
@@ -81,7 +85,12 @@ int remote_remove(const struct workspace *space, struct error *err)
 
 	if (read_url(&host, space, &url, err) < 0)
 		return -1;
-	return str_eq(url, space->dir) ? edit_config(&host, "--remove-section", section, err) : 0;
+	if (!str_eq(url, space->dir))
+		return 0;
+	auto_free char *tracking = str_format("refs/remotes/%s/", space->remote);
+	if (refs_replace(&host, tracking, &(struct refs){ 0 }, err) < 0)
+		return -1;
+	return edit_config(&host, ARGV("--remove-section", section), err);
 }
 
 /* Undoes text_shell_word for the first word of a command. */

@@ -6,7 +6,7 @@
 
 /* Fails if the user has a remote of that name. */
 int remote_add(const struct workspace *space, struct error *err);
-/* Leaves a remote of that name that is not this session's, and leaves the fetched refs. */
+/* Leaves a remote of that name that is not this session's, and leaves the mirror. */
 int remote_remove(const struct workspace *space, struct error *err);
 
 /* Whether the remote is there, and the program that it runs is too. */

@@ -11,6 +11,7 @@
 #include "base/secrets.h"
 #include "base/str.h"
 #include "worktree/private/copied_refs.h"
+#include "worktree/private/hooks.h"
 #include "worktree/private/lfs.h"
 #include "worktree/private/pool.h"
 #include "worktree/private/shallow.h"
@@ -48,18 +49,11 @@ static int append_lines(const char *path, struct buf *content, struct error *err
 	return 0;
 }
 
-static char *expand_home(const char *path)
-{
-	const char *rest = str_after(path, "~/");
-
-	return rest && path_home() ? path_join(path_home(), rest) : str_dup(path);
-}
-
 /* The repository's own file comes after the user's global one, so that it still wins. */
 static int put_merged(const char *from, int dir, const char *name, const char *setting,
 		      const char *xdg_name, struct error *err)
 {
-	auto_free char *global = setting ? expand_home(setting) : NULL;
+	auto_free char *global = setting ? path_expand_home(setting) : NULL;
 	auto_free char *local = path_join(from, name);
 	auto_buf content = { 0 };
 
@@ -68,35 +62,6 @@ static int put_merged(const char *from, int dir, const char *name, const char *s
 	if (append_lines(global, &content, err) < 0 || append_lines(local, &content, err) < 0)
 		return -1;
 	return content.len ? put(dir, name, &content, err) : 0;
-}
-
-static int put_hooks(const struct workspace *space, int dir, const char *setting, struct error *err)
-{
-	auto_free char *named = setting ? expand_home(setting) : NULL;
-	auto_free char *usual = path_join(space->common_dir, "hooks");
-	/* A relative path that is not the tree's leads into .git, or out of the checkout. */
-	auto_free char *relative = named && *named != '/' && space->checkout
-					   ? path_join(space->checkout, named)
-					   : NULL;
-	auto_close int from = fs_open_dir(
-		AT_FDCWD, str_or(relative, named && *named == '/' ? named : usual), NULL);
-	auto_strv names = { 0 };
-
-	if (fs_mkdirs(dir, "hooks", 0777, err) < 0 || (from >= 0 && fs_list(from, &names, err) < 0))
-		return -1;
-	VEC_EACH(name, &names) {
-		auto_free char *to = path_join("hooks", *name);
-		struct stat st;
-
-		/* Links are followed, since their targets are absent inside. */
-		if (str_ends(*name, ".sample") || fstatat(from, *name, &st, 0) < 0)
-			continue;
-		if (S_ISDIR(st.st_mode)
-			    ? copy_tree(from, *name, dir, to, err) < 0
-			    : S_ISREG(st.st_mode) && fs_copy(from, *name, dir, to, err) < 0)
-			return err_wrap(err, "cannot copy the hook '%s'", *name);
-	}
-	return 0;
 }
 
 /* Git on the host would obey these variables, which do not reach the sandbox. */
@@ -177,7 +142,7 @@ static int put_user_files(const struct workspace *space, const struct seed_sourc
 	const char *named = git_settings_get(&source->settings, "core.attributesfile");
 	const char *signs = git_settings_get(&source->settings, "commit.gpgsign");
 	auto_free char *attributes_path =
-		named ? expand_home(named)
+		named ? path_expand_home(named)
 		      : path_xdg("XDG_CONFIG_HOME", ".config", "git/attributes");
 	auto_close int dir = fs_open_dir(AT_FDCWD, space->dir, err);
 	auto_buf attributes = { 0 };
@@ -196,6 +161,8 @@ static int put_user_files(const struct workspace *space, const struct seed_sourc
 			buf_add_record(&withheld, reason);
 		}
 	}
+	if (source->has_crypt_key && fs_replace(dir, WORKSPACE_CRYPT, "", 0, 0600, err) < 0)
+		return -1;
 	if (git_setting_is_true(signs) && fs_replace(dir, WORKSPACE_SIGNS, "", 0, 0600, err) < 0)
 		return -1;
 	if (put_unless_empty(dir, WORKSPACE_GLOBAL_ATTRIBUTES, &attributes, err) < 0 ||
@@ -211,15 +178,25 @@ static int put_crypt_key(const struct workspace *space, int dir, struct error *e
 	return fs_is_dir(AT_FDCWD, keys) ? copy_tree(AT_FDCWD, keys, dir, "git-crypt", err) : 0;
 }
 
-static int put_settings(const struct workspace *space, const struct seed_source *source, int dir,
-			struct error *err)
+static int put_alternates(const struct workspace *space, int dir, struct error *err)
+{
+	auto_free char *borrowed = path_join(space->pool, "objects");
+	auto_buf line = { 0 };
+
+	if (strchr(borrowed, '\n'))
+		gitconfig_quote(&line, borrowed, strlen(borrowed));
+	else
+		buf_add_str(&line, borrowed);
+	return put_line(dir, "objects/info/alternates", "", line.data, err);
+}
+
+static int put_rules(const struct workspace *space, const struct seed_source *source, int dir,
+		     struct error *err)
 {
 	const struct git_settings *settings = &source->settings;
 	const struct session_config_choice choice = choice_for(space, source);
 	auto_buf config = { 0 };
 
-	if (space->confined && !space->session && put_user_files(space, source, err) < 0)
-		return -1;
 	if (source->has_crypt_key && put_crypt_key(space, dir, err) < 0)
 		return -1;
 	session_config_local(settings, &choice, &config);
@@ -227,47 +204,42 @@ static int put_settings(const struct workspace *space, const struct seed_source 
 		gitconfig_format(&config, "core.attributesfile", WORKSPACE_ATTRIBUTES_INSIDE);
 	if (put(dir, "config", &config, err) < 0 || fs_mkdirs(dir, "info", 0777, err) < 0 ||
 	    put_merged(space->common_dir, dir, "info/exclude",
-		       git_settings_get(settings, "core.excludesfile"), "git/ignore", err) < 0 ||
-	    put_merged(space->common_dir, dir, "info/attributes", NULL, NULL, err) < 0 ||
+		       git_settings_get(settings, "core.excludesfile"), "git/ignore", err) < 0)
+		return -1;
+	return put_merged(space->common_dir, dir, "info/attributes", NULL, NULL, err);
+}
+
+int seed_rules(const struct workspace *space, const char *git_dir, struct error *err)
+{
+	AUTO(seed_source) source = { .has_crypt_key = !space->confined ||
+						      fs_has(space->dir, WORKSPACE_CRYPT) };
+	AUTO(git) host = git_on_host(space->common_dir);
+
+	if (fs_has(git_dir, "HEAD") && fs_has(git_dir, "objects/info/alternates"))
+		return 0;
+	auto_close int dir = fs_mkdirs(AT_FDCWD, git_dir, 0700, err) < 0
+				     ? -1
+				     : fs_open_dir(AT_FDCWD, git_dir, err);
+	if (dir < 0 || erase(dir, "HEAD", err) < 0 ||
+	    git_settings_read(&host, &source.settings, err) < 0 ||
+	    fs_mkdirs(dir, "refs", 0700, err) < 0 ||
+	    fs_mkdirs(dir, "objects/info", 0700, err) < 0 ||
+	    put_rules(space, &source, dir, err) < 0)
+		return -1;
+	if (put_alternates(space, dir, err) < 0)
+		return -1;
+	return put_line(dir, "HEAD", "ref: ", "refs/heads/none", err);
+}
+
+static int put_settings(const struct workspace *space, const struct seed_source *source, int dir,
+			struct error *err)
+{
+	if (space->confined && !space->session && put_user_files(space, source, err) < 0)
+		return -1;
+	if (put_rules(space, source, dir, err) < 0 ||
 	    put_merged(source->git_dir, dir, SPARSE_PATTERNS, NULL, NULL, err) < 0)
 		return -1;
-	bool in_tree = session_config_hooks_in_tree(settings, &choice);
-	return put_hooks(space, dir, in_tree ? NULL : git_settings_get(settings, "core.hookspath"),
-			 err);
-}
-
-int seed_generated_hooks(const struct workspace *space, const struct seed_source *source,
-			 struct error *err)
-{
-	const struct session_config_choice choice = choice_for(space, source);
-	const char *folder = session_config_hooks_in_tree(&source->settings, &choice);
-	auto_close int from = folder ? fs_open_dir(AT_FDCWD, space->checkout, NULL) : -1;
-	auto_close int hooks = from < 0 ? -1 : fs_open_beneath(from, folder, O_DIRECTORY, NULL);
-	auto_close int tree = hooks < 0 ? -1 : fs_open_dir(AT_FDCWD, space->tree, err);
-	bool ignored = false;
-
-	if (hooks < 0 || tree < 0 || fs_exists(tree, folder))
-		return hooks >= 0 && tree < 0 ? -1 : 0;
-	auto_free char *parent = path_dirname(folder);
-	auto_free char *probe = str_format("./%s/pre-commit", folder);
-	auto_close int to = fs_open_beneath(tree, parent, O_DIRECTORY, NULL);
-	AUTO(git) git = git_in_checkout(space->common_dir, space->checkout);
-	if (git_run(&git, err, .args = ARGV("check-ignore", "-q", "--", probe), .yes = &ignored) <
-	    0)
-		return -1;
-	return ignored && to >= 0 ? copy_tree(from, folder, to, path_basename(folder), err) : 0;
-}
-
-int seed_drop_hooks(const struct workspace *space, struct error *err)
-{
-	auto_close int dir = fs_open_dir(AT_FDCWD, space->private_git_dir, err);
-	auto_buf config = { 0 };
-
-	if (dir < 0 || erase(dir, "hooks", err) < 0 ||
-	    fs_read(dir, "config", SEED_FILE_LIMIT, &config, err) < 0)
-		return -1;
-	gitconfig_format(&config, "core.hookspath", "/dev/null");
-	return fs_replace(dir, "config", config.data, config.len, 0666, err);
+	return hooks_copy(space, &source->settings, source->short_list, dir, err);
 }
 
 static int put_refs(int dir, const struct refs *copies, const struct refs *own, struct error *err)
@@ -296,18 +268,6 @@ int seed_drop_objects_and_refs(const char *git_dir, struct error *err)
 	if (dir < 0 || erase(dir, "objects", err) < 0 || erase(dir, "refs", err) < 0)
 		return -1;
 	return erase(dir, "packed-refs", err);
-}
-
-static int put_alternates(const struct workspace *space, int dir, struct error *err)
-{
-	auto_free char *borrowed = path_join(space->pool, "objects");
-	auto_buf line = { 0 };
-
-	if (strchr(borrowed, '\n'))
-		gitconfig_quote(&line, borrowed, strlen(borrowed));
-	else
-		buf_add_str(&line, borrowed);
-	return put_line(dir, "objects/info/alternates", "", line.data, err);
 }
 
 static int put_objects_and_refs(const struct workspace *space, int dir, const struct refs *copies,

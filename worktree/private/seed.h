@@ -32,8 +32,6 @@ int seed_objects_and_refs(const struct workspace *space, const char *git_dir,
 /* Delete the objects and refs of `git_dir`. */
 int seed_drop_objects_and_refs(const char *git_dir, struct error *err);
 
-/* Copy the tree's hook folder from the main checkout, if git ignores it, as it does husky's. */
-int seed_generated_hooks(const struct workspace *space, const struct seed_source *source,
-			 struct error *err);
-/* Leave a freshly seeded directory with no hooks: neither the host's nor a folder in the tree. */
-int seed_drop_hooks(const struct workspace *space, struct error *err);
+/* Unless it is there, make a git directory with only the user's settings, ignore rules and
+ * attributes. */
+int seed_rules(const struct workspace *space, const char *git_dir, struct error *err);

@@ -83,6 +83,11 @@ const char *workspace_git_inside(const struct workspace *space)
 	return workspace_has_same_paths(space) ? space->private_git_dir : space->link;
 }
 
+const char *workspace_agents_git_dir(const struct workspace *space)
+{
+	return space->direct || (space->linked && !space->confined) ? space->link : space->private_git_dir;
+}
+
 char *workspace_start_folder(const struct workspace *space)
 {
 	auto_free char *path = path_join(space->dir, START_FOLDER);

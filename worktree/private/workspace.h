@@ -14,8 +14,12 @@
 /* In the session's folder, from the user's git set-up as it was when the session was made. */
 #define WORKSPACE_GLOBAL_CONFIG "global-config"
 #define WORKSPACE_GLOBAL_ATTRIBUTES "global-attributes"
-#define WORKSPACE_WITHHELD "withheld" /* a list: each setting's key, and then the reason */
-#define WORKSPACE_SIGNS "signs"       /* exists if the user signs commits */
+#define WORKSPACE_WITHHELD "withheld"   /* a list: each setting's key, and then the reason */
+#define WORKSPACE_SIGNS "signs"         /* exists if the user signs commits */
+#define WORKSPACE_CRYPT "has-crypt-key" /* exists if it was given the key of git-crypt */
+/* Inside, a link to the private git directory, for settings that must outlast a move of the store.
+ */
+#define WORKSPACE_GIT_LINK "/run/sessions/git-dir"
 #define WORKSPACE_ATTRIBUTES_INSIDE "/run/sessions/git-attributes"
 
 /* In the session's folder: see submodule.h. */
@@ -74,6 +78,9 @@ struct workspace_place workspace_usual_place(const struct workspace *space);
 int workspace_use_same_paths(const struct workspace *space, struct error *err);
 bool workspace_has_same_paths(const struct workspace *space);
 const char *workspace_git_inside(const struct workspace *space);
+
+/* The git directory that the session's commands use. Without a sandbox, a worktree's use the host side. */
+const char *workspace_agents_git_dir(const struct workspace *space);
 
 /* Where a run starts: the tree, or a folder in it that was chosen for good. The caller frees. */
 char *workspace_start_folder(const struct workspace *space);

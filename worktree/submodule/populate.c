@@ -162,8 +162,7 @@ static int fill(const struct filler *filler, const struct submodule *submodule,
 	    (space->linked && sync_base_begin(space, err) < 0))
 		return -1;
 	SIDE_EACH(side, submodule)
-		if (seed_git_dir(side, source, err) < 0 ||
-		    (filler->population->without_hooks && seed_drop_hooks(side, err) < 0))
+		if (seed_git_dir(side, source, err) < 0)
 			return -1;
 	if (submodule_point(submodule, filler->tree, submodule->path, err) < 0 ||
 	    checkout_new(space, &bytes, err) < 0)

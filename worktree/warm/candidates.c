@@ -27,8 +27,8 @@ static const struct {
 	"package.json", "pyproject.toml", "setup.py", "requirements.txt", "Pipfile", "composer.json"
 #define OUTPUT_FOLDERS "build build-* _build out obj bin dist target .deps .libs"
 #define OUTPUT_FILES "*.o *.d *.a *.lo *.gch *.tsbuildinfo"
-/* These hold whole environments of their own, which name the checkout. */
-#define NEVER_OUTPUT "node_modules .tox .nox .git"
+/* Whole environments, which name the checkout; and bytecode, which goes by whole seconds. */
+#define NEVER_OUTPUT "node_modules .tox .nox .git __pycache__"
 
 struct search {
 	int checkout, tree;
@@ -230,17 +230,17 @@ static void warm_group_free(struct warm_group *group)
 	strv_free(&group->paths);
 }
 
-void candidates_find(const struct workspace *space, enum warmth warmth, struct warm_groups *groups,
-		     struct strv *notes)
+void candidates_find(const struct workspace *space, const char *from, enum warmth warmth,
+		     struct warm_groups *groups, struct strv *notes)
 {
-	AUTO(search) search = { .checkout = fs_open_dir(AT_FDCWD, space->checkout, NULL),
+	AUTO(search) search = { .checkout = fs_open_dir(AT_FDCWD, from, NULL),
 				.tree = fs_open_dir(AT_FDCWD, space->tree, NULL),
 				.warmth = warmth };
 	auto_error failure = { 0 };
 	auto_strv folders = { 0 };
 	size_t kept = 0;
 
-	if (search.checkout < 0 || search.tree < 0 || str_eq(space->checkout, space->common_dir))
+	if (search.checkout < 0 || search.tree < 0 || str_eq(from, space->common_dir))
 		return;
 	list_folders(space, warmth, &folders);
 	VEC_EACH(folder, &folders)

@@ -22,7 +22,8 @@ struct warm_groups {
 	size_t len, cap;
 };
 
-/* `notes` gains a sentence for each group that is there, but does not fit the tree. */
-void candidates_find(const struct workspace *space, enum warmth warmth, struct warm_groups *groups,
-		     struct strv *notes);
+/* `from` is the checkout's top. `notes` gains a sentence for each group that is there, but does not
+ * fit the tree. */
+void candidates_find(const struct workspace *space, const char *from, enum warmth warmth,
+		     struct warm_groups *groups, struct strv *notes);
 void warm_groups_free(struct warm_groups *groups);

@@ -25,6 +25,7 @@ static const char *const naming_files[] = {
 
 struct move {
 	const struct workspace *space;
+	const struct workspace *sibling;
 	int tree;
 	struct strv old_tops; /* the checkout's path, and any other by which an installer knew it */
 	struct strv patterns;
@@ -149,6 +150,14 @@ static int prepare_python(struct move *move, const char *folder, struct error *e
 		made_at[strcspn(made_at, "\"')")] = '\0';
 	if (made_at && str_ends(made_at, end) && !str_eq(made_at, end))
 		strv_add_owned(&move->old_tops, str_ndup(made_at, strlen(made_at) - strlen(end)));
+	/* An agent must not choose what the next sandbox shows. */
+	if (move->sibling) {
+		auto_free char *theirs = path_join(move->sibling->dir, WARM_INTERPRETERS);
+
+		return fs_load_list(AT_FDCWD, theirs, &homes, err) < 0
+			       ? -1
+			       : fs_save_list(AT_FDCWD, record, &homes, err);
+	}
 	if (!home || fs_load_list(AT_FDCWD, record, &homes, err) < 0)
 		return home ? -1 : 0;
 	strv_add_unique(&homes, home);
@@ -159,11 +168,18 @@ static int prepare_python(struct move *move, const char *folder, struct error *e
  */
 static int prepare_pnpm(struct move *move, const char *folder, struct error *err)
 {
-	auto_free char *settings = path_join(move->space->home, ".config/pnpm");
-	auto_close int dir = fs_mkdirs(AT_FDCWD, settings, 0700, err) < 0
-				     ? -1
-				     : fs_open_dir(AT_FDCWD, settings, err);
+	auto_close int home = fs_mkdirs(AT_FDCWD, move->space->home, 0700, err) < 0
+				      ? -1
+				      : fs_open_dir(AT_FDCWD, move->space->home, err);
 
+	if (home < 0)
+		return -1;
+	mkdirat(home, ".config", 0700);
+	auto_close int settings = fs_open_beneath(home, ".config", O_DIRECTORY, err);
+	if (settings < 0)
+		return -1;
+	mkdirat(settings, "pnpm", 0700);
+	auto_close int dir = fs_open_beneath(settings, "pnpm", O_DIRECTORY, err);
 	if (dir < 0)
 		return -1;
 	move->store = path_in_file(dir, ".", "rc", "store-dir=");
@@ -185,15 +201,15 @@ static bool names_checkout(const struct move *move, const char *path)
 	return false;
 }
 
-int relocate(const struct workspace *space, int tree, enum warm_kind kind,
-	     const struct file_list *files, struct error *err)
+int relocate(const struct workspace *space, const struct workspace *sibling, int tree,
+	     enum warm_kind kind, const struct file_list *files, struct error *err)
 {
 	const char *folder = files->items->path;
 	auto_free char *pnpm_record = path_join(folder, ".modules.yaml");
-	AUTO(move) move = { .space = space, .tree = tree };
+	AUTO(move) move = { .space = space, .sibling = sibling, .tree = tree };
 	bool is_pnpm = kind == KIND_NODE && fs_exists(tree, pnpm_record);
 
-	strv_add(&move.old_tops, space->checkout);
+	strv_add_all(&move.old_tops, ARGV(space->checkout, sibling ? sibling->tree : NULL));
 	strv_split(&move.patterns, naming_files[kind], ' ');
 	if ((kind == KIND_PYTHON && prepare_python(&move, folder, err) < 0) ||
 	    (is_pnpm && space->confined && prepare_pnpm(&move, folder, err) < 0))

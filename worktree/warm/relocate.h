@@ -7,6 +7,6 @@
 #include "worktree/warm/candidates.h"
 #include "worktree/warm/file_list.h"
 
-/* What `files` lists has been copied into the open `tree`. */
-int relocate(const struct workspace *space, int tree, enum warm_kind kind,
-	     const struct file_list *files, struct error *err);
+/* What `files` lists has been copied into the open `tree`, from `sibling` unless that is NULL. */
+int relocate(const struct workspace *space, const struct workspace *sibling, int tree,
+	     enum warm_kind kind, const struct file_list *files, struct error *err);

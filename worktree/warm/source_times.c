@@ -1,9 +1,12 @@
 #include "worktree/warm/source_times.h"
 
+#include <string.h>
 #include <sys/stat.h>
 
 #include "base/fs.h"
 #include "base/parallel.h"
+#include "base/path.h"
+#include "base/str.h"
 #include "worktree/checkout/written.h"
 #include "worktree/git/hash.h"
 #include "worktree/git/index_write.h"
@@ -13,6 +16,8 @@ struct stamper {
 	struct parallel job;
 	int checkout, tree;
 	struct strv paths;
+	struct strv
+		bereft; /* kinds of source, as from kind_of, of which only the checkout has one */
 	struct index written;
 	struct timespec later;
 };
@@ -22,7 +27,54 @@ static void stamper_free(struct stamper *stamper)
 	fd_close(&stamper->checkout);
 	fd_close(&stamper->tree);
 	strv_free(&stamper->paths);
+	strv_free(&stamper->bereft);
 	index_free(&stamper->written);
+}
+
+/* Its extension, and with `in_folder` its folder too. */
+static char *kind_of(const char *path, bool in_folder)
+{
+	const char *name = path_basename(path);
+
+	return str_format("%.*s*%s", in_folder ? (int)(name - path) : 1, in_folder ? path : "/",
+			  str_or(strrchr(name, '.'), ""));
+}
+
+/* Output may hold a source that the tree lacks. It is linked again if a source beside that is new.
+ */
+static int find_bereft(const struct workspace *space, struct stamper *stamper, struct error *err)
+{
+	AUTO(git) host = git_in_checkout(space->common_dir, space->checkout);
+	auto_strv kinds = { 0 };
+	auto_buf theirs = { 0 };
+	size_t offset = 0;
+
+	if (git_run(&host, err,
+		    .args = ARGV("ls-files", "-z", "--cached", "--others", "--exclude-standard"),
+		    .out = &theirs) < 0)
+		return -1;
+	VEC_EACH(path, &stamper->paths)
+		strv_add_owned(&kinds, kind_of(*path, true));
+	strv_sort(&kinds);
+	for (const char *path; (path = buf_next_record(&theirs, &offset));) {
+		auto_free char *kind =
+			fs_exists(stamper->tree, path) || !fs_exists(stamper->checkout, path)
+				? NULL
+				: kind_of(path, true);
+
+		if (kind)
+			strv_add_owned(&stamper->bereft, kind_of(path, strv_search(&kinds, kind)));
+	}
+	strv_sort(&stamper->bereft);
+	return 0;
+}
+
+static bool is_bereft(const struct stamper *stamper, const char *path)
+{
+	auto_free char *here = kind_of(path, true);
+	auto_free char *anywhere = kind_of(path, false);
+
+	return strv_search(&stamper->bereft, here) || strv_search(&stamper->bereft, anywhere);
 }
 
 static int stamp(struct parallel *job, size_t index, size_t worker UNUSED, struct error *err)
@@ -39,7 +91,8 @@ static int stamp(struct parallel *job, size_t index, size_t worker UNUSED, struc
 	if (ours < 0 || statx(ours, "", AT_EMPTY_PATH, STATX_BASIC_STATS, &copy) < 0 ||
 	    !S_ISREG(copy.stx_mode))
 		return 0;
-	if (theirs >= 0 && fs_same_bytes(ours, theirs) && fstat(theirs, &source) == 0)
+	if (theirs >= 0 && !is_bereft(stamper, path) && fs_same_bytes(ours, theirs) &&
+	    fstat(theirs, &source) == 0)
 		time = source.st_mtim;
 	bool is_as_written = entry && index_entry_is_fresh(&stamper->written, entry, &copy);
 	if (futimens(ours, (struct timespec[]){ time, time }) < 0 ||
@@ -70,7 +123,8 @@ int source_times_set(const struct workspace *space, struct timespec latest, stru
 	if (stamper.later.tv_sec < latest.tv_sec ||
 	    (stamper.later.tv_sec == latest.tv_sec && stamper.later.tv_nsec <= latest.tv_nsec))
 		stamper.later = (struct timespec){ .tv_sec = latest.tv_sec + 1 };
-	if (parallel_each(&stamper.job, stamper.paths.len, err) < 0)
+	if (find_bereft(space, &stamper, err) < 0 ||
+	    parallel_each(&stamper.job, stamper.paths.len, err) < 0)
 		return -1;
 	if (stamper.written.len) {
 		record_format(&stamper.written, &record);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <linux/fs.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/statvfs.h>
 
@@ -96,6 +97,25 @@ static int check_room(const struct warming *warming, const struct file_lists *li
 				size);
 }
 
+/* As after `npm install ../lib`. */
+static void mention_outward_links(const struct warming *warming, const struct file_list *files)
+{
+	const struct workspace *space = warming->space;
+
+	VEC_EACH(item, files) {
+		auto_free char *path = S_ISLNK(item->mode) && !strstr(item->path, "/.")
+					       ? path_join(space->checkout, item->path)
+					       : NULL;
+		auto_free char *real = path ? realpath(path, NULL) : NULL;
+
+		if (real && !path_within(real, space->checkout) && fs_is_dir(AT_FDCWD, real))
+			strv_format(&warming->warm->notes,
+				    "%s is a link to '%s', which the session sees only with "
+				    "--allow-read.",
+				    item->path, real);
+	}
+}
+
 static int place(struct warming *warming, enum warm_kind kind, const struct file_list *files,
 		 struct error *err)
 {
@@ -121,7 +141,9 @@ static int place(struct warming *warming, enum warm_kind kind, const struct file
 		    (item->changed.tv_sec == warming->latest.tv_sec &&
 		     item->changed.tv_nsec > warming->latest.tv_nsec))
 			warming->latest = item->changed;
-	return relocate(warming->space, warming->tree, kind, files, err);
+	if (kind == KIND_NODE && warming->space->confined)
+		mention_outward_links(warming, files);
+	return relocate(warming->space, warming->warm->sibling, warming->tree, kind, files, err);
 }
 
 static int copy_group(struct warming *warming, const struct warm_group *group, struct error *err)
@@ -159,16 +181,17 @@ static int copy_all(struct warming *warming, struct error *err)
 	const struct workspace *space = warming->space;
 	auto_free char *staged = path_join(space->dir, SPARE_COPIES);
 	struct warm *warm = warming->warm;
+	const char *from = warm->sibling ? warm->sibling->tree : space->checkout;
 	AUTO(warm_groups) groups = { 0 };
 
 	if (warm->warmth != WARM_NONE)
-		candidates_find(space, warm->warmth, &groups, &warm->notes);
+		candidates_find(space, from, warm->warmth, &groups, &warm->notes);
 	if (!groups.len)
 		return 0;
 	if (warming->is_staging && fs_mkdirs(AT_FDCWD, staged, 0700, err) < 0)
 		return -1;
 	warming->staged = fs_open_dir(AT_FDCWD, staged, NULL);
-	warming->checkout = fs_open_dir(AT_FDCWD, space->checkout, err);
+	warming->checkout = fs_open_dir(AT_FDCWD, from, err);
 	warming->tree = warming->checkout < 0 ? -1 : fs_open_dir(AT_FDCWD, space->tree, err);
 	if (warming->tree < 0)
 		return -1;
@@ -192,7 +215,11 @@ static void tell(const struct warming *warming)
 	auto_buf line = { 0 };
 
 	for (size_t i = 0; i < told->len && i < MAX_NAMED; i++)
-		buf_format(&line, "%s%s", i ? ", " : "Copied from your checkout: ", told->items[i]);
+		buf_format(
+			&line, "%s%s",
+			i ? ", "
+			  : (warming->warm->sibling ? "Copied: " : "Copied from your checkout: "),
+			told->items[i]);
 	if (told->len > MAX_NAMED)
 		buf_format(&line, ", and %zu more", told->len - MAX_NAMED);
 	if (told->len)

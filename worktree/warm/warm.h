@@ -20,18 +20,20 @@ enum warmth {
 
 typedef void warm_progress(const char *doing, const char *name, size_t done, size_t total);
 
-/* The caller sets the first three, and zeroes the rest. */
+/* The caller sets the first four, and zeroes the rest. */
 struct warm {
 	enum warmth warmth;
-	struct path_test *denied; /* may be NULL */
-	warm_progress *progress;  /* may be NULL */
+	const struct path_test *denied; /* may be NULL */
+	warm_progress *progress;        /* may be NULL */
+	const struct workspace
+		*sibling; /* copy from this session's tree, and not the checkout; or NULL */
 
 	struct strv copied; /* sorted paths in the tree */
 	struct strv notes;
 	int64_t bytes;
 };
 
-/* The tree must be checked out, and no agent may have run in it. */
+/* The tree must be checked out, and nothing may be running in it. */
 int warm_copy(const struct workspace *space, struct warm *warm, struct error *err);
 /* Make the copies in a spare's folder, from where warm_copy takes those that are still the same. */
 void warm_stage(const struct workspace *spare, struct warm *warm);

@@ -135,6 +135,8 @@ void credentials_env(const struct session *session, const struct sandbox_setting
 	if (fs_has(session->space.dir, WORKSPACE_SIGNS)) {
 		include_for(env, git_dir, "", GATEWAY_INSIDE "/" CREDENTIALS_SIGNING_CONFIG);
 		include_for(env, git_dir, "/", GATEWAY_INSIDE "/" CREDENTIALS_SIGNING_CONFIG);
+		include_for(env, session->space.dir, "/" WORKSPACE_MODULES "/",
+			    GATEWAY_INSIDE "/" CREDENTIALS_SIGNING_CONFIG);
 	}
 	/* The host uploads them. LFS's own hook would fail for want of credentials. */
 	if (uses_helper(settings))

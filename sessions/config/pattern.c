@@ -1,4 +1,4 @@
-#include "sessions/policy/pattern.h"
+#include "sessions/config/pattern.h"
 
 #include <fnmatch.h>
 #include <string.h>
