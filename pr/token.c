@@ -84,8 +84,8 @@ int token_for_github(const char *origin, const char *variable, struct token *tok
 		     struct error *err)
 {
 	const char *host = login_host(origin);
-	const char *const *usual =
-		str_eq(origin, "https://api.github.com") ? public_variables : enterprise_variables;
+	bool in_cloud = str_eq(origin, "https://api.github.com") || str_ends(host, ".ghe.com");
+	const char *const *usual = in_cloud ? public_variables : enterprise_variables;
 	const char *const *names = variable ? ARGV(variable) : usual;
 
 	if (!from_variables(token, names) && !from_gh(token, host)) {
