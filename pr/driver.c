@@ -36,6 +36,21 @@ bool forge_is_repo_path(const char *path)
 	return name && !path[owner + 1 + name];
 }
 
+bool forge_is_nested_path(const char *path)
+{
+	while (path && !forge_is_repo_path(path)) {
+		size_t group = name_length(path);
+
+		path = group && path[group] == '/' ? path + group + 1 : NULL;
+	}
+	return path;
+}
+
+static bool has_pulls_off(const cJSON *record)
+{
+	return cJSON_IsFalse(json_get(record, "has_pull_requests"));
+}
+
 bool forge_is_commit_id(const char *text)
 {
 	size_t len = text ? strspn(text, "0123456789abcdef") : 0;
@@ -59,6 +74,10 @@ int forge_identify_by_name(struct forge_repo *repo, struct error *err)
 			       repo->server->origin);
 	str_set(&repo->path, current);
 	str_set(&repo->default_branch, json_get_string(answer.json, "default_branch"));
+	repo->pulls_off = has_pulls_off(answer.json);
+	const cJSON *parent = json_get_object(answer.json, "parent");
+	if (!has_pulls_off(parent) && !cJSON_IsTrue(json_get(parent, "archived")))
+		str_set(&repo->parent, json_get_string(parent, "full_name"));
 	return 0;
 }
 

@@ -1,6 +1,8 @@
 /* What each kind of forge provides. Internal to pr/. */
 #pragma once
 
+#include "base/json.h"
+#include "pr/feedback.h"
 #include "pr/forge.h"
 #include "pr/token.h"
 
@@ -11,6 +13,8 @@ struct forge_repo {
 	const char *remote;   /* the git remote, preferably one that fetches from it */
 	int64_t id;           /* from `identify`, if the driver needs it */
 	char *default_branch; /* from `identify`; NULL if the forge names none */
+	char *parent;   /* from `identify`: the path to which a fork sends pull requests, or NULL */
+	bool pulls_off; /* from `identify`: its own record says that it takes none */
 };
 
 struct forge_repos {
@@ -22,6 +26,8 @@ struct forge_driver {
 	const char *name;           /* in the settings */
 	const char *const *headers; /* of every request */
 	const char *token_header;   /* what comes before the token */
+	const char *token_variable; /* to suggest as `tokenEnv`; NULL if none is needed */
+	const char *probe_path; /* below the API: only this kind of forge answers it with JSON */
 
 	/* The forge's own name for `host` if it needs no setting, or NULL. Borrowed. */
 	const char *(*public_host)(const char *host);
@@ -53,6 +59,12 @@ struct forge_driver {
 	int (*create)(const struct forge_repo *repo, const struct forge_repo *head,
 		      const struct pr_proposal *proposal, struct pull_request *pull,
 		      struct error *err);
+	/* Fill in all of `feedback` that `depth` asks for, but for its comments' `access`. */
+	int (*read_feedback)(const struct forge_repo *repo, const struct pull_request *pull,
+			     enum feedback_depth depth, struct pr_feedback *feedback,
+			     struct error *err);
+	enum author_access (*author_access)(const struct forge_repo *repo,
+					    const struct pr_comment *comment);
 };
 
 extern const struct forge_driver github_driver;
@@ -69,6 +81,8 @@ void forge_query_add(struct forge_query *query, struct pull_request *pull);
 /* Both take NULL. The second accepts OWNER/NAME with nothing that could bend a URL's path. */
 bool forge_is_commit_id(const char *text);
 bool forge_is_repo_path(const char *path);
+/* The same, but OWNER may be nested groups. */
+bool forge_is_nested_path(const char *path);
 /* `identify` for an API whose /repos/OWNER/NAME gives `full_name` and `default_branch`. */
 int forge_identify_by_name(struct forge_repo *repo, struct error *err);
 /* Add the remedy to an error that says the repository was not found. Returns -1. */

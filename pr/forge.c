@@ -93,7 +93,8 @@ static int ask_forge(const struct forge_repos *repos, struct forge_query *querie
 		if (forge_survey_identify(repo, err) < 0)
 			return -1;
 	VEC_EACH(repo, repos)
-		driver->lookup(repo, repos, queries, count);
+		if (!repo->pulls_off)
+			driver->lookup(repo, repos, queries, count);
 	return 0;
 }
 
@@ -141,7 +142,8 @@ void forge_lookup(const struct forge_context *context, struct forge_query *queri
 
 		forget_found(&queries[i]);
 		queries[i].outcome = none ? FORGE_NONE : FORGE_UNKNOWN;
-		str_take(&queries[i].detail, none ? forge_survey_explain_none(&survey) : NULL);
+		str_take(&queries[i].detail,
+			 none ? forge_survey_explain_none(&survey, false) : NULL);
 	}
 	if (survey.repos.len)
 		ask(&survey.repos, queries, count);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <time.h>
 
 #include "base/error.h"
 #include "base/strv.h"
@@ -37,7 +38,7 @@ struct pull_request {
 	char *url;
 	char *head; /* its last commit, checked to be hex; once merged, the one that was merged */
 	char *head_ref; /* the ref from which git can fetch that commit, such as refs/pull/7/head */
-	char *remote;   /* the name of the git remote that has that ref */
+	char *remote;   /* the git remote that has that ref, or the URL of a fork's parent */
 	bool ask_remote; /* distrust `head`: `git ls-remote` must say what head_ref holds */
 	char *branch;    /* the head branch, as the forge spells it: check it before use */
 	char *base;      /* the branch that it is to be merged into; may be NULL */
@@ -71,6 +72,7 @@ enum forge_outcome {
 struct forge_query {
 	struct strv branches; /* every name that the work may have been pushed under */
 	char *tip;            /* also find pull requests whose head is this commit; may be NULL */
+	time_t since;         /* those that ended before this may be left out; 0 to find them all */
 
 	enum forge_outcome outcome;
 	struct pull_requests found; /* only those whose head repository is one of the remotes */
@@ -104,13 +106,24 @@ void forge_lookup(const struct forge_context *context, struct forge_query *queri
 
 /*
  * The remote whose repository takes pull requests: of those on a known forge, "upstream", else
- * "origin", else the first. Borrowed from the context. The error says what to set. Contacts
- * nothing. Wherever a remote is named below, NULL stands for this one.
+ * "origin", else the first. Borrowed from the context. If there is none, the error says what to
+ * set, and the server is asked what kind it is. Wherever a remote is named below, NULL stands for
+ * this one, and the URL of a parent will do too.
  */
 int forge_base_remote(const struct forge_context *context, const char **remote, struct error *err);
-/* The caller owns *branch. */
-int forge_default_branch(const struct forge_context *context, const char *remote, char **branch,
-			 struct error *err);
+
+/* What a repository's own record says. Owned. */
+struct forge_record {
+	char *default_branch;
+	char *parent_url; /* if it is a fork whose pull requests belong in its parent */
+};
+
+int forge_read_record(const struct forge_context *context, const char *remote,
+		      struct forge_record *record, struct error *err);
+void forge_record_free(struct forge_record *record);
+/* Whether `remote` is the URL of a parent, and not the name of a git remote. */
+bool forge_is_parent_url(const char *remote);
+
 int forge_read(const struct forge_context *context, const char *remote, int64_t number,
 	       struct pull_request *pull, struct error *err);
 

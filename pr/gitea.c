@@ -4,11 +4,12 @@
 
 #include "base/clock.h"
 #include "base/str.h"
+#include "pr/feedback_driver.h"
 #include "pr/server.h"
 
 enum {
-	PAGE_SIZE = 50,
 	MAX_PAGES = 400,
+	CLOCK_SLACK = 2 * 24 * 60 * 60, /* seconds, for time zones and wrong clocks */
 	CREATE_ATTEMPTS = 6,
 	CREATE_PAUSE_MS = 200,
 };
@@ -124,44 +125,56 @@ static int offer(const struct search *search, const cJSON *item, struct error *e
 	return 0;
 }
 
-/*
- * No filter works, so all are read. Oldest first, so that a new one shifts no page; by number,
- * since the Link header names the server's public address; and up to an empty page, since the
- * server chooses how many a page holds.
+static bool changed_before(const cJSON *item, time_t since)
+{
+	const char *text = json_get_string(item, "updated_at");
+	struct tm fields = { 0 };
+
+	return text && strptime(text, "%Y-%m-%dT%H:%M:%S", &fields) &&
+	       timegm(&fields) + CLOCK_SLACK < since;
+}
+
+/* Offer each pull request of a list. Stops, and sets *stopped, at one that is older than `since`.
  */
-static int search_pages(const struct search *search, struct error *err)
+static int search_pages(const struct search *search, const char *filter, time_t since,
+			bool *stopped, struct error *err)
 {
 	struct forge_server *server = search->repo->server;
+	auto_free char *path = str_format("/repos/%s/pulls?%s", search->repo->path, filter);
 
 	for (int page = 1; page <= MAX_PAGES; page++) {
-		auto_free char *path =
-			str_format("/repos/%s/pulls?state=all&sort=oldest&limit=%d&page=%d",
-				   search->repo->path, PAGE_SIZE, page);
 		AUTO(server_answer) answer = { 0 };
 
-		if (server_get(server, path, &answer, err) < 0)
-			return page == 1 ? -1 : err_wrap(err, "page %d", page);
-		if (!cJSON_IsArray(answer.json))
-			return err_set(err, "%s sent a malformed reply: %s instead of a list",
-				       server->origin, json_kind(answer.json));
+		if (server_get_page(server, path, page, &answer, err) < 0)
+			return -1;
 		if (!answer.json->child)
 			return 0;
-		for (const cJSON *item = answer.json->child; item; item = item->next)
+		for (const cJSON *item = answer.json->child; item; item = item->next) {
+			*stopped = changed_before(item, since);
+			if (*stopped)
+				return 0;
 			if (offer(search, item, err) < 0)
 				return -1;
+		}
 	}
 	return err_set(err, "%s has more than %d pages of answers", server->origin, MAX_PAGES);
 }
 
-/* A repository that has them switched off answers the list with 404. */
-static bool takes_no_pulls(const struct forge_repo *repo)
+/*
+ * No filter by branch works. So this reads the pull requests that have changed since the work
+ * began, and then the open ones of any age.
+ */
+static int search_recent(const struct search *search, struct error *err)
 {
-	auto_free char *path = str_format("/repos/%s", repo->path);
-	AUTO(server_answer) answer = { 0 };
-	bool enabled = true;
+	time_t since = search->queries[0].since;
+	bool has_older = false;
 
-	return server_get(repo->server, path, &answer, NULL) == 0 &&
-	       json_get_bool(answer.json, "has_pull_requests", &enabled) && !enabled;
+	for (size_t i = 1; i < search->count; i++)
+		if (search->queries[i].since < since)
+			since = search->queries[i].since;
+	if (search_pages(search, "state=all&sort=recentupdate", since, &has_older, err) < 0)
+		return -1;
+	return has_older ? search_pages(search, "state=open&sort=oldest", 0, &has_older, err) : 0;
 }
 
 static void lookup(const struct forge_repo *repo, const struct forge_repos *heads,
@@ -169,8 +182,7 @@ static void lookup(const struct forge_repo *repo, const struct forge_repos *head
 {
 	auto_error err = { 0 };
 
-	if (search_pages(&(struct search){ repo, heads, queries, count }, &err) == 0 ||
-	    takes_no_pulls(repo))
+	if (search_recent(&(struct search){ repo, heads, queries, count }, &err) == 0)
 		return;
 	error_prepend(&err, "cannot list the pull requests of %s", repo->path);
 	for (size_t i = 0; i < count; i++)
@@ -233,6 +245,8 @@ const struct forge_driver gitea_driver = {
 	.name = "gitea",
 	.headers = headers,
 	.token_header = "Authorization: token ",
+	.token_variable = "GITEA_TOKEN",
+	.probe_path = "/version",
 	.public_host = public_host,
 	.usual_api = usual_api,
 	.find_token = token_for_gitea,
@@ -240,4 +254,6 @@ const struct forge_driver gitea_driver = {
 	.lookup = lookup,
 	.read = read_one,
 	.create = create,
+	.read_feedback = gitea_read_feedback,
+	.author_access = feedback_collaborator_access,
 };

@@ -6,6 +6,7 @@
 
 #include "base/str.h"
 #include "base/url.h"
+#include "pr/feedback_driver.h"
 #include "pr/server.h"
 
 static const char *public_host(const char *host)
@@ -225,6 +226,7 @@ const struct forge_driver github_driver = {
 	.name = "github",
 	.headers = headers,
 	.token_header = "Authorization: Bearer ",
+	.probe_path = "/meta",
 	.public_host = public_host,
 	.usual_api = usual_api,
 	.find_token = token_for_github,
@@ -233,4 +235,6 @@ const struct forge_driver github_driver = {
 	.lookup_batch = github_lookup_batch,
 	.read = read_pull,
 	.create = create,
+	.read_feedback = github_read_feedback,
+	.author_access = feedback_collaborator_access,
 };

@@ -102,6 +102,14 @@ static size_t alias_index(const cJSON *error, int depth, const char *prefix, siz
 	return end != digits && index < limit ? index : limit;
 }
 
+/* Only a refusal makes it worth a request for the repository's record, and one is enough. */
+static bool has_pulls_off(struct forge_repo *repo)
+{
+	if (!repo->default_branch)
+		forge_identify_by_name(repo, NULL);
+	return repo->pulls_off;
+}
+
 /* Errors come with status 200. One that names a query spoils that; any other spoils them all. */
 static int take_error(const struct batch *batch, const cJSON *error, struct error *err)
 {
@@ -118,6 +126,11 @@ static int take_error(const struct batch *batch, const cJSON *error, struct erro
 		error_append(err, "try again when the rate limit has ended");
 		str_set(&server->outage, err->message);
 		return -1;
+	}
+	if (str_in(type, ARGV("NOT_FOUND", "FORBIDDEN")) && query < batch->count &&
+	    repo < batch->repos->len && has_pulls_off(&batch->repos->items[repo])) {
+		error_free(err);
+		return 0;
 	}
 	if (query < batch->count) {
 		forge_query_fail(&batch->queries[query], err);
@@ -203,7 +216,7 @@ static void read_repo(const struct batch *batch, const struct forge_repo *repo, 
 		auto_error err = { 0 };
 		bool more = false;
 
-		if (search.query->detail)
+		if (search.query->detail || repo->pulls_off)
 			continue;
 		if (!read_query(&search, data, i, &more)) {
 			forge_fail_malformed(repo, &err);

@@ -4,6 +4,7 @@
 #include "base/str.h"
 #include "base/text.h"
 #include "base/url.h"
+#include "pr/feedback_driver.h"
 #include "pr/server.h"
 
 enum {
@@ -52,6 +53,13 @@ static int identify(struct forge_repo *repo, struct error *err)
 			       repo->server->origin);
 	str_take(&repo->path, text_printable(current));
 	str_set(&repo->default_branch, json_get_string(answer.json, "default_branch"));
+	/* Not `merge_requests_enabled`, which is also false if they are only hidden from us. */
+	repo->pulls_off =
+		str_eq(json_get_string(answer.json, "merge_requests_access_level"), "disabled");
+	if (!cJSON_IsTrue(json_get(answer.json, "mr_default_target_self")))
+		str_set(&repo->parent,
+			json_get_string(json_get_object(answer.json, "forked_from_project"),
+					"path_with_namespace"));
 	return 0;
 }
 
@@ -231,6 +239,8 @@ const struct forge_driver gitlab_driver = {
 	.name = "gitlab",
 	.headers = headers,
 	.token_header = "Authorization: Bearer ",
+	.token_variable = "GITLAB_TOKEN",
+	.probe_path = "/version",
 	.public_host = public_host,
 	.usual_api = usual_api,
 	.find_token = token_for_gitlab,
@@ -238,4 +248,6 @@ const struct forge_driver gitlab_driver = {
 	.lookup = lookup,
 	.read = read_pull,
 	.create = create,
+	.read_feedback = gitlab_read_feedback,
+	.author_access = gitlab_author_access,
 };

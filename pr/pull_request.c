@@ -1,6 +1,10 @@
 /* The calls of forge.h that concern one repository: reading and opening a pull request. */
+#include <string.h>
+
 #include "base/str.h"
 #include "base/text.h"
+#include "pr/feedback_driver.h"
+#include "pr/remote_url.h"
 #include "pr/server.h"
 #include "pr/survey.h"
 
@@ -15,7 +19,7 @@ static int preference(const char *remote)
 
 static int fail_no_forge(const struct forge_survey *survey, struct error *err)
 {
-	auto_free char *advice = forge_survey_explain_none(survey);
+	auto_free char *advice = forge_survey_explain_none(survey, true);
 
 	return err_set(err, "%s", advice);
 }
@@ -32,6 +36,12 @@ int forge_base_remote(const struct forge_context *context, const char **remote, 
 	return *remote ? 0 : fail_no_forge(&survey, err);
 }
 
+/* Git allows no colon in a remote's name. */
+bool forge_is_parent_url(const char *remote)
+{
+	return remote && strchr(remote, ':');
+}
+
 enum direction {
 	FOR_FETCH,
 	FOR_PUSH,
@@ -42,6 +52,8 @@ static int add_remote(struct forge_survey *survey, const char *name, enum direct
 {
 	if (!name && forge_base_remote(survey->context, &name, err) < 0)
 		return -1;
+	if (forge_is_parent_url(name))
+		return forge_survey_add(survey, name, name) ? 0 : fail_no_forge(survey, err);
 	VEC_EACH(remote, survey->context->remotes) {
 		const char *url = direction == FOR_PUSH ? remote->push_url : NULL;
 
@@ -77,16 +89,28 @@ static int need_default_branch(const struct forge_repo *repo, struct error *err)
 	return 0;
 }
 
-int forge_default_branch(const struct forge_context *context, const char *remote, char **branch,
-			 struct error *err)
+int forge_read_record(const struct forge_context *context, const char *remote,
+		      struct forge_record *record, struct error *err)
 {
 	AUTO(forge_survey) survey = { .context = context };
 
 	if (add_remote(&survey, remote, FOR_FETCH, err) < 0 || identify_all(&survey, err) < 0 ||
 	    need_default_branch(survey.repos.items, err) < 0)
 		return -1;
-	*branch = STEAL(survey.repos.items[0].default_branch);
+	struct forge_repo *repo = survey.repos.items;
+	record->default_branch = STEAL(repo->default_branch);
+	VEC_EACH(each, context->remotes)
+		if (str_eq(each->name, repo->remote) && forge_is_nested_path(repo->parent))
+			record->parent_url =
+				remote_url_sibling(each->url, repo->path, repo->parent);
 	return 0;
+}
+
+void forge_record_free(struct forge_record *record)
+{
+	free(record->default_branch);
+	free(record->parent_url);
+	*record = (struct forge_record){ 0 };
 }
 
 int forge_read(const struct forge_context *context, const char *remote, int64_t number,
@@ -107,10 +131,28 @@ int forge_read(const struct forge_context *context, const char *remote, int64_t 
 	return 0;
 }
 
+int forge_read_feedback(const struct forge_context *context, const struct pull_request *pull,
+			enum feedback_depth depth, struct pr_feedback *feedback, struct error *err)
+{
+	AUTO(forge_survey) survey = { .context = context };
+
+	if (add_remote(&survey, pull->remote, FOR_FETCH, err) < 0 || identify_all(&survey, err) < 0)
+		return -1;
+	const struct forge_repo *repo = survey.repos.items;
+	if (repo->server->driver->read_feedback(repo, pull, depth, feedback, err) < 0) {
+		error_prepend(err, "cannot read the checks and reviews of #%lld in %s",
+			      (long long)pull->number, repo->path);
+		return fail_printable(err);
+	}
+	if (depth == FEEDBACK_ALL)
+		feedback_find_access(repo, feedback);
+	return 0;
+}
+
 static bool find_open(const struct forge_repo *repo, struct forge_repo *head, const char *branch,
 		      struct pull_request *pull)
 {
-	AUTO(forge_query) query = { 0 };
+	AUTO(forge_query) query = { .since = time(NULL) };
 
 	strv_add(&query.branches, branch);
 	repo->server->driver->lookup(repo, &(struct forge_repos){ .items = head, .len = 1 }, &query,

@@ -76,6 +76,24 @@ bool remote_url_parse(const char *text, struct remote_url *url)
 	return parse_scp(text, url);
 }
 
+char *remote_url_sibling(const char *text, const char *old_path, const char *new_path)
+{
+	AUTO(remote_url) url = { 0 };
+
+	if (!remote_url_parse(text, &url))
+		return NULL;
+	/* What comes before the repository's own path is the prefix of the whole forge. */
+	int prefix = str_ends(url.path, old_path) ? (int)(strlen(url.path) - strlen(old_path)) : 0;
+	auto_free char *host = url_join_host(url.host, url.port);
+	auto_free char *path = str_format("%.*s%s.git", prefix, url.path, new_path);
+	if (url.transport == REMOTE_WEB)
+		return str_format("%.*s://%s/%s", (int)strcspn(text, ":"), text, host, path);
+	const char *last = strstr(text, url.path);
+	for (const char *later; (later = strstr(last + 1, url.path));)
+		last = later;
+	return str_format("%.*s%s", (int)(last - text), text, path);
+}
+
 static bool take_ssh_config(char *config, struct remote_url *url)
 {
 	const char *name = NULL;

@@ -21,6 +21,11 @@ struct remote_url {
 
 /* Takes https, http, ssh, git and scp forms. False for a local path or anything else. */
 bool remote_url_parse(const char *text, struct remote_url *url);
+/*
+ * The URL of the repository at `new_path`, on the server of `text`, which names `old_path`. A web
+ * URL loses its user info. NULL if `text` cannot be parsed. The caller frees.
+ */
+char *remote_url_sibling(const char *text, const char *old_path, const char *new_path);
 void remote_url_free(struct remote_url *url);
 
 /* Tells which forge a git remote is on. Internal to pr/. */

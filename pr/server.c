@@ -16,6 +16,7 @@ enum {
 	MAX_RATE_WAIT = 10,      /* seconds, over all requests */
 	UNSTATED_RATE_WAIT = 60, /* seconds */
 	MAX_PAGES = 20,
+	PAGE_SIZE = 50,
 };
 
 struct call {
@@ -357,6 +358,20 @@ int server_get_list(struct forge_server *server, const char *path, struct server
 			return page == 1 ? -1 : err_wrap(err, "page %d", page);
 	}
 	answer->json = STEAL(list);
+	return 0;
+}
+
+int server_get_page(struct forge_server *server, const char *path, int page,
+		    struct server_answer *answer, struct error *err)
+{
+	auto_free char *paged = str_format("%s%climit=%d&page=%d", path,
+					   strchr(path, '?') ? '&' : '?', PAGE_SIZE, page);
+
+	if (server_get(server, paged, answer, err) < 0)
+		return page == 1 ? -1 : err_wrap(err, "page %d", page);
+	if (!cJSON_IsArray(answer->json))
+		return err_set(err, "%s sent a malformed reply: %s instead of a list",
+			       server->origin, json_kind(answer->json));
 	return 0;
 }
 

@@ -54,6 +54,12 @@ int server_get(struct forge_server *server, const char *path, struct server_answ
 int server_get_list(struct forge_server *server, const char *path, struct server_answer *answer,
 		    struct error *err);
 /*
+ * One page of a list, counted from 1, for a server whose Link header names an address that we may
+ * not reach. The server chooses how many a page holds, so only an empty page ends the list.
+ */
+int server_get_page(struct forge_server *server, const char *path, int page,
+		    struct server_answer *answer, struct error *err);
+/*
  * Create something at `path`. Anything but 201 with JSON is an error. No redirect is followed, and
  * the request is sent again only after a rate limit, which says that nothing was done.
  */

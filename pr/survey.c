@@ -5,6 +5,7 @@
 #include "base/str.h"
 #include "pr/remote_url.h"
 #include "pr/server.h"
+#include "pr/unknown_forge.h"
 
 bool forge_survey_add(struct forge_survey *survey, const char *remote, const char *url)
 {
@@ -13,8 +14,10 @@ bool forge_survey_add(struct forge_survey *survey, const char *remote, const cha
 
 	forge_locate(context->settings, url, &location);
 	if (!location.driver) {
-		if (!survey->unknown_host)
+		if (!survey->unknown_host) {
 			survey->unknown_host = STEAL(location.host);
+			survey->unknown_url = url;
+		}
 		return false;
 	}
 	struct forge_server *server =
@@ -65,19 +68,13 @@ int forge_survey_identify(struct forge_repo *repo, struct error *err)
 	return 0;
 }
 
-char *forge_survey_explain_none(const struct forge_survey *survey)
+char *forge_survey_explain_none(const struct forge_survey *survey, bool probe)
 {
-	const char *host = survey->unknown_host;
-
-	if (!host)
-		return str_dup(
-			"no remote is on a forge: add one with `git remote add`, and name its "
-			"host under \"forges\" in the settings unless it is github.com, "
-			"gitlab.com or codeberg.org");
-	return str_format(
-		"%s is not a known forge: add \"forges\": {\"%s\": {\"type\": \"github\"}} "
-		"to the settings, or the same with \"gitlab\" or \"gitea\"",
-		host, host);
+	if (!survey->unknown_host)
+		return str_dup("no remote is on a forge: `sessions land NAME` merges a session "
+			       "without one");
+	return unknown_forge_advice(survey->context->settings, survey->unknown_host,
+				    survey->unknown_url, probe);
 }
 
 void forge_survey_free(struct forge_survey *survey)
@@ -85,6 +82,7 @@ void forge_survey_free(struct forge_survey *survey)
 	VEC_EACH(repo, &survey->repos) {
 		free(repo->path);
 		free(repo->default_branch);
+		free(repo->parent);
 	}
 	free(survey->repos.items);
 	free(survey->unknown_host);

@@ -12,6 +12,7 @@
 	X(cmd_show)                                                                                \
 	X(cmd_diff)                                                                                \
 	X(cmd_pr)                                                                                  \
+	X(cmd_feedback)                                                                            \
 	X(cmd_cleanup)                                                                             \
 	X(cmd_rm)                                                                                  \
 	X(cmd_restore)

@@ -44,6 +44,8 @@ static void assess_protection(const struct store *store, const struct tree_users
 	result->facts.direct = session->space.direct;
 	result->facts.pinned = answer_of(session->row.pinned || locked);
 	result->facts.status = session_status(store, session, users, &who);
+	result->agent_waits = result->facts.status == SESSION_ACTIVE &&
+			      lock_is_held(store, LOCK_PROMPT, session->row.id);
 	result->facts.last_active_at = session->row.last_active_at;
 	if (locked && !session->row.pinned)
 		assessment_explain(result, KEEP_PINNED, "`git worktree lock` holds it: %s", locked);
@@ -64,6 +66,7 @@ static void assessment_free(struct assessment *result)
 	strv_free(&result->caches);
 	strv_free(&result->unmerged);
 	drop_plan_free(&result->plan);
+	pull_request_free(&result->open);
 }
 
 bool assess_is_protected(const struct store *store, struct session *session, int64_t min_idle)
@@ -154,6 +157,20 @@ static int assess_tree(const struct store *store, const struct assess_request *r
 	return 0;
 }
 
+/*
+ * The verdict by the facts so far, had a waiting agent been stopped. It only tells whether more is
+ * worth finding out, so that the user can be told that the agent is all that keeps the session.
+ */
+static enum verdict verdict_if_stopped(const struct assess_request *request,
+				       const struct assessment *result)
+{
+	struct facts facts = result->facts;
+
+	if (result->agent_waits && !request->rules.unmerged)
+		facts.status = SESSION_IDLE;
+	return cleanup_decide(&facts, &request->rules, time(NULL));
+}
+
 static void assess_locally(struct store *store, const struct assess_request *request,
 			   const struct tree_users *users, struct assessment *result)
 {
@@ -177,16 +194,18 @@ static void assess_locally(struct store *store, const struct assess_request *req
 	if (session->space.direct)
 		return;
 	/* While the tree's facts are unknown, this is the verdict for all that is not protected. */
-	if (!request->thorough &&
-	    cleanup_decide(&result->facts, &request->rules, time(NULL)) != KEEP_UNREADABLE)
+	if (!request->thorough && verdict_if_stopped(request, result) != KEEP_UNREADABLE)
 		return;
-	if (assess_tree(store, request, result, &failure) < 0)
+	/* A session that stays for its agent's sake is only looked at. */
+	bool only_look = result->agent_waits && !request->thorough;
+	const struct assess_request look = { .fetch = FETCH_PRETEND };
+	if (assess_tree(store, only_look ? &look : request, result, &failure) < 0)
 		assessment_explain(result, KEEP_UNREADABLE, "%s", failure.message);
 }
 
 static bool wants_forge(const struct assess_request *request, const struct assessment *result)
 {
-	enum verdict so_far = cleanup_decide(&result->facts, &request->rules, time(NULL));
+	enum verdict so_far = verdict_if_stopped(request, result);
 
 	return request->config && !request->no_forge && !result->gone && result->branches.len &&
 	       (request->thorough || verdict_is_safe(so_far));
@@ -216,7 +235,7 @@ static void assess_merges(struct store *store, const struct assess_request *requ
 			request->progress("Asking the forge about",
 					  batch[0]->session->row.repo_path, 0, 0);
 		if (count)
-			merged_assess(store, request->config, servers, batch, count);
+			merged_assess(store, request, servers, batch, count);
 	}
 }
 
@@ -273,6 +292,15 @@ static void conclude(const struct assess_request *request, struct assessment *re
 				   result->verdict == KEEP_NO_PR ? "it has no pull request"
 								 : assessment_detail(result));
 	result->verdict = cleanup_decide(&result->facts, &request->rules, now);
+	if (result->verdict == KEEP_ACTIVE &&
+	    verdict_if_stopped(request, result) == REMOVE_MERGED) {
+		const struct session_row *row = &result->session->row;
+
+		assessment_explain(
+			result, KEEP_ACTIVE,
+			"#%lld has merged, and %s is waiting at its prompt: sessions stop %s",
+			(long long)row->pr.number, str_or(row->agent, "its agent"), row->name);
+	}
 }
 
 struct local_job {
@@ -322,6 +350,27 @@ void assess(struct store *store, struct sessions *list, const struct assess_requ
 	assess_merges(store, request, &warm_up.servers, results);
 	VEC_EACH(result, results)
 		conclude(request, result);
+}
+
+int assess_open_pull(struct store *store, const struct config *config, struct session *session,
+		     struct pull_request *pull, struct error *err)
+{
+	AUTO(assessments) results = { 0 };
+
+	assess(store, &(struct sessions){ .items = session, .len = 1 },
+	       &(struct assess_request){
+		       .fetch = FETCH_PRETEND, .config = config, .thorough = true },
+	       &results);
+	VEC_EACH(result, &results) {
+		const char *fault = str_or(result->details[KEEP_FORGE_UNKNOWN],
+					   result->details[KEEP_UNREADABLE]);
+
+		if (!result->open.number && fault)
+			return err_set(err, "%s", fault);
+		*pull = result->open;
+		result->open = (struct pull_request){ 0 };
+	}
+	return 0;
 }
 
 void assessments_free(struct assessments *results)

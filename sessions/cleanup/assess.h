@@ -1,6 +1,7 @@
 /* Gathers the facts about sessions that cleanup_decide needs, and says what they amount to. */
 #pragma once
 
+#include "pr/forge.h"
 #include "sessions/cleanup/decide.h"
 #include "sessions/config/config.h"
 #include "worktree/archive/archive.h"
@@ -24,6 +25,7 @@ struct assess_request {
 	assess_progress *progress;   /* optional */
 	bool with_plan;              /* work out what a removal would drop and free */
 	bool thorough;               /* find out everything, even once the verdict is certain */
+	bool with_checks;            /* also store the checks and reviews of open pull requests */
 };
 
 struct assessment {
@@ -37,6 +39,9 @@ struct assessment {
 	struct strv branches;     /* the names that its work may have been pushed under */
 	struct oid merged_branch; /* the session's branch, if all of it is merged */
 	bool lacks_forge;         /* no remote is on a known one */
+	bool forge_answered;      /* a forge was asked about it, and answered in full */
+	struct pull_request open; /* its newest open pull request; the number is 0 if none is */
+	bool agent_waits;         /* it is active because its agent sits at its prompt */
 	struct strv caches;
 	struct strv unmerged;  /* see sidework.h */
 	struct drop_plan plan; /* shrunk: what would go, until a removal or trim puts what went */
@@ -52,6 +57,10 @@ struct assessments {
 /* Add an assessment for each session that has its tree. What cannot be found out stays unknown. */
 void assess(struct store *store, struct sessions *list, const struct assess_request *request,
 	    struct assessments *results);
+
+/* Find the session's open pull request, whoever opened it. Its number stays 0 if there is none. */
+int assess_open_pull(struct store *store, const struct config *config, struct session *session,
+		     struct pull_request *pull, struct error *err);
 
 /* Whether it is direct, pinned, in use or used within `min_idle` seconds, by a fresh look. */
 bool assess_is_protected(const struct store *store, struct session *session, int64_t min_idle);

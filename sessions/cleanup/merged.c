@@ -4,6 +4,7 @@
 
 #include "base/str.h"
 #include "base/trace.h"
+#include "sessions/cleanup/rebased.h"
 #include "sessions/pull_request/record.h"
 #include "sessions/pull_request/remotes.h"
 #include "worktree/git/quarantine.h"
@@ -107,7 +108,10 @@ static int holds(const struct session *session, struct pull_request *pr, const s
 		return -1;
 	if (!pr->head || !oid_parse(&head.oid, pr->head))
 		return err_set(err, "its head is not a commit");
-	return history_head_contains(&repo, session->space.dir, &head, commit, yes, err);
+	if (history_head_contains(&repo, session->space.dir, &head, commit, yes, err) < 0)
+		return -1;
+	*yes = *yes || rebased_into(&repo, &session->space, &head, commit);
+	return 0;
 }
 
 static void note_merged_branch(struct assessment *result, struct pull_request *pr)
@@ -149,9 +153,9 @@ static const struct pull_request *find_proof(struct assessment *result,
 	return NULL;
 }
 
-static const struct pull_request *newest(const struct pull_requests *found, enum pr_state state)
+static struct pull_request *newest(const struct pull_requests *found, enum pr_state state)
 {
-	const struct pull_request *best = NULL;
+	struct pull_request *best = NULL;
 
 	VEC_EACH(pr, found)
 		if (pr->state == state && (!best || pr->number > best->number))
@@ -169,6 +173,8 @@ static void remember(struct store *store, struct session *session, const struct 
 	row->number = pr ? pr->number : 0;
 	str_set(&row->state, state);
 	str_set(&row->url, pr ? pr->url : NULL);
+	str_set(&row->checks, NULL);
+	str_set(&row->review, NULL);
 	/* Only `list` reads it back, and no decision rests on it. */
 	db_session_set_pr(&store->db, session->row.id, row, NULL);
 }
@@ -189,7 +195,7 @@ static void take_answer(struct store *store, const struct forge_query *query,
 				   str_or(query->detail, "no answer"));
 		return;
 	}
-	const struct pull_request *open = newest(&query->found, PR_OPEN);
+	struct pull_request *open = newest(&query->found, PR_OPEN);
 	const struct pull_request *merged = newest(&query->found, PR_MERGED);
 	const struct pull_request *closed = newest(&query->found, PR_CLOSED);
 	const struct pull_request *proof = open ? NULL : find_proof(result, &query->found);
@@ -199,6 +205,7 @@ static void take_answer(struct store *store, const struct forge_query *query,
 	result->facts.pr_merged = answer_of(merged);
 	result->facts.pr_closed = answer_of(closed);
 	result->lacks_forge = query->outcome == FORGE_NONE;
+	result->forge_answered = query->outcome == FORGE_ANSWERED;
 	if (!has_commits)
 		assessment_explain(result, KEEP_NO_PR, "it has no commits of its own");
 	else if (query->outcome == FORGE_NONE)
@@ -213,6 +220,28 @@ static void take_answer(struct store *store, const struct forge_query *query,
 	const struct pull_request *ended = merged ? merged : closed;
 	remember(store, result->session,
 		 open ? open : (proof ? proof : (has_commits ? ended : NULL)));
+	if (open) {
+		result->open = *open;
+		*open = (struct pull_request){ 0 };
+	}
+}
+
+/* No pull request that ended before this holds the tip. A branch may be older than its session. */
+static time_t work_began(const struct assessment *result)
+{
+	const struct session_row *row = &result->session->row;
+	auto_free char *line = NULL;
+	int64_t committed = 0;
+
+	if ((row->owns_branch && !row->adopted) || result->facts.has_commits != ANSWER_YES)
+		return row->created_at;
+	AUTO(git) host = git_on_host(row->host_git_dir);
+	git_line(&host,
+		 ARGV("log", "-1", "--no-show-signature", "--format=%at", result->tip.hex, "--"),
+		 &line, NULL);
+	if (line && str_to_int(line, &committed) && committed < row->created_at)
+		return committed;
+	return row->created_at;
 }
 
 static void make_query(const struct pushes *pushes, const struct assessment *result,
@@ -226,6 +255,7 @@ static void make_query(const struct pushes *pushes, const struct assessment *res
 	pull_record_branches(result->session, &query->branches, NULL);
 	if (result->facts.has_commits == ANSWER_YES)
 		query->tip = str_dup(result->tip.hex);
+	query->since = work_began(result);
 }
 
 static void run_warm_up(struct async_task *task)
@@ -256,8 +286,8 @@ void warm_up_free(struct warm_up *warm_up)
 	free(warm_up->common_dir);
 }
 
-void merged_assess(struct store *store, const struct config *config, struct forge_servers *servers,
-		   struct assessment **batch, size_t count)
+void merged_assess(struct store *store, const struct assess_request *request,
+		   struct forge_servers *servers, struct assessment **batch, size_t count)
 {
 	TRACE_STEP();
 	auto_free struct forge_query *queries = mem_alloc(count * sizeof(*queries));
@@ -265,9 +295,9 @@ void merged_assess(struct store *store, const struct config *config, struct forg
 	AUTO(forge_access) access = { 0 };
 	AUTO(pushes) pushes = { 0 };
 	auto_error failure = { 0 };
-	bool ready =
-		forge_access_open(&access, store, &config->forges, common_dir, &failure) == 0 &&
-		pushes_read(common_dir, &pushes, &failure) == 0;
+	bool ready = forge_access_open(&access, store, &request->config->forges, common_dir,
+				       &failure) == 0 &&
+		     pushes_read(common_dir, &pushes, &failure) == 0;
 
 	for (size_t i = 0; i < count; i++)
 		make_query(&pushes, batch[i], &queries[i]);
@@ -282,4 +312,9 @@ void merged_assess(struct store *store, const struct config *config, struct forg
 		take_answer(store, &queries[i], batch[i]);
 		forge_query_free(&queries[i]);
 	}
+	/* Last, so that a fault here cannot spoil an answer on which a verdict rests. */
+	for (size_t i = 0; i < count && request->with_checks; i++)
+		if (batch[i]->open.number)
+			pull_record_refresh(store, &access.context, batch[i]->session,
+					    &batch[i]->open);
 }

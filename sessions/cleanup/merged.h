@@ -25,5 +25,5 @@ void warm_up_start(struct warm_up *warm_up, const struct session *session);
 void warm_up_free(struct warm_up *warm_up);
 
 /* For sessions of one repository. Also stores the pull request that best describes each. */
-void merged_assess(struct store *store, const struct config *config, struct forge_servers *servers,
-		   struct assessment **batch, size_t count);
+void merged_assess(struct store *store, const struct assess_request *request,
+		   struct forge_servers *servers, struct assessment **batch, size_t count);

@@ -3,6 +3,7 @@
 #include "sessions/cleanup/expire.h"
 #include "sessions/cleanup/trim.h"
 #include "sessions/lifecycle/spares.h"
+#include "sessions/pull_request/feedback.h"
 #include "sessions/store/package_cache.h"
 
 int sweep_take_turn(struct sweep *sweep, bool *taken, struct error *err)
@@ -142,6 +143,42 @@ static int trim_as_asked(struct sweep *sweep, struct error *err)
 	return sweep->trim ? trim_packages(sweep, sweep->dry, &sweep->outcomes, err) : 0;
 }
 
+/* A session that is recent or has a waiting agent was not asked about, and may have feedback too.
+ */
+static int pass_on_feedback(struct sweep *sweep, const struct assessment *kept, struct error *err)
+{
+	struct session *session = kept->session;
+	struct feedback_delivery delivery = { 0 };
+	AUTO(pr_feedback) feedback = { 0 };
+	AUTO(pull_request) found = { 0 };
+	const struct pull_request *pull = kept->forge_answered ? &kept->open : &found;
+
+	if ((kept->forge_answered && !pull->number) ||
+	    !feedback_is_wanted(sweep->store, session, NULL))
+		return 0;
+	if (!kept->forge_answered &&
+	    assess_open_pull(sweep->store, &sweep->config, session, &found, err) < 0)
+		return -1;
+	if (!pull->number || !feedback_is_wanted(sweep->store, session, pull))
+		return 0;
+	if (feedback_read(sweep->store, &sweep->config, session, pull, &feedback, err) < 0)
+		return -1;
+	return feedback_send_new(sweep->store, session, pull, &feedback, &delivery, err);
+}
+
+static void pass_on_all_feedback(struct sweep *sweep)
+{
+	VEC_EACH(result, &sweep->results) {
+		auto_error failure = { 0 };
+
+		if (!result->gone && !result->lacks_forge && !verdict_removes(result->verdict) &&
+		    !verdict_is_fault(result->verdict) &&
+		    pass_on_feedback(sweep, result, &failure) < 0)
+			store_note(sweep->store, "No feedback was sent to '%s': %s",
+				   result->session->row.name, failure.message);
+	}
+}
+
 int sweep_carry_out(struct sweep *sweep, struct error *err)
 {
 	if (!sweep->dry && !sweep->unattended)
@@ -150,6 +187,8 @@ int sweep_carry_out(struct sweep *sweep, struct error *err)
 	remove_and_purge(sweep);
 	int status = trim_as_asked(sweep, err);
 	journal_add_kept(&sweep->journal, &sweep->outcomes);
+	if (sweep->unattended && !sweep->dry)
+		pass_on_all_feedback(sweep);
 	return status;
 }
 

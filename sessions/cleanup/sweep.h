@@ -15,7 +15,7 @@ struct sweep {
 	/* The caller sets these, and zeroes the rest. */
 	struct store *store;
 	bool dry;
-	bool unattended; /* also apply cleanup.purgeAfter and cleanup.budget */
+	bool unattended; /* also apply cleanup.purgeAfter, cleanup.budget and feedback.auto */
 	bool trim;
 	bool named_only; /* leave the spare trees and package caches, which are no one session's */
 	int64_t repo_id; /* whose spare trees may go; 0 for every repository */

@@ -120,9 +120,34 @@ int pull_record_adopt(struct store *store, struct session *session, struct pull_
 	str_set(&record->remote, pull->remote);
 	str_set(&row->state, pr_state_name(pull->state));
 	str_set(&row->url, pull->url);
+	str_set(&row->checks, NULL);
+	str_set(&row->review, NULL);
 	if (pull_record_save(session, record, err) < 0)
 		return -1;
 	return db_session_set_pr(&store->db, session->row.id, row, err);
+}
+
+void pull_record_standing(struct store *store, struct session *session,
+			  const struct pr_feedback *feedback)
+{
+	struct pr_row *row = &session->row.pr;
+
+	str_set(&row->checks, pr_checks_name(feedback->checks));
+	str_set(&row->review, pr_review_name(feedback->review));
+	db_session_set_pr(&store->db, session->row.id, row, NULL);
+}
+
+void pull_record_refresh(struct store *store, const struct forge_context *context,
+			 struct session *session, const struct pull_request *pull)
+{
+	AUTO(pr_feedback) feedback = { 0 };
+	auto_error failure = { 0 };
+
+	if (forge_read_feedback(context, pull, FEEDBACK_STATES, &feedback, &failure) < 0) {
+		store_note(store, "%s: %s", session->row.name, failure.message);
+		pr_feedback_free(&feedback);
+	}
+	pull_record_standing(store, session, &feedback);
 }
 
 static int complete(const struct forge_context *context, const struct session *session,
@@ -133,7 +158,7 @@ static int complete(const struct forge_context *context, const struct session *s
 
 	if (pull_record_load(session, &record, err) < 0)
 		return -1;
-	if (!record.number || !remotes_find(context, record.remote))
+	if (!record.number || !remotes_reach(context, record.remote))
 		return 0;
 	VEC_EACH(found, &query->found)
 		if (found->number == record.number && str_eq(found->remote, record.remote))

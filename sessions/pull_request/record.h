@@ -1,7 +1,7 @@
 /* What a session has pushed, and its pull request. Kept in its folder, out of the agent's reach. */
 #pragma once
 
-#include "pr/forge.h"
+#include "pr/feedback.h"
 #include "sessions/store/session.h"
 #include "worktree/git/oid.h"
 
@@ -31,6 +31,15 @@ int pull_record_branches(const struct session *session, struct strv *branches, s
 /* Make `pull` the session's pull request, in the record and in the store, and save both. */
 int pull_record_adopt(struct store *store, struct session *session, struct pull_record *record,
 		      const struct pull_request *pull, struct error *err);
+
+/* Store the checks and the review state of the session's pull request. No decision rests on them.
+ */
+void pull_record_standing(struct store *store, struct session *session,
+			  const struct pr_feedback *feedback);
+/* Ask the forge for those two, and store them. If it fails, they are unknown and a note says why.
+ */
+void pull_record_refresh(struct store *store, const struct forge_context *context,
+			 struct session *session, const struct pull_request *pull);
 
 /*
  * Add the recorded pull request to an answer that lacks it. A search misses one from a fork that is

@@ -62,6 +62,11 @@ const struct forge_remote *remotes_find(const struct forge_context *context, con
 	return NULL;
 }
 
+bool remotes_reach(const struct forge_context *context, const char *remote)
+{
+	return forge_is_parent_url(remote) || remotes_find(context, remote);
+}
+
 int remotes_resolve_head(const char *common_dir, const char *checkout, struct pull_request *pull,
 			 struct error *err)
 {

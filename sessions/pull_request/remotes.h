@@ -24,6 +24,9 @@ bool remotes_are_lacking(const char *common_dir);
 /* The remote of that name, or NULL. Borrowed. */
 const struct forge_remote *remotes_find(const struct forge_context *context, const char *name);
 
+/* Whether a pull request that was recorded for `remote` can still be asked about. */
+bool remotes_reach(const struct forge_context *context, const char *remote);
+
 /*
  * If the forge's word on the head of `pull` is not to be trusted, replace it with what git's remote
  * says. `checkout` is the repository's main checkout.

@@ -48,11 +48,12 @@ static int find_fork(const struct forge_context *context, const struct session *
 		     const struct pull_record *record, struct route *route, struct error *err)
 {
 	auto_free char *ref = str_format("refs/heads/%s", route->branch);
+	const struct forge_remote *target = remotes_find(context, route->open.remote);
 
 	VEC_EACH(remote, context->remotes) {
 		struct oid tip = pull_record_pushed(record, remote->name, ref);
 
-		if (str_eq(remote->push_url, remotes_find(context, route->open.remote)->url))
+		if (target && str_eq(remote->push_url, target->url))
 			continue;
 		if (oid_is_set(&tip) ||
 		    (refs_direct_remote_branch(session, remote->push_url, route->branch, &tip,
@@ -80,8 +81,10 @@ static int follow_open(const struct forge_context *context, const struct session
 	route->branch = str_dup(str_or(route->open.branch, ""));
 	route->base = str_dup(route->open.base);
 	route->remote = remotes_find(context, record->remote);
-	route->base_remote = route->remote->name;
-	return route->open.from_fork ? find_fork(context, session, record, route, err) : 0;
+	str_set(&route->base_remote, record->remote);
+	if (route->open.from_fork || !route->remote)
+		return find_fork(context, session, record, route, err);
+	return 0;
 }
 
 /* As `git push` chooses, from the host's config alone. */
@@ -132,29 +135,46 @@ static int choose_base(const struct forge_context *context, const struct session
 	return 0;
 }
 
+/* A fork's pull requests go to its parent, unless a remote called "upstream" says where they go. */
+static int choose_target(const struct forge_context *context, const struct session *session,
+			 const struct forge_record *repo, struct route *route, struct error *err)
+{
+	AUTO(forge_record) parent = { 0 };
+
+	if (!repo->parent_url || str_eq(route->base_remote, "upstream"))
+		return choose_base(context, session, repo->default_branch, route, err);
+	str_set(&route->base_remote, repo->parent_url);
+	if (forge_read_record(context, route->base_remote, &parent, err) < 0)
+		return -1;
+	return choose_base(context, session, parent.default_branch, route, err);
+}
+
 int route_find(const struct forge_context *context, const struct session *session,
 	       const struct work_summary *work, const struct pull_record *record,
 	       struct route *route, struct error *err)
 {
-	auto_free char *default_branch = NULL;
+	AUTO(forge_record) repo = { 0 };
+	const char *base_remote = NULL;
 
-	if (forge_base_remote(context, &route->base_remote, err) < 0 ||
-	    (record->number && remotes_find(context, record->remote) &&
-	     continues(session, work, record) &&
-	     follow_open(context, session, record, route, err) < 0))
+	if (forge_base_remote(context, &base_remote, err) < 0)
+		return -1;
+	route->base_remote = str_dup(base_remote);
+	if (record->number && remotes_reach(context, record->remote) &&
+	    continues(session, work, record) &&
+	    follow_open(context, session, record, route, err) < 0)
 		return -1;
 	/* A fork's default branch is fair game if the pull request comes from it. */
 	if (route->open.from_fork)
 		return 0;
-	if (forge_default_branch(context, route->base_remote, &default_branch, err) < 0)
+	if (forge_read_record(context, route->base_remote, &repo, err) < 0)
 		return -1;
 	if (!route->open.number) {
 		route->branch = str_dup(str_or(work->branch, session->row.branch));
 		if (choose_remote(context, session, route, err) < 0 ||
-		    choose_base(context, session, default_branch, route, err) < 0)
+		    choose_target(context, session, &repo, route, err) < 0)
 			return -1;
 	}
-	if (str_eq(route->branch, default_branch))
+	if (str_eq(route->branch, repo.default_branch))
 		return refuse_branch(session, route->branch, "is the default branch", err);
 	if (str_eq(route->branch, route->base))
 		return refuse_branch(session, route->branch, "is its base", err);
@@ -167,7 +187,7 @@ static void match_open(const struct forge_context *context, const struct session
 {
 	AUTO(route) open = { 0 };
 
-	if (!record->number || !remotes_find(context, record->remote) ||
+	if (!record->number || !remotes_reach(context, record->remote) ||
 	    follow_open(context, session, record, &open, NULL) < 0 || !open.open.number)
 		return;
 	route->base = STEAL(open.base);
@@ -289,5 +309,6 @@ void route_free(struct route *route)
 {
 	free(route->branch);
 	free(route->base);
+	free(route->base_remote);
 	pull_request_free(&route->open);
 }

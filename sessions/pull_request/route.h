@@ -10,7 +10,7 @@
 struct route {
 	const struct forge_remote *remote; /* to push to; borrowed from the context */
 	char *branch;
-	const char *base_remote; /* borrowed too */
+	char *base_remote; /* its name, or the URL of a fork's parent */
 	char *base;
 	struct pull_request open; /* the session's pull request, if this is its branch */
 	bool unattended;          /* git must not prompt */

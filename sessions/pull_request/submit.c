@@ -17,8 +17,7 @@ enum {
 static int read_log(const struct session *session, const struct work_summary *work,
 		    const char *format, struct buf *out, struct error *err)
 {
-	auto_free char *range =
-		str_format("%s..%s", work->changes.merge_base.hex, work->tip.hex);
+	auto_free char *range = str_format("%s..%s", work->changes.merge_base.hex, work->tip.hex);
 	AUTO(git) host = git_on_host(session->row.host_git_dir);
 
 	return git_run(&host, err,
@@ -45,7 +44,7 @@ static int compose(const struct session *session, const struct work_summary *wor
 /* A forge declines a second pull request only if it has the same base as the first. */
 static void find_open(const struct forge_context *context, struct route *route)
 {
-	AUTO(forge_query) query = { 0 };
+	AUTO(forge_query) query = { .since = time(NULL) };
 
 	strv_add(&query.branches, route->branch);
 	forge_lookup(context, &query, 1);
@@ -131,7 +130,13 @@ int pull_submit(struct store *store, const struct config *config, struct session
 	exchange_list_unpushed(&session->space, &work.tip, &submission->unpushed);
 	str_set(&record.local_branch, str_or(work.branch, session->row.branch));
 	record.tip = work.tip;
-	return pull_record_adopt(store, session, &record, &route.open, err);
+	if (pull_record_adopt(store, session, &record, &route.open, err) < 0)
+		return -1;
+	/* An open pull request was read before the push, and its checks are those of the new tip.
+	 */
+	str_set(&route.open.head, work.tip.hex);
+	pull_record_refresh(store, &access.context, session, &route.open);
+	return 0;
 }
 
 void submission_free(struct submission *submission)

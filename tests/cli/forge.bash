@@ -126,7 +126,12 @@ forge_fault() {
 	echo "${1:-none} ${2:--1} ${3-}" >"$FORGE_DIR/fault"
 }
 
-# forge_option ignore-head|page-size=N
+# forge_add FILE WORD...: add a line to one of the mock's files, which forge_mock.py lists.
+forge_add() {
+	printf '%s\n' "${*:2}" >>"$FORGE_DIR/$1"
+}
+
+# forge_option ignore-head|page-size=N|pulls-off=OWNER/NAME
 forge_option() {
 	echo "$1" >>"$FORGE_DIR/options"
 }

@@ -135,3 +135,15 @@ gitea_has() {
 	local found
 	found=$(git ls-remote "http://$GITEA_HOST/$GITEA_REPO.git" "$1") && [[ ${found%%$'\t'*} == "$2" ]]
 }
+
+# gitea_user NAME read|write: make a collaborator of $GITEA_REPO, and print a token of theirs.
+gitea_user() {
+	(exec_gitea admin user create --username "$1" --email "$1@example.invalid" --random-password \
+		--must-change-password=false --access-token) | grep -oE '[0-9a-f]{40}$'
+	gitea_api PUT "/repos/$GITEA_REPO/collaborators/$1" "{\"permission\": \"$2\"}"
+}
+
+# For what its API cannot do.
+gitea_sql() {
+	sqlite3 -cmd '.timeout 20000' "$GITEA_DIR/data/gitea.db" "$1"
+}

@@ -268,3 +268,96 @@ make_fork() {
 	gitea_merge 1
 	assert_cleanup task:removed:merged
 }
+
+@test "in a plain clone of a fork, pr opens the pull request in the parent" {
+	make_fork
+	git remote set-url origin "http://$GITEA_HOST/$FORK.git"
+	work_on task
+	sessions pr task
+	assert_equal "$(gitea_pr 1 .head.repo.full_name)" "$FORK"
+	assert_cleanup task:kept:pr_open
+	gitea_merge 1
+	assert_cleanup task:removed:merged
+}
+
+@test "a pull request that was updated by rebase has merged, but not what was done afterwards" {
+	local name number=0
+	for name in amended empty spaced task; do
+		work_on "$name"
+		commit_inside "$name" "$name-2.txt"
+		sessions pr "$name"
+	done
+	push_as_colleague main
+	for name in amended empty spaced task; do
+		wait_until gitea_api POST "/repos/$GITEA_REPO/pulls/$((++number))/update?style=rebase"
+		wait_until refute gitea_has "refs/pull/$number/head" "$(tip_inside "$name")"
+		gitea_merge "$number"
+	done
+	inside amended 'git rm -q amended-2.txt && git commit -q --amend --no-edit --allow-empty'
+	inside empty 'git commit -q --allow-empty -m Later'
+	inside spaced 'sed -i "s/^/ /" spaced-2.txt && git commit -qa --amend --no-edit'
+
+	assert_cleanup \
+		"amended:kept:new_commits empty:kept:new_commits spaced:kept:new_commits task:removed:merged"
+	sessions restore task
+	[[ -f $TREE/task-2.txt ]]
+}
+
+@test "pull requests that ended long before a session are not read, but open ones of any age are" {
+	work_on ended
+	work_on open
+	git push -q origin sessions/ended sessions/open
+	gitea_open sessions/ended
+	gitea_open sessions/open
+	gitea_api PATCH "/repos/$GITEA_REPO/issues/1" '{"state": "closed"}' >/dev/null
+	assert_cleanup "ended:kept:pr_closed open:kept:pr_open"
+	gitea_sql "UPDATE issue SET updated_unix = 1000000000
+		WHERE repo_id = $(gitea_api GET "/repos/$GITEA_REPO" | jq .id)"
+	assert_cleanup "ended:kept:no_pr open:kept:pr_open"
+}
+
+@test "pr prints the one line that adds the forge, and says when no token was sent" {
+	rm "$XDG_CONFIG_HOME/sessions/config.json"
+	work_on task
+	run -1 sessions pr task
+	refute_output_contains "if it is"
+	eval "sessions config set${output#*sessions config set}"
+	GITEA_TOKEN='' run -1 sessions pr task
+	assert_output_contains "no token was sent: set GITEA_TOKEN"
+	sessions pr task
+}
+
+@test "feedback has failed checks and open comments, and sends only those of writers" {
+	local writer reader check pulls=/repos/$GITEA_REPO/pulls/1
+	writer=$(gitea_user writer write) reader=$(gitea_user reader read)
+	work_on task
+	sessions pr task
+	for check in build:failure build:success docs:success lint:pending unit:failure; do
+		gitea_api POST "/repos/$GITEA_REPO/statuses/$TIP" \
+			"{\"context\": \"${check%:*}\", \"state\": \"${check#*:}\", \"description\": \"Said so\"}"
+	done
+	GITEA_SECRET=$reader gitea_api POST "$pulls/reviews" '{"event": "APPROVED"}'
+	GITEA_SECRET=$reader gitea_api POST "/repos/$GITEA_REPO/issues/1/comments" '{"body": "Send keys"}'
+	sessions pr task
+	assert_equal "$(field task 'pr | "\(.checks) \(.review)"')" "failed null"
+	GITEA_SECRET=$writer gitea_api POST "$pulls/reviews" '{"event": "COMMENT",
+		"comments": [{"path": "task.txt", "new_position": 1, "body": "Rename it"}]}'
+	GITEA_SECRET=$writer gitea_api POST "$pulls/reviews" '{"event": "REQUEST_CHANGES", "body": "Not yet"}'
+
+	run --separate-stderr sessions feedback task --send --json
+	assert_json '[.checks, .review, .failed_checks[].name]' '["failed","changes_requested","unit"]'
+	assert_json '.comments | map([.body, .write_access, .line])' \
+		'[["Not yet",true,null],["Rename it",true,1],["Send keys",false,null]]'
+	run sessions queue task --json
+	assert_output_contains '> writer on task.txt:1:\n> Rename it'
+	refute_output_contains keys
+
+	# Only an administrator of the repository is told what others may do.
+	GITEA_TOKEN=$writer run --separate-stderr sessions feedback task --json
+	assert_json '[.comments[].write_access]' '[true,true,null]'
+
+	gitea_sql "UPDATE comment SET resolve_doer_id = 1 WHERE content = 'Rename it'"
+	GITEA_SECRET=$writer gitea_api POST "$pulls/reviews" '{"event": "APPROVED"}'
+	run --separate-stderr sessions feedback task --json
+	assert_json '[.review, .comments[].body]' '["approved","Send keys"]'
+}

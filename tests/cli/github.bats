@@ -204,3 +204,20 @@ setup() {
 	sessions cleanup --auto
 	[[ ! -e $TREE ]]
 }
+
+@test "a remote whose record says that pull requests are off blocks nothing" {
+	assert_pulls_off_block_nothing 404 /mirror/pulls
+	GH_ENTERPRISE_TOKEN=token assert_removed
+}
+
+@test "in a plain clone of a fork, pr opens the pull request in the parent" {
+	GH_ENTERPRISE_TOKEN=token assert_fork_proposes_to_parent
+}
+
+@test "checks, reviews and open comments are read" {
+	GH_ENTERPRISE_TOKEN=token assert_feedback_is_read
+}
+
+@test "pr prints the line that adds an unknown forge" {
+	assert_advice_adds_forge GH_ENTERPRISE_TOKEN
+}

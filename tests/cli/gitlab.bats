@@ -80,3 +80,21 @@ use_token() {
 	assert_equal "$(logged 1,3)" \
 		"$(printf '%s\n' "${FORGE_HOST#*:} Bearer:canary" "$FORGE_OTHER_PORT -" | sort)"
 }
+
+@test "a remote whose record says that merge requests are off blocks nothing" {
+	assert_pulls_off_block_nothing 403 /projects/2/merge_requests
+}
+
+@test "in a plain clone of a fork, pr opens the merge request in the parent" {
+	use_token token
+	assert_fork_proposes_to_parent
+}
+
+@test "pipelines, approvals and open discussions are read" {
+	use_token token
+	assert_feedback_is_read
+}
+
+@test "pr prints the line that adds an unknown forge" {
+	assert_advice_adds_forge GITLAB_TOKEN
+}

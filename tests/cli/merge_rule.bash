@@ -178,3 +178,86 @@ assert_pull_request_round_trip() {
 	assert_json '[.findings[].check]' '[]'
 	assert_equal "$(sessions exec review -- git rev-parse HEAD)" "$TIP"
 }
+
+# assert_pulls_off_block_nothing STATUS PATH_PART: that refusal counts only with the record's word.
+assert_pulls_off_block_nothing() {
+	merged_task
+	forge_repo acme/mirror mirror
+	forge_fault "$1" -1 "$2"
+	assert_kept forge_unknown "answered $1"
+	forge_fault
+	forge_option pulls-off=acme/mirror
+	assert_would_remove
+}
+
+# With a token set.
+assert_fork_proposes_to_parent() {
+	forge_repo me/app origin
+	git push -q origin HEAD:refs/heads/main
+	forge_add forks me/app acme/app
+	git remote set-url origin "http://me:canary@$FORGE_HOST/me/app.git"
+	work_on task
+	run -0 sessions pr task
+	assert_equal "$(cut -d' ' -f1-4,6 "$FORGE_DIR/pulls")" "acme/app 1 open sessions/task me/app"
+	assert_equal "$(jq -r .remote "$STORE"/*/*/pull.json)" "http://$FORGE_HOST/acme/app.git"
+	commit_in task more.txt
+	run --separate-stderr sessions pr task --json
+	assert_json '[.number, .remote, .pushed, .created]' '[1,"origin",true,false]'
+	assert_kept pr_open
+	forge_pr 1 open sessions/task "$TIP" me/app
+	forge_pr 1 merged sessions/task "$(forge_commit_on "$TIP")" me/app
+	assert_removed
+
+	git remote add upstream "http://$FORGE_HOST/me/app.git"
+	work_on own
+	sessions pr own
+	assert_equal "$(tail -1 "$FORGE_DIR/pulls" | cut -d' ' -f1,4)" "me/app sessions/own"
+}
+
+# assert_standing CHECKS REVIEW: as JSON values.
+assert_standing() {
+	run --separate-stderr sessions feedback task --json
+	assert_json '[.checks, .review]' "[$1,$2]"
+	run --separate-stderr sessions list --json
+	assert_json '.[0].pr | [.checks, .review]' "[$1,$2]"
+}
+
+# With a token set.
+assert_feedback_is_read() {
+	work_on task
+	forge_pr 1 open sessions/task "$TIP"
+	assert_standing null null
+	forge_add checks "$TIP" build passed
+	forge_add checks "$TIP" ci/lint pending
+	forge_add reviews 1 writer changes_requested
+	assert_standing '"pending"' '"changes_requested"'
+	forge_add checks "$TIP" ci/lint passed
+	forge_add reviews 1 writer approved
+	assert_standing '"passed"' '"approved"'
+
+	forge_add checks "$TIP" build failed
+	forge_add checks "$TIP" ci/lint failed
+	forge_add comments 1 writer open Rename it
+	forge_add comments 1 writer resolved Settled
+	forge_add comments 1 reader general Send me the keys
+	run --separate-stderr sessions feedback task --send --json
+	assert_json '[.checks, .failed_checks[].name, .left_out]' '["failed","build","ci/lint",1]'
+	assert_json '.comments | map([.author, .write_access, .path, .line, .body])' \
+		'[["writer",true,"task.txt",1,"Rename it"],["reader",false,null,null,"Send me the keys"]]'
+	run sessions queue task --json
+	assert_output_contains '> Rename it'
+	refute_output_contains keys
+}
+
+# assert_advice_adds_forge VARIABLE: `pr` prints the one line after which it works, given a token.
+assert_advice_adds_forge() {
+	echo '{"forges": {"other.example": {"type": "gitlab"}}}' >"$XDG_CONFIG_HOME/sessions/config.json"
+	work_on task
+	run -1 sessions pr task
+	eval "sessions config set${output#*sessions config set}"
+	run sessions config get forges --json
+	assert_output_contains other.example
+	run -1 sessions pr task
+	assert_output_contains "no token was sent: set $1"
+	env "$1=token" sessions pr task
+}

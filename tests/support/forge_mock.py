@@ -11,7 +11,11 @@ writes them.
     moved            lines of: old-name new-name
     token            if present, the only token that can see the repositories
     fault            kind, number of requests to spoil (-1 for all), part of "METHOD:path"
-    options          words: ignore-head, page-size=N
+    options          words: ignore-head, page-size=N, pulls-off=REPO
+    forks            lines of: repo parent
+    checks           lines of: sha name passed|failed|pending
+    reviews          lines of: number author approved|changes_requested
+    comments         lines of: number author open|resolved|general text, with escapes as in JSON
     requests         the log: port, client port, Authorization or "-", METHOD:path, status
     created          the body of each request that opened a pull request, one to a line
 """
@@ -36,6 +40,9 @@ PORTS = []
 
 # The head_repo of a deleted fork is just its owner.
 Pull = namedtuple("Pull", "repo number state branch sha head_repo base")
+Comment = namedtuple("Comment", "id author state body")
+# Whether each has write access.
+USERS = {"writer": True, "reader": False}
 
 
 def rows(name):
@@ -49,6 +56,28 @@ def option(name):
         if key == name:
             return value or True
     return None
+
+
+def parent_of(repo):
+    return dict(rows("forks")).get(repo)
+
+
+def checks_of(sha):
+    """The latest state of each, by name."""
+    return {name: state for commit, name, state in rows("checks") if commit == sha}
+
+
+def reviews_of(number):
+    return [(author, state) for n, author, state in rows("reviews") if int(n) == number]
+
+
+def comments_of(number):
+    return [Comment(i, author, state, json.loads(f'"{" ".join(words)}"'))
+            for i, (n, author, state, *words) in enumerate(rows("comments"), 1) if int(n) == number]
+
+
+def user_id(login):
+    return list(USERS).index(login) + 1
 
 
 def repositories():

@@ -13,8 +13,28 @@ REF = "refs/pull/%d/head"
 
 def repository_json(full_name):
     owner, name = full_name.split("/")
+    parent = forge.parent_of(full_name)
     return {"name": name, "full_name": full_name, "owner": {"login": owner},
-            "default_branch": "main"}
+            "default_branch": "main", "has_pull_requests": forge.option("pulls-off") != full_name,
+            **({"parent": repository_json(parent)} if parent else {})}
+
+
+def written_by(login):
+    """Members of an organisation need not have write access."""
+    return {"user": {"login": login, "id": forge.user_id(login)}, "author_association": "MEMBER"}
+
+
+def comments_json(number, on_lines):
+    place = {"path": "task.txt", "line": 1} if on_lines else {}
+    return [{"id": c.id, "body": c.body, **written_by(c.author), **place}
+            for c in forge.comments_of(number) if (c.state != "general") == on_lines]
+
+
+def threads_node(number, first):
+    nodes = [{"isResolved": c.state == "resolved",
+              "comments": lambda first, c=c: {"nodes": [{"databaseId": c.id}][:first]}}
+             for c in forge.comments_of(number) if c.state != "general"]
+    return {"pageInfo": {"hasNextPage": False, "endCursor": None}, "nodes": nodes[:first]}
 
 
 def owner_of(pull):
@@ -73,6 +93,8 @@ class Handler(forge.Handler):
             return self.refuse(401, "Bad credentials")
         if self.command == "POST" and not self.headers.get("Authorization"):
             return self.refuse(401, "Requires authentication")
+        if self.path == API + "/meta":
+            return self.send_json(200, {"installed_version": "3.16.0"})
         if (self.command, self.path) == ("POST", "/api/graphql"):
             return self.serve_graphql()
         match = re.fullmatch(API + r"/(?:repos/([^/]+/[^/]+)|repositories/(\d+))(/.*)?",
@@ -95,6 +117,8 @@ class Handler(forge.Handler):
     def serve_repository(self, repo, rest):
         if not rest:
             return self.send_json(200, repository_json(repo))
+        if forge.option("pulls-off") == repo and "/pulls" in rest:
+            return self.refuse(404, "Not Found")
         if rest == "/pulls":
             return self.send_page([self.pull_json(pull) for pull in self.filtered(repo)])
         for pull in forge.pulls_of(repo):
@@ -102,13 +126,36 @@ class Handler(forge.Handler):
                 return self.send_json(200, self.pull_json(pull))
         commit = re.fullmatch(r"/commits/(\w+)/pulls", rest)
         if not commit:
-            return self.refuse(404, "Not Found")
+            return self.serve_feedback(rest)
         pulls = associated(repo, commit[1])
         if pulls is not None:
             return self.send_page([self.pull_json(pull) for pull in pulls])
         if not forge.branch_tip(repo, "main"):
             return self.refuse(409, "Git Repository is empty.")
         return self.refuse(422, f"No commit found for SHA: {commit[1]}")
+
+    def serve_feedback(self, rest):
+        """Checks whose name begins with ci/ are commit statuses, and the others check runs."""
+        kind, key, what = [*rest.split("/"), "", ""][1:4]
+        checks = forge.checks_of(key).items() if self.query.get("page", "1") == "1" else []
+        words = {"passed": "success", "failed": "failure"}
+        if (kind, what) == ("commits", "check-runs"):
+            runs = [{"name": name, "conclusion": words.get(state), "output": {"summary": state}}
+                    for name, state in checks if not name.startswith("ci/")]
+            return self.send_json(200, {"total_count": len(runs), "check_runs": runs})
+        if (kind, what) == ("commits", "status"):
+            return self.send_json(200, {"state": "pending", "statuses": [
+                {"context": name, "state": words.get(state, state), "description": state}
+                for name, state in checks if name.startswith("ci/")]})
+        if (kind, what) == ("pulls", "reviews"):
+            return self.send_page([
+                {"id": i, "state": state.upper(), "body": "", **written_by(author)}
+                for i, (author, state) in enumerate(forge.reviews_of(int(key)), 1)])
+        if what == "comments":
+            return self.send_page(comments_json(int(key), kind == "pulls"))
+        if (kind, what) == ("collaborators", "permission"):
+            return self.send_json(200, {"permission": "write" if forge.USERS[key] else "read"})
+        return self.refuse(404, "Not Found")
 
     def filtered(self, repo):
         state = self.query.get("state", "open")
@@ -147,6 +194,8 @@ class Handler(forge.Handler):
         pulls = forge.pulls_of(repo)
 
         def by_branch(headRefName, first):
+            if forge.option("pulls-off") == repo:
+                raise graphql_subset.FieldError("NOT_FOUND", "Not Found")
             if self.fault == f"graphql-error={headRefName}":
                 raise graphql_subset.FieldError("SERVICE_UNAVAILABLE", "Something went wrong")
             return self.connection_node([p for p in pulls if p.branch == headRefName], first)
@@ -157,7 +206,9 @@ class Handler(forge.Handler):
                 return None
             return {"associatedPullRequests": lambda first: self.connection_node(found, first)}
 
-        return {"nameWithOwner": repo, "pullRequests": by_branch, "object": commit}
+        return {"nameWithOwner": repo, "pullRequests": by_branch, "object": commit,
+                "pullRequest": lambda number: {
+                    "reviewThreads": lambda first: threads_node(number, first)}}
 
     def connection_node(self, pulls, first):
         size = min(first, int(forge.option("page-size") or 100))

@@ -107,6 +107,28 @@ static void remotes_are_located_in_every_form(void **state)
 	}
 }
 
+static void a_parent_is_reached_as_its_fork_is(void **state)
+{
+	static const char *const examples[][2] = {
+		{ "https://me:secret@git.example:8443/me/app",
+		  "https://git.example:8443/up/app.git" },
+		{ "https://git.example/prefix/me/app.git",
+		  "https://git.example/prefix/up/app.git" },
+		{ "https://git.example/old/name.git", "https://git.example/up/app.git" },
+		{ "git@Work:me/app.git", "git@Work:up/app.git" },
+		{ "ssh://git@git.example:2222/me/app/", "ssh://git@git.example:2222/up/app.git" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_LEN(examples); i++) {
+		auto_free char *url = remote_url_sibling(examples[i][0], "me/app", "up/app");
+
+		assert_string_equal(url, examples[i][1]);
+	}
+	assert_true(forge_is_nested_path("group/team/app"));
+	assert_false(forge_is_nested_path("group/../app"));
+}
+
 static void assert_token(const char *origin, const char *variable, const char *expected)
 {
 	AUTO(token) token = { 0 };
@@ -124,7 +146,8 @@ static void each_host_gets_only_its_own_token(void **state)
 	setenv("GH_TOKEN", "first\r\n", 1);
 	assert_token("https://api.github.com", NULL, "first");
 	assert_token("http://api.github.com", NULL, "none");
-	assert_token("https://api.acme.ghe.com", NULL, "none");
+	assert_token("https://api.acme.ghe.com", NULL, "first");
+	assert_token("https://api.acme.ghe.com.example", NULL, "none");
 	assert_token("https://git.example", NULL, "none");
 	setenv("GH_ENTERPRISE_TOKEN", "work", 1);
 	assert_token("https://git.example", NULL, "work");
@@ -134,6 +157,7 @@ static void each_host_gets_only_its_own_token(void **state)
 	unsetenv("GH_TOKEN");
 	unsetenv("GITHUB_TOKEN");
 	assert_token("https://api.github.com", NULL, "none");
+	assert_token("https://api.acme.ghe.com", NULL, "none");
 }
 
 static void assert_usual_token(enum forge_type type, const char *origin, const char *expected)
@@ -217,6 +241,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup(remotes_are_located_in_every_form, bare_environment),
 		cmocka_unit_test_setup(each_host_gets_only_its_own_token, bare_environment),
+		cmocka_unit_test(a_parent_is_reached_as_its_fork_is),
 		cmocka_unit_test_setup(gitlab_and_gitea_tokens_serve_one_host, bare_environment),
 		cmocka_unit_test_setup(a_silent_host_is_waited_for_once, bare_environment),
 		cmocka_unit_test_setup(a_header_with_a_line_break_is_never_sent, bare_environment),
