@@ -55,20 +55,27 @@ static void report_trial(const struct scheduler *scheduler, const struct trial *
 		output_note("A dry run in %s's environment judged %zu session%s without a fault.",
 			    scheduler->name, trial->answered, plural(trial->answered));
 	else
-		output_note("No session needed a forge, so none was tried. To check, run this "
-			    "again once one has a pull request.");
+		output_note("No session is on a known forge, so none was asked. To check, run this "
+			    "again once one is.");
 }
 
 static void print_installed(const struct scheduler *scheduler, const struct schedule_job *job,
-			    const struct trial *trial)
+			    const struct trial *trial, bool running)
 {
 	auto_json cJSON *object = json_object();
 
 	json_add_bool(object, "installed", true);
 	json_add_string(object, "scheduler", scheduler->name);
+	json_add_bool(object, "running", running);
 	json_add_int(object, "every_seconds", job->every);
 	json_add_strings(object, "problems", &trial->problems);
 	output_json(object);
+}
+
+static void warn_of_no_cron(void)
+{
+	output_warning("no cron is running, so nothing will start the cleanup. Start cron, or run: "
+		       "sessions schedule install --systemd");
 }
 
 static int install(const struct args *args, struct error *err)
@@ -87,13 +94,39 @@ static int install(const struct args *args, struct error *err)
 	if (other->remove(&failure) < 0)
 		output_warning("%s may run it too: %s", other->name, failure.message);
 	trial_run(&job, &inherited, &trial);
+	/* A systemd that is not running has refused the timer. */
+	bool running = chosen != &cron || cron_is_running();
 	if (args_has(args, "json"))
-		print_installed(chosen, &job, &trial);
+		print_installed(chosen, &job, &trial, running);
+	else if (!running)
+		output_line("Your crontab now has `sessions cleanup --auto`.");
 	else
 		output_line("%s will run `sessions cleanup --auto` every %s.", chosen->name,
 			    str_or(args_text(args, "every"), "1h"));
+	if (!running)
+		warn_of_no_cron();
 	report_trial(chosen, &trial);
 	return STATUS_OK;
+}
+
+static int check(const struct args *args, struct error *err)
+{
+	AUTO(context) context = { 0 };
+	AUTO(trial) trial = { 0 };
+	auto_json cJSON *object = json_object();
+
+	if (context_open(&context, err) < 0 || trial_here(&context.store, &trial, err) < 0)
+		return -1;
+	json_add_int(object, "answered", (int64_t)trial.answered);
+	json_add_strings(object, "problems", &trial.problems);
+	if (args_has(args, "json"))
+		output_json(object);
+	else
+		output_line("A forge answered about %zu session%s.", trial.answered,
+			    plural(trial.answered));
+	VEC_EACH(problem, &trial.problems)
+		output_warning("%s", *problem);
+	return trial.problems.len ? STATUS_FAILURE : STATUS_OK;
 }
 
 /* With --systemd, cron is left out. */
@@ -124,6 +157,8 @@ static int show_status(const struct args *args, struct error *err)
 					   context.store.shares_blocks);
 	else
 		schedule_status_print(scheduler->name, &entry, &last, context.store.shares_blocks);
+	if (!args_has(args, "json") && entry.installed && scheduler == &cron && !cron_is_running())
+		warn_of_no_cron();
 	return STATUS_OK;
 }
 
@@ -154,6 +189,8 @@ static int schedule_run(const struct args *args, struct error *err)
 		return install(args, err);
 	if (args_has(args, "every"))
 		return err_usage(err, "--every goes with `sessions schedule install`");
+	if (str_eq(action, "check"))
+		return check(args, err);
 	return str_eq(action, "status") ? show_status(args, err) : uninstall(args, err);
 }
 
@@ -162,12 +199,14 @@ const struct command cmd_schedule = {
 	.summary = "Run `cleanup --auto` regularly: install, status or remove",
 	.description =
 		"`install` adds one line to your crontab, or a systemd user timer, in place of any "
-		"earlier one. It then tries a dry run in that bare environment, and says what "
+		"earlier one. It then runs `check` in that bare environment, and says what "
 		"would fail. No token is written. `status` shows the last unattended run.",
 	.examples = ARGV("sessions schedule install --every 6h",
 			 "sessions schedule install --systemd", "sessions schedule status"),
 	.actions = ACTIONS({ .name = "install", .help = "Schedule the cleanup, and try it once" },
 			   { .name = "status", .help = "Show the schedule and its last result" },
+			   { .name = "check",
+			     .help = "Ask the forges about every session, and say what fails" },
 			   { .name = "remove", .help = "Stop running it" }),
 	.operand = OPERAND_ACTION,
 	.options =

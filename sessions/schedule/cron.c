@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/fs.h"
 #include "base/proc.h"
 #include "base/str.h"
 
@@ -13,6 +14,7 @@ enum {
 	DAY = 24 * HOUR,
 	WEEK = 7 * DAY,
 	NOT_FOUND = 127,
+	MAX_PROCESS_NAME = 256,
 	CRONTAB_TIMEOUT_MS = 30 * 1000,
 };
 
@@ -245,4 +247,25 @@ int cron_add_variables(struct strv *env, struct error *err)
 		add_variable(env, line);
 	}
 	return 0;
+}
+
+bool cron_is_running(void)
+{
+	auto_close int proc = fs_open_dir(AT_FDCWD, "/proc", NULL);
+	auto_strv entries = { 0 };
+
+	/* Other users' processes may be hidden, and systemd-cron has timers in place of a daemon.
+	 */
+	if (proc < 0 || !fs_exists(proc, "1/comm") || fs_list(proc, &entries, NULL) < 0 ||
+	    fs_exists(AT_FDCWD, "/run/systemd/units/invocation:cron-update.path"))
+		return true;
+	VEC_EACH(entry, &entries) {
+		auto_free char *path = str_format("%s/comm", *entry);
+		auto_buf name = { 0 };
+
+		if (fs_read(proc, path, MAX_PROCESS_NAME, &name, NULL) == 0 &&
+		    str_in(str_trim(buf_str(&name)), ARGV("cron", "crond", "fcron")))
+			return true;
+	}
+	return false;
 }

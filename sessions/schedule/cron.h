@@ -14,3 +14,6 @@ int cron_remove(struct error *err);
 
 /* Set the variables that the crontab sets above our line. */
 int cron_add_variables(struct strv *env, struct error *err);
+
+/* Whether a cron daemon is there to read the crontab. In doubt, yes. */
+bool cron_is_running(void);

@@ -5,7 +5,7 @@
 #include "base/proc.h"
 #include "base/str.h"
 #include "base/text.h"
-#include "sessions/cleanup/decide.h"
+#include "sessions/cleanup/assess.h"
 
 static const char *const system_folders[] = { "/usr/local/bin", "/usr/bin", "/bin", NULL };
 /* Git, what it starts in order to reach a remote, and the programs that hold tokens. */
@@ -102,23 +102,25 @@ static void bare_environment(const struct schedule_job *job, const struct strv *
 	strv_set_all_env(env, strv_argv(&job->env));
 }
 
-static bool is_forges_answer(const char *reason)
+int trial_here(struct store *store, struct trial *trial, struct error *err)
 {
-	return str_in(reason, ARGV(verdict_name(KEEP_PR_OPEN), verdict_name(KEEP_NO_PR),
-				   verdict_name(KEEP_PR_CLOSED), verdict_name(KEEP_NEW_COMMITS),
-				   verdict_name(REMOVE_MERGED)));
-}
+	AUTO(config) config = { 0 };
+	AUTO(sessions) list = { 0 };
+	AUTO(assessments) results = { 0 };
 
-static void read_verdicts(const cJSON *sessions, struct trial *trial)
-{
-	for (const cJSON *item = sessions->child; item; item = item->next) {
-		const char *reason = str_or(json_get_string(item, "reason"), "");
-
-		trial->answered += is_forges_answer(reason);
-		if (str_eq(reason, verdict_name(KEEP_FORGE_UNKNOWN)))
-			strv_add_unique(&trial->problems,
-					str_or(json_get_string(item, "detail"), reason));
+	if (config_load(&config, err) < 0 ||
+	    sessions_load(store, &(struct session_filter){ 0 }, &list, err) < 0)
+		return -1;
+	assess(store, &list,
+	       &(struct assess_request){
+		       .fetch = FETCH_PRETEND, .config = &config, .thorough = true },
+	       &results);
+	VEC_EACH(result, &results) {
+		trial->answered += result->forge_answered;
+		if (result->details[KEEP_FORGE_UNKNOWN])
+			strv_add_unique(&trial->problems, result->details[KEEP_FORGE_UNKNOWN]);
 	}
+	return 0;
 }
 
 void trial_run(const struct schedule_job *job, const struct strv *inherited, struct trial *trial)
@@ -127,11 +129,11 @@ void trial_run(const struct schedule_job *job, const struct strv *inherited, str
 	auto_json cJSON *report = NULL;
 	auto_error failure = { 0 };
 	auto_strv env = { 0 };
+	int64_t answered = 0;
 
 	bare_environment(job, inherited, &env);
-	/* Not --auto, which would not ask the forge about sessions that were used just now. */
 	const struct proc_spec spec = {
-		.argv = ARGV(job->program, "cleanup", "--all", "--dry-run", "--json"),
+		.argv = ARGV(job->program, "schedule", "check", "--json"),
 		.env = strv_argv(&env),
 		.cwd = "/",
 	};
@@ -140,12 +142,15 @@ void trial_run(const struct schedule_job *job, const struct strv *inherited, str
 		return;
 	}
 	json_parse(buf_str(&result.out), result.out.len, &report, NULL);
-	const cJSON *sessions = json_get_array(report, "sessions");
-	if (sessions)
-		read_verdicts(sessions, trial);
-	else
-		strv_add(&trial->problems,
-			 str_or(str_trim(buf_str(&result.diagnostics)), "cleanup gave no report"));
+	const cJSON *problems = json_get_array(report, "problems");
+	if (!problems || !json_get_int(report, "answered", &answered)) {
+		strv_add(&trial->problems, str_or(str_trim(buf_str(&result.diagnostics)),
+						  "the trial gave no report"));
+		return;
+	}
+	trial->answered = (size_t)answered;
+	for (const cJSON *problem = problems->child; problem; problem = problem->next)
+		strv_add(&trial->problems, str_or(cJSON_GetStringValue(problem), ""));
 }
 
 void trial_free(struct trial *trial)

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/strv.h"
+#include "sessions/store/store.h"
 
 struct schedule_job {
 	char *program;   /* this one */
@@ -25,13 +26,15 @@ int schedule_job_make(struct schedule_job *job, int64_t every, struct error *err
 void schedule_job_free(struct schedule_job *job);
 void schedule_entry_free(struct schedule_entry *entry);
 
-/* A dry run of the job in a scheduler's bare environment, where tokens and agents are missing. */
+/* Whether the forges answer in a scheduler's bare environment, where tokens are missing. */
 
 struct trial {
 	size_t answered;      /* sessions about which a forge gave an answer */
 	struct strv problems; /* each cause once */
 };
 
-/* `inherited` is the scheduler's own environment. A job that fails is a problem, no error. */
+/* Ask the forges about every session, in use or not, in this process's own environment. */
+int trial_here(struct store *store, struct trial *trial, struct error *err);
+/* The same in the job's. `inherited` is the scheduler's own. A failure is a problem, no error. */
 void trial_run(const struct schedule_job *job, const struct strv *inherited, struct trial *trial);
 void trial_free(struct trial *trial);

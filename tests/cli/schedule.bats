@@ -185,3 +185,34 @@ use_awkward_folder() {
 	sessions schedule remove
 	assert_equal "$(cat "$UNITS"/*)" '[Timer]'
 }
+
+@test "install asks the forge about sessions in use, and counts none that has no forge" {
+	make_repo
+	start local
+	run -0 sessions schedule install
+	assert_output_contains "none was asked"
+
+	start_github
+	sessions run local --detach -- sleep 600
+	forge_fault 404
+	run -0 sessions schedule install
+	assert_output_contains "answered 404"
+	refute_output_contains "without a fault"
+	run -1 sessions schedule check
+	forge_fault
+	run -0 sessions schedule install
+	assert_output_contains "judged 1 session without a fault"
+}
+
+@test "install says that cron will run it only if a cron is running" {
+	local alone=(unshare --map-current-user --pid --fork --mount-proc)
+	run -0 "${alone[@]}" sessions schedule install
+	assert_output_contains "no cron is running"
+	refute_output_contains "cron will run"
+
+	# The shell stays as the first process, under that name.
+	cp /bin/sh cron
+	run -0 "${alone[@]}" ./cron -c 'sessions schedule install; exit'
+	assert_output_contains "cron will run"
+	refute_output_contains "no cron is running"
+}
