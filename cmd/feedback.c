@@ -8,6 +8,7 @@
 #include "cmd/ui/describe.h"
 #include "cmd/ui/output.h"
 #include "sessions/cleanup/assess.h"
+#include "sessions/run/task.h"
 #include "sessions/store/locks.h"
 
 static void add_comment_json(cJSON *entry, const struct pr_comment *comment)
@@ -153,6 +154,8 @@ static int feedback_run(const struct args *args, struct error *err)
 	    (automatic ? feedback_send_new : feedback_send)(store, &session, &pull, &feedback,
 							    &delivery, err) < 0)
 		return -1;
+	if (delivery.message_id)
+		task_wake_for_message(store, &session);
 	if (args_has(args, "json"))
 		print_json(&session, &feedback, &delivery);
 	else if (!automatic)

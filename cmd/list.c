@@ -30,6 +30,7 @@ static int refresh(struct store *store, struct config *config, struct sessions *
 	       &(struct assess_request){ .fetch = FETCH_PRETEND,
 					 .config = config,
 					 .progress = progress_show,
+					 .with_checks = true,
 					 .thorough = true },
 	       &results);
 	VEC_EACH(result, &results) {

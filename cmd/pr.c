@@ -14,6 +14,8 @@ static void print_json(const struct session *session, const struct submission *d
 	json_add_int(object, "number", session->row.pr.number);
 	json_add_string(object, "state", session->row.pr.state);
 	json_add_string(object, "url", session->row.pr.url);
+	json_add_string(object, "checks", session->row.pr.checks);
+	json_add_string(object, "review", session->row.pr.review);
 	json_add_string(object, "remote", done->remote);
 	json_add_string(object, "branch", done->branch);
 	json_add_bool(object, "pushed", done->pushed);

@@ -161,6 +161,7 @@ static int show_run(const struct args *args, struct error *err)
 		return -1;
 	assess(&context.store, &(struct sessions){ .items = &session, .len = 1 },
 	       &(struct assess_request){ .rules.landed = config.cleanup.landed,
+					 .with_checks = true,
 					 .fetch = FETCH_PRETEND,
 					 .config = &config,
 					 .progress = progress_show },

@@ -5,26 +5,8 @@
 #include "worktree/git/squash_proof.h"
 
 enum {
-	FETCH_TIMEOUT_MS = 120 * 1000,
 	MAX_LATER_COMMITS = 250, /* that others may have put on top of the copies */
 };
-
-static int fetch_head(const struct repo *repo, const struct remote_head *head, struct git *git)
-{
-	auto_free char *peeled = str_format("%s^{commit}", head->oid.hex);
-	struct oid here;
-
-	if (git_resolve(git, peeled, &here, NULL) == 0 && oid_is_set(&here))
-		return 0;
-	strv_set_env(&git->env, "GIT_TERMINAL_PROMPT", "0");
-	repo_reach_remotes(repo, git);
-	return git_run(git, NULL,
-		       .args = ARGV("-c", "fetch.writeCommitGraph=false", "fetch", "--quiet",
-				    "--no-tags", "--no-prune", "--no-write-fetch-head",
-				    "--no-recurse-submodules", "--refmap=", "--", head->remote,
-				    head->ref),
-		       .timeout_ms = FETCH_TIMEOUT_MS);
-}
 
 /* Add what a rebase keeps of each commit that only `tip` reaches. A `limit` of -1 is none. */
 static int describe_commits(const struct git *git, const struct oid *tip, const struct oid *other,
@@ -69,7 +51,7 @@ bool rebased_into(const struct repo *repo, const struct workspace *space,
 	struct oid holder;
 
 	if (quarantine_open(&objects, repo->common_dir, space->dir, NULL) < 0 ||
-	    fetch_head(repo, head, &objects.git) < 0 ||
+	    history_fetch_head(repo, head, &objects.git, NULL) < 0 ||
 	    history_borrow(space, tip, &objects, NULL) < 0 ||
 	    describe_commits(&objects.git, tip, &head->oid, -1, &ours) < 0 ||
 	    describe_commits(&objects.git, &head->oid, tip, (long)ours.len + MAX_LATER_COMMITS,

@@ -181,19 +181,23 @@ int task_wake(struct store *store, struct session *session, bool attach,
 	return task_start(&task, store, session, result, err);
 }
 
-int task_send(struct store *store, struct session *session, struct message_row *message,
-	      struct error *err)
+void task_wake_for_message(struct store *store, struct session *session)
 {
 	auto_error asleep = { 0 };
 
-	if (inbox_add(store, session, message, err) < 0 ||
-	    session_load(store, session->row.id, session, err) < 0)
-		return -1;
-	if (session->row.parked &&
+	if (session_load(store, session->row.id, session, NULL) == 0 && session->row.parked &&
 	    task_wake(store, session, false, &(struct client_result){ 0 }, &asleep) < 0)
 		store_note(store,
 			   "The message stays queued, since the parked agent cannot be woken: %s",
 			   asleep.message);
+}
+
+int task_send(struct store *store, struct session *session, struct message_row *message,
+	      struct error *err)
+{
+	if (inbox_add(store, session, message, err) < 0)
+		return -1;
+	task_wake_for_message(store, session);
 	return 0;
 }
 

@@ -34,7 +34,9 @@ int task_start(struct task *task, struct store *store, const struct session *ses
 /* Start a parked session's agent again, in the background unless `attach`. */
 int task_wake(struct store *store, struct session *session, bool attach,
 	      struct client_result *result, struct error *err);
-/* Queue a message. A parked agent is woken for it; if it cannot be, a note says so. */
+/* If it is parked, wake it for a message that waits. If it cannot be woken, a note says so. */
+void task_wake_for_message(struct store *store, struct session *session);
+/* Queue a message, and do that. */
 int task_send(struct store *store, struct session *session, struct message_row *message,
 	      struct error *err);
 void task_free(struct task *task);

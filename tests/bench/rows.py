@@ -184,6 +184,48 @@ def list_sessions(lab):
         lab.options.runs * BRIEF))
 
 
+def checkpoint(lab):
+    bed = large_bed(lab, "checkpoint")
+    tree, peer_tree = bed.new("task")[1], bed.add_worktree("peer")[1]
+    bed.age([peer_tree])
+    bed.sessions("checkpoints", "task", "--save")
+
+    def edit(where, number):
+        for path in (bed.paths[number % len(bed.paths)], f"new-{number}"):
+            (where / path).write_text(f"turn {number}\n")
+
+    def ours(number):
+        edit(tree, number)
+        done = bed.sessions("checkpoints", "task", "--save", "--json")
+        check(json.loads(done.output)["files_changed"] == 2, "a checkpoint lacks the two edits")
+        return done.seconds
+
+    def peer(number):
+        edit(peer_tree, number)
+        return bed.git("status", "--porcelain", tree=peer_tree).seconds
+
+    return at_most("A checkpoint of two edits", "`git status`", 3, *lab.in_turn(ours, peer, lab.options.runs))
+
+
+def refresh(lab):
+    bed = large_bed(lab, "refresh")
+    names = [f"s{number}" for number in range(2 * lab.options.trees)]
+    bed.new_with_commits(names)
+    trees = bed.trees()
+    for name in names[:2]:
+        Path(trees[name], bed.paths[0]).write_text(name)
+    bed.age(trees.values())
+
+    def ours(_):
+        done = bed.sessions("list", "--refresh", "--json")
+        check(sum(bool(row["conflicts_with"]) for row in json.loads(done.output)) == 2, "the one conflict was not found")
+        return done.seconds
+
+    return at_most(f"`list --refresh` of {len(names)} sessions", "`git status` in each", 3, *lab.in_turn(
+        ours, lambda _: sum(bed.git("status", "--porcelain", tree=tree).seconds for tree in trees.values()),
+        lab.options.runs))
+
+
 def proxy(lab):
     bed = small_bed(lab, "proxy")
     bed.configure({"sandbox.network.allowLocalNetwork": True})
@@ -309,6 +351,7 @@ def check_freed(bed, trees):
 ROWS = {"new": new_worktree, "clone": new_clone, "status": first_status, "spare": new_from_spare,
         "warm": lambda lab: first_test(lab, False), "warm-spare": lambda lab: first_test(lab, True),
         "disk": disk, "du": disk_usage, "exec": exec_true, "list": list_sessions, "proxy": proxy,
+        "checkpoint": checkpoint, "refresh": refresh,
         "idle": idle, "dry-run": cleanup_dry_run, "cleanup": cleanup}
 
 

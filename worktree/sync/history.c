@@ -26,30 +26,38 @@ static int contains(const struct git *git, const struct oid *head, const struct 
 	return *yes ? git_contains(git, head, commit, yes, err) : 0;
 }
 
-static int fetch_and_check(const struct repo *repo, const char *scratch,
-			   const struct remote_head *head, const struct oid *commit, bool *yes,
-			   struct error *err)
+int history_fetch_head(const struct repo *repo, const struct remote_head *head,
+		       struct git *quarantined, struct error *err)
 {
-	AUTO(quarantine) quarantine = { 0 };
-	struct git *host = &quarantine.git;
-	bool arrived = false;
+	bool is_here = false;
 
-	if (quarantine_open(&quarantine, repo->common_dir, scratch, err) < 0)
-		return -1;
-	strv_set_env(&host->env, "GIT_TERMINAL_PROMPT", "0");
-	repo_reach_remotes(repo, host);
-	if (git_run(host, err,
+	if (has_commit(quarantined, &head->oid, &is_here, err) < 0 || is_here)
+		return is_here ? 0 : -1;
+	strv_set_env(&quarantined->env, "GIT_TERMINAL_PROMPT", "0");
+	repo_reach_remotes(repo, quarantined);
+	if (git_run(quarantined, err,
 		    .args = ARGV("-c", "fetch.writeCommitGraph=false", "fetch", "--quiet",
 				 "--no-tags", "--no-prune", "--no-write-fetch-head",
 				 "--no-recurse-submodules", "--refmap=", "--", head->remote,
 				 head->ref),
 		    .timeout_ms = FETCH_TIMEOUT_MS) < 0 ||
-	    has_commit(host, &head->oid, &arrived, err) < 0)
+	    has_commit(quarantined, &head->oid, &is_here, err) < 0)
 		return -1;
-	if (!arrived)
-		return err_set(err, "%s of %s does not hold %s", head->ref, head->remote,
-			       head->oid.hex);
-	return contains(host, &head->oid, commit, yes, err);
+	return is_here ? 0
+		       : err_set(err, "%s of %s does not hold %s", head->ref, head->remote,
+				 head->oid.hex);
+}
+
+static int fetch_and_check(const struct repo *repo, const char *scratch,
+			   const struct remote_head *head, const struct oid *commit, bool *yes,
+			   struct error *err)
+{
+	AUTO(quarantine) quarantine = { 0 };
+
+	if (quarantine_open(&quarantine, repo->common_dir, scratch, err) < 0 ||
+	    history_fetch_head(repo, head, &quarantine.git, err) < 0)
+		return -1;
+	return contains(&quarantine.git, &head->oid, commit, yes, err);
 }
 
 int history_head_contains(const struct repo *repo, const char *scratch,
