@@ -106,7 +106,7 @@ static int follow(struct store *store, struct session *session, const struct mov
 		str_format("%s/s/%lld", move->old_root, (long long)session->row.id);
 	struct workspace as_it_was = *space;
 	as_it_was.dir = old_dir;
-	if ((known && !space->linked && remote_remove(&as_it_was, err) < 0) ||
+	if ((known && !space->linked && remote_remove(&as_it_was, false, err) < 0) ||
 	    db_begin(&store->db, err) < 0)
 		return -1;
 	return db_end(&store->db, save_row(store, session, err), err);

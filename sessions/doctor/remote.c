@@ -61,7 +61,7 @@ static int check_setting(struct checkup *checkup, char *common_dir,
 		return 0;
 	checkup_found(checkup, "the remote '%s' in '%s' leads to no session", name, common_dir);
 	return checkup_may_repair(checkup, "Remove it, and keep the refs that it fetched.")
-		       ? remote_remove(&remote, err)
+		       ? remote_remove(&remote, false, err)
 		       : 0;
 }
 

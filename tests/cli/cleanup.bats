@@ -361,7 +361,7 @@ setup() {
 	run -0 sessions cleanup --landed
 	[[ ${lines[3]} == second*"git finds no proof that it has landed" ]] || fail "$output"
 	assert_output_contains "To undo: sessions restore first"
-	assert_output_contains "git merge sessions/second"
+	assert_output_contains "sessions land second"
 	refute_output_contains "sessions pr"
 	refute_output_contains "cleanup --landed"
 }

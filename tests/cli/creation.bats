@@ -56,7 +56,7 @@ clean_up_until_told() {
 }
 
 tried_twice() {
-	(($(grep -sc 'config --local remote.sandbox-task.url' "$1") + 0 >= 2))
+	(($(grep -sc 'config --local --replace-all remote.sandbox-task.url' "$1") + 0 >= 2))
 }
 
 @test "a failed creation never runs the command, in the real checkout or anywhere" {

@@ -104,11 +104,10 @@ reason() {
 	assert_equal "$(reason)" landed
 }
 
-@test "diff leaves out merged commits once the session's copy of its base has them" {
+@test "diff leaves out merged commits as soon as the host's base has them" {
 	start w
 	commit_inside w work
-	git merge -q --ff-only sessions/w
 	assert_equal "$(sessions diff w --json | jq .commits)" 1
-	inside w true
+	git merge -q --ff-only sessions/w
 	assert_equal "$(sessions diff w --json | jq -c '[.commits, .merge_base]')" "[0,\"$(git rev-parse main)\"]"
 }

@@ -142,9 +142,8 @@ setup() {
 	for mode in "" --clone; do
 		run -0 sessions new "w$mode" $mode -- sh -c 'echo $0 >work; git add work; git commit -qm Work' "w$mode"
 		refute_output_contains "sessions pr"
-		eval "$(sed -n 's/^  Merge them: *//p' <<<"$output")"
+		eval "$(sed -n 's/^  Land them: *//p' <<<"$output")"
 		assert_equal "$(cat work)" "w$mode"
-		eval "$(sed -n 's/^  Once merged: *//p' <<<"$output") --yes"
 		assert_equal "$(sessions list --json | jq length)" 0
 	done
 	git remote add origin "$TEST_ROOT/elsewhere"

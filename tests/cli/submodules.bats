@@ -237,7 +237,7 @@ merge_on_host() {
 	git -C "$TREE/lib" reset -q
 	assert_equal "$(verdict)" "removed unmerged"
 	assert_equal "$(cd "$STORE/s/$ID/archive/tree" && find . -type f ! -name .git)" ./lib/lib.o
-	assert_silent find "$STORE/s/$ID" -name objects -o -name index
+	assert_silent find "$STORE/s/$ID" -name checkpoints -prune -o \( -name objects -o -name index \) -print
 	[[ ! -e .git/worktrees && -n $(our_refs) ]]
 	sessions rm --purge --yes w
 	assert_equal "$(our_refs)$(users_state)" "$before"
@@ -357,7 +357,8 @@ killed_at() {
 	export ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0
 	for ((count = step; ; count += step)); do
 		killed_at "$count" new w --no-run || break
-		assert_silent names
+		# Its first checkpoint is made once it is whole.
+		[[ -z $(names) ]] || break
 		assert_silent our_refs
 	done
 	((count > step))

@@ -261,7 +261,7 @@ static int remove_worktree(const struct workspace *space, struct error *err)
 
 int link_remove(const struct workspace *space, struct error *err)
 {
-	return space->linked ? remove_worktree(space, err) : remote_remove(space, err);
+	return space->linked ? remove_worktree(space, err) : remote_remove(space, true, err);
 }
 
 char *link_foreign_lock(const struct workspace *space)

@@ -77,7 +77,7 @@ int remote_add(const struct workspace *space, struct error *err)
 	return edit_config(&host, ARGV("--add", fetch, tracking), err);
 }
 
-int remote_remove(const struct workspace *space, struct error *err)
+int remote_remove(const struct workspace *space, bool with_refs, struct error *err)
 {
 	auto_free char *section = str_format("remote.%s", space->remote);
 	auto_free char *url = NULL;
@@ -88,7 +88,7 @@ int remote_remove(const struct workspace *space, struct error *err)
 	if (!str_eq(url, space->dir))
 		return 0;
 	auto_free char *tracking = str_format("refs/remotes/%s/", space->remote);
-	if (refs_replace(&host, tracking, &(struct refs){ 0 }, err) < 0)
+	if (with_refs && refs_replace(&host, tracking, &(struct refs){ 0 }, err) < 0)
 		return -1;
 	return edit_config(&host, ARGV("--remove-section", section), err);
 }

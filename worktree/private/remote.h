@@ -6,8 +6,9 @@
 
 /* Fails if the user has a remote of that name. */
 int remote_add(const struct workspace *space, struct error *err);
-/* Leaves a remote of that name that is not this session's, and leaves the mirror. */
-int remote_remove(const struct workspace *space, struct error *err);
+/* Leaves a remote of that name that is not this session's, and the mirror. `with_refs` takes
+ * refs/remotes/ too. */
+int remote_remove(const struct workspace *space, bool with_refs, struct error *err);
 
 /* Whether the remote is there, and the program that it runs is too. */
 int remote_is_usable(const struct workspace *space, bool *usable, struct error *err);
