@@ -34,6 +34,10 @@ static int compare(struct context *context, const struct args *args, const struc
 	bool by_turn = args_has(args, "last-turn") || args_has(args, "since");
 	AUTO(session) second = { 0 };
 
+	VEC_EACH(path, &args->program)
+		if (**path == '/' || path_within(*path, ".."))
+			return err_usage(err, "'%s' is outside the tree: paths start at its top",
+					 *path);
 	if (other && by_turn)
 		return err_usage(err, "--last-turn and --since take one session");
 	if (args_number(args, "since", 1) < 1)

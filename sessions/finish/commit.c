@@ -8,9 +8,10 @@
 
 int session_require_no_operation(const struct session *session, struct error *err)
 {
-	const char *operation = session->space.direct
-					? NULL
-					: operation_in_progress(workspace_agents_git_dir(&session->space));
+	const char *operation =
+		session->space.direct
+			? NULL
+			: operation_in_progress(workspace_agents_git_dir(&session->space));
 	const char *name = session->row.name;
 
 	if (!operation)
@@ -23,8 +24,15 @@ int session_require_no_operation(const struct session *session, struct error *er
 int session_commit_all(struct store *store, struct session *session, const char *message,
 		       struct error *err)
 {
+	/* A submodule that lags behind an update would be committed as a step back. */
 	static const char script[] =
-		"git add -A && { git diff --cached --quiet || git commit -q -m \"$1\"; }";
+		"{ test ! -e .gitmodules || git submodule --quiet foreach '"
+		"git merge-base --is-ancestor $sha1 HEAD 2>/dev/null || "
+		"{ echo \"The submodule $displaypath lags behind: run git submodule update, or git "
+		"add it.\"; exit 1; }; "
+		"test -z \"$(git status --porcelain)\" || { echo \"Commit in the submodule "
+		"$displaypath first.\"; exit 1; }"
+		"'; } && git add -A && { git diff --cached --quiet || git commit -q -m \"$1\"; }";
 	AUTO(pause) pause = { 0 };
 	int status = 0;
 

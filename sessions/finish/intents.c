@@ -127,7 +127,9 @@ int intent_record_move(const struct intent *intent, const struct session *sessio
 	if (move) {
 		auto_free char *id = str_format("%lld", (long long)session->row.id);
 
-		for (const char *const *field = ARGV(id, move->branch, move->from.hex, move->to.hex); *field; field++)
+		for (const char *const *field =
+			     ARGV(id, move->branch, move->from.hex, move->to.hex);
+		     *field; field++)
 			buf_add_record(&fields, *field);
 	}
 	if (ftruncate(intent->file, 0) < 0 ||

@@ -11,6 +11,7 @@
 #include "sessions/finish/pause.h"
 #include "sessions/finish/update.h"
 #include "sessions/run/task.h"
+#include "sessions/work/outlook.h"
 #include "sessions/work/sync.h"
 #include "worktree/git/refs_direct.h"
 #include "worktree/merge/resign.h"
@@ -220,7 +221,9 @@ static int check_and_move(struct lander *lander, struct merge_tree *tree, struct
 				 &landing->check, err) < 0)
 			return -1;
 		if (!landing->check.passed)
-			return keep(lander, LAND_CHECK_FAILED, str_dup(landing->check.failure));
+			return keep(lander, LAND_CHECK_FAILED,
+				    str_format("%s, on top of %s", landing->check.failure,
+					       short_branch(lander)));
 	}
 	if (resign(&session->space, &move->from, &(struct oid){ 0 }, &move->to, err) < 0 ||
 	    record_landing(lander, &move->to, err) < 0)
@@ -323,6 +326,23 @@ static int remove_landed(const struct lander *lander, struct error *err)
 	return 0;
 }
 
+/* Whatever conflicted with it now conflicts with the base. */
+static void refresh_rivals(const struct lander *lander, const char *rivals)
+{
+	const struct session_row *row = &lander->session->row;
+	AUTO(sessions) affected = { 0 };
+	auto_strv names = { 0 };
+
+	strv_split(&names, str_or(rivals, ""), '\n');
+	if (!lander->landing->is_removed)
+		strv_add(&names, row->name);
+	VEC_EACH(name, &names)
+		sessions_load(lander->store,
+			      &(struct session_filter){ .repo_id = row->repo_id, .name = *name },
+			      &affected, NULL);
+	outlook_refresh(lander->store, &affected);
+}
+
 static int load_settings(const struct lander *lander, struct error *err)
 {
 	struct land_queue *queue = lander->queue;
@@ -361,9 +381,12 @@ int land_session(struct store *store, struct land_queue *queue, struct session *
 		else if (attempt(&lander, err) < 0)
 			return -1;
 	}
+	auto_free char *rivals = str_dup(session->row.outlook.rivals);
 	if (landing->action == LAND_LANDED && !queue->keeps && remove_landed(&lander, &why) < 0)
 		str_take(&landing->detail,
 			 str_format("%s; the session stays: %s", landing->detail, why.message));
+	if (landing->action == LAND_LANDED)
+		refresh_rivals(&lander, rivals);
 	return queue->asks_agent && !queue->is_dry ? ask_agent(&lander, err) : 0;
 }
 

@@ -166,6 +166,7 @@ static int apply(struct updating *updating, struct error *err)
 	    vault_read_tree(&capture->vault, &updating->after, &plan.new, err) < 0)
 		return -1;
 	plan_edits(updating, source, &plan, blocked);
+	updating->update->is_obstructed = blocked->len;
 	if (blocked->len)
 		return 0;
 	if (file_edits_apply(capture->repos.items->top, &plan.edits,

@@ -11,6 +11,7 @@ struct update {
 	bool asks_agent; /* to resolve a conflict */
 
 	size_t behind;          /* the commits that it lacked */
+	bool is_obstructed;     /* the conflicts are files that no checkpoint could save */
 	struct strv conflicts;  /* if there are any, nothing has changed */
 	struct strv submodules; /* whose commit has moved, and whose files have not */
 };

@@ -147,11 +147,12 @@ static struct sandbox_rule *lone_tool_rule(const struct sandbox_policy *policy, 
 
 		if (own && !found)
 			found = rule;
-		else if (rule->effect != SANDBOX_LINK && rule->effect != SANDBOX_TOOL &&
-			 rule->effect != SANDBOX_PROTECTED && rule->effect != SANDBOX_FIXED &&
-			 (path_within(rule->path, folder) || path_within(folder, rule->path)))
-			return NULL;
-		else if (rule->effect == SANDBOX_TOOL && !own && path_within(folder, rule->path))
+		else if (rule->effect == SANDBOX_TOOL ? !own && path_within(folder, rule->path)
+						      : rule->effect != SANDBOX_LINK &&
+								rule->effect != SANDBOX_PROTECTED &&
+								rule->effect != SANDBOX_FIXED &&
+								(path_within(rule->path, folder) ||
+								 path_within(folder, rule->path)))
 			return NULL;
 	}
 	return found;

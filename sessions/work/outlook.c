@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/trace.h"
 #include "sessions/work/check_record.h"
+#include "worktree/checkpoint/as_committed.h"
 #include "worktree/checkpoint/changes.h"
 
 /* In the session's folder, a list: a commit of all its work, and then the paths that it touches. */
@@ -78,6 +79,21 @@ static int save_record(const struct session *session, const struct strv *record,
 	return fs_create(AT_FDCWD, path, bytes.data, bytes.len, 0600, err);
 }
 
+static int64_t count_in_submodules(struct capture *capture, const struct git *git)
+{
+	int64_t count = 0;
+
+	for (size_t i = 1; i < capture->repos.len; i++) {
+		auto_strv paths = { 0 };
+		struct oid tree;
+
+		if (as_committed(capture, i, &tree, NULL) == 0)
+			list_paths(git, &capture->state.items[i].head.oid, &tree, &paths, NULL);
+		count += (int64_t)paths.len;
+	}
+	return count;
+}
+
 /* Uses no database. */
 static int work_out(struct session_capture *now, struct outlook_row *row, struct error *err)
 {
@@ -108,7 +124,8 @@ static int work_out(struct session_capture *now, struct outlook_row *row, struct
 				     .ahead = (int64_t)distance.ahead,
 				     .behind = (int64_t)distance.behind,
 				     .uncommitted =
-					     (int64_t)(uncommitted.len + now->capture.unread.len),
+					     (int64_t)(uncommitted.len + now->capture.unread.len) +
+					     count_in_submodules(&now->capture, &git),
 				     .check = str_dup(check_state_name(check_record_for(
 					     now->session, &now->config, &changes.tree, true))) };
 	strv_add(&record, work.hex);
@@ -180,6 +197,13 @@ static int try_pair(struct parallel *job, size_t index, size_t worker UNUSED,
 	return 0;
 }
 
+/* One that has more of the base brings the base's conflict into their trial merge. */
+static bool would_blame_base(const struct side *a, const struct side *b)
+{
+	return a->session->row.outlook.base_conflict &&
+	       a->session->row.outlook.behind > b->session->row.outlook.behind;
+}
+
 /* Only pairs that touch the same paths, and of which one has just been looked at, are merged. */
 static int find_rivals(struct store *store, const struct sessions *fresh, int64_t repo_id,
 		       struct error *err)
@@ -196,7 +220,8 @@ static int find_rivals(struct store *store, const struct sessions *fresh, int64_
 		for (const struct side *b = sides; a->is_fresh && b < sides + pairing.all.len; b++)
 			if ((!b->is_fresh || b > a) &&
 			    a->session->row.repo_id == b->session->row.repo_id &&
-			    overlap(&a->paths, &b->paths))
+			    overlap(&a->paths, &b->paths) && !would_blame_base(a, b) &&
+			    !would_blame_base(b, a))
 				*VEC_PUSH(&pairing) = (struct pair){ a, b, TRIAL_UNKNOWN };
 	if (parallel_each(&pairing.job, pairing.len, err) < 0)
 		return -1;
@@ -278,12 +303,14 @@ int session_checkpoint(struct store *store, const struct session *session,
 		return -1;
 	const struct checkpoint *before =
 		checkpoints_find(&now.checkpoints, now.checkpoints.position);
-	VEC_EACH(path, &now.capture.large) {
+	VEC_EACH(path, &now.capture.unread) {
 		auto_free char *shown = text_printable(*path);
 
 		if (!before || !strv_search(&before->state.left_out, *path))
-			strv_format(notes, "Checkpoints leave out '%s', which is over 50 MB.",
-				    shown);
+			strv_format(notes, "Checkpoints leave out '%s', which is %s.", shown,
+				    strv_search(&now.capture.large, *path)
+					    ? "over 50 MB"
+					    : "masked, or a repository");
 	}
 	if (session_capture_save(&now, store, cause, NULL, err) < 0)
 		return -1;

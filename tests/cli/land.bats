@@ -262,6 +262,59 @@ sign_with_ssh() {
 	git cat-file -e release:moved
 }
 
+@test "what was changed in a merge commit survives update and land" {
+	for way in update land; do
+		worked "$way" "$way.txt"
+		commit_file "before-$way"
+		inside "$way" "git merge -q --no-commit main; touch $way.fix; git add .; git commit -qm Merge"
+		commit_file "after-$way"
+		sessions "$way" "$way"
+	done
+	inside update 'test -e update.fix -a -e after-update'
+	[[ -e land.fix && -e land.txt && -e after-land ]]
+}
+
+@test "--commit does not take back a submodule's bump, nor pass over work inside one" {
+	make_repo ../library
+	cd ../repo
+	git -c protocol.file.allow=always submodule add -q ../library lib
+	git commit -qm Library
+	worked a file
+	(cd lib && commit_file new)
+	git commit -qam Bump
+	sessions update a
+	assert_kept uncommitted a --commit More
+	assert_stderr_contains "The submodule lib lags behind"
+	start b
+	inside b 'echo more >>lib/README.md'
+	assert_equal "$(sessions show b --json | jq .uncommitted)" 1
+	assert_kept uncommitted b --commit More
+	assert_stderr_contains "Commit in the submodule lib first"
+}
+
+@test "update carries an untracked LFS file" {
+	git lfs install --local
+	git lfs track '*.bin'
+	git add .
+	git commit -qm LFS
+	start a
+	inside a 'echo mine >new.bin'
+	commit_file theirs.bin theirs
+	sessions update a
+	assert_equal "$(cat "$TREE/new.bin" "$TREE/theirs.bin")" $'mine\ntheirs'
+}
+
+@test "a conflict with a session that lands becomes one with the base, and with nobody else" {
+	for name in a b; do
+		sessions new "$name" -- sh -c "sed -i 1s/.*/$name/ lines; git commit -qam $name"
+	done
+	sessions new c -- sh -c 'sed -i 20s/.*/c/ lines; git commit -qam c'
+	sessions land b
+	assert_equal "$(sessions list --json | jq -c 'map(.conflicts_with)')" '[["main"],[]]'
+	run -3 sessions update --all
+	assert_equal "$(sessions list --json | jq -c 'map(.conflicts_with)')" '[["main"],[]]'
+}
+
 @test "an agent at its prompt is stopped, but a pinned or busy session stays" {
 	use_shell_agent
 	for name in plain pinned busy; do

@@ -2,6 +2,7 @@
 # bats file_tags=root
 # The home and the checkout at their own paths inside, and the user's tools.
 # shellcheck disable=SC2016,SC2154 # scripts expand inside; bats' `run` sets stderr
+# shellcheck disable=SC2030,SC2031 # each test sets its own variables
 
 load helpers
 load git

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The user's own git set-up in a session: settings, hooks, filters and signatures.
 # shellcheck disable=SC2016,SC2154 # scripts expand inside; bats' `run` sets stderr
+# shellcheck disable=SC2030,SC2031 # each test sets its own variables
 
 load helpers
 load git

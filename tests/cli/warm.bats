@@ -25,7 +25,7 @@ pack() {
 
 commit_all() {
 	git add -A
-	git commit -qm "${1:-More}"
+	git commit -qm More
 }
 
 use_npm_tools() {

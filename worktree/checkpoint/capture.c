@@ -63,7 +63,9 @@ int capture_agent_git(struct capture *capture, const struct captured_repo *repo,
 	    confined_git_open(&capture->agent, capture->vault.space, NULL, SANDBOX_READ, err) < 0)
 		return -1;
 	const struct workspace *space = capture_space(capture, repo);
-	aim(&capture->agent, repo, repo->submodule || workspace_agents_git_dir(space) == space->link ? space->link : NULL, git);
+	aim(&capture->agent, repo,
+	    repo->submodule || workspace_agents_git_dir(space) == space->link ? space->link : NULL,
+	    git);
 	return 0;
 }
 
@@ -84,7 +86,8 @@ int capture_list_unignored(struct capture *capture, const struct captured_repo *
 static int load_index(struct capture *capture, const struct captured_repo *repo,
 		      struct index *index, struct error *err)
 {
-	auto_close int dir = fs_open_dir(AT_FDCWD, workspace_agents_git_dir(capture_space(capture, repo)), err);
+	auto_close int dir =
+		fs_open_dir(AT_FDCWD, workspace_agents_git_dir(capture_space(capture, repo)), err);
 	AUTO(git) git = { 0 };
 
 	if (dir < 0 || index_read(index, dir, capture->vault.hash_bytes, NULL) == 0)
@@ -141,8 +144,9 @@ static int read_head(struct capture *capture, const struct captured_repo *repo,
 	AUTO(git) git = { 0 };
 
 	state->operation = str_dup(operation_in_progress(workspace_agents_git_dir(space)));
-	if (refs_direct_try_head(workspace_agents_git_dir(space) == space->link ? space->common_dir : NULL, workspace_agents_git_dir(space),
-				 &state->head))
+	if (refs_direct_try_head(workspace_agents_git_dir(space) == space->link ? space->common_dir
+										: NULL,
+				 workspace_agents_git_dir(space), &state->head))
 		return 0;
 	return capture_agent_git(capture, repo, &git, err) < 0
 		       ? -1

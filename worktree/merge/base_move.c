@@ -225,11 +225,10 @@ static int plan_edits(struct follower *follower, bool is_late, struct strv *bloc
 		else if (is_late && edit->to &&
 			 is_checked_out(follower, &move->to, (struct entry *)edit->to))
 			continue;
-		else if (edit->from &&
-			 !is_checked_out(follower, &move->from, (struct entry *)edit->from) &&
-			 (is_there || (edit->to && !is_late)))
-			strv_add(blocked, path);
-		else if (edit->to && !fs_exists(follower->source, path))
+		else if ((edit->from &&
+			  !is_checked_out(follower, &move->from, (struct entry *)edit->from) &&
+			  (is_there || (edit->to && !is_late))) ||
+			 (edit->to && !fs_exists(follower->source, path)))
 			strv_add(blocked, path);
 		else
 			*VEC_PUSH(&follower->edits) = *edit;

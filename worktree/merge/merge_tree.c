@@ -113,6 +113,8 @@ static int combine(struct merge_tree *tree, enum merge_way way, const struct oid
 	const struct git *git = &tree->confined.git;
 	const char *base = tree->space.base_commit;
 	auto_free char *message = str_format("Merge %s", base_name);
+	auto_free char *range = str_format("%s..%s", base, tip->hex);
+	auto_free char *a_merge = NULL;
 	bool is_on_top = false;
 	struct oid onto;
 
@@ -125,11 +127,15 @@ static int combine(struct merge_tree *tree, enum merge_way way, const struct oid
 		return -1;
 	if (is_on_top)
 		return 0;
-	return attempt(tree,
-		       way == MERGE_BY_MERGE ? ARGV(PLAIN, "merge", "-q", "--ff", "--no-edit", "-m",
-						    message, base)
-					     : ARGV(PLAIN, "rebase", "-q", "--merge", base),
-		       err);
+	/* A rebase drops merges, and with them whatever was changed or resolved in one. */
+	if (git_line(git, ARGV("rev-list", "--merges", "-n1", range), &a_merge, err) < 0)
+		return -1;
+	return attempt(
+		tree,
+		way == MERGE_BY_MERGE || str_or(a_merge, NULL)
+			? ARGV(PLAIN, "merge", "-q", "--ff", "--no-edit", "-m", message, base)
+			: ARGV(PLAIN, "rebase", "-q", "--merge", base),
+		err);
 }
 
 int merge_tree_combine(struct merge_tree *tree, enum merge_way way, const struct oid *tip,
@@ -151,6 +157,9 @@ int merge_tree_combine(struct merge_tree *tree, enum merge_way way, const struct
 
 int merge_tree_pick(struct merge_tree *tree, const struct oids *commits, struct error *err)
 {
+	/* The LFS objects of uncommitted files are nowhere, and only the base's files are needed.
+	 */
+	strv_set_env(&tree->confined.git.env, "GIT_LFS_SKIP_SMUDGE", "1");
 	VEC_EACH(commit, commits)
 		if (!tree->conflicts.len &&
 		    attempt(tree,

@@ -85,7 +85,8 @@ const char *workspace_git_inside(const struct workspace *space)
 
 const char *workspace_agents_git_dir(const struct workspace *space)
 {
-	return space->direct || (space->linked && !space->confined) ? space->link : space->private_git_dir;
+	return space->direct || (space->linked && !space->confined) ? space->link
+								    : space->private_git_dir;
 }
 
 char *workspace_start_folder(const struct workspace *space)

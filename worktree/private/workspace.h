@@ -79,7 +79,8 @@ int workspace_use_same_paths(const struct workspace *space, struct error *err);
 bool workspace_has_same_paths(const struct workspace *space);
 const char *workspace_git_inside(const struct workspace *space);
 
-/* The git directory that the session's commands use. Without a sandbox, a worktree's use the host side. */
+/* The git directory that the session's commands use. Without a sandbox, a worktree's use the host
+ * side. */
 const char *workspace_agents_git_dir(const struct workspace *space);
 
 /* Where a run starts: the tree, or a folder in it that was chosen for good. The caller frees. */

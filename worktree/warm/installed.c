@@ -125,7 +125,7 @@ static void read_yarn_state(char *text, struct packages *packages)
 		char *virtual = strstr(package, "@virtual:");
 		const char *rest = virtual ? strchr(virtual, '#') : NULL;
 		if (rest)
-			memmove(virtual + 1, rest + 1, strlen(rest));
+			memmove(virtual + 1, rest + 1, strlen(rest + 1) + 1);
 		strv_add_owned(&packages->all, package);
 	}
 }
