@@ -27,6 +27,10 @@ pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET sqlite3>=3.35 libcjson libsecc
 pkg_check_modules(GIT2 REQUIRED libgit2>=1.1)
 pkg_check_modules(CURL REQUIRED libcurl)
 pkg_check_modules(NETTLE REQUIRED nettle)
+pkg_check_modules(NCURSES REQUIRED ncursesw>=6.1)
+pkg_check_modules(VTERM REQUIRED vterm)
+find_soname(NCURSES_SONAME "${pkgcfg_lib_NCURSES_ncursesw}")
+find_soname(VTERM_SONAME "${pkgcfg_lib_VTERM_vterm}")
 find_soname(NETTLE_SONAME "${pkgcfg_lib_NETTLE_nettle}")
 find_soname(GIT2_SONAME "${pkgcfg_lib_GIT2_git2}")
 find_soname(CURL_SONAME "${pkgcfg_lib_CURL_curl}")
@@ -60,10 +64,10 @@ embed_files(${PROJECT_BINARY_DIR}/builtin_presets.c sessions/presets/preset_buil
 add_library(core STATIC ${CORE_SOURCES} ${PROJECT_BINARY_DIR}/builtin_presets.c)
 target_include_directories(core PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(core SYSTEM PUBLIC ${GIT2_INCLUDE_DIRS} ${CURL_INCLUDE_DIRS}
-  ${NETTLE_INCLUDE_DIRS})
+  ${NETTLE_INCLUDE_DIRS} ${NCURSES_INCLUDE_DIRS} ${VTERM_INCLUDE_DIRS})
 target_compile_definitions(core PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64
   SESSIONS_VERSION="${PROJECT_VERSION}" GIT2_SONAME="${GIT2_SONAME}" CURL_SONAME="${CURL_SONAME}"
-  NETTLE_SONAME="${NETTLE_SONAME}")
+  NETTLE_SONAME="${NETTLE_SONAME}" NCURSES_SONAME="${NCURSES_SONAME}" VTERM_SONAME="${VTERM_SONAME}")
 # Relative, so that the program finds its AppArmor profile below any prefix.
 file(RELATIVE_PATH DATA_FROM_BIN ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
 set_property(SOURCE sessions/doctor/machine.c PROPERTY COMPILE_DEFINITIONS

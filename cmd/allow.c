@@ -6,6 +6,7 @@
 #include "cmd/ui/output.h"
 #include "sessions/config/bounds.h"
 #include "sessions/config/settings.h"
+#include "sessions/gateway/network/published.h"
 #include "sessions/store/locks.h"
 
 static bool differs(const struct policy_flags *a, const struct policy_flags *b, enum flag_list list)
@@ -27,14 +28,26 @@ static void say_when(const struct store *store, const struct session *session,
 	if (differs(old, new, FLAG_ENV))
 		output_note("Variables apply from the next command.");
 	if (!differs(old, new, FLAG_ALLOW_READ) && !differs(old, new, FLAG_ALLOW_WRITE) &&
-	    !differs(old, new, FLAG_DENY_PATH) && !differs(old, new, FLAG_PORT) &&
-	    !differs(old, new, FLAG_HOST_PORT))
+	    !differs(old, new, FLAG_DENY_PATH) && !differs(old, new, FLAG_HOST_PORT))
 		return;
-	output_note("Paths and ports apply at the next start.");
+	output_note("Paths and host ports apply at the next start.");
 	if (live)
 		output_note("The sandbox that is running keeps its old ones. To end it: sessions "
 			    "stop %s",
 			    session->row.name);
+}
+
+static int apply_ports(const struct store *store, const struct session *session, struct error *err)
+{
+	auto_strv notes = { 0 };
+
+	if (!session->row.sandboxed || !lock_is_held(store, LOCK_LIVE, session->row.id))
+		return 0;
+	if (published_refresh(session, &notes, err) < 0)
+		return err_wrap(err, "the flags are stored, but do not all apply");
+	VEC_EACH(note, &notes)
+		output_note("%s", *note);
+	return 0;
 }
 
 static void print_flags(const struct session *session, const struct policy_flags *flags)
@@ -80,7 +93,9 @@ static int change(struct store *store, struct session *session, const struct pol
 		return -1;
 	say_when(store, session, &old, new);
 	warn_if_closed(given, &config.sandbox);
-	return 0;
+	return given->lists[FLAG_PORT].len || differs(&old, new, FLAG_PORT)
+		       ? apply_ports(store, session, err)
+		       : 0;
 }
 
 static int allow_run(const struct args *args, struct error *err)
@@ -114,7 +129,7 @@ const struct command cmd_allow = {
 	.name = "allow",
 	.summary = "Change one session's policy flags",
 	.description = "The flags add to those that the session has, and all of them are printed. "
-		       "Domains apply at once; paths and ports at the next start.",
+		       "Domains and --port apply at once; paths and --host-port at the next start.",
 	.examples = ARGV("sessions allow fix-login --allow-domain docs.example.com",
 			 "sessions allow fix-login --reset"),
 	.operand = OPERAND_SESSION,

@@ -12,6 +12,7 @@ static int attach_run(const struct args *args, struct error *err)
 	struct client_result result = { 0 };
 
 	if (context_open_session(&context, args_operand(args), &session, err) < 0 ||
+	    task_check_set_up(&context.store, &session, err) < 0 ||
 	    (session.row.parked && output_can_ask()
 		     ? task_wake(&context.store, &session, true, &result, err)
 		     : client_attach(&context.store, &session, &result, err)) < 0)

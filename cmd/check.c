@@ -30,7 +30,7 @@ static int check_run(const struct args *args, struct error *err)
 	int status = STATUS_OK;
 
 	if (context_open(&context, err) < 0 ||
-	    context_select_or_here(&context, &args->operands, &list, err) < 0)
+	    context_select(&context, &args->operands, false, &list, err) < 0)
 		return -1;
 	VEC_EACH(session, &list) {
 		AUTO(check_result) result = { 0 };
@@ -62,7 +62,7 @@ const struct command cmd_check = {
 		       "in a sandbox with a fresh home and no credentials. "
 		       "The status is 1 if one fails.",
 	.operand = OPERAND_SESSION,
-	.operand_count = OPERANDS_ANY,
+	.operand_count = OPERANDS_ONE_OR_MORE,
 	.options = OPTIONS(OPTION_JSON),
 	.run = check_run,
 };

@@ -43,7 +43,7 @@ static void print_text(const struct land_queue *queue, const struct session *ses
 	if (*dropped)
 		output_line("Dropped: %s", dropped);
 	if (is_agents && queue->asks_agent && !queue->is_dry)
-		output_note("Its agent has been asked to see to that.");
+		describe_note_asked(session);
 	else if (is_agents)
 		output_hint("To hand that to its agent:", "sessions land %s --ask-agent", name);
 }
@@ -103,6 +103,7 @@ const struct command cmd_land = {
 	.examples = ARGV("sessions land fix-login docs",
 			 "sessions land fix-login --squash --commit 'Fix the login page'"),
 	.operand = OPERAND_SESSION,
+	.needs_name = true,
 	.operand_count = OPERANDS_ONE_OR_MORE,
 	.options = OPTIONS(
 		{ .name = "squash", .help = "Land each session as one commit" },

@@ -9,6 +9,7 @@
 #include "base/strv.h"
 #include "cmd/cli/args.h"
 #include "cmd/cli/commands.h"
+#include "cmd/cli/context.h"
 #include "cmd/cli/help.h"
 #include "cmd/ssh/forward.h"
 #include "cmd/ui/output.h"
@@ -114,7 +115,10 @@ static int run_here(struct invocation *call, struct error *err)
 		help_command(call->command);
 		return STATUS_OK;
 	}
-	return enter_folders(call, err) < 0 ? -1 : call->command->run(&args, err);
+	if (enter_folders(call, err) < 0 ||
+	    (args.lacks_name && context_require_names(&args, &args.operands, err) < 0))
+		return -1;
+	return call->command->run(&args, err);
 }
 
 static int invoke(struct invocation *call, struct error *err)

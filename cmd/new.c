@@ -37,6 +37,8 @@ static int check_usage(const struct args *args, struct error *err)
 	if (args_has(args, "no-run") && args->program.len && !args_has(args, "agent") &&
 	    (is_fork(args) || !args_has(args, "continue")))
 		return err_usage(err, "--no-run runs nothing, so it takes no command");
+	if (args_has(args, "no-wait") && !args_has(args, "detach"))
+		return err_usage(err, "--no-wait goes with --detach");
 	if (args_has(args, "json") && !args_has(args, "no-run"))
 		return err_usage(err, "--json needs --no-run, since the output is the command's");
 	return 0;
@@ -85,6 +87,7 @@ static int create(struct context *context, const struct args *args, struct new_s
 					     .flags = &flags };
 	new->has_warmth = args_has(args, "cold");
 	new->no_run = args_has(args, "no-run");
+	new->no_wait = args_has(args, "no-wait");
 	progress_show("Creating", str_or(new_name(args), "a session"), 0, 0);
 	int status = (is_fork(args) ? create_fork : create_afresh)(context, args, new, err);
 	new->start.flags = NULL;
@@ -137,6 +140,11 @@ static int use(const struct args *args, struct store *store, struct new_session 
 	if (new_session_set_up(store, new, err) < 0)
 		return -1;
 	policy_flags_warn_of_unmatched(args, &new->session);
+	if (new->no_wait) {
+		output_hint("Starting in the background. Follow it with:", "sessions logs -f %s",
+			    new->session.row.name);
+		return STATUS_OK;
+	}
 	if (!new->no_run)
 		return run_first(args, store, new, err);
 	if (args_has(args, "json"))
@@ -174,7 +182,8 @@ const struct command cmd_new = {
 	.summary = "Create a session, and run an agent, a command or a shell in its sandbox",
 	.description =
 		"The session gets a tree of its own, on the branch sessions/NAME, from the "
-		"current HEAD. By default that is a linked worktree, whose commits reach your "
+		"current HEAD. Without NAME, it is named after its prompt. By default the tree is "
+		"a linked worktree, whose commits reach your "
 		"repository by themselves; what is only staged does not cross. In a clone's tree, "
 		"git on the host sees no repository. The exit status is the command's own, or 125 "
 		"if it "
@@ -224,6 +233,7 @@ const struct command cmd_new = {
 		{ .name = "rm",
 		  .excludes = ARGV("detach"),
 		  .help = "Remove it at exit if nothing changed" },
+		{ .name = "no-wait", .help = "With --detach, return while `setup` still runs" },
 		OPTION_JSON),
 	.groups = OPTION_GROUPS(&task_option_group, &policy_flag_group),
 	.passes_status = true,
@@ -240,6 +250,7 @@ const struct command cmd_fork = {
 	.examples = ARGV("sessions fork fix-login other-way --prompt 'Try it with a cookie'",
 			 "sessions fork fix-login earlier --at 2 --no-run"),
 	.operand = OPERAND_SESSION,
+	.needs_name = true,
 	.second_operand = "NEW",
 	.program = PROGRAM_OPTIONAL,
 	.options = OPTIONS(
@@ -255,6 +266,7 @@ const struct command cmd_fork = {
 		{ .name = "rm",
 		  .excludes = ARGV("detach"),
 		  .help = "Remove it at exit if it has no work" },
+		{ .name = "no-wait", .help = "With --detach, return while `setup` still runs" },
 		OPTION_JSON),
 	.groups = OPTION_GROUPS(&task_option_group, &policy_flag_group),
 	.passes_status = true,

@@ -35,9 +35,9 @@ static int notify_run(const struct args *args, struct error *err)
 {
 	const char *folder = getenv(STATUS_SOCKET_VARIABLE);
 	auto_buf input = { 0 };
-	enum status status;
+	AUTO(agent_report) report = { 0 };
 
-	if (hook_parse_status(args_operand(args), &status, err) < 0)
+	if (hook_parse_status(args_operand(args), &report.status, err) < 0)
 		return -1;
 	if (!folder && !agent_socket_is_here())
 		return err_set(err,
@@ -46,9 +46,9 @@ static int notify_run(const struct args *args, struct error *err)
 		buf_add_str(&input, args->operands.items[1]);
 	else
 		read_what_comes(&input);
-	auto_free char *conversation = hook_find_conversation(buf_str(&input), input.len);
-	return agent_socket_is_here() ? agent_messages_notify(status, conversation, err)
-				      : status_socket_report(folder, status, conversation, err);
+	agent_report_read(&report, buf_str(&input), input.len);
+	return agent_socket_is_here() ? agent_messages_notify(&report, err)
+				      : status_socket_report(folder, &report, err);
 }
 
 const struct command cmd_notify = {
@@ -57,8 +57,9 @@ const struct command cmd_notify = {
 	.description =
 		"STATUS is running, needs_input or active. An agent's hooks call this, and it "
 		"prints nothing. If the hook's JSON, given as an argument or on standard "
-		"input, names a conversation, that is the one which 'sessions run' resumes.",
-	.examples = ARGV("sessions notify needs_input"),
+		"input, names a conversation, that is the one which 'sessions run' resumes. With "
+		"needs_input, the question is read from that JSON, or may be given as plain text.",
+	.examples = ARGV("sessions notify needs_input 'Drop the old table?'"),
 	.operand = OPERAND_STATUS,
 	.choices = ARGV("running", "needs_input", "active"),
 	.second_operand = "JSON",

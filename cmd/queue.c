@@ -20,6 +20,10 @@ static void print_json(const struct message_rows *messages)
 		json_add_string(object, "sender", message->sender);
 		json_add_time(object, "created_at", message->created_at);
 		json_add_time(object, "delivered_at", message->delivered_at);
+		if (message->predates_confirming)
+			json_add_null(object, "confirmed");
+		else
+			json_add_bool(object, "confirmed", message->confirmed);
 	}
 	output_json(array);
 }
@@ -34,16 +38,25 @@ static void print_table(const struct message_rows *messages)
 		{ "TEXT", .flexible = true },
 	};
 	AUTO(table) table = TABLE(columns);
+	bool has_doubts = false;
 
 	VEC_EACH(message, messages) {
 		table_add_owned(&table, str_format("%lld", (long long)message->id));
-		table_add_owned(&table, str_format("%s%s", mail_state_name(message->state),
+		bool is_doubtful = message->state == MAIL_DONE && !message->confirmed &&
+				   !message->predates_confirming;
+
+		has_doubts = has_doubts || is_doubtful;
+		table_add_owned(&table, str_format("%s%s%s", mail_state_name(message->state),
+						   is_doubtful ? ", unconfirmed" : "",
 						   message->steer ? ", steers" : ""));
 		table_add_owned(&table, units_age(time(NULL) - message->created_at));
 		table_add(&table, message->sender);
 		table_add(&table, str_trim(message->text));
 	}
 	table_print(&table);
+	if (has_doubts)
+		output_note("An unconfirmed message was passed on, but the agent gave no sign of "
+			    "taking it.");
 }
 
 static int queue_run(const struct args *args, struct error *err)
@@ -67,7 +80,8 @@ static int queue_run(const struct args *args, struct error *err)
 const struct command cmd_queue = {
 	.name = "queue",
 	.summary = "List a session's messages",
-	.description = "Oldest first. Each is queued, processing, done or cancelled.",
+	.description = "Oldest first. Each is queued, processing, done or cancelled. It is "
+		       "confirmed once the agent has shown that it took it.",
 	.operand = OPERAND_SESSION,
 	.options = OPTIONS(OPTION_JSON),
 	.run = queue_run,

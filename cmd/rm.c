@@ -147,6 +147,7 @@ const struct command cmd_rm = {
 		"session, only the record and temp files go.",
 	.examples = ARGV("sessions rm fix-login", "sessions rm --purge --idle 90d"),
 	.operand = OPERAND_SESSION,
+	.needs_name = true,
 	.operand_count = OPERANDS_ANY,
 	.options = OPTIONS(
 		{ .name = "force",

@@ -60,6 +60,8 @@ static int send_from_inside(const struct args *args, struct message_row *message
 static void say_if_it_waits(const struct store *store, const struct session *session,
 			    const struct message_row *message)
 {
+	if (lock_is_held(store, LOCK_SETUP, session->row.id))
+		return;
 	if (!session->row.agent && !lock_is_held(store, LOCK_RUN, session->row.id))
 		output_hint("The session has no agent. The message waits for:",
 			    "sessions run %s --agent AGENT", session->row.name);
@@ -67,9 +69,11 @@ static void say_if_it_waits(const struct store *store, const struct session *ses
 		output_note("No agent is running. The message waits for: sessions run %s",
 			    session->row.name);
 	else if (lock_is_held(store, LOCK_QUESTION, session->row.id))
-		output_note("The message waits until the agent's question is answered: sessions "
-			    "attach %s",
-			    session->row.name);
+		output_hint("The message waits until the agent's question is answered:",
+			    "sessions send %s --answer TEXT", session->row.name);
+	else if (lock_is_held(store, LOCK_DEAF, session->row.id))
+		output_hint("The message waits, since the agent may not be at its prompt:",
+			    "sessions screen %s", session->row.name);
 	else if (!message->steer && !lock_is_held(store, LOCK_PROMPT, session->row.id) &&
 		 !lock_is_held(store, LOCK_WORKING, session->row.id))
 		output_note("The agent has reported no status yet, so the message waits until it "
@@ -96,13 +100,35 @@ static int send_from_host(const struct args *args, struct message_row *message, 
 	return 0;
 }
 
+static int answer(const struct args *args, const char *text, struct error *err)
+{
+	auto_json cJSON *json = json_object();
+	AUTO(context) context = { 0 };
+	AUTO(session) session = { 0 };
+
+	if (agent_socket_is_here())
+		return err_set(err,
+			       "only the user can answer an agent's question, outside the session");
+	if (context_open_session(&context, args_operand(args), &session, err) < 0 ||
+	    inbox_answer(&context.store, &session, text, err) < 0)
+		return -1;
+	json_add_null(json, "id");
+	json_add_string(json, "state", "answered");
+	if (args_has(args, "json"))
+		output_json(json);
+	return STATUS_OK;
+}
+
 static int send_run(const struct args *args, struct error *err)
 {
 	AUTO(message_row) message = { .steer = args_has(args, "steer") };
 	auto_json cJSON *json = json_object();
 
-	if (read_text(args, &message.text, err) < 0 ||
-	    (agent_socket_is_here() ? send_from_inside : send_from_host)(args, &message, err) < 0)
+	if (read_text(args, &message.text, err) < 0)
+		return -1;
+	if (args_has(args, "answer"))
+		return answer(args, message.text, err);
+	if ((agent_socket_is_here() ? send_from_inside : send_from_host)(args, &message, err) < 0)
 		return -1;
 	json_add_int(json, "id", message.id);
 	json_add_string(json, "state",
@@ -122,23 +148,29 @@ const struct command cmd_send = {
 		"in order, each as its own turn, once the agent is at its prompt, or by "
 		"'sessions run' if it has ended. None is typed while the agent waits for an "
 		"answer. From inside a sandbox, only sessions named by --peer can be reached.",
-	.examples = ARGV("sessions send fix-login 'Now add a test'",
-			 "sessions send fix-login --steer 'Leave the schema alone'",
-			 "sessions send fix-login --cancel 12"),
+	.examples =
+		ARGV("sessions send fix-login 'Now add a test'",
+		     "sessions send fix-login --steer 'Leave the schema alone'",
+		     "sessions send fix-login --answer 1", "sessions send fix-login --cancel 12"),
 	.operand = OPERAND_SESSION,
+	.needs_name = true,
 	.second_operand = "TEXT",
-	.options = OPTIONS({ .name = "steer",
-			     .excludes = ARGV("replace", "cancel"),
-			     .help = "Deliver it now, in the middle of a turn" },
-			   { .name = "replace",
-			     .value = VALUE_NUMBER,
-			     .value_name = "ID",
-			     .excludes = ARGV("cancel"),
-			     .help = "Give a queued message this text; it keeps its place" },
-			   { .name = "cancel",
-			     .value = VALUE_NUMBER,
-			     .value_name = "ID",
-			     .help = "Drop a queued message" },
-			   OPTION_JSON),
+	.options = OPTIONS(
+		{ .name = "steer",
+		  .excludes = ARGV("replace", "cancel"),
+		  .help = "Deliver it now, in the middle of a turn" },
+		{ .name = "answer",
+		  .excludes = ARGV("steer", "replace", "cancel"),
+		  .help = "Type it now, as the answer to the question on the screen; '' is Enter" },
+		{ .name = "replace",
+		  .value = VALUE_NUMBER,
+		  .value_name = "ID",
+		  .excludes = ARGV("cancel"),
+		  .help = "Give a queued message this text; it keeps its place" },
+		{ .name = "cancel",
+		  .value = VALUE_NUMBER,
+		  .value_name = "ID",
+		  .help = "Drop a queued message" },
+		OPTION_JSON),
 	.run = send_run,
 };

@@ -75,6 +75,14 @@ static char *describe_status(const struct details *details)
 	if (details->status == SESSION_REMOVED)
 		buf_format(&text, " (%s); to bring it back: sessions restore %s",
 			   str_or(row->removal_reason, "unknown"), row->name);
+	auto_free char *age = units_age(time(NULL) - row->wait.since);
+	if (describe_is_waiting(row, details->status))
+		buf_format(&text,
+			   details->status == SESSION_ACTIVE ? ", finished %s ago" : " for %s",
+			   age);
+	if (details->status == SESSION_ACTIVE && row->wait.missed_message)
+		buf_format(&text, ", with no sign of taking message %lld",
+			   (long long)row->wait.missed_message);
 	buf_add_str(&text, row->parked ? ", parked" : "");
 	buf_add_str(&text, row->pinned ? ", pinned" : "");
 	return buf_steal(&text);
@@ -124,6 +132,10 @@ static void print_text(const struct details *details)
 
 	add_row(&table, "Name", str_format("%s (id %lld)", row->name, (long long)row->id));
 	add_row(&table, "Status", describe_status(details));
+	add_row(&table, "Question", str_dup(describe_question(row, details->status)));
+	add_row(&table, "Agent", str_dup(row->agent));
+	add_row(&table, "Task", describe_task(row));
+	add_row(&table, "Ports", describe_ports(details->session, details->status, true));
 	add_row(&table, "Mode",
 		str_format("%s%s", session_mode_name(row->mode),
 			   row->sandboxed ? "" : ", no sandbox"));

@@ -4,31 +4,35 @@
 #include "cmd/ui/output.h"
 #include "sessions/supervisor/client.h"
 
-static void print_json(const struct session *session, bool was_live)
-{
-	auto_json cJSON *result = json_object();
-
-	json_add_string(result, "name", session->row.name);
-	json_add_bool(result, "stopped", was_live);
-	output_json(result);
-}
-
 static int stop_run(const struct args *args, struct error *err)
 {
+	auto_json cJSON *results = json_array();
 	AUTO(context) context = { 0 };
-	AUTO(session) session = { 0 };
-	bool was_live = false;
+	AUTO(sessions) list = { 0 };
+	int status = STATUS_OK;
 
-	if (context_open_session(&context, args_operand(args), &session, err) < 0 ||
-	    client_stop(&context.store, &session, &was_live, err) < 0)
+	if (context_open(&context, err) < 0 ||
+	    context_select(&context, &args->operands, false, &list, err) < 0)
 		return -1;
+	VEC_EACH(session, &list) {
+		auto_error failure = { 0 };
+		bool was_live = false;
+
+		if (client_stop(&context.store, session, &was_live, &failure) < 0) {
+			output_error(&failure);
+			status = STATUS_FAILURE;
+			continue;
+		}
+		cJSON *result = json_add_object(results, NULL);
+		json_add_string(result, "name", session->row.name);
+		json_add_bool(result, "stopped", was_live);
+		if (!args_has(args, "json"))
+			output_line(was_live ? "Stopped %s." : "Nothing is running in %s.",
+				    session->row.name);
+	}
 	if (args_has(args, "json"))
-		print_json(&session, was_live);
-	else if (was_live)
-		output_line("Stopped %s.", session.row.name);
-	else
-		output_line("Nothing is running in %s.", session.row.name);
-	return STATUS_OK;
+		output_json_results(results, args->operands.len);
+	return status;
 }
 
 const struct command cmd_stop = {
@@ -38,6 +42,7 @@ const struct command cmd_stop = {
 		       "after five seconds is killed. The tree and its commits stay, and the "
 		       "session becomes idle.",
 	.operand = OPERAND_SESSION,
+	.operand_count = OPERANDS_ONE_OR_MORE,
 	.options = OPTIONS(OPTION_JSON),
 	.run = stop_run,
 };

@@ -55,6 +55,7 @@ const struct command cmd_undo = {
 		       "while the agent is working.",
 	.examples = ARGV("sessions undo fix-login", "sessions undo fix-login --to 3"),
 	.operand = OPERAND_SESSION,
+	.needs_name = true,
 	.options = OPTIONS({ .name = "to", .value = VALUE_NUMBER, .help = "Go to this checkpoint" },
 			   OPTION_JSON),
 	.run = undo_run,

@@ -21,7 +21,11 @@ static void print_text(const struct session *session, const struct update *updat
 	auto_free char *conflicts = describe_paths(&update->conflicts);
 	const char *name = session->row.name;
 
-	if (*conflicts)
+	if (update->is_obstructed)
+		output_line("Left %s as it is: %s would overwrite what is ignored or cannot be "
+			    "saved: %s",
+			    name, session->row.base, conflicts);
+	else if (*conflicts)
 		output_line("Left %s as it is: it conflicts with %s in %s", name, session->row.base,
 			    conflicts);
 	else if (update->behind)
@@ -30,7 +34,7 @@ static void print_text(const struct session *session, const struct update *updat
 	else
 		output_line("%s is up to date.", name);
 	if (*conflicts && update->asks_agent)
-		output_note("Its agent has been asked to see to that.");
+		describe_note_asked(session);
 	else if (*conflicts)
 		output_hint("To hand that to its agent:", "sessions update %s --ask-agent", name);
 	else if (update->submodules.len)
@@ -45,13 +49,14 @@ static int update_run(const struct args *args, struct error *err)
 	bool all = args_has(args, "all");
 	AUTO(context) context = { 0 };
 	AUTO(sessions) list = { 0 };
+	auto_strv names = { 0 };
 	int status = STATUS_OK;
 
 	if (all && args->operands.len)
 		return err_usage(err, "--all takes no names");
-	if (context_open(&context, err) < 0 ||
-	    (all ? context_select(&context, &args->operands, false, &list, err)
-		 : context_select_or_here(&context, &args->operands, &list, err)) < 0)
+	if ((!all && context_require_names(args, &names, err) < 0) ||
+	    context_open(&context, err) < 0 ||
+	    context_select(&context, &names, false, &list, err) < 0)
 		return -1;
 	VEC_EACH(session, &list) {
 		AUTO(update) update = { .merges = args_has(args, "merge"),

@@ -92,3 +92,8 @@ int db_end(struct db *db, int outcome, struct error *err)
 	query_script(db, "ROLLBACK", NULL);
 	return -1;
 }
+
+int db_change_count(struct db *db, int64_t *count, struct error *err)
+{
+	return query_number(db, "PRAGMA data_version", NULL, count, err);
+}

@@ -17,6 +17,9 @@ struct db {
 int db_open(struct db *db, const char *path, struct error *err);
 void db_free(struct db *db);
 
+/* A number that changes when another connection has written. */
+int db_change_count(struct db *db, int64_t *count, struct error *err);
+
 /* Read every page and index. Sets `damaged` if that is why it fails. */
 int db_verify(struct db *db, struct error *err);
 /* Set `damaged`, and add the remedy to the error. Returns -1. */

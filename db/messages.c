@@ -3,7 +3,8 @@
 #include "base/str.h"
 #include "db/query.h"
 
-#define COLUMNS "id, text, state, steer, sender, created_at, delivered_at"
+#define COLUMNS                                                                                    \
+	"id, text, state, steer, sender, created_at, delivered_at, confirmed, confirmed IS NULL"
 #define PROCESSING " WHERE session_id = ?1 AND state = 'processing'"
 
 static const char *const state_names[] = {
@@ -30,6 +31,8 @@ static void read_row(struct query *query, struct message_row *row)
 	row->sender = query_text(query);
 	row->created_at = query_int(query);
 	row->delivered_at = query_int(query);
+	row->confirmed = query_int(query);
+	row->predates_confirming = query_int(query);
 }
 
 static int collect(struct db *db, const char *sql, const struct value *values,
@@ -59,8 +62,9 @@ int db_message_insert(struct db *db, int64_t session_id, struct message_row *row
 {
 	return query_number(
 		db,
-		"INSERT INTO messages (session_id, text, state, steer, sender, created_at)"
-		" SELECT id, ?2, 'queued', ?3, ?4, ?5 FROM sessions"
+		"INSERT INTO messages (session_id, text, state, steer, sender, created_at, "
+		"confirmed)"
+		" SELECT id, ?2, 'queued', ?3, ?4, ?5, 0 FROM sessions"
 		" WHERE id = ?1 AND state = 'ready' AND"
 		" (SELECT count(*) FROM messages WHERE session_id = ?1 AND state = 'queued') < ?6"
 		" RETURNING id",
@@ -113,6 +117,22 @@ int db_messages_mark_delivered(struct db *db, int64_t session_id, struct error *
 	return query_run(
 		db, "UPDATE messages SET delivered_at = ?2" PROCESSING " AND delivered_at IS NULL",
 		VALUES(INT(session_id), INT(time(NULL))), err);
+}
+
+int db_messages_confirm(struct db *db, int64_t session_id, int64_t id, struct error *err)
+{
+	return query_run(db,
+			 "UPDATE messages SET confirmed = 1 WHERE session_id = ?1 AND iif(?2, id = "
+			 "?2, state = 'processing')",
+			 VALUES(INT(session_id), INT(id)), err);
+}
+
+int db_messages_count_open(struct db *db, int64_t session_id, int64_t *count, struct error *err)
+{
+	return query_number(db,
+			    "SELECT count(*) FROM messages WHERE session_id = ? AND state IN "
+			    "('queued', 'processing')",
+			    VALUES(INT(session_id)), count, err);
 }
 
 int db_messages_finish(struct db *db, int64_t session_id, struct error *err)

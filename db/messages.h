@@ -20,6 +20,8 @@ struct message_row {
 	char *sender; /* the session that sent it; NULL for the user */
 	time_t created_at;
 	time_t delivered_at; /* 0 until the agent may have received it */
+	bool confirmed;      /* the agent has shown that it took it */
+	bool predates_confirming;
 };
 
 struct message_rows {
@@ -41,6 +43,11 @@ int db_message_claim(struct db *db, int64_t session_id, bool only_steering, stru
 		     struct error *err);
 /* Undo a claim. */
 int db_message_requeue(struct db *db, int64_t id, struct error *err);
+
+/* With an `id` of 0, all that are processing. */
+int db_messages_confirm(struct db *db, int64_t session_id, int64_t id, struct error *err);
+/* Those that are queued or processing. */
+int db_messages_count_open(struct db *db, int64_t session_id, int64_t *count, struct error *err);
 
 /* These are about the session's messages that are processing. */
 int db_messages_mark_delivered(struct db *db, int64_t session_id, struct error *err);

@@ -99,6 +99,10 @@ static const char *const migrations[] = {
 	"CREATE INDEX conflicts_by_other ON conflicts (other_id);"
 	"ALTER TABLE sessions ADD COLUMN check_state TEXT;"
 	"ALTER TABLE sessions ADD COLUMN checkpoint_bytes INTEGER;"
+	"ALTER TABLE sessions ADD COLUMN waiting_since INTEGER;"
+	"ALTER TABLE sessions ADD COLUMN question TEXT;"
+	"ALTER TABLE sessions ADD COLUMN missed_message INTEGER;"
+	"ALTER TABLE messages ADD COLUMN confirmed INTEGER;"
 	"ALTER TABLE sessions ADD COLUMN parked INTEGER NOT NULL DEFAULT 0;",
 };
 

@@ -34,7 +34,7 @@ static const char *const run_names[] = {
 	" (SELECT group_concat(o.name, char(10)) FROM conflicts JOIN sessions o ON o.id = "        \
 	"other_id"                                                                                 \
 	"  WHERE session_id = s.id AND o.state = 'ready'), check_state,"                           \
-	" checkpoint_bytes, parked"                                                                \
+	" checkpoint_bytes, parked, waiting_since, question, missed_message"                       \
 	" FROM sessions s JOIN repos r ON r.id = repo_id"                                          \
 	" WHERE (?2 = 0 OR repo_id = ?2) AND (?3 IS NULL OR name = ?3)"
 
@@ -129,6 +129,9 @@ static int read_row(struct query *query, struct session_row *row, struct error *
 	row->outlook.check = query_text(query);
 	row->checkpoint_bytes = query_int(query);
 	row->parked = query_int(query);
+	row->wait.since = query_int(query);
+	row->wait.question = query_text(query);
+	row->wait.missed_message = query_int(query);
 	if (known)
 		return 0;
 	error_set(err, ERROR_FAILURE, "the database '%s' is damaged at session %lld",
@@ -241,11 +244,12 @@ int db_session_save(struct db *db, const struct session_row *row, struct error *
 int db_session_set_run(struct db *db, int64_t id, enum run_state run, int exit_code,
 		       struct error *err)
 {
-	return query_run(db,
-			 "UPDATE sessions SET run = ?1, exit_code = iif(?1 = 'exited', ?2, NULL),"
-			 " last_active_at = ?3, parked = parked AND ?1 <> 'started' WHERE id = ?4",
-			 VALUES(TEXT(run_names[run]), INT(exit_code), INT(time(NULL)), INT(id)),
-			 err);
+	return query_run(
+		db,
+		"UPDATE sessions SET run = ?1, exit_code = iif(?1 = 'exited', ?2, NULL),"
+		" last_active_at = ?3, parked = parked AND ?1 <> 'started',"
+		" waiting_since = NULL, question = NULL, missed_message = NULL WHERE id = ?4",
+		VALUES(TEXT(run_names[run]), INT(exit_code), INT(time(NULL)), INT(id)), err);
 }
 
 int db_session_touch(struct db *db, int64_t id, struct error *err)
@@ -276,6 +280,16 @@ int db_session_set_parked(struct db *db, int64_t id, bool parked, struct error *
 {
 	return query_run(db, "UPDATE sessions SET parked = ? WHERE id = ?",
 			 VALUES(INT(parked), INT(id)), err);
+}
+
+int db_session_set_wait(struct db *db, int64_t id, const struct wait_row *wait, struct error *err)
+{
+	return query_run_unsynced(
+		db,
+		"UPDATE sessions SET waiting_since = ?, question = ?, missed_message = ? WHERE id "
+		"= ?",
+		VALUES(INT(wait->since), TEXT(wait->question), INT(wait->missed_message), INT(id)),
+		err);
 }
 
 int db_session_set_outlook(struct db *db, int64_t id, const struct outlook_row *outlook,
@@ -321,10 +335,12 @@ void outlook_row_free(struct outlook_row *outlook)
 
 void session_row_free(struct session_row *row)
 {
-	char *owned[] = { row->repo_path,      row->host_git_dir, row->name,     row->tree,
-			  row->link,           row->branch,       row->base,     row->base_commit,
-			  row->removal_reason, row->pr.state,     row->pr.url,   row->agent,
-			  row->prompt,         row->pr.checks,    row->pr.review };
+	char *owned[] = {
+		row->repo_path,      row->host_git_dir, row->name,      row->tree,
+		row->link,           row->branch,       row->base,      row->base_commit,
+		row->removal_reason, row->pr.state,     row->pr.url,    row->agent,
+		row->prompt,         row->pr.checks,    row->pr.review, row->wait.question
+	};
 
 	outlook_row_free(&row->outlook);
 	for (size_t i = 0; i < ARRAY_LEN(owned); i++)

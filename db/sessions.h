@@ -49,6 +49,13 @@ struct outlook_row {
 	char *check;  /* "passed", "failed" or "stale"; NULL if it was never checked */
 };
 
+/* What a live agent waits for. It holds only while the session's status says that it waits. */
+struct wait_row {
+	time_t since;
+	char *question;         /* NULL at its prompt */
+	int64_t missed_message; /* the last that was typed, if it gave no sign of taking it; or 0 */
+};
+
 struct session_row {
 	int64_t id;
 	int64_t repo_id;
@@ -77,6 +84,7 @@ struct session_row {
 	char *removal_reason;
 	struct pr_row pr;
 	struct outlook_row outlook;
+	struct wait_row wait;
 	int64_t checkpoint_bytes;
 	bool parked;  /* its agent was stopped for sitting idle, and a message wakes it */
 	char *agent;  /* the name of its preset, or NULL */
@@ -120,6 +128,7 @@ int db_session_set_run(struct db *db, int64_t id, enum run_state run, int exit_c
 int db_session_touch(struct db *db, int64_t id, struct error *err);
 int db_session_set_parked(struct db *db, int64_t id, bool parked, struct error *err);
 /* A power cut may undo these, which only save asking again. */
+int db_session_set_wait(struct db *db, int64_t id, const struct wait_row *wait, struct error *err);
 int db_session_set_outlook(struct db *db, int64_t id, const struct outlook_row *outlook,
 			   struct error *err);
 int db_session_forget_rivals(struct db *db, int64_t id, struct error *err);

@@ -138,7 +138,7 @@ static int check_exclusions(const struct args *args, struct error *err)
 	return 0;
 }
 
-static int check_operands(const struct args *args, struct error *err)
+static int check_operands(struct args *args, struct error *err)
 {
 	const struct command *command = args->command;
 	enum operand_count count = command->operand_count;
@@ -156,7 +156,9 @@ static int check_operands(const struct args *args, struct error *err)
 
 		return err_usage(err, "%s needs one of %s", command->name, allowed);
 	}
-	if (args->operands.len < least)
+	args->lacks_name = args->operands.len < least && command->operand == OPERAND_SESSION &&
+			   !command->needs_name && !command->hidden;
+	if (args->operands.len < least && !args->lacks_name)
 		return err_usage(err, "%s is missing", command_operand_name(command));
 	if (choices.len && args->operands.len && !strv_has(&choices, args_operand(args)))
 		return not_a_choice(command->name, strv_argv(&choices), args_operand(args), err);

@@ -23,7 +23,8 @@ struct args {
 	} given; /* in the order of the command line */
 	struct strv operands;
 	struct strv program; /* what follows `--` */
-	bool wants_help;     /* if so, the rest is neither complete nor checked */
+	bool lacks_name; /* of a session, which is an error unless the working folder is in one */
+	bool wants_help; /* if so, the rest is neither complete nor checked */
 };
 
 /* `words` follow the command's name and end with NULL. Every failure is a usage error. */

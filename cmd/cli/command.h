@@ -119,6 +119,8 @@ struct command {
 	const char *const *examples; /* optional; whole command lines */
 	enum operand_kind operand;
 	enum operand_count operand_count;
+	bool needs_name; /* otherwise, in a session's tree, that session stands for a missing
+			    OPERAND_SESSION */
 	const char *second_operand; /* the name of an optional one that follows OPERANDS_ONE */
 	const char *const *choices; /* optional; all that the first operand may be */
 	const struct command_action *actions; /* for OPERAND_ACTION */

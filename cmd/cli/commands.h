@@ -9,8 +9,10 @@
 	X(cmd_run)                                                                                 \
 	X(cmd_exec)                                                                                \
 	X(cmd_list)                                                                                \
+	X(cmd_board)                                                                               \
 	X(cmd_show)                                                                                \
 	X(cmd_diff)                                                                                \
+	X(cmd_open)                                                                                \
 	X(cmd_pr)                                                                                  \
 	X(cmd_feedback)                                                                            \
 	X(cmd_cleanup)                                                                             \
@@ -25,6 +27,7 @@
 	X(cmd_land)
 #define AGENT_COMMANDS(X)                                                                          \
 	X(cmd_attach)                                                                              \
+	X(cmd_screen)                                                                              \
 	X(cmd_logs)                                                                                \
 	X(cmd_wait)                                                                                \
 	X(cmd_send)                                                                                \
@@ -64,10 +67,12 @@
 	X(cmd_reference)                                                                           \
 	X(cmd_probe_inside)                                                                        \
 	X(cmd_export)                                                                              \
+	X(cmd_emulate)                                                                             \
 	X(cmd_flush)                                                                               \
 	X(cmd_sign)                                                                                \
 	X(cmd_git_remote)                                                                          \
 	X(cmd_refill)                                                                              \
+	X(cmd_set_up)                                                                              \
 	X(cmd_supervise)                                                                           \
 	X(cmd_upload_pack)
 #define COMMANDS(X)                                                                                \

@@ -79,14 +79,23 @@ int context_select(struct context *context, const struct strv *names, bool all,
 	return 0;
 }
 
-int context_select_or_here(struct context *context, const struct strv *names, struct sessions *list,
-			   struct error *err)
+int context_require_names(const struct args *args, struct strv *names, struct error *err)
 {
+	auto_free char *root = store_usual_root();
+	AUTO(context) context = { 0 };
+
+	strv_add_all(names, strv_argv(&args->operands));
 	if (names->len)
-		return context_select(context, names, false, list, err);
-	if (!context->scope.session_id)
-		return err_usage(err, "NAME is missing");
-	return session_load(&context->store, context->scope.session_id, VEC_PUSH(list), err);
+		return 0;
+	if (root && store_exists(root) && context_open(&context, err) < 0)
+		return -1;
+	if (context.scope.session_id) {
+		strv_format(names, "%lld", (long long)context.scope.session_id);
+		return 0;
+	}
+	error_set(err, ERROR_USAGE, "NAME is missing");
+	args_append_usage(args, err);
+	return -1;
 }
 
 bool context_spans_repos(const struct context *context, bool all)

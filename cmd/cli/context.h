@@ -1,6 +1,7 @@
 /* What nearly every command starts with: the store, settled after any crash, and the scope. */
 #pragma once
 
+#include "cmd/cli/args.h"
 #include "sessions/store/scope.h"
 
 struct context {
@@ -27,9 +28,8 @@ int context_open_session(struct context *context, const char *name, struct sessi
 /* The sessions that are named, each once; with no names, those of scope_sessions. */
 int context_select(struct context *context, const struct strv *names, bool all,
 		   struct sessions *list, struct error *err);
-/* The same, but with no names, the session whose tree we are in. */
-int context_select_or_here(struct context *context, const struct strv *names, struct sessions *list,
-			   struct error *err);
+/* Add the operands or, with none, the session whose tree we are in. Call it before context_open. */
+int context_require_names(const struct args *args, struct strv *names, struct error *err);
 /* Whether the command covers every repository, so that a report should say which is which. */
 bool context_spans_repos(const struct context *context, bool all);
 /* 0 if the command covers every repository. Otherwise this one's id, or -1 if it has none yet. */

@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "cmd/ui/describe.h"
 #include "cmd/ui/table.h"
+#include "sessions/messages/dialog.h"
 
 #define CLEAR_SCREEN "\033[H\033[J"
 
@@ -144,14 +145,39 @@ static char *describe_work(const struct session *session)
 	return strv_join(&parts, ", ");
 }
 
+static const char *status_remark(const struct listing_row *row)
+{
+	const struct session_row *stored = row->session ? &row->session->row : NULL;
+
+	if (!stored || status_of(row) != SESSION_ACTIVE ||
+	    !describe_is_waiting(stored, SESSION_ACTIVE))
+		return stored && stored->parked ? ", parked" : "";
+	return stored->wait.missed_message ? ", missed a message" : ", finished";
+}
+
+static void add_agent_cells(struct table *table, const struct listing_row *row)
+{
+	const struct session *session = row->session;
+
+	table_add(table, session ? session->row.agent : cell_text(row->json, "agent"));
+	table_add_owned(table, session ? describe_ports(session, status_of(row), false) : NULL);
+	table_add_owned(table,
+			session ? describe_task(&session->row)
+				: dialog_tidy(str_or(json_get_string(row->json, "prompt"), "")));
+	table_add_styled(table, STYLE_YELLOW,
+			 session ? describe_question(&session->row, status_of(row))
+				 : cell_text(row->json, "question"));
+}
+
 static void add_cells(struct table *table, const struct listing *listing,
 		      const struct listing_row *row)
 {
-	auto_free char *status = str_format(
-		"%s%s%s", row->status, row->session && row->session->row.parked ? ", parked" : "",
-		row->pinned ? ", pinned" : "");
-	bool is_idle = !status_protects(status_of(row)) && row->last_active_at;
+	auto_free char *status = str_format("%s%s%s", row->status, status_remark(row),
+					    row->pinned ? ", pinned" : "");
+	time_t idle_since = status_protects(status_of(row)) ? 0 : row->last_active_at;
 
+	if (row->session && describe_is_waiting(&row->session->row, status_of(row)))
+		idle_since = row->session->row.wait.since;
 	if (listing->with_host)
 		table_add(table, row->host);
 	table_add_owned(table, str_format("%lld", (long long)row->id));
@@ -160,11 +186,11 @@ static void add_cells(struct table *table, const struct listing *listing,
 	table_add(table, row->mode);
 	table_add(table, row->branch);
 	table_add_owned(table, units_size(row->size_bytes));
-	table_add_owned(table, is_idle ? units_age(time(NULL) - row->last_active_at) : NULL);
+	table_add_owned(table, idle_since ? units_age(time(NULL) - idle_since) : NULL);
 	table_add_owned(table, describe_work(row->session));
 	table_add_owned(table, describe_pr(row->pr_number, row->pr_state));
-	if (listing->with_repo)
-		table_add(table, path_basename(str_or(row->repo, "")));
+	table_add(table, listing->with_repo ? path_basename(str_or(row->repo, "")) : NULL);
+	add_agent_cells(table, row);
 }
 
 static char *render_table(const struct listing *listing, const struct listing_row *const *rows)
@@ -174,13 +200,17 @@ static char *render_table(const struct listing *listing, const struct listing_ro
 		{ "ID", .right = true },
 		{ "NAME", .flexible = true },
 		{ .title = "STATUS" },
-		{ "MODE", .optional = 4 },
-		{ "BRANCH", .flexible = true, .optional = 5 },
-		{ "SIZE", .right = true, .optional = 1 },
-		{ "IDLE", .right = true, .optional = 2 },
-		{ "WORK", .flexible = true, .optional = 3 },
-		{ "PR", .optional = 3 },
-		{ "REPOSITORY", .flexible = true },
+		{ "MODE", .optional = 8 },
+		{ "BRANCH", .flexible = true, .optional = 9 },
+		{ "SIZE", .right = true, .optional = 2 },
+		{ "IDLE", .right = true, .optional = 3 },
+		{ "WORK", .flexible = true, .optional = 6 },
+		{ "PR", .optional = 6 },
+		{ "REPOSITORY", .flexible = true, .sparse = true },
+		{ "AGENT", .sparse = true, .optional = 5 },
+		{ "PORTS", .sparse = true, .optional = 5 },
+		{ "TASK", .flexible = true, .sparse = true, .optional = 4 },
+		{ "QUESTION", .flexible = true, .sparse = true, .optional = 1 },
 	};
 	AUTO(table) table = TABLE(columns);
 
@@ -188,7 +218,6 @@ static char *render_table(const struct listing *listing, const struct listing_ro
 		table.columns++;
 		table.column_count--;
 	}
-	table.column_count -= !listing->with_repo;
 	for (; *rows; rows++)
 		add_cells(&table, listing, *rows);
 	return table_render(&table, output_width());

@@ -3,6 +3,7 @@
 #include "cmd/cli/commands.h"
 #include "cmd/cli/context.h"
 #include "sessions/lifecycle/spares.h"
+#include "sessions/run/background_start.h"
 #include "sessions/store/durable.h"
 #include "sessions/supervisor/supervisor.h"
 
@@ -25,6 +26,8 @@ static int daemon_run(const struct args *args, struct error *err)
 		return -1;
 	if (args->command == &cmd_supervise)
 		return supervisor_run(root, id, err);
+	if (args->command == &cmd_set_up)
+		return background_start_run(root, id, err);
 	return args->command == &cmd_flush ? durable_finish(root, id, err) : refill(root, id, err);
 }
 
@@ -42,3 +45,5 @@ const struct command cmd_supervise =
 const struct command cmd_flush = DAEMON(DURABLE_COMMAND, "Get a new session's tree onto the disk");
 const struct command cmd_refill =
 	DAEMON(SPARES_COMMAND, "Make a spare tree at the base of a session");
+const struct command cmd_set_up =
+	DAEMON(BACKGROUND_START_COMMAND, "Run the setup of a new session, and start it");

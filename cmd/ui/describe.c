@@ -2,11 +2,15 @@
 
 #include <string.h>
 
+#include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "sessions/cleanup/act.h"
+#include "sessions/messages/dialog.h"
+#include "sessions/store/port_record.h"
+#include "sessions/terminal/message.h"
 #include "sessions/work/sync.h"
 
 enum { MAX_NAMED_PATHS = 5 };
@@ -68,6 +72,58 @@ static void add_outlook(cJSON *object, const struct session_row *row)
 		json_add_null(object, "conflicts_with");
 }
 
+bool describe_is_waiting(const struct session_row *row, enum status status)
+{
+	return row->wait.since && (status == SESSION_NEEDS_INPUT ||
+				   (status == SESSION_ACTIVE && row->run == RUN_STARTED));
+}
+
+const char *describe_question(const struct session_row *row, enum status status)
+{
+	return status == SESSION_NEEDS_INPUT ? row->wait.question : NULL;
+}
+
+static void load_ports(const struct session *session, enum status status, struct port_pairs *ports)
+{
+	if (status_protects(status) && fs_has(session->space.dir, SUPERVISOR_SOCKET))
+		port_record_load(session, ports);
+}
+
+char *describe_ports(const struct session *session, enum status status, bool as_urls)
+{
+	AUTO(port_pairs) ports = { 0 };
+	auto_strv parts = { 0 };
+
+	load_ports(session, status, &ports);
+	VEC_EACH(pair, &ports)
+		strv_format(&parts, as_urls ? "http://127.0.0.1:%d leads to %d" : "%d:%d",
+			    pair->host, pair->inside);
+	return parts.len ? strv_join(&parts, as_urls ? ", " : " ") : NULL;
+}
+
+char *describe_task(const struct session_row *row)
+{
+	return dialog_tidy(str_or(row->prompt, ""));
+}
+
+static void add_live(cJSON *object, const struct session *session, enum status status)
+{
+	const struct session_row *row = &session->row;
+	AUTO(port_pairs) ports = { 0 };
+
+	json_add_string(object, "question", describe_question(row, status));
+	json_add_time(object, "waiting_since",
+		      describe_is_waiting(row, status) ? row->wait.since : 0);
+	load_ports(session, status, &ports);
+	cJSON *array = json_add_array(object, "ports");
+	VEC_EACH(pair, &ports) {
+		cJSON *entry = json_add_object(array, NULL);
+
+		json_add_int(entry, "host", pair->host);
+		json_add_int(entry, "inside", pair->inside);
+	}
+}
+
 void describe_json(cJSON *object, const struct session *session, enum status status)
 {
 	const struct session_row *row = &session->row;
@@ -93,6 +149,7 @@ void describe_json(cJSON *object, const struct session *session, enum status sta
 	json_add_time(object, "last_active_at", row->last_active_at);
 	json_add_time(object, "removed_at", row->removed_at);
 	add_outlook(object, row);
+	add_live(object, session, status);
 	if (!row->pr.number) {
 		json_add_null(object, "pr");
 		return;
@@ -271,4 +328,13 @@ void describe_print_output(const char *output)
 
 	for (char *rest = copy, *line; rest && (line = str_next(&rest, '\n'));)
 		output_note("%s", line);
+}
+
+void describe_note_asked(const struct session *session)
+{
+	if (session->row.parked || session->row.run == RUN_STARTED)
+		output_note("Its agent has been asked to see to that.");
+	else
+		output_note("That is queued, and waits for: sessions run %s%s", session->row.name,
+			    session->row.agent ? "" : " --agent AGENT");
 }

@@ -11,6 +11,15 @@ void describe_json(cJSON *object, const struct session *session, enum status sta
 void describe_json_now(cJSON *object, const struct store *store, const struct session *session);
 void describe_print_json(const struct store *store, const struct session *session);
 
+/* Whether its agent is at its prompt or asks, as it has since row->wait.since. */
+bool describe_is_waiting(const struct session_row *row, enum status status);
+/* NULL unless it asks, and the question is known. */
+const char *describe_question(const struct session_row *row, enum status status);
+/* Its first prompt as one short line, and the ports that lead into it now. NULL for none. The
+ * caller frees. */
+char *describe_task(const struct session_row *row);
+char *describe_ports(const struct session *session, enum status status, bool as_urls);
+
 /* Add the base, if it would conflict with that, and the other sessions that it would. */
 void describe_conflicts(const struct session_row *row, struct strv *names);
 
@@ -43,5 +52,8 @@ void describe_warn_of_hold(const struct session *session);
 
 /* The end of a failed command's output, which may be NULL, on standard error. */
 void describe_print_output(const char *output);
+
+/* After --ask-agent: say whether an agent is there to get the message. */
+void describe_note_asked(const struct session *session);
 
 const char *plural(size_t count);

@@ -174,6 +174,12 @@ void output_json(const cJSON *value)
 	puts(text);
 }
 
+void output_json_results(const cJSON *results, size_t asked)
+{
+	if (asked > 1 || results->child)
+		output_json(asked > 1 ? results : results->child);
+}
+
 void output_assume(bool person, bool screen)
 {
 	has_far_person = person;

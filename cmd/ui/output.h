@@ -41,6 +41,8 @@ void output_path(const char *path);
 
 /* Print JSON on one line. The value stays the caller's. */
 void output_json(const cJSON *value);
+/* An array of results or, if only one was asked for, that one alone. */
+void output_json_results(const cJSON *results, size_t asked);
 
 /* Under --host our streams are pipes. Say whether a person and a screen are at their far end. */
 void output_assume(bool person, bool screen);

@@ -45,7 +45,8 @@ void table_add_owned(struct table *table, char *text)
 
 static size_t natural_width(const struct table *table, size_t column)
 {
-	size_t widest = text_width(str_or(table->columns[column].title, ""));
+	size_t title = text_width(str_or(table->columns[column].title, ""));
+	size_t widest = 0;
 
 	for (size_t i = column; i < table->cells.len; i += table->column_count) {
 		size_t width = text_width(table->cells.items[i].text);
@@ -53,7 +54,7 @@ static size_t natural_width(const struct table *table, size_t column)
 		if (width > widest)
 			widest = width;
 	}
-	return widest;
+	return widest > title || (!widest && table->columns[column].sparse) ? widest : title;
 }
 
 static bool is_wrapped(const struct layout *layout, size_t column)

@@ -11,6 +11,7 @@ struct table_column {
 	bool right;        /* aligned to the right, as numbers are */
 	bool flexible;     /* may be cut short */
 	bool wraps;        /* as the last one shown, goes on in further lines; never optional */
+	bool sparse;       /* left out if all its cells are empty */
 	unsigned optional; /* if not 0, may be left out: those with the highest number first */
 };
 

@@ -9,7 +9,7 @@ JOBS=${JOBS:-$(nproc)}
 
 # Debian and Ubuntu packages. Of "a|b" either will do, and the first is installed if neither is.
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build 'pkg-config|pkgconf' git ca-certificates
-	libgit2-dev libsqlite3-dev libcjson-dev libseccomp-dev nettle-dev
+	libgit2-dev libsqlite3-dev libcjson-dev libseccomp-dev nettle-dev libncurses-dev libvterm-dev
 	'libcurl4-openssl-dev|libcurl4-gnutls-dev')
 DEB_PACKAGES=(dpkg-dev file)
 TEST_PACKAGES=(libcmocka-dev bats jq python3 sqlite3 tmux procps util-linux bsdutils

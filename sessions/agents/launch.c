@@ -123,6 +123,7 @@ static void build(const struct session *session, const struct agent *agent, cons
 	};
 
 	add_arguments(agent, session->row.sandboxed, &values, &launch->argv);
+	strv_add(&launch->env, prompt ? LAUNCH_PROMPT_VARIABLE "=1" : LAUNCH_PROMPT_VARIABLE);
 	agent_expand_all(&preset->env, &values, &launch->env);
 	if (session->row.sandboxed)
 		agent_expand_all(&preset->confined_env, &values, &launch->env);

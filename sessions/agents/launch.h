@@ -10,6 +10,9 @@ enum {
 	LAUNCH_MAX_PROMPT = 100 * 1024
 };
 
+/* Set for an agent that starts with something to do, whose start is therefore not its prompt. */
+#define LAUNCH_PROMPT_VARIABLE "SESSIONS_HAS_PROMPT"
+
 struct agent {
 	struct agent_record record;
 	struct agent_preset preset;

@@ -46,10 +46,10 @@ struct cleanup_settings {
 };
 
 struct config {
-	char *agent;     /* the default for --agent, or NULL */
-	cJSON *agents;   /* the user's presets, for agent_preset_find, or NULL */
-	char *on_status; /* a shell command for the host, or NULL */
-	char *base;      /* the default for --base, or NULL */
+	char *agent;               /* the default for --agent, or NULL */
+	cJSON *agents;             /* the user's presets, for agent_preset_find, or NULL */
+	char *on_status, *on_turn; /* shell commands for the host, or NULL */
+	char *base;                /* the default for --base, or NULL */
 	char *branch_prefix;
 	enum warmth warm;
 	struct forge_settings forges;

@@ -47,6 +47,8 @@ const struct config_key config_keys[] = {
 		 "`tokenEnv`"),
 	PERSONAL("onStatus", optional_text, on_status, NULL,
 		 "A command to run on the host when a session needs input or ends"),
+	PERSONAL("onTurn", optional_text, on_turn, NULL,
+		 "A command to run on the host when an agent's turn ends"),
 	SHARED("parkAfter", age_or_never, park_after, "\"2h\"",
 	       "Stop a detached agent that has sat at its prompt this long, or `never`"),
 	SANDBOX("allowUnsandboxedCommands", permission, allow_unsandboxed, "true",

@@ -204,10 +204,27 @@ static const struct session_row *user_of(const struct claim *claim, const char *
 	return NULL;
 }
 
-static char *make_up_name(const struct claim *claim)
+static bool was_ever_used(const struct claim *claim, const char *prefix, const char *name)
 {
+	auto_free char *branch = str_format("%s%s", prefix, name);
+
+	VEC_EACH(row, &claim->sessions)
+		if (str_eq(row->name, name))
+			return true;
+	return oid_is_set(find_branch(claim, branch));
+}
+
+static char *make_up_name(const struct claim *claim, const struct start_request *request)
+{
+	auto_free char *stem = names_from_prompt(str_or(request->prompt, ""));
+	char *name = str_dup(stem);
 	int64_t highest = 0;
 
+	for (int number = 2; name && was_ever_used(claim, request->config->branch_prefix, name);
+	     number++)
+		str_take(&name, str_format("%s-%d", stem, number));
+	if (name)
+		return name;
 	VEC_EACH(row, &claim->sessions) {
 		int64_t number = 0;
 
@@ -298,7 +315,7 @@ int start_claim_names(struct store *store, const struct start_request *request,
 	if (db_sessions_find(&store->db, &(struct session_filter){ .repo_id = row->repo_id },
 			     &claim.sessions, err) < 0)
 		return -1;
-	row->name = request->name ? str_dup(request->name) : make_up_name(&claim);
+	row->name = request->name ? str_dup(request->name) : make_up_name(&claim, request);
 	if (start_check_name_free(store, row->repo_id, row->name, err) < 0)
 		return err_hint(err, "Choose another name, or return to it: sessions run %s",
 				row->name);

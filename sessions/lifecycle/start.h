@@ -8,6 +8,7 @@
 
 struct start_request {
 	const char *name;     /* NULL to make one up */
+	const char *prompt;   /* what a name is made up from; may be NULL */
 	const char *base;     /* NULL for the current HEAD */
 	bool base_is_default; /* from the settings, so an existing branch may override it */
 	const char *commit;   /* if given, start here, and take `base` as a name only */

@@ -2,16 +2,12 @@
 
 #include <sys/param.h>
 
-#include "base/fs.h"
-#include "base/proc.h"
-#include "base/str.h"
-#include "sessions/config/config.h"
-#include "worktree/git/git.h"
-
 void activity_report(struct activity *activity, enum status status, int64_t now)
 {
 	activity->report = status;
 	activity->reported_at = now;
+	activity->at_dialog = false;
+	activity->answered_at = 0;
 	activity->reports_running |= status == SESSION_RUNNING;
 	if (status == SESSION_RUNNING || !activity->reports_running)
 		activity->submitted_at = now;
@@ -57,6 +53,9 @@ static struct stance follow_report(const struct activity *activity, int64_t now)
 	bool was_set_to_work =
 		activity->first_input && activity->last_steady > activity->first_input;
 
+	if (activity->at_dialog)
+		return (struct stance){ SESSION_NEEDS_INPUT,
+					activity->reported_at ? TYPING_NEVER : TYPING_STEER };
 	if (!activity->reported_at)
 		return (struct stance){ SESSION_RUNNING,
 					now - activity->started_at < ACTIVITY_START_MS
@@ -71,7 +70,11 @@ static struct stance follow_report(const struct activity *activity, int64_t now)
 		return (struct stance){ is_silent ? SESSION_ACTIVE : SESSION_RUNNING,
 					TYPING_NEVER };
 	if (activity->report == SESSION_NEEDS_INPUT)
-		return (struct stance){ SESSION_NEEDS_INPUT, TYPING_NEVER };
+		return (struct stance){ activity->answered_at && now - activity->answered_at <
+									 ACTIVITY_SILENCE_MS
+						? SESSION_RUNNING
+						: SESSION_NEEDS_INPUT,
+					TYPING_NEVER };
 	/* An agent that reports only the end of a turn may have stopped at a question. */
 	if (was_set_to_work && !activity->reports_running)
 		return is_silent ? (struct stance){ SESSION_ACTIVE, TYPING_NEVER }
@@ -96,7 +99,7 @@ struct stance activity_decide(const struct activity *activity, int64_t now)
 bool activity_turn_has_ended(const struct activity *activity)
 {
 	return activity->reported_at && activity->report == SESSION_ACTIVE &&
-	       !activity->has_request &&
+	       !activity->has_request && !activity->at_dialog &&
 	       (activity->reports_running || !activity->first_input ||
 		activity->last_steady <= activity->first_input);
 }
@@ -107,6 +110,7 @@ int64_t activity_next_change(const struct activity *activity, int64_t now)
 		activity->started_at + ACTIVITY_START_MS,
 		activity->reported_at + ACTIVITY_SETTLE_MS,
 		activity->last_key + ACTIVITY_TYPING_MS,
+		activity->answered_at + ACTIVITY_SILENCE_MS,
 		MAX(activity->last_output, activity->reported_at) + ACTIVITY_SILENCE_MS,
 	};
 	struct stance present = activity_decide(activity, now);
@@ -120,47 +124,4 @@ int64_t activity_next_change(const struct activity *activity, int64_t now)
 			next = MIN(next, turns[i]);
 	}
 	return next;
-}
-
-#define TIME_LIMIT_SECONDS "30"
-#define GRACE_SECONDS "5"
-
-static void describe(const struct session *session, enum status status, int exit_code,
-		     struct strv *env)
-{
-	auto_free char *id = str_format("%lld", (long long)session->row.id);
-	auto_free char *code = str_format("%d", exit_code);
-	bool has_exited = status == SESSION_DONE || status == SESSION_FAILED;
-
-	git_user_env(env);
-	strv_set_env(env, "PWD", "/");
-	strv_set_env(env, "SESSIONS_ID", id);
-	strv_set_env(env, "SESSIONS_NAME", session->row.name);
-	strv_set_env(env, "SESSIONS_STATUS", status_names[status]);
-	strv_set_env(env, "SESSIONS_EXIT_CODE", has_exited ? code : NULL);
-	strv_set_env(env, "SESSIONS_REPO", session->row.repo_path);
-	strv_set_env(env, "SESSIONS_PATH", session->row.tree);
-}
-
-int announce_status(const struct session *session, enum status status, int exit_code,
-		    struct error *err)
-{
-	AUTO(config) config = { 0 };
-	auto_strv env = { 0 };
-
-	if (config_load(&config, err) < 0)
-		return -1;
-	if (!config.on_status)
-		return 0;
-	auto_close int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-	if (null < 0)
-		return err_sys(err, "cannot open /dev/null");
-	describe(session, status, exit_code, &env);
-	/* It outlives the supervisor, so another process has to keep its time. */
-	const struct proc_spec spec = { .argv = ARGV("timeout", "-k", GRACE_SECONDS,
-						     TIME_LIMIT_SECONDS, "/bin/sh", "-c",
-						     config.on_status),
-					.env = strv_argv(&env),
-					.cwd = "/" };
-	return proc_start_daemon(&spec, (const int[]){ null, null, null }, err);
 }

@@ -20,12 +20,14 @@ struct activity {
 	int64_t started_at;
 	bool has_terminal;
 	bool has_request; /* one waits at the gateway */
+	bool at_dialog;   /* its screen shows one */
 
 	enum status report;
 	int64_t reported_at;
 	bool reports_running; /* it has done so in this run */
 	int64_t submitted_at; /* keys from before this are no draft */
 
+	int64_t answered_at; /* by `send --answer`, since the report */
 	int64_t last_output;
 	int64_t last_key;
 	int64_t first_input; /* since the report: a person's key, or a message */
@@ -57,8 +59,3 @@ bool activity_turn_has_ended(const struct activity *activity);
 bool activity_is_silent(const struct activity *activity, int64_t when);
 /* When time alone will next change the stance, or INT64_MAX. */
 int64_t activity_next_change(const struct activity *activity, int64_t now);
-
-/* Runs the user's `onStatus` command on the host. */
-/* Does not wait for it. `exit_code` counts for done and failed. Without a command, does nothing. */
-int announce_status(const struct session *session, enum status status, int exit_code,
-		    struct error *err);

@@ -119,6 +119,19 @@ int inbox_add(struct store *store, const struct session *session, struct message
 			name, name);
 }
 
+int inbox_answer(const struct store *store, const struct session *session, const char *text,
+		 struct error *err)
+{
+	if (text[strspn(text, " \r\n")] && inbox_check_text(text, err) < 0)
+		return -1;
+	if (!lock_is_held(store, LOCK_RUN, session->row.id))
+		return err_set(
+			err,
+			"nothing is running in session '%s', so there is no question to answer",
+			session->row.name);
+	return status_socket_answer(session->space.dir, text, err);
+}
+
 int inbox_amend(struct store *store, const struct session *session, int64_t id, const char *text,
 		struct error *err)
 {

@@ -22,6 +22,9 @@ char *inbox_with_notices(const struct session *session, const char *message);
 /* Queue a message with `text`, `steer` and `sender` set, set its id, and wake the supervisor. */
 int inbox_add(struct store *store, const struct session *session, struct message_row *message,
 	      struct error *err);
+/* Have `text` typed into the run's terminal at once, past the queue. It may be empty. */
+int inbox_answer(const struct store *store, const struct session *session, const char *text,
+		 struct error *err);
 /* Give a queued message another text, or with NULL cancel it. Any other is refused. */
 int inbox_amend(struct store *store, const struct session *session, int64_t id, const char *text,
 		struct error *err);

@@ -3,9 +3,7 @@
 #include <poll.h>
 
 #include "base/fs.h"
-#include "base/json.h"
 #include "base/str.h"
-#include "sessions/presets/record.h"
 
 static int call(const char *folder, enum status_socket_message type, const char *const *fields,
 		struct error *err)
@@ -18,6 +16,18 @@ static int call(const char *folder, enum status_socket_message type, const char 
 	return fd_steal(&connection);
 }
 
+static int receive(int connection, int patience_ms, struct wire_message *reply, struct error *err)
+{
+	if (wire_receive_within(connection, (struct wire_limits){ WIRE_MAX_BYTES, patience_ms },
+				reply, err) < 0)
+		return err_wrap(
+			err,
+			"the session's supervisor is busy, has ended, or is of an older release");
+	return reply->type == STATUS_SOCKET_FAILED
+		       ? err_set(err, "%s", str_or(*strv_argv(&reply->fields), ""))
+		       : 0;
+}
+
 void status_socket_wake(const char *folder)
 {
 	auto_error ignored = { 0 };
@@ -26,11 +36,12 @@ void status_socket_wake(const char *folder)
 	fd_close(&connection);
 }
 
-int status_socket_report(const char *folder, enum status status, const char *conversation,
-			 struct error *err)
+int status_socket_report(const char *folder, const struct agent_report *report, struct error *err)
 {
-	auto_close int connection =
-		call(folder, STATUS_SOCKET_REPORT, ARGV(status_names[status], conversation), err);
+	auto_strv fields = { 0 };
+
+	agent_report_encode(report, &fields);
+	auto_close int connection = call(folder, STATUS_SOCKET_REPORT, strv_argv(&fields), err);
 	struct pollfd hang_up = { .fd = connection, .events = POLLIN };
 
 	if (connection < 0)
@@ -52,27 +63,21 @@ int status_socket_hold(const char *folder, bool *is_in_use)
 	return fd_steal(&connection);
 }
 
-int hook_parse_status(const char *word, enum status *status, struct error *err)
+int status_socket_screen(const char *folder, int patience_ms, struct strv *lines, struct error *err)
 {
-	for (*status = 0; status_names[*status]; (*status)++)
-		if (status_protects(*status) && str_eq(word, status_names[*status]))
-			return 0;
-	return err_usage(err, "'%s' cannot be reported: use running, needs_input or active",
-			 str_or(word, ""));
+	auto_close int connection = call(folder, STATUS_SOCKET_SCREEN, NULL, err);
+	AUTO(wire_message) reply = { 0 };
+
+	if (connection < 0 || receive(connection, patience_ms, &reply, err) < 0)
+		return -1;
+	strv_add_all(lines, strv_argv(&reply.fields));
+	return 0;
 }
 
-char *hook_find_conversation(const char *json, size_t len)
+int status_socket_answer(const char *folder, const char *text, struct error *err)
 {
-	static const char *const keys[] = { "session_id", "thread-id", "thread_id", "sessionId" };
-	auto_json cJSON *root = NULL;
+	auto_close int connection = call(folder, STATUS_SOCKET_ANSWER, ARGV(text), err);
+	AUTO(wire_message) reply = { 0 };
 
-	if (json_parse(json, len, &root, NULL) < 0 || !cJSON_IsObject(root))
-		return NULL;
-	for (size_t i = 0; i < ARRAY_LEN(keys); i++) {
-		const char *id = json_get_string(root, keys[i]);
-
-		if (id && agent_conversation_is_valid(id))
-			return str_dup(id);
-	}
-	return NULL;
+	return connection < 0 ? -1 : receive(connection, 0, &reply, err);
 }

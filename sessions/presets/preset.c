@@ -307,6 +307,7 @@ const struct preset_field preset_fields[] = {
 	{ "api.url", &one_text, check_url, AT(api.url) },
 	{ "api.urlEnv", &one_text, check_variable, AT(api.url_env) },
 	{ "api.urlFrom", &one_text, check_variable, AT(api.url_from) },
+	{ "atPrompt", &list, check_line, AT(at_prompt) },
 	{ "command", &list, agent_check_placeholders, AT(command) },
 	{ "confined.args", &list, agent_check_placeholders, AT(confined_args) },
 	{ "confined.env", &variables, agent_check_placeholders, AT(confined_env) },

@@ -46,6 +46,7 @@ struct agent_preset {
 	struct strv resume;          /* resume: else it is learnt from a hook's payload */
 	struct strv prompt;          /* prompt */
 	struct strv headless_prompt; /* headlessPrompt: if it differs */
+	struct strv at_prompt;       /* atPrompt: text that its screen has only at its prompt */
 	struct strv env;             /* env: NAME=VALUE */
 	struct strv domains;         /* domains: besides api.domains */
 	/* These are read-only inside. Their hooks run `sessions notify STATUS` with JSON input. */

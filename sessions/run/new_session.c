@@ -10,6 +10,7 @@
 #include "sessions/lifecycle/create.h"
 #include "sessions/lifecycle/from_pull_request.h"
 #include "sessions/lifecycle/spares.h"
+#include "sessions/run/background_start.h"
 #include "sessions/run/setup.h"
 #include "sessions/supervisor/supervisor.h"
 #include "sessions/work/outlook.h"
@@ -68,8 +69,8 @@ int new_session_create(struct store *store, const struct scope *scope, struct ne
 	if (settings_load(store, scope->repo.path, request.flags, &config, err) < 0 ||
 	    choose_task(store, &config, new, err) < 0)
 		return -1;
-	new->review = request.flags->review;
 	request.config = &config;
+	request.prompt = new->task.prompt;
 	request.base_is_default = !request.base;
 	request.base = str_or(request.base, request.with_changes ? NULL : config.base);
 	request.warm = new->has_warmth ? request.warm : config.warm;
@@ -135,10 +136,10 @@ int new_session_set_up(struct store *store, struct new_session *new, struct erro
 		new->discarded = unused_purge(store, session);
 		return -1;
 	}
-	if ((!new->review &&setup_run_checkout_hook(store, session, err) < 0) ||
-	    setup_run(store, session, err) < 0)
+	if (new->no_wait)
+		return background_start(store, session, &new->task, err);
+	if (setup_run_all(store, session, err) < 0)
 		return -1;
-	setup_warn_of_missing_programs(store, session);
 	/* A run makes its own. A tree in which nothing has run gets one when it is first needed. */
 	if (new->no_run &&
 	    (!checkpoints_exist(&session->space) || fs_has(session->space.dir, SUPERVISOR_LOG)))

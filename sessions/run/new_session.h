@@ -15,10 +15,10 @@ struct new_session {
 	bool here;       /* start in the working folder's counterpart, even a command */
 	bool has_warmth; /* start.warm counts, and not the setting */
 	bool no_run;     /* the agent need not be able to start yet */
+	bool no_wait;    /* new_session_set_up leaves `setup` and the run to another process */
 
 	struct takeover takeover;
 	struct session session;
-	bool review;
 	bool never_ran; /* the task could not be started */
 	bool discarded; /* for that reason, the session was not kept */
 };

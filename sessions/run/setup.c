@@ -78,7 +78,7 @@ static int run_one(struct store *store, const struct session *session, const cha
 	return 0;
 }
 
-int setup_run(struct store *store, const struct session *session, struct error *err)
+static int setup_run(struct store *store, const struct session *session, struct error *err)
 {
 	TRACE_STEP();
 	const char *name = session->row.name;
@@ -113,7 +113,8 @@ static bool has_checkout_hook(const struct workspace *space)
 	return lines.len != 3 || !str_starts(lines.items[2], "git lfs post-checkout");
 }
 
-int setup_run_checkout_hook(struct store *store, const struct session *session, struct error *err)
+static int setup_run_checkout_hook(struct store *store, const struct session *session,
+				   struct error *err)
 {
 	/* `git hook` knows the hooks that the config defines, but came only with git 2.36. */
 	static const char script[] = "if git --list-cmds=builtins | grep -qx hook; then "
@@ -134,7 +135,8 @@ int setup_run_checkout_hook(struct store *store, const struct session *session, 
 	return 0;
 }
 
-void setup_warn_of_missing_programs(const struct store *store, const struct session *session)
+/* Say which of the user's hooks, filters and drivers call a program that the session lacks. */
+static void setup_warn_of_missing_programs(const struct store *store, const struct session *session)
 {
 	AUTO(sandbox_policy) policy = { 0 };
 	AUTO(config) config = { 0 };
@@ -147,6 +149,18 @@ void setup_warn_of_missing_programs(const struct store *store, const struct sess
 	git_programs_missing(&session->space, &policy, &notes);
 	VEC_EACH(note, &notes)
 		store_note(store, "sessions: warning: %s", *note);
+}
+
+int setup_run_all(struct store *store, const struct session *session, struct error *err)
+{
+	AUTO(policy_flags) flags = { 0 };
+
+	if (session_flags_load(session, &flags, err) < 0 ||
+	    (!flags.review && setup_run_checkout_hook(store, session, err) < 0) ||
+	    setup_run(store, session, err) < 0)
+		return -1;
+	setup_warn_of_missing_programs(store, session);
+	return 0;
 }
 
 int setup_again(struct store *store, struct session *session, struct error *err)

@@ -71,6 +71,15 @@ int task_assign(struct task *task, struct store *store, struct session *session,
 	return session_save_details(store, session, err);
 }
 
+int task_check_set_up(const struct store *store, const struct session *session, struct error *err)
+{
+	if (!lock_is_held(store, LOCK_SETUP, session->row.id) ||
+	    lock_is_held(store, LOCK_RUN, session->row.id))
+		return 0;
+	error_set(err, ERROR_FAILURE, "session '%s' is still being set up", session->row.name);
+	return err_hint(err, "Follow that with 'sessions logs -f %s'.", session->row.name);
+}
+
 /* The supervisor has the last word, but by then the running agent's record would be replaced. */
 static int check_not_running(const struct store *store, const struct session *session,
 			     struct error *err)
@@ -87,7 +96,7 @@ int task_prepare(struct task *task, struct store *store, struct session *session
 {
 	AUTO(config) config = { 0 };
 
-	if (session_require_ready(session, err) < 0 ||
+	if (session_require_ready(session, err) < 0 || task_check_set_up(store, session, err) < 0 ||
 	    session_settings(store, session, &config, err) < 0 ||
 	    agent_record_load(session->space.dir, &task->agent.record, err) < 0 ||
 	    task_choose(task, &config, err) < 0)

@@ -25,6 +25,8 @@ int task_check(const struct task *task, const struct store *store,
 	       const struct sandbox_settings *settings, struct error *err);
 /* Make the agent the session's own. It gets the prompt at its next run. */
 int task_assign(struct task *task, struct store *store, struct session *session, struct error *err);
+/* Fails while another process runs its `setup`. */
+int task_check_set_up(const struct store *store, const struct session *session, struct error *err);
 /* For a session that exists: task_choose, task_check and task_assign. */
 int task_prepare(struct task *task, struct store *store, struct session *session,
 		 struct error *err);

@@ -24,7 +24,9 @@ enum lock_kind {
 	LOCK_WORKING,
 	LOCK_QUESTION,
 	LOCK_PROMPT,
-	LOCK_PUSH, /* its gateway is pushing; out of order, this comes before LOCK_SYNC */
+	LOCK_PUSH,  /* its gateway is pushing; out of order, this comes before LOCK_SYNC */
+	LOCK_SETUP, /* `new` has returned, and its `setup` goes on; this comes before all others */
+	LOCK_DEAF,  /* its agent seems to be at its prompt, but no message can be typed */
 	LOCK_KINDS,
 };
 

@@ -9,7 +9,9 @@
 
 enum {
 	/* Leaves room for a prefix and a number. */
-	STEM_MAX = SESSION_NAME_MAX - 16
+	STEM_MAX = SESSION_NAME_MAX - 16,
+	PROMPT_WORDS = 4,
+	PROMPT_NAME_MAX = 28,
 };
 
 int names_check(const char *name, struct error *err)
@@ -52,6 +54,33 @@ char *names_from(const char *text)
 	if (names_check(buf_str(&name), NULL) == 0)
 		return buf_steal(&name);
 	return str_format("tree%s%s", name.len ? "-" : "", buf_str(&name));
+}
+
+char *names_from_prompt(const char *prompt)
+{
+	const char *const *fillers =
+		ARGV("a", "an", "and", "can", "could", "for", "i", "in", "is", "it", "me", "of",
+		     "on", "please", "s", "so", "that", "the", "this", "to", "we", "with", "you");
+	auto_strv words = { 0 };
+	size_t length = 0;
+
+	for (size_t len = 0; *prompt && words.len < PROMPT_WORDS;
+	     prompt += len + (prompt[len] != '\0')) {
+		bool is_ascii = true;
+
+		for (len = 0; isalnum((unsigned char)prompt[len]) || !isascii(prompt[len]); len++)
+			is_ascii = is_ascii && isascii(prompt[len]);
+		auto_free char *word = str_ndup(prompt, len);
+		for (char *at = word; *at; at++)
+			*at = (char)tolower((unsigned char)*at);
+		if (!len || !is_ascii || str_in(word, fillers))
+			continue;
+		if ((length += len + 1) > PROMPT_NAME_MAX)
+			break;
+		strv_add(&words, word);
+	}
+	auto_free char *name = strv_join(&words, "-");
+	return words.len && names_check(name, NULL) == 0 ? STEAL(name) : NULL;
 }
 
 static bool is_taken(const struct session_rows *rows, const struct session_row *row)

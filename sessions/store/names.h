@@ -14,5 +14,9 @@ int names_check(const char *name, struct error *err);
 /* A valid name that is as like `text` as may be. The caller frees. */
 char *names_from(const char *text);
 
+/* A name of the first few words that say something. NULL if it has none in ASCII. The caller frees.
+ */
+char *names_from_prompt(const char *prompt);
+
 /* Add a number to the row's name if another present session of its repository has it. */
 int names_make_unique(struct store *store, struct session_row *row, struct error *err);

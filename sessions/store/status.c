@@ -59,7 +59,8 @@ static enum status status_by_locks(const struct store *store, int64_t id)
 		return SESSION_NEEDS_INPUT;
 	if (lock_is_held(store, LOCK_PROMPT, id))
 		return SESSION_ACTIVE;
-	if (lock_is_held(store, LOCK_RUN, id) || lock_is_held(store, LOCK_WORKING, id))
+	if (lock_is_held(store, LOCK_SETUP, id) || lock_is_held(store, LOCK_RUN, id) ||
+	    lock_is_held(store, LOCK_WORKING, id))
 		return SESSION_RUNNING;
 	return lock_is_held(store, LOCK_LIVE, id) ? SESSION_ACTIVE : SESSION_IDLE;
 }

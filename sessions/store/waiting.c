@@ -1,6 +1,7 @@
 #include "sessions/store/waiting.h"
 
 #include "base/clock.h"
+#include "db/messages.h"
 #include "sessions/store/locks.h"
 
 enum { LOOK_MS = 200 };
@@ -16,28 +17,40 @@ static int read_status(struct store *store, struct session *session, enum status
 {
 	AUTO(tree_users) users = { 0 };
 	int64_t id = session->row.id;
+	int64_t messages = 0;
 
-	if (session_load(store, id, session, err) < 0)
+	/* Counted first, since the last one is done only once its turn has ended. */
+	if (db_messages_count_open(&store->db, id, &messages, err) < 0 ||
+	    session_load(store, id, session, err) < 0)
 		return -1;
 	/* The costly look at all processes adds nothing while there is a supervisor. */
 	if (!lock_is_held(store, LOCK_LIVE, id))
 		status_scan(store, &users);
 	*status = session_status(store, session, &users, NULL);
+	if (*status == SESSION_ACTIVE && messages && lock_is_held(store, LOCK_RUN, id) &&
+	    !lock_is_held(store, LOCK_DEAF, id))
+		*status = SESSION_RUNNING;
 	return 0;
+}
+
+static bool is_wanted(const struct waiting *waiting, const struct awaited *one)
+{
+	if (waiting->wanted.len)
+		return strv_has(&waiting->wanted, status_names[one->status]);
+	return one->status != SESSION_RUNNING;
 }
 
 static int look(struct waiting *waiting, struct awaited *one, struct error *err)
 {
 	if (read_status(waiting->store, one->session, &one->status, err) < 0)
 		return -1;
-	/* A run that ends between reading its row and its locks looks like one that crashed. */
-	if (!status_protects(one->status) &&
+	/* What happens between reading its row and its locks would look like a crash, or lack its
+	 * question. */
+	if (one->status != SESSION_RUNNING &&
 	    read_status(waiting->store, one->session, &one->status, err) < 0)
 		return -1;
 	one->was_live |= status_protects(one->status);
-	one->has_arrived = waiting->wanted.len
-				   ? strv_has(&waiting->wanted, status_names[one->status])
-				   : one->status != SESSION_RUNNING;
+	one->has_arrived = is_wanted(waiting, one);
 	return 0;
 }
 

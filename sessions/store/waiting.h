@@ -1,4 +1,5 @@
-/* Waits until sessions reach a status. */
+/* Waits until sessions reach a status. An agent that is about to get a message counts as running.
+ */
 #pragma once
 
 #include "sessions/store/status.h"

@@ -273,7 +273,8 @@ int client_stop(struct store *store, const struct session *session, bool *was_li
 
 	*was_live = false;
 	/* A supervisor that holds the lock and does not answer is starting or ending. */
-	while (lock_is_held(store, LOCK_LIVE, session->row.id)) {
+	while (lock_is_held(store, LOCK_LIVE, session->row.id) ||
+	       lock_is_held(store, LOCK_SETUP, session->row.id)) {
 		*was_live = true;
 		if (!call_existing(session, &call) ||
 		    wire_send(call.socket, MESSAGE_STOP, NULL, NULL, 0, NULL) < 0) {
@@ -284,7 +285,8 @@ int client_stop(struct store *store, const struct session *session, bool *was_li
 			return err_wrap(err, "cannot stop session '%s'", session->row.name);
 		if (call.reply.type == MESSAGE_DONE) {
 			pass_on_warnings(store, &call.reply);
-			break;
+			if (!lock_is_held(store, LOCK_SETUP, session->row.id))
+				break;
 		}
 	}
 	return 0;

@@ -12,148 +12,19 @@
 #include "base/str.h"
 #include "base/trace.h"
 #include "sessions/agents/launch.h"
-#include "sessions/messages/activity.h"
+#include "sessions/gateway/requests/approvals.h"
+#include "sessions/messages/announce.h"
+#include "sessions/messages/dialog.h"
 #include "sessions/messages/inbox.h"
 #include "sessions/messages/status_socket.h"
 #include "sessions/work/outlook.h"
-
-#define PASTE_START "\033[200~"
-#define PASTE_END "\033[201~"
-
-enum {
-	/* An Enter that comes with a paste is taken for part of it. */
-	ENTER_DELAY_MS = 300,
-	ENTER_AGAIN_MS = 2000,
-	ENTERS_MAX = 3,
-	ECHO_MS = 500,
-};
-
-static void paste(const struct typist *typist, const struct message_row *message)
-{
-	struct console *console = typist->console;
-	auto_free char *wording = inbox_wording(message);
-	auto_free char *text = inbox_with_notices(typist->session, wording);
-	auto_buf keys = { 0 };
-
-	if (console_takes_paste(console)) {
-		buf_format(&keys, PASTE_START "%s" PASTE_END, text);
-	} else {
-		/* As keys, these would submit half a message, or complete a word. */
-		for (char *at = text; (at = strpbrk(at, "\n\t"));)
-			*at = ' ';
-		buf_add_str(&keys, text);
-	}
-	console_type(console, keys.data, keys.len);
-}
-
-static int paste_next(struct typist *typist, struct activity *activity, enum typing typing,
-		      int64_t now, struct error *err)
-{
-	AUTO(message_row) message = { 0 };
-
-	if (typing <= typist->drained)
-		return 0;
-	if (db_message_claim(typist->db, typist->session->row.id, typing == TYPING_STEER, &message,
-			     err) < 0)
-		return -1;
-	if (!message.id) {
-		typist->drained = typing;
-		return 0;
-	}
-	paste(typist, &message);
-	activity_note_input(activity, now);
-	typist->phase = TYPIST_PASTED;
-	typist->steers = message.steer;
-	typist->typed_at = now;
-	typist->enters = 0;
-	return 0;
-}
-
-static void press_enter(struct typist *typist, struct activity *activity, int64_t now)
-{
-	console_type(typist->console, "\r", 1);
-	activity_note_input(activity, now);
-	typist->typed_at = now;
-	typist->enters++;
-}
-
-static int submit(struct typist *typist, struct activity *activity, struct stance stance,
-		  int64_t now, struct error *err)
-{
-	if (console_is_typing(typist->console))
-		typist->typed_at = now;
-	if (now - typist->typed_at < ENTER_DELAY_MS ||
-	    stance.typing < (typist->steers ? TYPING_STEER : TYPING_ANY))
-		return 0;
-	/* Recorded first: after a crash, a message that the agent may have acted on must not
-	 * repeat. */
-	if (db_messages_mark_delivered(typist->db, typist->session->row.id, err) < 0)
-		return -1;
-	press_enter(typist, activity, now);
-	typist->phase = stance.status == SESSION_RUNNING ? TYPIST_IN_TURN : TYPIST_ENTERED;
-	return 0;
-}
-
-static void await_turn(struct typist *typist, struct activity *activity, struct stance stance,
-		       int64_t now)
-{
-	if (activity->reported_at > typist->typed_at || stance.status == SESSION_RUNNING) {
-		typist->phase = TYPIST_IN_TURN;
-		return;
-	}
-	if (stance.typing != TYPING_ANY || now - typist->typed_at < ENTER_AGAIN_MS)
-		return;
-	/* Either may have put something other than the prompt on the screen. */
-	bool may_have_moved_on =
-		activity->last_key > typist->typed_at ||
-		(!activity->reports_running && activity->last_output > typist->typed_at + ECHO_MS);
-	if (typist->enters < ENTERS_MAX && !may_have_moved_on)
-		press_enter(typist, activity, now);
-	else if (activity->reports_running && now - typist->typed_at >= ACTIVITY_SILENCE_MS)
-		typist->phase = TYPIST_IN_TURN; /* it began no turn, as with a slash command */
-}
-
-/* Take the next step that `stance` allows. After a failure, the next call tries it again. */
-static int typist_step(struct typist *typist, struct activity *activity, struct stance stance,
-		       int64_t now, struct error *err)
-{
-	if (typist->phase == TYPIST_PASTED)
-		return submit(typist, activity, stance, now, err);
-	if (typist->phase == TYPIST_ENTERED)
-		await_turn(typist, activity, stance, now);
-	if (typist->phase == TYPIST_IN_TURN && stance.status == SESSION_ACTIVE) {
-		if (db_messages_finish(typist->db, typist->session->row.id, err) < 0)
-			return -1;
-		typist->phase = TYPIST_IDLE;
-	}
-	/* An agent that says nothing about its turns can be steered in one all the same. */
-	if (typist->phase == TYPIST_ENTERED)
-		return now - typist->typed_at < ACTIVITY_SILENCE_MS || stance.typing == TYPING_NEVER
-			       ? 0
-			       : paste_next(typist, activity, TYPING_STEER, now, err);
-	return paste_next(typist, activity, stance.typing, now, err);
-}
-
-/* When time alone may next give it something to do, after a step at `now`; or INT64_MAX. */
-static int64_t typist_next_step(const struct typist *typist, int64_t now)
-{
-	/* Typing is itself input, which may have changed the stance. */
-	if (typist->typed_at == now)
-		return now;
-	int64_t waited = now - typist->typed_at;
-	if (typist->phase == TYPIST_PASTED && waited < ENTER_DELAY_MS)
-		return typist->typed_at + ENTER_DELAY_MS;
-	if (typist->phase != TYPIST_ENTERED || waited >= ACTIVITY_SILENCE_MS)
-		return INT64_MAX;
-	return typist->typed_at + (waited < ENTER_AGAIN_MS ? ENTER_AGAIN_MS : ACTIVITY_SILENCE_MS);
-}
 
 enum {
 	TICK_MS = 100, /* the least time between two looks, unless the status socket rings */
 	RETRY_MS = 1000,
 	ANNOUNCE_GAP_MS = 1000, /* so that an agent cannot flood the host with commands */
 	CALLS_PER_TICK = 32,
-	CALL_MAX_BYTES = 1024,
+	WORKING_MS = 2000, /* after output, in which an agent that is in a turn takes no answer */
 	CALL_PATIENCE_MS = 1000,
 	CANNOT_EXECUTE = 126,
 	NOT_FOUND = 127,
@@ -173,7 +44,9 @@ void delivery_open(struct delivery *delivery, struct store *store, const struct 
 	auto_error err = { 0 };
 	auto_close int folder = fs_open_dir(AT_FDCWD, session->space.dir, &err);
 
-	*delivery = (struct delivery){ .store = store, .session = session, .hold = -1 };
+	*delivery = (struct delivery){
+		.store = store, .session = session, .hold = -1, .status = SESSION_RUNNING
+	};
 	delivery->listener = folder < 0 ? -1 : wire_listen(folder, STATUS_SOCKET_NAME, &err);
 	if (delivery->listener < 0)
 		warn(delivery, "listen for the agent's reports", &err);
@@ -181,7 +54,8 @@ void delivery_open(struct delivery *delivery, struct store *store, const struct 
 		fcntl(delivery->listener, F_SETFL, O_NONBLOCK);
 }
 
-void delivery_checkpoint(struct delivery *delivery, enum checkpoint_cause cause)
+/* A failure becomes a warning. */
+static void delivery_checkpoint(struct delivery *delivery, enum checkpoint_cause cause)
 {
 	auto_error err = { 0 };
 
@@ -240,6 +114,14 @@ static void reset(struct delivery *delivery, struct console *console)
 	delivery->activity =
 		(struct activity){ .started_at = clock_ms(),
 				   .has_terminal = console && console_is_terminal(console) };
+	typist_free(&delivery->typist);
+	screen_watch_free(&delivery->watch);
+	str_take(&delivery->hook_question, NULL);
+	str_take(&delivery->wait.question, NULL);
+	delivery->wait = (struct wait_row){ 0 };
+	delivery->status = SESSION_RUNNING;
+	delivery->is_in_turn = false;
+	lock_free(&delivery->deaf_lock);
 	delivery->typist = (struct typist){ .db = &delivery->store->db,
 					    .session = delivery->session,
 					    .console = console };
@@ -247,17 +129,27 @@ static void reset(struct delivery *delivery, struct console *console)
 	lock_free(&delivery->status_lock);
 }
 
-void delivery_run_started(struct delivery *delivery, struct console *console)
+void delivery_run_starts(struct delivery *delivery)
+{
+	delivery_checkpoint(delivery, CAUSE_START);
+	/* Any other message that is processing was left by a process that died. */
+	delivery->client_has_message =
+		lock_is_held(delivery->store, LOCK_DELIVERY, delivery->session->row.id);
+}
+
+void delivery_run_started(struct delivery *delivery, struct console *console, bool has_prompt)
 {
 	struct db *db = &delivery->store->db;
 	int64_t id = delivery->session->row.id;
-	/* Any other message that is processing was left by a process that died. */
-	bool has_message = delivery->follow_up || lock_is_held(delivery->store, LOCK_DELIVERY, id);
+	bool has_message = delivery->follow_up || delivery->client_has_message;
 	auto_error err = { 0 };
 
 	reset(delivery, console);
 	delivery->follow_up = 0;
-	delivery->began_with_message = has_message;
+	delivery->began_with_message = delivery->typist.awaits_sign = has_message;
+	delivery->is_in_turn = has_prompt;
+	if (console_is_terminal(console))
+		screen_watch_start(&delivery->watch, delivery->session, has_prompt);
 	if (has_message)
 		delivery->typist.phase = TYPIST_IN_TURN;
 	if ((has_message ? db_messages_mark_delivered(db, id, &err)
@@ -286,12 +178,12 @@ static int follow_up(struct delivery *delivery, struct strv *next, struct error 
 	return 0;
 }
 
-static void announce(struct delivery *delivery, enum status status, int exit_code)
+static void tell_user(struct delivery *delivery, struct announcement news)
 {
 	auto_error err = { 0 };
 
-	if (announce_status(delivery->session, status, exit_code, &err) < 0)
-		warn(delivery, "run onStatus", &err);
+	if (announce(delivery->session, &news, &err) < 0)
+		warn(delivery, news.ends_turn ? "run onTurn" : "run onStatus", &err);
 }
 
 static enum status final_status(struct delivery *delivery, int exit_code)
@@ -315,6 +207,15 @@ void delivery_run_ended(struct delivery *delivery, int status, struct strv *next
 	auto_error err = { 0 };
 
 	delivery_checkpoint(delivery, CAUSE_END);
+	/* A headless agent's turn is its whole run, whether or not it has hooks. */
+	if (delivery->owes_turn_announcement ||
+	    (delivery->is_in_turn && !delivery->activity.has_terminal))
+		tell_user(delivery,
+			  (struct announcement){ true, status ? SESSION_FAILED : SESSION_DONE,
+						 status, NULL });
+	delivery->owes_turn_announcement = false;
+	if (delivery->began_with_message && !delivery->activity.has_terminal && !status)
+		db_messages_confirm(db, id, 0, NULL);
 	reset(delivery, NULL);
 	delivery->follow_up = 0;
 	delivery->began_with_message = false;
@@ -325,7 +226,8 @@ void delivery_run_ended(struct delivery *delivery, int status, struct strv *next
 	else if (next && status == 0 && follow_up(delivery, next, &err) < 0)
 		warn(delivery, "deliver the next message", &err);
 	if (!delivery->follow_up)
-		announce(delivery, final_status(delivery, status), status);
+		tell_user(delivery, (struct announcement){ .status = final_status(delivery, status),
+							   .exit_code = status });
 }
 
 int delivery_fd(const struct delivery *delivery)
@@ -350,12 +252,14 @@ int64_t delivery_deadline(const struct delivery *delivery)
 
 	if (delivery->console)
 		due = MIN(due, typist_next_step(&delivery->typist, last));
-	if (delivery->owes_checkpoint && delivery->activity.has_terminal && !delivery->needed_input)
+	due = MIN(due, screen_watch_deadline(&delivery->watch, &delivery->activity));
+	if (delivery->owes_checkpoint && delivery->activity.has_terminal &&
+	    delivery->status != SESSION_NEEDS_INPUT)
 		due = MIN(due, MAX(delivery->activity.last_output, delivery->activity.reported_at) +
 				       ACTIVITY_SILENCE_MS);
 	if (delivery->must_retry)
 		due = MIN(due, last + RETRY_MS);
-	if (delivery->owes_announcement)
+	if (delivery->owes_announcement || delivery->owes_turn_announcement)
 		due = MIN(due, delivery->announced_at + ANNOUNCE_GAP_MS);
 	return MAX(due, last + TICK_MS);
 }
@@ -372,31 +276,95 @@ static void record_conversation(struct delivery *delivery, const char *id)
 		str_set(&delivery->conversation, id);
 }
 
+static char *find_question(struct delivery *delivery)
+{
+	AUTO(open_requests) requests = { 0 };
+	auto_error ignored = { 0 };
+	auto_strv screen = { 0 };
+
+	if (delivery->activity.has_request) {
+		approvals_list(delivery->store, delivery->session, &requests, &ignored);
+		auto_free char *summary =
+			requests.len ? request_summary(&requests.items->request) : NULL;
+		return dialog_tidy(str_or(summary, ""));
+	}
+	if (delivery->hook_question || !delivery->console)
+		return str_dup(delivery->hook_question);
+	typist_read_screen(&delivery->typist, &screen);
+	return dialog_question(&screen);
+}
+
+/* For `list` and the board, and before the status shows. */
+static void record_wait(struct delivery *delivery, enum status status, int64_t now)
+{
+	struct wait_row *old = &delivery->wait;
+	auto_free char *question = status == SESSION_NEEDS_INPUT ? find_question(delivery) : NULL;
+	struct wait_row wait = { old->since, question,
+				 typist_missed_message(&delivery->typist, now) };
+	auto_error err = { 0 };
+
+	if (status != delivery->status)
+		wait.since = status == SESSION_RUNNING ? 0 : time(NULL);
+	if (wait.since == old->since && str_eq(question, old->question) &&
+	    wait.missed_message == old->missed_message)
+		return;
+	if (db_session_set_wait(&delivery->store->db, delivery->session->row.id, &wait, &err) < 0)
+		warn(delivery, "record what the agent waits for", &err);
+	free(old->question);
+	*old = wait;
+	question = NULL;
+}
+
+static void show_stance(struct delivery *delivery, struct stance stance, int64_t now)
+{
+	const struct activity *activity = &delivery->activity;
+	bool needs_input = stance.status == SESSION_NEEDS_INPUT;
+	bool is_deaf = stance.status == SESSION_ACTIVE &&
+		       ((stance.typing == TYPING_NEVER && !activity_turn_has_ended(activity)) ||
+			(delivery->typist.phase == TYPIST_ENTERED &&
+			 typist_missed_message(&delivery->typist, now)));
+
+	record_wait(delivery, stance.status, now);
+	/* A request shows by the gateway's own lock, which goes the moment that it is answered. */
+	if (activity->reported_at || activity->at_dialog)
+		publish(delivery, activity->has_request && !activity->at_dialog ? activity->report
+										: stance.status);
+	else
+		lock_free(&delivery->status_lock);
+	if (!is_deaf)
+		lock_free(&delivery->deaf_lock);
+	else if (!delivery->deaf_lock.store)
+		lock_take_if_free(&delivery->deaf_lock, delivery->store, LOCK_DEAF,
+				  delivery->session->row.id);
+	delivery->owes_announcement = needs_input && (delivery->owes_announcement ||
+						      delivery->status != SESSION_NEEDS_INPUT);
+	delivery->owes_turn_announcement |= stance.status == SESSION_ACTIVE && delivery->is_in_turn;
+	delivery->is_in_turn &= stance.status != SESSION_ACTIVE;
+	delivery->status = stance.status;
+}
+
 static enum status look(struct delivery *delivery, int64_t now, enum typing *typing)
 {
 	struct activity *activity = &delivery->activity;
 
 	activity->has_request =
 		lock_is_held(delivery->store, LOCK_ASKING, delivery->session->row.id);
-	if (delivery->console)
+	if (delivery->console) {
 		activity_observe(activity, console_last_output(delivery->console),
 				 console_last_input(delivery->console));
+		screen_watch_look(&delivery->watch, &delivery->typist, activity, now);
+	}
 	struct stance stance = activity_decide(activity, now);
-	bool needs_input = stance.status == SESSION_NEEDS_INPUT;
 
 	/* Before the status shows, and before the next message. Not every agent reports a turn's
 	 * end. */
 	if (stance.status == SESSION_RUNNING && !activity_is_silent(activity, now))
 		delivery->owes_checkpoint =
 			delivery->console && (activity->last_output || activity->reported_at);
-	else if (delivery->owes_checkpoint && !needs_input && !delivery_is_held(delivery))
+	else if (delivery->owes_checkpoint && stance.status != SESSION_NEEDS_INPUT &&
+		 !delivery_is_held(delivery))
 		delivery_checkpoint(delivery, CAUSE_TURN);
-	/* A request shows by the gateway's own lock, which goes the moment that it is answered. */
-	if (activity->reported_at)
-		publish(delivery, activity->has_request ? activity->report : stance.status);
-	delivery->owes_announcement =
-		needs_input && (delivery->owes_announcement || !delivery->needed_input);
-	delivery->needed_input = needs_input;
+	show_stance(delivery, stance, now);
 	*typing = stance.typing;
 	return stance.status;
 }
@@ -412,28 +380,88 @@ static void grant_hold(struct delivery *delivery, int connection)
 		delivery->hold = fcntl(connection, F_DUPFD_CLOEXEC, 0);
 }
 
-static void serve_call(struct delivery *delivery, int connection)
+static void hear_report(struct delivery *delivery, const struct wire_message *message)
 {
-	const struct wire_limits limits = { CALL_MAX_BYTES, CALL_PATIENCE_MS };
-	AUTO(wire_message) message = { 0 };
+	struct activity *activity = &delivery->activity;
+	AUTO(agent_report) report = { 0 };
 	auto_error err = { 0 };
-	enum status status;
 	enum typing typing;
 
-	delivery->typist.drained = TYPING_NEVER;
-	if (wire_receive_within(connection, limits, &message, &err) < 0)
+	if (agent_report_parse(strv_argv(&message->fields), &report, &err) < 0)
 		return;
+	if (delivery->console && typist_hear(&delivery->typist, activity, &report, &err) < 0)
+		warn(delivery, "confirm a message", &err);
+	/* For an agent that reports only the end of a turn, input is its start. */
+	delivery->is_in_turn |= report.status != SESSION_ACTIVE ||
+				(activity->first_input && !activity->reports_running);
+	/* Later than an Enter of this same millisecond, which it may well be the answer to. */
+	activity_report(activity, report.status, MAX(clock_ms(), delivery->typist.typed_at + 1));
+	str_set(&delivery->hook_question,
+		report.status == SESSION_NEEDS_INPUT ? report.question : NULL);
+	record_conversation(delivery, report.conversation);
+	delivery->owes_checkpoint = delivery->owes_checkpoint || report.status == SESSION_ACTIVE;
+	look(delivery, clock_ms(), &typing);
+}
+
+static int type_answer(struct delivery *delivery, const char *text, struct error *err)
+{
+	struct activity *activity = &delivery->activity;
+	const char *name = delivery->session->row.name;
+	int64_t now = clock_ms();
+	enum typing typing;
+
+	if (!activity->has_terminal)
+		return err_set(err,
+			       "session '%s' has no run on a terminal, so it cannot be answered",
+			       name);
+	if (look(delivery, now, &typing) == SESSION_RUNNING && activity->reported_at &&
+	    now - MAX(activity->last_output, activity->reported_at) < WORKING_MS)
+		return err_set(err,
+			       "the agent of '%s' is working, and asks nothing: 'sessions screen "
+			       "%s' shows it",
+			       name, name);
+	if (activity->has_request)
+		return err_set(err, "session '%s' waits with a request: see 'sessions requests %s'",
+			       name, name);
+	if (delivery->typist.answer || delivery_is_held(delivery))
+		return err_set(err,
+			       "session '%s' is busy with another command: try again in a moment",
+			       name);
+	typist_answer(&delivery->typist, activity, text, now);
+	look(delivery, now, &typing);
+	return 0;
+}
+
+static void serve_terminal_call(struct delivery *delivery, int connection,
+				const struct wire_message *call)
+{
+	const struct timeval patience = { .tv_sec = CALL_PATIENCE_MS / 1000 };
+	auto_error err = { 0 };
+	auto_strv lines = { 0 };
+
+	setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
+	if (call->type == STATUS_SOCKET_ANSWER)
+		type_answer(delivery, str_or(*strv_argv(&call->fields), ""), &err);
+	else if (delivery->console)
+		console_screen(delivery->console, &lines, &err);
+	wire_send(connection, err.message ? STATUS_SOCKET_FAILED : call->type,
+		  err.message ? ARGV(err.message) : strv_argv(&lines), NULL, 0, NULL);
+}
+
+static void serve_call(struct delivery *delivery, int connection)
+{
+	const struct wire_limits limits = { STATUS_SOCKET_MAX_BYTES, CALL_PATIENCE_MS };
+	AUTO(wire_message) message = { 0 };
+
+	wire_receive_within(connection, limits, &message, NULL);
+	if (message.type == STATUS_SOCKET_SCREEN || message.type == STATUS_SOCKET_ANSWER)
+		serve_terminal_call(delivery, connection, &message);
+	else
+		delivery->typist.drained = TYPING_NEVER;
 	if (message.type == STATUS_SOCKET_HOLD)
 		grant_hold(delivery, connection);
-	if (message.type != STATUS_SOCKET_REPORT ||
-	    hook_parse_status(*strv_argv(&message.fields), &status, &err) < 0)
-		return;
-	/* Later than an Enter of this same millisecond, which it may well be the answer to. */
-	activity_report(&delivery->activity, status,
-			MAX(clock_ms(), delivery->typist.typed_at + 1));
-	record_conversation(delivery, message.fields.items[1]);
-	delivery->owes_checkpoint = delivery->owes_checkpoint || status == SESSION_ACTIVE;
-	look(delivery, clock_ms(), &typing);
+	else if (message.type == STATUS_SOCKET_REPORT)
+		hear_report(delivery, &message);
 }
 
 /* False if more may be waiting. */
@@ -467,11 +495,19 @@ void delivery_tick(struct delivery *delivery, bool is_readable)
 		warn(delivery, "deliver a message", &err);
 		delivery->must_retry = true;
 	}
-	if (delivery->owes_announcement && now - delivery->announced_at >= ANNOUNCE_GAP_MS) {
-		delivery->owes_announcement = false;
+	if (stance.status == SESSION_ACTIVE)
+		show_stance(delivery, stance, now);
+	if (now - delivery->announced_at < ANNOUNCE_GAP_MS)
+		return;
+	if (delivery->owes_announcement)
+		tell_user(delivery, (struct announcement){ .status = SESSION_NEEDS_INPUT,
+							   .question = delivery->wait.question });
+	if (delivery->owes_turn_announcement)
+		tell_user(delivery,
+			  (struct announcement){ .ends_turn = true, .status = SESSION_ACTIVE });
+	if (delivery->owes_announcement || delivery->owes_turn_announcement)
 		delivery->announced_at = now;
-		announce(delivery, SESSION_NEEDS_INPUT, 0);
-	}
+	delivery->owes_announcement = delivery->owes_turn_announcement = false;
 }
 
 void delivery_free(struct delivery *delivery)
@@ -483,8 +519,7 @@ void delivery_free(struct delivery *delivery)
 	unlink(socket);
 	fd_close(&delivery->listener);
 	fd_close(&delivery->hold);
-	lock_free(&delivery->status_lock);
-	free(delivery->conversation);
+	reset(delivery, NULL);
 	strv_free(&delivery->warnings);
 	*delivery = (struct delivery){ 0 };
 }

@@ -4,30 +4,9 @@
  */
 #pragma once
 
-#include "sessions/messages/activity.h"
 #include "sessions/store/locks.h"
-#include "sessions/terminal/console.h"
+#include "sessions/supervisor/screen_watch.h"
 #include "worktree/checkpoint/checkpoints.h"
-
-/* Types a session's messages into its agent's terminal, one turn at a time. For the supervisor. */
-
-enum typist_phase {
-	TYPIST_IDLE,
-	TYPIST_PASTED,  /* Enter is still to come */
-	TYPIST_ENTERED, /* the agent has given no sign of having taken it */
-	TYPIST_IN_TURN,
-};
-
-struct typist {
-	struct db *db;
-	const struct session *session;
-	struct console *console;
-	enum typist_phase phase;
-	enum typing drained; /* the queue holds nothing that this would let through */
-	bool steers;         /* the message in hand */
-	int enters;
-	int64_t typed_at;
-};
 
 struct delivery {
 	struct store *store;
@@ -37,15 +16,20 @@ struct delivery {
 	int listener;
 	struct activity activity;
 	struct lock status_lock;
+	struct lock deaf_lock;
 	struct typist typist;
+	struct screen_watch watch;
+	enum status status;   /* at the last look */
+	struct wait_row wait; /* as last recorded */
+	char *hook_question;  /* of the last report, or NULL */
+	bool is_in_turn;
 	int64_t follow_up;  /* the message that the next headless turn starts with */
 	char *conversation; /* as last recorded */
 	int hold;           /* while it is open, another command is rewriting the tree; or -1 */
 	bool is_in_use;     /* the server sets it: someone is attached, or another command runs */
 	bool owes_checkpoint;
-	bool began_with_message;
-	bool needed_input;
-	bool owes_announcement;
+	bool client_has_message, began_with_message;
+	bool owes_announcement, owes_turn_announcement;
 	bool must_retry; /* the last look could not take its step */
 	int64_t announced_at;
 	int64_t ticked_at;
@@ -53,8 +37,10 @@ struct delivery {
 
 void delivery_open(struct delivery *delivery, struct store *store, const struct session *session);
 
+/* Before the client hears of the start, since it may then leave at once. */
+void delivery_run_starts(struct delivery *delivery);
 /* Also called for a follow-up. `console` is valid until delivery_run_ended. */
-void delivery_run_started(struct delivery *delivery, struct console *console);
+void delivery_run_started(struct delivery *delivery, struct console *console, bool has_prompt);
 /*
  * `next` is NULL unless the run was headless and may be followed up. An argv that is left there
  * runs at once, as part of the same run, with the same environment, folder and output. If it cannot
@@ -62,8 +48,6 @@ void delivery_run_started(struct delivery *delivery, struct console *console);
  */
 void delivery_run_ended(struct delivery *delivery, int status, struct strv *next);
 
-/* Make a checkpoint now. A failure becomes a warning. */
-void delivery_checkpoint(struct delivery *delivery, enum checkpoint_cause cause);
 /* Whether another command is rewriting the tree, so that no run may start. */
 bool delivery_is_held(struct delivery *delivery);
 /* Since when the agent has sat at its prompt with nothing typed, on clock_ms; or NEVER. */

@@ -58,7 +58,9 @@ static _Noreturn void serve(struct gateway *gateway, pid_t supervisor)
 	for (;;) {
 		poll(fds, count, -1);
 		for (size_t i = 0; i < count; i++)
-			if (fds[i].revents)
+			if (fds[i].revents & POLLHUP) /* it has been shut down */
+				fds[i].fd = -1;
+			else if (fds[i].revents)
 				gateway_accept(gateway, gateway->listeners.items[i], fds[i].fd);
 	}
 }

@@ -39,11 +39,12 @@ int64_t idle_deadline(const struct server *server)
 	return MIN(park_due(server), feedback_due(server));
 }
 
-static bool has_listening_server(const struct server *server)
+static bool has_listening_server(const struct server *server, const struct agent *agent)
 {
 	AUTO(ports) ports = { 0 };
 
-	listeners_below(server->sandbox.keeper, &ports);
+	listeners_below(server->sandbox.keeper, path_basename(*agent->preset.command.items),
+			&ports);
 	return ports.len;
 }
 
@@ -52,7 +53,8 @@ static bool may_park(const struct server *server)
 	AUTO(agent) agent = { 0 };
 
 	return !server->delivery.is_in_use && agent_load(server->session, &agent, NULL) == 0 &&
-	       agent.record.agent && launch_resumes(&agent) && !has_listening_server(server);
+	       agent.record.agent && launch_resumes(&agent) &&
+	       !has_listening_server(server, &agent);
 }
 
 static void ask_for_feedback(const struct server *server)

@@ -5,6 +5,7 @@
 
 #include "base/str.h"
 #include "sandbox/protocol.h"
+#include "sessions/agents/launch.h"
 
 static bool asks_headless(const struct wire_message *request)
 {
@@ -70,6 +71,7 @@ int run_start(struct run *run, const struct session *session, struct sandbox *sa
 		return -1;
 	}
 	connection->is_run = true;
+	run->has_prompt = str_in(LAUNCH_PROMPT_VARIABLE "=1", wanted.spec.env);
 	run->console = console_new(
 		session, fd_steal(connection->has_terminal ? &connection->job.terminal : &source));
 	if (connection->has_terminal && wanted.spec.stdio[2] >= 0)

@@ -7,6 +7,7 @@
 struct run {
 	struct console *console;
 	bool is_headless;
+	bool has_prompt;
 	/* What a headless run's follow-ups start with. */
 	char *cwd;
 	struct strv env;

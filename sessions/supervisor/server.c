@@ -91,12 +91,13 @@ static int start_run(struct server *server, struct connection *connection,
 			row->name);
 	if (lock_take(&server->run_lock, server->store, LOCK_RUN, row->id, err) < 0)
 		return -1;
-	delivery_checkpoint(&server->delivery, CAUSE_START);
+	delivery_run_starts(&server->delivery);
 	/* Recorded first: whoever sees the command at work must find the session running. */
 	record_run(server, RUN_STARTED, 0);
 	if (run_start(&server->run, server->session, &server->sandbox, connection, request, err) ==
 	    0) {
-		delivery_run_started(&server->delivery, server->run.console);
+		delivery_run_started(&server->delivery, server->run.console,
+				     server->run.has_prompt);
 		return 0;
 	}
 	record_run(server, RUN_NONE, 0);
@@ -175,7 +176,8 @@ static bool follow_up(struct server *server, struct connection *connection)
 		return false;
 	if (run_follow_up(&server->run, &server->sandbox, connection, strv_argv(&next), &err) ==
 	    0) {
-		delivery_run_started(&server->delivery, server->run.console);
+		delivery_run_started(&server->delivery, server->run.console,
+				     server->run.has_prompt);
 		return true;
 	}
 	server_warn(server, "%s", err.message);

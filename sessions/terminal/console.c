@@ -2,11 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/fs.h"
+#include "base/str.h"
 #include "sessions/terminal/keys.h"
 #include "sessions/terminal/log.h"
+#include "sessions/terminal/screen.h"
 #include "sessions/terminal/viewer.h"
 
 enum {
@@ -33,6 +37,7 @@ struct console {
 	bool owns_inherited; /* its first reader has left */
 	struct log log;
 	struct replay replay;
+	struct screen screen;
 	struct viewer viewer;
 	struct buf typed;
 	struct winsize size;
@@ -54,6 +59,9 @@ struct console *console_new(const struct session *session, int source)
 		fcntl(source, F_SETFL, O_NONBLOCK);
 	if (console->is_terminal)
 		ioctl(source, TIOCGWINSZ, &console->size);
+	console->screen.size = console->size;
+	log_resize(&console->log, console->size);
+	unlinkat(console->log.folder, CONSOLE_LAST_SCREEN, 0);
 	return console;
 }
 
@@ -65,6 +73,19 @@ void console_inherit(struct console *console, int pipe)
 bool console_is_terminal(const struct console *console)
 {
 	return console->is_terminal;
+}
+
+bool console_reads_keys(const struct console *console)
+{
+	struct termios modes;
+
+	return console->is_terminal && tcgetattr(console->source, &modes) == 0 &&
+	       !(modes.c_lflag & ICANON);
+}
+
+int console_screen(struct console *console, struct strv *lines, struct error *err)
+{
+	return screen_ask(&console->screen, EMULATOR_SHOW, lines, err);
 }
 
 bool console_can_attach(const struct console *console)
@@ -129,7 +150,10 @@ void console_resize(struct console *console, struct winsize size)
 {
 	if (!console->is_terminal || !size.ws_row || !size.ws_col)
 		return;
+	if (size.ws_row != console->size.ws_row || size.ws_col != console->size.ws_col)
+		log_resize(&console->log, size);
 	console->size = size;
+	screen_resize(&console->screen, size);
 	if (console->restore_size_at == NEVER)
 		ioctl(console->source, TIOCSWINSZ, &size);
 }
@@ -152,6 +176,8 @@ static void show(struct console *console, const char *bytes, size_t len)
 
 	replay_add(&console->replay, bytes, len, must_answer ? &console->typed : NULL);
 	viewer_show(&console->viewer, &console->replay, bytes, len);
+	if (console->is_terminal)
+		screen_feed(&console->screen, bytes, len);
 }
 
 /* A viewer's terminal is raw, and no terminal of the job's has added carriage returns. */
@@ -249,11 +275,24 @@ static void drain(struct console *console, int from)
 		continue;
 }
 
+static void save_screen(struct console *console)
+{
+	auto_strv lines = { 0 };
+	auto_buf records = { 0 };
+
+	console_screen(console, &lines, NULL);
+	strv_to_records(&lines, &records);
+	if (lines.len)
+		fs_create(console->log.folder, CONSOLE_LAST_SCREEN, records.data, records.len, 0600,
+			  NULL);
+}
+
 int console_finish(struct console *console)
 {
 	drain(console, console->source);
 	if (console->owns_inherited)
 		drain(console, console->inherited);
+	save_screen(console);
 	return viewer_finish(&console->viewer, &console->replay);
 }
 
@@ -265,6 +304,7 @@ void console_destroy(struct console *console)
 	fd_close(&console->inherited);
 	log_free(&console->log);
 	replay_free(&console->replay);
+	screen_free(&console->screen);
 	viewer_free(&console->viewer);
 	buf_free(&console->typed);
 	free(console);

@@ -7,10 +7,17 @@
 #include "base/buf.h"
 #include "sessions/store/session.h"
 
+/* In the session's folder, a list: the lines on the terminal when the last run ended. */
+#define CONSOLE_LAST_SCREEN "screen"
+
 struct console;
 
 /* False for a headless or piped run, into which nothing can be typed. */
 bool console_is_terminal(const struct console *console);
+/* Whether the program takes each key as it comes, and not whole lines. */
+bool console_reads_keys(const struct console *console);
+/* Add what the terminal shows, as screen_ask does. */
+int console_screen(struct console *console, struct strv *lines, struct error *err);
 /* Whether the program has bracketed paste on. */
 bool console_takes_paste(const struct console *console);
 /* On clock_ms, or 0 for never. The output of a piped foreground run is not seen. */

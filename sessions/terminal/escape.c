@@ -104,8 +104,7 @@ static void take_csi(struct strip_escapes *stripper)
 		take_text(stripper, ' ');
 }
 
-/* The length without a last character whose end has not arrived. */
-static size_t whole_characters(const struct buf *text)
+size_t escape_whole_characters(const struct buf *text)
 {
 	for (size_t back = 1; back <= 3 && back <= text->len; back++) {
 		unsigned char byte = (unsigned char)text->data[text->len - back];
@@ -140,7 +139,7 @@ void strip_escapes_add(struct strip_escapes *stripper, const char *bytes, size_t
 		else if (token == ESCAPE_CSI)
 			take_csi(stripper);
 	}
-	emit(stripper, whole_characters(&stripper->text), out);
+	emit(stripper, escape_whole_characters(&stripper->text), out);
 }
 
 void strip_escapes_finish(struct strip_escapes *stripper, struct buf *out)

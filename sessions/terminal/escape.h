@@ -41,6 +41,8 @@ struct csi {
 enum escape_token escape_step(struct escape *scanner, char byte);
 /* Only right after ESCAPE_CSI. */
 struct csi escape_csi(const struct escape *scanner);
+/* The length without a last character whose end has not arrived. */
+size_t escape_whole_characters(const struct buf *text);
 
 /* Turns a program's output into lines of text that cannot control the terminal that shows them. */
 

@@ -126,8 +126,7 @@ struct oid session_work_tip(struct session_capture *now)
 	struct capture *capture = &now->capture;
 	const struct workspace *space = &now->session->space;
 	const struct repo_state *state = capture->state.items;
-	auto_close int dir =
-		fs_open_dir(AT_FDCWD, workspace_agents_git_dir(space), NULL);
+	auto_close int dir = fs_open_dir(AT_FDCWD, workspace_agents_git_dir(space), NULL);
 	auto_buf text = { 0 };
 	AUTO(oids) tip = { 0 };
 	AUTO(oids) had = { 0 };

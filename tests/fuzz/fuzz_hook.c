@@ -6,7 +6,11 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	auto_free char *id = hook_find_conversation((const char *)data, size);
+	auto_free char *input = mem_alloc(size + 1);
+	AUTO(agent_report) report = { 0 };
+
+	agent_report_read(&report, memcpy(input, data, size), size);
+	const char *id = report.conversation;
 	auto_free char *text = fuzz_text(data, size);
 	auto_free char *wording = inbox_wording(&(struct message_row){ .text = text });
 

@@ -118,7 +118,10 @@ static void only_a_safe_conversation_is_taken_from_a_hook(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
-		auto_free char *id = hook_find_conversation(cases[i][0], strlen(cases[i][0]));
+		AUTO(agent_report) report = { 0 };
+
+		agent_report_read(&report, cases[i][0], strlen(cases[i][0]));
+		const char *id = report.conversation;
 
 		if (!str_eq(id, cases[i][1]))
 			fail_msg("%s gives %s", cases[i][0], str_or(id, "none"));

@@ -7,12 +7,13 @@
 
 #define LISTENING "0A"
 
-enum { PROC_FILE_LIMIT = 16 * 1024 * 1024, HEX = 16 };
+enum { PROC_FILE_LIMIT = 16 * 1024 * 1024, HEX = 16, FIRST_CHOSEN_PORT = 32768 };
 
 /* The columns of /proc/net/tcp. */
 enum column { LOCAL_ADDRESS = 1, STATE = 3, INODE = 9, COLUMNS };
 
-static void add_listening(int process, const struct strv *sockets, struct ports *ports)
+static void add_listening(int process, const struct strv *sockets, unsigned long highest,
+			  struct ports *ports)
 {
 	auto_buf table = { 0 };
 
@@ -26,7 +27,7 @@ static void add_listening(int process, const struct strv *sockets, struct ports 
 			continue;
 		auto_free char *link = str_format("socket:[%s]", columns.items[INODE]);
 		const char *colon = strchr(columns.items[LOCAL_ADDRESS], ':');
-		if (colon && strv_has(sockets, link))
+		if (colon && strv_has(sockets, link) && strtoul(colon + 1, NULL, HEX) <= highest)
 			*VEC_PUSH(ports) = (uint16_t)strtoul(colon + 1, NULL, HEX);
 	}
 }
@@ -39,7 +40,15 @@ static void list_in(int process, const char *folder, struct strv *names)
 		fs_list(dir, names, NULL);
 }
 
-void listeners_below(pid_t top, struct ports *ports)
+static bool is_program(int process, const char *program)
+{
+	auto_buf name = { 0 };
+
+	return fs_read(process, "comm", PROC_FILE_LIMIT, &name, NULL) == 0 &&
+	       str_starts(buf_str(&name), program);
+}
+
+void listeners_below(pid_t top, const char *agent, struct ports *ports)
 {
 	auto_free char *path = str_format("/proc/%d", top);
 	auto_close int process = fs_open_dir(AT_FDCWD, path, NULL);
@@ -58,7 +67,9 @@ void listeners_below(pid_t top, struct ports *ports)
 			strv_add(&sockets, target);
 	}
 	if (sockets.len)
-		add_listening(process, &sockets, ports);
+		add_listening(process, &sockets,
+			      is_program(process, agent) ? FIRST_CHOSEN_PORT - 1 : UINT16_MAX,
+			      ports);
 	list_in(process, "task", &threads);
 	VEC_EACH(thread, &threads) {
 		auto_free char *name = str_format("task/%s/children", *thread);
@@ -67,7 +78,7 @@ void listeners_below(pid_t top, struct ports *ports)
 	}
 	for (char *rest = buf_str(&children), *word; (word = str_next(&rest, ' '));)
 		if (str_to_int(word, &child))
-			listeners_below((pid_t)child, ports);
+			listeners_below((pid_t)child, agent, ports);
 }
 
 void ports_free(struct ports *ports)

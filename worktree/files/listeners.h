@@ -9,6 +9,9 @@ struct ports {
 	size_t len, cap;
 };
 
-/* What cannot be read in /proc is passed over. */
-void listeners_below(pid_t top, struct ports *ports);
+/*
+ * What cannot be read in /proc is passed over. So is a port that the kernel chose for the program
+ * `agent`, which some agents open for their own use.
+ */
+void listeners_below(pid_t top, const char *agent, struct ports *ports);
 void ports_free(struct ports *ports);

@@ -11,6 +11,7 @@
 #include "sessions/gateway/network/allow_list.h"
 #include "sessions/gateway/network/denials.h"
 #include "sessions/gateway/network/ports.h"
+#include "sessions/gateway/network/published.h"
 #include "sessions/registries/registries.h"
 #include "sessions/store/package_cache.h"
 
@@ -277,17 +278,7 @@ static int open_ports(struct gateway *gateway, struct error *err)
 			return err_wrap(err, "--host-port %d", port);
 		strv_add(&seen, rule->text);
 	}
-	VEC_EACH(rule, &settings->ports) {
-		int inside = rule_port_inside(rule->text);
-
-		if (inside == NETWORK_PROXY_PORT || has_host_port(settings, inside))
-			return err_set(err,
-				       "--port %s: the proxy or a --host-port has port %d inside",
-				       rule->text, inside);
-		if (ports_publish(gateway, rule->text, err) < 0)
-			return -1;
-	}
-	return 0;
+	return gateway->network_only ? 0 : published_open(gateway, err);
 }
 
 static void turn_away(UNUSED struct listener *self, int connection)

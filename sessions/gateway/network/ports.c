@@ -1,11 +1,9 @@
 #include "sessions/gateway/network/ports.h"
 
-#include <string.h>
 #include <sys/socket.h>
 
 #include "sandbox/net/address.h"
 #include "sandbox/net/pipe.h"
-#include "sessions/config/rules.h"
 
 struct forwarder {
 	struct listener listener;
@@ -81,7 +79,7 @@ static void serve_outward(struct gateway *gateway, struct listener *self, int co
 		pipe_join(connection, server);
 }
 
-static void add_forwarder(struct gateway *gateway, int socket, int port, port_guard *guard)
+static struct forwarder *new_forwarder(int socket, int port, port_guard *guard)
 {
 	struct forwarder *forwarder = mem_alloc(sizeof(*forwarder));
 
@@ -90,26 +88,17 @@ static void add_forwarder(struct gateway *gateway, int socket, int port, port_gu
 	forwarder->listener.serve = guard ? serve_outward : serve_inward;
 	forwarder->port = port;
 	forwarder->guard = guard;
-	gateway_add(gateway, &forwarder->listener);
+	return forwarder;
 }
 
-int ports_publish(struct gateway *gateway, const char *rule, struct error *err)
+struct listener *ports_listen_outside(struct port_pair *pair, struct error *err)
 {
-	int inside = rule_port_inside(rule);
-	int outside = strchr(rule, ':') ? (int)strtol(rule, NULL, 10) : 0;
 	auto_close int listening = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
-	if (listening < 0 || listen_on(listening, &outside) < 0) {
-		error_set_errno(err, "--port %s: cannot listen on the host's port %d", rule,
-				outside);
-		return err_hint(err,
-				"Free it, or let a port be chosen: give new --port %d, or for an "
-				"existing session: sessions allow %s --port %d",
-				inside, gateway->session->row.name, inside);
-	}
-	add_forwarder(gateway, fd_steal(&listening), inside, NULL);
-	strv_format(&gateway->notes, "port %d inside is at http://127.0.0.1:%d", inside, outside);
-	return 0;
+	if (listening >= 0 && listen_on(listening, &pair->host) == 0)
+		return &new_forwarder(fd_steal(&listening), pair->inside, NULL)->listener;
+	error_set_errno(err, "cannot listen on the host's port %d", pair->host);
+	return NULL;
 }
 
 int ports_reach_host(struct gateway *gateway, int port, port_guard *guard, struct error *err)
@@ -118,6 +107,6 @@ int ports_reach_host(struct gateway *gateway, int port, port_guard *guard, struc
 
 	if (socket < 0)
 		return -1;
-	add_forwarder(gateway, socket, port, guard);
+	gateway_add(gateway, &new_forwarder(socket, port, guard)->listener);
 	return 0;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sessions/gateway/gateway.h"
+#include "sessions/store/port_record.h"
 
 enum {
 	PORT_MAX_CONNECTIONS = 512 /* each */
@@ -10,8 +11,9 @@ enum {
 /* A socket that listens on 127.0.0.1 inside. */
 int ports_listen_inside(const struct gateway *gateway, int port, struct error *err);
 
-/* Make a port of the host's loopback lead inside, as a [HOST:]INSIDE rule says. Adds a note. */
-int ports_publish(struct gateway *gateway, const char *rule, struct error *err);
+/* A listener on the host's loopback that leads inside, or NULL. A `host` of 0 becomes a free port.
+ */
+struct listener *ports_listen_outside(struct port_pair *pair, struct error *err);
 
 /* Asked for each connection, from any thread. */
 typedef bool port_guard(struct gateway *gateway, int port);

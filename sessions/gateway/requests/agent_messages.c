@@ -6,7 +6,6 @@
 #include "sessions/config/settings.h"
 #include "sessions/messages/inbox.h"
 #include "sessions/messages/status_socket.h"
-#include "sessions/presets/record.h"
 
 #define STEER "steer"
 #define QUEUE "queue"
@@ -15,14 +14,11 @@ enum { SEND_TIMEOUT_MS = 60 * 1000 };
 
 int agent_messages_serve_notify(const struct agent_socket_call *call, struct error *err)
 {
-	enum status status;
+	AUTO(agent_report) report = { 0 };
 
-	if (hook_parse_status(call->fields[0], &status, err) < 0)
+	if (agent_report_parse(call->fields, &report, err) < 0)
 		return -1;
-	if (call->fields[1] && !agent_conversation_is_valid(call->fields[1]))
-		return err_set(err, "the conversation's id is malformed");
-	return status_socket_report(call->gateway->session->space.dir, status, call->fields[1],
-				    err);
+	return status_socket_report(call->gateway->session->space.dir, &report, err);
 }
 
 /* Read afresh, so that `allow` applies at once. */
@@ -82,12 +78,13 @@ int agent_messages_serve_send(const struct agent_socket_call *call, struct error
 			 ARGV(str_trim(buf_str(&result.out))), NULL, 0, err);
 }
 
-int agent_messages_notify(enum status status, const char *conversation, struct error *err)
+int agent_messages_notify(const struct agent_report *report, struct error *err)
 {
-	auto_close int connection = agent_socket_call(
-		AGENT_SOCKET_NOTIFY, ARGV(status_names[status], conversation), err);
 	AUTO(wire_message) reply = { 0 };
+	auto_strv fields = { 0 };
 
+	agent_report_encode(report, &fields);
+	auto_close int connection = agent_socket_call(AGENT_SOCKET_NOTIFY, strv_argv(&fields), err);
 	return connection < 0 ? -1 : agent_socket_receive(connection, &reply, err);
 }
 

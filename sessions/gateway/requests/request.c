@@ -131,3 +131,14 @@ void request_free(struct request *request)
 	strv_free(&request->command);
 	*request = (struct request){ 0 };
 }
+
+char *request_summary(const struct request *request)
+{
+	auto_free char *command = request_command_line(request);
+
+	if (request->domain)
+		return str_format("Allow %s? %s", request->domain, request->reason);
+	return str_format("Run %s%s? %s", command,
+			  request->outside ? " without the sandbox" : " with more paths",
+			  request->reason);
+}

@@ -31,5 +31,7 @@ int request_parse(const char *const *fields, struct request *request, struct err
 char *request_quote(const char *text);
 /* The command as a line of such words. The caller frees. */
 char *request_command_line(const struct request *request);
+/* One line: what it asks for, and the agent's reason. The caller frees. */
+char *request_summary(const struct request *request);
 
 void request_free(struct request *request);
