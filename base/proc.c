@@ -57,6 +57,8 @@ static void become_child(const void *argument)
 	const struct launch *launch = argument;
 	const struct proc_spec *spec = launch->spec;
 
+	if (spec->has_no_terminal)
+		setsid();
 	/* It must not work on unseen behind the command that recovers from our death. */
 	if ((spec->finish_holding ? setpgid(0, 0) : prctl(PR_SET_PDEATHSIG, SIGTERM)) == 0 &&
 	    getppid() == launch->parent)

@@ -28,7 +28,8 @@ struct proc_spec {
 	int64_t timeout_ms;   /* 0 for the default */
 	/* Give up once the program itself, apart from its children, has idled this long; or 0. */
 	int64_t stall_ms;
-	size_t output_limit;            /* 0 for the default */
+	size_t output_limit;  /* 0 for the default */
+	bool has_no_terminal; /* it gets a session of its own, and so cannot open /dev/tty */
 	struct proc_launcher *launcher; /* NULL for a child of this process */
 	/*
 	 * A child normally ends with this process. Given this, it runs to its own end even if our

@@ -254,3 +254,20 @@ const char *text_nearest(const char *text, const char *const *candidates)
 	}
 	return nearest ? nearest : completion;
 }
+
+void text_break(const char *text, size_t width, struct strv *lines)
+{
+	const char *start = text;
+	size_t used = 0;
+
+	for (struct rune rune; *text; text += rune.len) {
+		rune = decode(text);
+		if (used && used + rune_width(rune) > width) {
+			strv_add_owned(lines, str_ndup(start, (size_t)(text - start)));
+			start = text;
+			used = 0;
+		}
+		used += rune_width(rune);
+	}
+	strv_add(lines, start);
+}

@@ -19,5 +19,7 @@ size_t text_width(const char *text);
 char *text_truncate(const char *text, size_t width);
 /* Break text into lines of `width` columns, at spaces and line feeds. A longer word stays whole. */
 void text_wrap(const char *text, size_t width, struct strv *lines);
+/* The same for one line of printable text, but at the edge, even within a word. */
+void text_break(const char *text, size_t width, struct strv *lines);
 /* The entry of a NULL-terminated list that `text` is most likely a slip for, or NULL. Borrowed. */
 const char *text_nearest(const char *text, const char *const *candidates);

@@ -27,7 +27,7 @@ static void format_names(const struct changes *changes, struct buf *out)
 	buf_add_str(out, text);
 }
 
-static enum style style_of(const char *line)
+enum style patch_line_style(const char *line)
 {
 	if (str_starts(line, "diff ") || str_starts(line, "+++ ") || str_starts(line, "--- "))
 		return STYLE_BOLD;
@@ -46,7 +46,7 @@ static void format_patch(struct buf *patch, struct buf *out)
 	for (const char *line; (line = str_next(&cursor, '\n'));) {
 		auto_free char *safe = text_printable_lines(line);
 
-		buf_format(out, "%s%s%s\n", output_style(style_of(line)), safe,
+		buf_format(out, "%s%s%s\n", output_style(patch_line_style(line)), safe,
 			   output_style(STYLE_PLAIN));
 	}
 }

@@ -2,6 +2,7 @@
  * person. */
 #pragma once
 
+#include "cmd/ui/output.h"
 #include "sessions/work/compare.h"
 
 enum patch_form { PATCH_WHOLE, PATCH_STAT, PATCH_NAMES };
@@ -9,3 +10,4 @@ enum patch_form { PATCH_WHOLE, PATCH_STAT, PATCH_NAMES };
 /* `common_dir` is the repository whose settings choose the pager. It is started outside every tree.
  */
 void patch_show(struct changes *changes, enum patch_form form, const char *common_dir);
+enum style patch_line_style(const char *line);

@@ -8,7 +8,7 @@
 
 enum {
 	GAP = 2,
-	ROOMY = 24,     /* rather than get narrower than this, a column makes others go */
+	ROOMY = 24,
 	NARROWEST = 10, /* below this a cell says nothing, and overflowing is the lesser evil */
 };
 
@@ -114,7 +114,8 @@ static void fit(struct layout *layout)
 {
 	size_t *giver = NULL;
 
-	while (width_with(layout, ROOMY) > layout->limit) {
+	while (width_with(layout, layout->table->roomy ? layout->table->roomy : ROOMY) >
+	       layout->limit) {
 		if (!layout->beneath && is_wrapped(layout, layout->last))
 			layout->beneath = true;
 		else if (!leave_one_out(layout))

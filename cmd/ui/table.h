@@ -24,6 +24,8 @@ struct table_cell {
 struct table {
 	const struct table_column *columns;
 	size_t column_count;
+	size_t roomy; /* rather than get narrower than this, a column makes others go; 0 for the
+			 usual */
 	struct {
 		struct table_cell *items;
 		size_t len, cap;

@@ -416,5 +416,7 @@ int registries_point(const struct registry_sources *list, const char *home, cons
 {
 	if (put_all(list, home, in_home, ARRAY_LEN(in_home), err) < 0)
 		return -1;
-	return cache ? put_all(list, cache, in_cache, ARRAY_LEN(in_cache), err) : 0;
+	return cache && fs_exists(AT_FDCWD, cache)
+		       ? put_all(list, cache, in_cache, ARRAY_LEN(in_cache), err)
+		       : 0;
 }

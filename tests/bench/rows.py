@@ -1,7 +1,10 @@
 """The comparisons. Each takes a fresh bed, and checks that every sample did its work."""
 
+import contextlib
 import json
 import os
+import select
+import subprocess
 import time
 from pathlib import Path
 
@@ -184,6 +187,56 @@ def list_sessions(lab):
         lab.options.runs * BRIEF))
 
 
+def cpu_seconds(pid):
+    """Its own, and that of the children that it has reaped."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+
+
+@contextlib.contextmanager
+def open_board(bed):
+    """Gives its process, and a function that reads until it has shown a text."""
+    ours, theirs = os.openpty()
+    board = subprocess.Popen(["sessions", "-C", bed.repo, "board"], stdin=theirs, stdout=theirs,
+                             env={**bed.env, "TERM": "xterm-256color"})
+    os.close(theirs)
+
+    def read_until(text, seconds):
+        seen, deadline = b"", time.monotonic() + seconds
+        while text not in seen and select.select([ours], [], [], max(0, deadline - time.monotonic()))[0]:
+            seen += os.read(ours, 65536)
+        return text in seen
+
+    try:
+        yield board, read_until
+    finally:
+        board.terminate()
+        board.wait()
+        os.close(ours)
+
+
+def board(lab):
+    bed = small_bed(lab, "board")
+    count = lab.options.sessions
+    bed.on_all_cores(lambda number: bed.new(f"s{number}"), range(count))
+    lab.reap()
+
+    def first_frame(_):
+        start = time.perf_counter()
+        with open_board(bed) as (_, read_until):
+            check(read_until(f"{count} sessions".encode(), 30), "the board did not show its sessions")
+            return time.perf_counter() - start
+
+    result = at_most(f"The board's first frame, {count} sessions", "`list`", 5, *lab.in_turn(
+        first_frame, lambda _: bed.sessions("list").seconds, lab.options.runs * 2))
+    with open_board(bed) as (process, read_until):
+        check(read_until(b"would free", 300), "the board did not say what cleanup would free")
+        before, seconds = cpu_seconds(process.pid), lab.options.idle_ms * 4 / 1000
+        read_until(b"never shown", seconds)
+        share = (cpu_seconds(process.pid) - before) / seconds
+    return {**result, "note": f"idle, it used {share:.2%} of a core in {seconds:g} s", "met": result["met"] and share < 0.01}
+
+
 def checkpoint(lab):
     bed = large_bed(lab, "checkpoint")
     tree, peer_tree = bed.new("task")[1], bed.add_worktree("peer")[1]
@@ -351,7 +404,7 @@ def check_freed(bed, trees):
 ROWS = {"new": new_worktree, "clone": new_clone, "status": first_status, "spare": new_from_spare,
         "warm": lambda lab: first_test(lab, False), "warm-spare": lambda lab: first_test(lab, True),
         "disk": disk, "du": disk_usage, "exec": exec_true, "list": list_sessions, "proxy": proxy,
-        "checkpoint": checkpoint, "refresh": refresh,
+        "board": board, "checkpoint": checkpoint, "refresh": refresh,
         "idle": idle, "dry-run": cleanup_dry_run, "cleanup": cleanup}
 
 

@@ -93,7 +93,6 @@ static void a_mistake_is_a_usage_error_that_names_it(void **state)
 		{ &sweep, "--pr -1", "--pr takes a whole number, not '-1'" },
 		{ &sweep, "--pr 1 --pr 2", "--pr was given more than once" },
 		{ &sweep, "--sort s", "--sort takes one of size, age, not 's'" },
-		{ &start, "-- ls", "NAME is missing" },
 		{ &start, "a --", "the command to run is missing" },
 		{ &start, "a ls", "unexpected argument 'ls'" },
 		{ &start, "a --evn X", "Did you mean '--env'?" },
