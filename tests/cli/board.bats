@@ -86,7 +86,7 @@ rings() {
 	enter 'rm draft'
 	await '^> true-ask.*\+1 -0'
 	keys Tab
-	await '^ *3 '
+	await '\* 3 '
 	keys u n u
 	await 'back one checkpoint\? \[y/N\]'
 	keys y
