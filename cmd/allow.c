@@ -5,9 +5,11 @@
 #include "cmd/cli/policy_flags.h"
 #include "cmd/ui/output.h"
 #include "sessions/config/bounds.h"
+#include "sessions/config/limits.h"
 #include "sessions/config/settings.h"
 #include "sessions/gateway/network/published.h"
 #include "sessions/store/locks.h"
+#include "sessions/supervisor/client.h"
 
 static bool differs(const struct policy_flags *a, const struct policy_flags *b, enum flag_list list)
 {
@@ -50,6 +52,22 @@ static int apply_ports(const struct store *store, const struct session *session,
 	return 0;
 }
 
+/* A limit that cannot be enforced would keep the session from starting again, so it is not kept. */
+static int apply_limits(const struct store *store, const struct session *session,
+			const struct policy_flags *old, const struct policy_flags *new,
+			struct error *err)
+{
+	bool has_changed = false;
+
+	for (enum limit_kind kind = 0; kind < LIMIT_KINDS; kind++)
+		has_changed = has_changed || !str_eq(old->limits[kind], new->limits[kind]);
+	if (!has_changed || client_apply_limits(store, session, err) == 0)
+		return 0;
+	if (session_flags_save(session, old, NULL) == 0)
+		error_append(err, "The session's flags stay as they were.");
+	return -1;
+}
+
 static void print_flags(const struct session *session, const struct policy_flags *flags)
 {
 	auto_buf line = { 0 };
@@ -60,6 +78,12 @@ static void print_flags(const struct session *session, const struct policy_flags
 
 			buf_format(&line, " --%s %s", flag_list_name(list), word);
 		}
+	for (enum limit_kind kind = 0; kind < LIMIT_KINDS; kind++) {
+		auto_free char *word = text_shell_word(str_or(flags->limits[kind], ""));
+
+		if (flags->limits[kind])
+			buf_format(&line, " --%s %s", limit_option(kind), word);
+	}
 	buf_format(&line, "%s%s%s", flags->offline ? " --offline" : "",
 		   flags->review ? " --review" : "", session->row.sandboxed ? "" : " --no-sandbox");
 	output_line("%s:%s", session->row.name, str_or(line.data, " no policy flags"));
@@ -89,7 +113,8 @@ static int change(struct store *store, struct session *session, const struct pol
 	AUTO(policy_flags) old = { 0 };
 	AUTO(config) config = { 0 };
 
-	if (session_flags_change(store, session, given, reset, &old, new, &config, err) < 0)
+	if (session_flags_change(store, session, given, reset, &old, new, &config, err) < 0 ||
+	    apply_limits(store, session, &old, new, err) < 0)
 		return -1;
 	say_when(store, session, &old, new);
 	warn_if_closed(given, &config.sandbox);
@@ -129,7 +154,8 @@ const struct command cmd_allow = {
 	.name = "allow",
 	.summary = "Change one session's policy flags",
 	.description = "The flags add to those that the session has, and all of them are printed. "
-		       "Domains and --port apply at once; paths and --host-port at the next start.",
+		       "Domains, limits and --port apply at once; paths and --host-port at the "
+		       "next start.",
 	.examples = ARGV("sessions allow fix-login --allow-domain docs.example.com",
 			 "sessions allow fix-login --reset"),
 	.operand = OPERAND_SESSION,

@@ -72,6 +72,8 @@ static char *describe_status(const struct details *details)
 	buf_add_str(&text, status_names[details->status]);
 	if (details->status == SESSION_FAILED && row->run == RUN_EXITED)
 		buf_format(&text, " with status %d", row->exit_code);
+	if (details->status == SESSION_FAILED && row->limit_hit)
+		buf_format(&text, ", at its %s limit", row->limit_hit);
 	if (details->status == SESSION_REMOVED)
 		buf_format(&text, " (%s); to bring it back: sessions restore %s",
 			   str_or(row->removal_reason, "unknown"), row->name);
@@ -143,6 +145,7 @@ static void print_text(const struct details *details)
 	add_row(&table, "Path", str_dup(row->tree));
 	add_git_rows(&table, details);
 	add_row(&table, "Size", describe_size(row->size_bytes, details->session->shares_blocks));
+	add_row(&table, "Uses", describe_consumption(consumption_of(details->session, true)));
 	add_row(&table, "Dropped", details->dropped->len ? describe_drops(details->dropped) : NULL);
 	add_row(&table, "Created", describe_time(row->created_at));
 	add_row(&table, "Last used", describe_time(row->last_active_at));

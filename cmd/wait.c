@@ -23,6 +23,8 @@ static void print_arrivals(const struct waiting *waiting, bool as_json)
 	VEC_EACH(one, waiting) {
 		const struct session_row *row = &one->session->row;
 
+		if (one->has_arrived && row->limit_hit)
+			output_warning("session '%s' met its %s limit", row->name, row->limit_hit);
 		if (one->has_arrived && row->wait.missed_message)
 			output_warning("the agent of '%s' gave no sign of taking message %lld: see "
 				       "'sessions screen %s'",

@@ -103,6 +103,8 @@ static const char *const migrations[] = {
 	"ALTER TABLE sessions ADD COLUMN question TEXT;"
 	"ALTER TABLE sessions ADD COLUMN missed_message INTEGER;"
 	"ALTER TABLE messages ADD COLUMN confirmed INTEGER;"
+	"ALTER TABLE sessions ADD COLUMN cpu_ms INTEGER NOT NULL DEFAULT 0;"
+	"ALTER TABLE sessions ADD COLUMN limit_hit TEXT;"
 	"ALTER TABLE sessions ADD COLUMN parked INTEGER NOT NULL DEFAULT 0;",
 };
 

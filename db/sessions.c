@@ -34,7 +34,7 @@ static const char *const run_names[] = {
 	" (SELECT group_concat(o.name, char(10)) FROM conflicts JOIN sessions o ON o.id = "        \
 	"other_id"                                                                                 \
 	"  WHERE session_id = s.id AND o.state = 'ready'), check_state,"                           \
-	" checkpoint_bytes, parked, waiting_since, question, missed_message"                       \
+	" checkpoint_bytes, parked, waiting_since, question, missed_message, cpu_ms, limit_hit"    \
 	" FROM sessions s JOIN repos r ON r.id = repo_id"                                          \
 	" WHERE (?2 = 0 OR repo_id = ?2) AND (?3 IS NULL OR name = ?3)"
 
@@ -132,6 +132,8 @@ static int read_row(struct query *query, struct session_row *row, struct error *
 	row->wait.since = query_int(query);
 	row->wait.question = query_text(query);
 	row->wait.missed_message = query_int(query);
+	row->cpu_ms = query_int(query);
+	row->limit_hit = query_text(query);
 	if (known)
 		return 0;
 	error_set(err, ERROR_FAILURE, "the database '%s' is damaged at session %lld",
@@ -244,12 +246,13 @@ int db_session_save(struct db *db, const struct session_row *row, struct error *
 int db_session_set_run(struct db *db, int64_t id, enum run_state run, int exit_code,
 		       struct error *err)
 {
-	return query_run(
-		db,
-		"UPDATE sessions SET run = ?1, exit_code = iif(?1 = 'exited', ?2, NULL),"
-		" last_active_at = ?3, parked = parked AND ?1 <> 'started',"
-		" waiting_since = NULL, question = NULL, missed_message = NULL WHERE id = ?4",
-		VALUES(TEXT(run_names[run]), INT(exit_code), INT(time(NULL)), INT(id)), err);
+	return query_run(db,
+			 "UPDATE sessions SET run = ?1, exit_code = iif(?1 = 'exited', ?2, NULL),"
+			 " last_active_at = ?3, parked = parked AND ?1 <> 'started',"
+			 " waiting_since = NULL, question = NULL, missed_message = NULL,"
+			 " limit_hit = iif(?1 = 'exited', limit_hit, NULL) WHERE id = ?4",
+			 VALUES(TEXT(run_names[run]), INT(exit_code), INT(time(NULL)), INT(id)),
+			 err);
 }
 
 int db_session_touch(struct db *db, int64_t id, struct error *err)
@@ -280,6 +283,15 @@ int db_session_set_parked(struct db *db, int64_t id, bool parked, struct error *
 {
 	return query_run(db, "UPDATE sessions SET parked = ? WHERE id = ?",
 			 VALUES(INT(parked), INT(id)), err);
+}
+
+int db_session_add_use(struct db *db, int64_t id, int64_t cpu_ms, const char *limit_hit,
+		       struct error *err)
+{
+	return query_run_unsynced(db,
+				  "UPDATE sessions SET cpu_ms = cpu_ms + ?, limit_hit = "
+				  "coalesce(?, limit_hit) WHERE id = ?",
+				  VALUES(INT(cpu_ms), TEXT(limit_hit), INT(id)), err);
 }
 
 int db_session_set_wait(struct db *db, int64_t id, const struct wait_row *wait, struct error *err)
@@ -335,12 +347,12 @@ void outlook_row_free(struct outlook_row *outlook)
 
 void session_row_free(struct session_row *row)
 {
-	char *owned[] = {
-		row->repo_path,      row->host_git_dir, row->name,      row->tree,
-		row->link,           row->branch,       row->base,      row->base_commit,
-		row->removal_reason, row->pr.state,     row->pr.url,    row->agent,
-		row->prompt,         row->pr.checks,    row->pr.review, row->wait.question
-	};
+	char *owned[] = { row->repo_path,     row->host_git_dir, row->name,
+			  row->tree,          row->link,         row->branch,
+			  row->base,          row->base_commit,  row->removal_reason,
+			  row->pr.state,      row->pr.url,       row->agent,
+			  row->prompt,        row->pr.checks,    row->pr.review,
+			  row->wait.question, row->limit_hit };
 
 	outlook_row_free(&row->outlook);
 	for (size_t i = 0; i < ARRAY_LEN(owned); i++)

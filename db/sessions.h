@@ -85,6 +85,8 @@ struct session_row {
 	struct pr_row pr;
 	struct outlook_row outlook;
 	struct wait_row wait;
+	int64_t cpu_ms;  /* of the commands that have ended */
+	char *limit_hit; /* the name of the limit that ended the last run, or NULL */
 	int64_t checkpoint_bytes;
 	bool parked;  /* its agent was stopped for sitting idle, and a message wakes it */
 	char *agent;  /* the name of its preset, or NULL */
@@ -128,6 +130,8 @@ int db_session_set_run(struct db *db, int64_t id, enum run_state run, int exit_c
 int db_session_touch(struct db *db, int64_t id, struct error *err);
 int db_session_set_parked(struct db *db, int64_t id, bool parked, struct error *err);
 /* A power cut may undo these, which only save asking again. */
+int db_session_add_use(struct db *db, int64_t id, int64_t cpu_ms, const char *limit_hit,
+		       struct error *err);
 int db_session_set_wait(struct db *db, int64_t id, const struct wait_row *wait, struct error *err);
 int db_session_set_outlook(struct db *db, int64_t id, const struct outlook_row *outlook,
 			   struct error *err);

@@ -1,6 +1,7 @@
 #include "sandbox/job.h"
 
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 
 #include "base/str.h"
@@ -63,7 +64,8 @@ void job_next_event(const struct job *job, struct job_event *event)
 	if (message.type == SANDBOX_JOB_STOPPED)
 		*event = (struct job_event){ .kind = JOB_STOPPED };
 	else if (message.type == SANDBOX_JOB_EXITED && wire_number(&message, 0) >= 0)
-		event->status = wire_number(&message, 0);
+		*event = (struct job_event){ JOB_EXITED, wire_number(&message, 0),
+					     MAX(wire_number(&message, 1), 0) };
 }
 
 void job_free(struct job *job)

@@ -30,6 +30,7 @@ enum job_event_kind {
 struct job_event {
 	enum job_event_kind kind;
 	int status; /* of JOB_EXITED, as a shell reports it: 128 + signal, 126, 127 */
+	int cpu_ms; /* likewise, with that of the children that it waited for */
 };
 
 int job_start(struct sandbox *sandbox, const struct job_spec *spec, struct job *job,

@@ -64,6 +64,7 @@ static void hand_out_socket(int channel, int family)
 static void serve_jobs(int control)
 {
 	AUTO(wire_message) message = { 0 };
+	int most_processes = 0;
 
 	/* The kernel then reaps monitors and orphans for us. */
 	signal(SIGCHLD, SIG_IGN);
@@ -71,8 +72,10 @@ static void serve_jobs(int control)
 	while (wire_receive(control, &message, NULL) == 0) {
 		if (message.type == SANDBOX_OPEN_JOB && message.fd_count == 1 && fork() == 0) {
 			close(control);
-			monitor_run(message.fds[0]);
+			monitor_run(message.fds[0], most_processes);
 		}
+		if (message.type == SANDBOX_LIMIT_PROCESSES)
+			most_processes = wire_number(&message, 0);
 		if (message.type == SANDBOX_OPEN_SOCKET && message.fd_count == 1)
 			hand_out_socket(message.fds[0], wire_number(&message, 0));
 		wire_message_free(&message);

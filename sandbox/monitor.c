@@ -4,6 +4,8 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -20,6 +22,7 @@ struct monitor {
 	int master, slave; /* -1 without a terminal */
 	struct job_spec job;
 	pid_t command;
+	int most_processes; /* or 0 */
 };
 
 static int open_terminal(struct monitor *monitor, struct error *err)
@@ -56,8 +59,15 @@ static void become_command(const void *argument)
 {
 	const struct monitor *monitor = argument;
 	const struct job_spec *job = &monitor->job;
+	struct rlimit processes;
 
 	setpgid(0, 0);
+	if (monitor->most_processes > 0 && getrlimit(RLIMIT_NPROC, &processes) == 0) {
+		processes.rlim_cur = processes.rlim_max =
+			MIN(processes.rlim_max, (rlim_t)monitor->most_processes);
+		if (setrlimit(RLIMIT_NPROC, &processes) < 0)
+			return;
+	}
 	if (monitor->slave >= 0)
 		tcsetpgrp(monitor->slave, getpid());
 	proc_become(&(struct proc_spec){ .argv = job->argv, .env = job->env, .cwd = job->cwd },
@@ -76,6 +86,19 @@ static int start_command(struct monitor *monitor, struct error *err)
 	return monitor->command < 0 ? err_sys(err, "cannot start a process") : 0;
 }
 
+static void report_exit(const struct monitor *monitor, int status)
+{
+	auto_strv fields = { 0 };
+	struct rusage used = { 0 };
+
+	getrusage(RUSAGE_CHILDREN, &used);
+	strv_format(&fields, "%d", proc_shell_status(status));
+	strv_format(&fields, "%lld",
+		    (long long)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1000 +
+			    (used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1000);
+	wire_send(monitor->channel, SANDBOX_JOB_EXITED, strv_argv(&fields), NULL, 0, NULL);
+}
+
 static void report_changes(const struct monitor *monitor)
 {
 	struct signalfd_siginfo info;
@@ -85,8 +108,7 @@ static void report_changes(const struct monitor *monitor)
 		return;
 	while (waitpid(monitor->command, &status, WNOHANG | WUNTRACED) > 0) {
 		if (!WIFSTOPPED(status)) {
-			wire_send_number(monitor->channel, SANDBOX_JOB_EXITED,
-					 proc_shell_status(status), NULL);
+			report_exit(monitor, status);
 			_exit(0);
 		}
 		wire_send(monitor->channel, SANDBOX_JOB_STOPPED, NULL, NULL, 0, NULL);
@@ -113,9 +135,11 @@ static void obey(const struct monitor *monitor)
 		signal_command(monitor, wire_number(&message, 0));
 }
 
-_Noreturn void monitor_run(int channel)
+_Noreturn void monitor_run(int channel, int most_processes)
 {
-	struct monitor monitor = { .channel = channel, .master = -1, .slave = -1 };
+	struct monitor monitor = {
+		.channel = channel, .master = -1, .slave = -1, .most_processes = most_processes
+	};
 	struct wire_message message = { 0 };
 	struct job_request request = { 0 };
 	struct error err = { 0 };

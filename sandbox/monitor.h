@@ -5,4 +5,4 @@
 #pragma once
 
 /* In a forked process that blocks all signals: read a job from `channel`, and see it to its end. */
-_Noreturn void monitor_run(int channel);
+_Noreturn void monitor_run(int channel, int most_processes);

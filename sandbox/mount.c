@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/mount.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -14,6 +15,7 @@
 
 enum {
 	INERT = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV,
+	MEMORY_SHARE = 16,
 	UNMOUNT_DETACH = 2, /* MNT_DETACH, whose header clashes with linux/mount.h */
 };
 
@@ -87,6 +89,22 @@ static int mount_copy(int root, const char *path, int flags, unsigned attributes
 	return fd_steal(&mount);
 }
 
+/* Left to itself, each may take half of the memory. */
+static int mount_memory_folder(const struct plan *plan, const struct plan_step *step,
+			       unsigned access)
+{
+	int64_t usual = sysconf(_SC_PHYS_PAGES) / MEMORY_SHARE * sysconf(_SC_PAGESIZE);
+	auto_free char *size =
+		str_format("%lld", (long long)(plan->memory_folder_bytes
+						       ? MIN(plan->memory_folder_bytes, usual)
+						       : usual));
+
+	return mount_new("tmpfs",
+			 ARGV("mode", str_or(step->source, access ? "0755" : "1777"),
+			      access ? NULL : "size", size, "nr_inodes", "128k"),
+			 INERT);
+}
+
 static int mount_for(const struct builder *builder, const struct plan_step *step)
 {
 	unsigned access = step->access == SANDBOX_READ ? MOUNT_ATTR_RDONLY : 0;
@@ -104,9 +122,7 @@ static int mount_for(const struct builder *builder, const struct plan_step *step
 		return mount_copy(builder->host, "/dev/null", 0, INERT | access);
 	case PLAN_EMPTY:
 	case PLAN_COVER:
-		return mount_new("tmpfs",
-				 ARGV("mode", str_or(step->source, access ? "0755" : "1777")),
-				 INERT);
+		return mount_memory_folder(builder->plan, step, access);
 	case PLAN_PROC:
 		return mount_new("proc", NULL, INERT | MOUNT_ATTR_NOEXEC | access);
 	case PLAN_SYS:

@@ -263,6 +263,7 @@ int plan_build(const struct sandbox_policy *policy, const struct host_facts *fac
 		add_scaffold(plan, plan->items[i].target);
 	rules_restrict(policy, plan);
 	sort_by_depth(plan);
+	plan->memory_folder_bytes = policy->memory_folder_bytes;
 	return 0;
 }
 

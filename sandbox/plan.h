@@ -37,6 +37,7 @@ struct plan_step {
 struct plan {
 	struct plan_step *items;
 	size_t len, cap;
+	int64_t memory_folder_bytes; /* as in the policy */
 };
 
 /* Makes no system call. Fails for a path that is not absolute and normal. */

@@ -1,6 +1,8 @@
 /* What a confined process may see and change. Anything not named here is absent. */
 #pragma once
 
+#include <stdint.h>
+
 #include "base/strv.h"
 
 /* Where this program appears inside; it is put first on PATH. */
@@ -85,12 +87,14 @@ struct sandbox_policy {
 	struct strv hidden; /* host folders that stay absent, even in a system folder */
 	char *home;         /* the home inside, and every job's HOME; NULL for none */
 	char *home_source;  /* the folder to show there, with rules over it; NULL if a grant does */
-	char *shield;      /* a folder in that home which can be entered, but not listed; or NULL */
-	char *tmp;         /* the host folder to show as /tmp; NULL for an empty one in memory */
-	char *path;        /* the PATH that a login shell must keep; NULL for the system's */
-	struct strv notes; /* for the user who starts it */
-	bool fixed_etc;    /* an entry that the host adds to /etc later must stay absent */
-	bool helper;       /* for our own short git commands: only the little of /etc they need */
+	char *shield; /* a folder in that home which can be entered, but not listed; or NULL */
+	char *tmp;    /* the host folder to show as /tmp; NULL for an empty one in memory */
+	char *path;   /* the PATH that a login shell must keep; NULL for the system's */
+	int64_t memory_folder_bytes; /* the most that /dev/shm and its like may hold, if less than
+					usual; or 0 */
+	struct strv notes;           /* for the user who starts it */
+	bool fixed_etc; /* an entry that the host adds to /etc later must stay absent */
+	bool helper;    /* for our own short git commands: only the little of /etc they need */
 };
 
 void sandbox_policy_grant(struct sandbox_policy *policy, const char *source, const char *target,

@@ -55,7 +55,8 @@ int handover_send(int control, const struct plan *plan, struct error *err)
 	if (file < 0 || fs_write_fd(file, records.data, records.len) < 0 ||
 	    lseek(file, 0, SEEK_SET) < 0)
 		return err_sys(err, "cannot write the mount plan");
-	return wire_send(control, SANDBOX_PLAN, NULL, &file, 1, err);
+	auto_free char *bytes = str_format("%lld", (long long)plan->memory_folder_bytes);
+	return wire_send(control, SANDBOX_PLAN, ARGV(bytes), &file, 1, err);
 }
 
 int handover_receive(int control, struct plan *plan, struct buf *storage, struct error *err)
@@ -67,6 +68,7 @@ int handover_receive(int control, struct plan *plan, struct buf *storage, struct
 		return -1;
 	if (message.type != SANDBOX_PLAN || message.fd_count != 1)
 		return err_set(err, "the sandbox has no mount plan yet");
+	str_to_int(str_or(*strv_argv(&message.fields), "0"), &plan->memory_folder_bytes);
 	if (fs_read_fd(message.fds[0], PLAN_LIMIT, storage, err) < 0)
 		return -1;
 	for (const char *traits; (traits = buf_next_record(storage, &offset));) {

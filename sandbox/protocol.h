@@ -18,10 +18,11 @@ enum sandbox_message {
 	SANDBOX_JOB_SPEC,   /* see job_request_send */
 	SANDBOX_JOB_SIGNAL, /* its number */
 	SANDBOX_JOB_STOPPED,
-	SANDBOX_JOB_EXITED, /* the status */
+	SANDBOX_JOB_EXITED, /* the status, and the milliseconds of CPU */
 	/* The first and the last on a confined sandbox's control socket. */
-	SANDBOX_PLAN,  /* see handover_send */
-	SANDBOX_EMPTY, /* no process is left but pid 1 */
+	SANDBOX_PLAN,            /* see handover_send */
+	SANDBOX_EMPTY,           /* no process is left but pid 1 */
+	SANDBOX_LIMIT_PROCESSES, /* on the control socket: a number */
 };
 
 /* Send a message that carries one end of a new channel, and return the other. */

@@ -130,6 +130,11 @@ int sandbox_socket(const struct sandbox *sandbox, int family, struct error *err)
 			      : err_set(err, "the sandbox sent no socket");
 }
 
+int sandbox_limit_processes(const struct sandbox *sandbox, int most, struct error *err)
+{
+	return wire_send_number(sandbox->control, SANDBOX_LIMIT_PROCESSES, most, err);
+}
+
 void sandbox_empty(struct sandbox *sandbox)
 {
 	AUTO(wire_message) last = { 0 };

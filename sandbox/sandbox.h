@@ -35,6 +35,9 @@ int sandbox_start_unconfined(struct sandbox *sandbox, struct error *err);
 /* A TCP socket, not yet bound or connected, in the sandbox's network. Safe from any thread. */
 int sandbox_socket(const struct sandbox *sandbox, int family, struct error *err);
 
+/* Give the jobs that start from now on this RLIMIT_NPROC. 0 is none. */
+int sandbox_limit_processes(const struct sandbox *sandbox, int most, struct error *err);
+
 /* Kill everything inside and wait until it is gone, but not for the namespaces to be undone. */
 void sandbox_empty(struct sandbox *sandbox);
 

@@ -116,7 +116,7 @@ void question_on_key(struct board *board, int key)
 		question->pane.scrolled += key == DISPLAY_UP ? -1 : 1;
 	} else if (question->kind == QUESTION_CONFIRM && (key == 'y' || key == 'Y') &&
 		   !board->is_pasting) {
-		if (question->was_seen && !question->is_loading)
+		if ((question->was_seen || !question->pane.lines.len) && !question->is_loading)
 			question_run(board);
 	} else if (!board->is_pasting && !pane_scroll(&question->pane, key)) {
 		question_free(question);

@@ -39,19 +39,20 @@ static struct row describe_row(const struct session *session, enum status status
 		[SESSION_REMOVED] = ROW_IDLE,
 	};
 	const struct session_row *stored = &session->row;
-	struct row row = { session,
-			   stored->id,
-			   status,
-			   by_status[status],
-			   status_protects(status) ? 0 : stored->last_active_at,
-			   false };
+	struct row row = { .session = session,
+			   .id = stored->id,
+			   .status = status,
+			   .state = by_status[status],
+			   .since = status_protects(status) ? 0 : stored->last_active_at };
 
 	if (describe_is_waiting(stored, status))
 		row.since = stored->wait.since;
 	if (row.since && status == SESSION_ACTIVE)
 		row.state = stored->wait.missed_message ? ROW_MISSED : ROW_FINISHED;
 	if (status == SESSION_IDLE && stored->parked)
-		row = (struct row){ session, stored->id, status, ROW_PARKED, 0, false };
+		row = (struct row){
+			.session = session, .id = stored->id, .status = status, .state = ROW_PARKED
+		};
 	return row;
 }
 
@@ -135,7 +136,8 @@ int rows_refresh(struct rows *rows, struct context *context, bool *rings, struct
 		rows->sessions = fresh;
 		fresh = (struct sessions){ 0 };
 	}
-	if (is_first || clock_ms() - rows->scanned_at >= SCAN_EVERY_MS) {
+	bool scans = is_first || clock_ms() - rows->scanned_at >= SCAN_EVERY_MS;
+	if (scans) {
 		tree_users_free(&rows->users);
 		rows->users = (struct tree_users){ 0 };
 		status_scan(store, &rows->users);
@@ -154,6 +156,11 @@ int rows_refresh(struct rows *rows, struct context *context, bool *rings, struct
 			continue;
 		struct row row = describe_row(session, status);
 		*rings = *rings || (!is_first && is_news(&before, &row));
+		size_t old =
+			status_protects(status) && !scans ? place_of(&before, row.id) : before.len;
+		row.used = old < before.len && before.items[old].state == row.state
+				   ? before.items[old].used
+				   : consumption_of(session, status_protects(status));
 		*VEC_PUSH(rows) = row;
 	}
 	rows_sort(rows);
@@ -228,6 +235,9 @@ static void add_cells(struct table *table, const struct rows *rows, const struct
 	table_add_styled(table, verdict_style(outlook->check), outlook->check);
 	table_add_styled(table, verdict_style(stored->pr.checks), pr);
 	table_add_owned(table, describe_ports(row->session, row->status, false));
+	table_add_owned(table, row->used.memory_bytes ? units_size(row->used.memory_bytes) : NULL);
+	table_add_owned(table,
+			row->used.cpu_ms >= 1000 ? units_age(row->used.cpu_ms / 1000) : NULL);
 	table_add_owned(table, units_size(stored->size_bytes));
 }
 
@@ -244,6 +254,8 @@ void rows_render(const struct rows *rows, size_t width, struct strv *lines)
 		{ "CHECK", .sparse = true, .optional = 6 },
 		{ "PR", .sparse = true, .optional = 7 },
 		{ "PORTS", .flexible = true, .sparse = true, .optional = 8 },
+		{ "MEMORY", .right = true, .sparse = true, .optional = 10 },
+		{ "CPU", .right = true, .sparse = true, .optional = 11 },
 		{ "SIZE", .right = true, .optional = 9 },
 	};
 	AUTO(table) table = TABLE(columns);
@@ -263,11 +275,13 @@ char *row_details(const struct row *row)
 	auto_free char *pr = describe_pr(stored->pr.number, stored->pr.state);
 	auto_free char *size = units_size(stored->size_bytes);
 	auto_free char *task = describe_task(stored);
+	auto_free char *used = describe_consumption(row->used);
 	auto_free char *uncommitted = str_format("%lld", (long long)stored->outlook.uncommitted);
 	const struct {
 		const char *label, *text;
 	} facts[] = {
 		{ "", stored->agent },
+		{ "met the limit on ", stored->limit_hit },
 		{ "conflicts with ", conflicts },
 		{ "uncommitted: ", stored->outlook.uncommitted ? uncommitted : NULL },
 		{ "check ", stored->outlook.check },
@@ -277,6 +291,7 @@ char *row_details(const struct row *row)
 		{ "port ", ports },
 		{ "", stored->pinned ? "pinned" : NULL },
 		{ "", size },
+		{ "", used },
 		{ "", task },
 	};
 	auto_strv parts = { 0 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cmd/cli/context.h"
+#include "sessions/store/consumption.h"
 #include "sessions/store/status.h"
 
 /* In the order of the board. Those before ROW_WORKING need the user. */
@@ -21,8 +22,9 @@ struct row {
 	int64_t id;
 	enum status status;
 	enum row_state state;
-	time_t since;   /* 0 for a state without an age */
-	bool is_hidden; /* by the filter; such rows come last */
+	time_t since;            /* 0 for a state without an age */
+	struct consumption used; /* as of the last scan */
+	bool is_hidden;          /* by the filter; such rows come last */
 };
 
 /* The caller sets `spans_repos`, and may change `filter` and `selected`. */

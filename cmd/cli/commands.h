@@ -39,6 +39,7 @@
 #define SANDBOX_COMMANDS(X)                                                                        \
 	X(cmd_policy)                                                                              \
 	X(cmd_denials)                                                                             \
+	X(cmd_audit)                                                                               \
 	X(cmd_allow)                                                                               \
 	X(cmd_requests)                                                                            \
 	X(cmd_approve)                                                                             \

@@ -149,6 +149,8 @@ static const char *status_remark(const struct listing_row *row)
 {
 	const struct session_row *stored = row->session ? &row->session->row : NULL;
 
+	if (stored && stored->limit_hit && status_of(row) == SESSION_FAILED)
+		return ", at a limit";
 	if (!stored || status_of(row) != SESSION_ACTIVE ||
 	    !describe_is_waiting(stored, SESSION_ACTIVE))
 		return stored && stored->parked ? ", parked" : "";

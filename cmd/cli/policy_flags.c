@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
+#include "base/str.h"
 #include "cmd/ui/output.h"
+#include "sessions/config/limits.h"
 #include "sessions/policy/paths.h"
 
 #define REPEATED(option, kind, shown, text)                                                        \
@@ -26,6 +28,22 @@ const struct option_group policy_flag_group = {
 		REPEATED("env", VALUE_VARIABLE, "NAME", "Pass this environment variable in"),
 		REPEATED("peer", VALUE_SESSION, "NAME",
 			 "Let its agent send messages to this session"),
+		{ .name = "memory",
+		  .value = VALUE_TEXT,
+		  .value_name = "SIZE",
+		  .help = "Limit its memory; each limit also takes 'none'" },
+		{ .name = "cpus",
+		  .value = VALUE_TEXT,
+		  .value_name = "N",
+		  .help = "Limit it to the time of N cores" },
+		{ .name = "max-processes",
+		  .value = VALUE_TEXT,
+		  .value_name = "N",
+		  .help = "Limit its processes and threads" },
+		{ .name = "max-disk",
+		  .value = VALUE_TEXT,
+		  .value_name = "SIZE",
+		  .help = "Stop it when its files grow past SIZE" },
 		{ .name = "no-sandbox", .help = "Never confine this session's commands" }),
 };
 
@@ -68,6 +86,14 @@ int policy_flags_from_args(const struct args *args, struct policy_flags *flags, 
 		VEC_EACH(text, &values)
 			if (policy_flags_add(flags, list, *text, cwd, &fault) < 0)
 				return err_usage(err, "%s", fault.message);
+	}
+	for (enum limit_kind kind = 0; kind < LIMIT_KINDS; kind++) {
+		auto_error fault = { 0 };
+
+		str_set(&flags->limits[kind], args_text(args, limit_option(kind)));
+		if (flags->limits[kind] &&
+		    limit_parse(kind, flags->limits[kind], &(int64_t){ 0 }, &fault) < 0)
+			return err_usage(err, "--%s: %s", limit_option(kind), fault.message);
 	}
 	flags->offline = args_has(args, "offline");
 	flags->no_sandbox = args_has(args, "no-sandbox");

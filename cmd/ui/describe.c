@@ -101,6 +101,16 @@ char *describe_ports(const struct session *session, enum status status, bool as_
 	return parts.len ? strv_join(&parts, as_urls ? ", " : " ") : NULL;
 }
 
+char *describe_consumption(struct consumption used)
+{
+	auto_free char *memory = units_size(used.memory_bytes);
+	auto_free char *cpu = units_age(used.cpu_ms / 1000);
+
+	if (used.memory_bytes)
+		return str_format("%s of memory, %s of CPU", memory, cpu);
+	return used.cpu_ms ? str_format("%s of CPU", cpu) : NULL;
+}
+
 char *describe_task(const struct session_row *row)
 {
 	return dialog_tidy(str_or(row->prompt, ""));
@@ -114,6 +124,15 @@ static void add_live(cJSON *object, const struct session *session, enum status s
 	json_add_string(object, "question", describe_question(row, status));
 	json_add_time(object, "waiting_since",
 		      describe_is_waiting(row, status) ? row->wait.since : 0);
+	json_add_string(object, "limit_hit", row->limit_hit);
+	struct consumption used = consumption_of(session, status_protects(status));
+	cJSON *usage = used.cpu_ms || used.memory_bytes ? json_add_object(object, "usage") : NULL;
+	if (usage) {
+		json_add_int(usage, "memory_bytes", used.memory_bytes);
+		json_add(usage, "cpu_seconds", cJSON_CreateNumber((double)used.cpu_ms / 1000));
+	} else {
+		json_add_null(object, "usage");
+	}
 	load_ports(session, status, &ports);
 	cJSON *array = json_add_array(object, "ports");
 	VEC_EACH(pair, &ports) {

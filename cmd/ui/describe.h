@@ -3,6 +3,7 @@
 
 #include "cmd/ui/output.h"
 #include "sessions/cleanup/assess.h"
+#include "sessions/store/consumption.h"
 #include "sessions/work/work_summary.h"
 
 /* Add the fields of `list --json` to an object. */
@@ -15,8 +16,9 @@ void describe_print_json(const struct store *store, const struct session *sessio
 bool describe_is_waiting(const struct session_row *row, enum status status);
 /* NULL unless it asks, and the question is known. */
 const char *describe_question(const struct session_row *row, enum status status);
-/* Its first prompt as one short line, and the ports that lead into it now. NULL for none. The
- * caller frees. */
+/* What it uses, its first prompt as one short line, and the ports that lead into it now. NULL for
+ * none. The caller frees. */
+char *describe_consumption(struct consumption used);
 char *describe_task(const struct session_row *row);
 char *describe_ports(const struct session *session, enum status status, bool as_urls);
 

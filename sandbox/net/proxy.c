@@ -73,11 +73,13 @@ static int check_addresses(struct proxy *proxy, struct route *route, enum addres
 	return 0;
 }
 
-static int dial(struct route *route, struct error *err)
+static int dial(struct proxy *proxy, struct route *route, struct error *err)
 {
 	const struct upstream *upstream = &route->upstream;
 	bool takes_request = upstream->kind == UPSTREAM_HTTP && !route->tunnel;
 
+	if (proxy->dials)
+		proxy->dials(proxy, &route->to);
 	if (upstream->kind == UPSTREAM_NONE)
 		route->server = addresses_dial(&route->addresses, route->to.port, err);
 	else
@@ -103,7 +105,7 @@ static int open_route(struct proxy *proxy, const char *authority, struct route *
 	bool direct = route->upstream.kind == UPSTREAM_NONE;
 	if (addresses_resolve(route->to.host, &route->addresses, direct ? err : NULL) < 0 && direct)
 		return -1;
-	return check_addresses(proxy, route, widest, err) < 0 ? -1 : dial(route, err);
+	return check_addresses(proxy, route, widest, err) < 0 ? -1 : dial(proxy, route, err);
 }
 
 /* The cause is in the status line too, since that is all that most CONNECT clients show. */

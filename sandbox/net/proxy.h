@@ -20,6 +20,8 @@ struct proxy {
 			       struct error *refusal);
 	/* A client named something that is no destination. `text` may hold anything. */
 	void (*malformed)(struct proxy *self, const char *text, const char *why);
+	/* Optional: `to` has passed every check, and is about to be connected to. */
+	void (*dials)(struct proxy *self, const struct destination *to);
 	struct strv env; /* the user's, for the upstream proxy */
 };
 

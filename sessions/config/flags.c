@@ -5,6 +5,7 @@
 #include "base/buf.h"
 #include "base/str.h"
 #include "base/text.h"
+#include "sessions/config/limits.h"
 
 #define LIST(member) offsetof(struct sandbox_settings, member)
 
@@ -92,6 +93,9 @@ void policy_flags_merge(struct policy_flags *flags, const struct policy_flags *m
 	for (enum flag_list list = 0; list < FLAG_LIST_COUNT; list++)
 		VEC_EACH(text, &more->lists[list])
 			add_value(flags, list, *text);
+	for (enum limit_kind kind = 0; kind < LIMIT_KINDS; kind++)
+		if (more->limits[kind])
+			str_set(&flags->limits[kind], more->limits[kind]);
 	flags->offline |= more->offline;
 	flags->no_sandbox |= more->no_sandbox;
 	flags->review |= more->review;
@@ -108,6 +112,17 @@ int policy_flags_apply(const struct policy_flags *flags, struct sandbox_settings
 		VEC_EACH(text, &flags->lists[list])
 			if (rule_list_accept(rules, lists[list].kind, *text, &origin, err) < 0)
 				return err_wrap(err, "%s", option);
+	}
+	for (enum limit_kind kind = 0; kind < LIMIT_KINDS; kind++) {
+		auto_free char *option = str_format("--%s", limit_option(kind));
+		int64_t amount = 0;
+
+		settings->limits[kind].kind = kind;
+		if (flags->limits[kind] &&
+		    (limit_parse(kind, flags->limits[kind], &amount, err) < 0 ||
+		     limit_set(&settings->limits[kind], amount,
+			       &(struct origin){ LAYER_FLAGS, option }, err) < 0))
+			return err_wrap(err, "%s", option);
 	}
 	if (flags->offline)
 		toggle_set(&settings->network, false, LAYER_FLAGS, "--offline");
@@ -127,6 +142,9 @@ cJSON *policy_flags_to_json(const struct policy_flags *flags)
 		VEC_EACH(text, &flags->lists[list])
 			json_add_string(values, NULL, *text);
 	}
+	for (enum limit_kind kind = 0; kind < LIMIT_KINDS; kind++)
+		if (flags->limits[kind])
+			json_add_string(json, limit_option(kind), flags->limits[kind]);
 	if (flags->offline)
 		json_add_bool(json, "offline", true);
 	if (flags->review)
@@ -138,6 +156,12 @@ cJSON *policy_flags_to_json(const struct policy_flags *flags)
 
 static bool read_member(const cJSON *member, struct policy_flags *flags)
 {
+	for (enum limit_kind kind = 0; kind < LIMIT_KINDS; kind++) {
+		if (str_eq(member->string, limit_option(kind))) {
+			str_set(&flags->limits[kind], cJSON_GetStringValue(member));
+			return cJSON_IsString(member);
+		}
+	}
 	if (str_eq(member->string, "check")) {
 		flags->check = cJSON_IsTrue(member);
 		return cJSON_IsBool(member);
@@ -181,5 +205,7 @@ void policy_flags_free(struct policy_flags *flags)
 {
 	for (enum flag_list list = 0; list < FLAG_LIST_COUNT; list++)
 		strv_free(&flags->lists[list]);
+	for (enum limit_kind kind = 0; kind < LIMIT_KINDS; kind++)
+		free(flags->limits[kind]);
 	*flags = (struct policy_flags){ 0 };
 }

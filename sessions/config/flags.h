@@ -20,6 +20,7 @@ enum flag_list {
 
 struct policy_flags {
 	struct strv lists[FLAG_LIST_COUNT];
+	char *limits[LIMIT_KINDS]; /* as they were written, or NULL */
 	bool offline;
 	bool no_sandbox;
 	bool review;

@@ -50,7 +50,7 @@ extern const struct config_type config_type_age, config_type_age_limit, config_t
 extern const struct config_type config_type_cache_patterns, config_type_commands;
 extern const struct config_type config_type_branch_prefix, config_type_warmth,
 	config_type_age_or_never;
-extern const struct config_type config_type_agents, config_type_forges;
+extern const struct config_type config_type_agents, config_type_forges, config_type_limit;
 /* The first is a switch that restricts when it is on, and the second when it is off. */
 extern const struct config_type config_type_guard, config_type_permission;
 extern const struct config_type config_type_always_confined, config_type_variables;

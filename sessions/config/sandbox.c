@@ -65,6 +65,8 @@ void sandbox_settings_free(struct sandbox_settings *settings)
 
 	for (size_t i = 0; i < ARRAY_LEN(toggles); i++)
 		str_take(&toggles[i]->origin.where, NULL);
+	for (size_t i = 0; i < LIMIT_KINDS; i++)
+		str_take(&settings->limits[i].origin.where, NULL);
 	for (size_t i = 0; i < ARRAY_LEN(lists); i++)
 		rule_list_free(lists[i]);
 }

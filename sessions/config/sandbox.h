@@ -1,6 +1,8 @@
 /* The `sandbox.*` settings and the policy flags, each with the place where it was set. */
 #pragma once
 
+#include <stdint.h>
+
 #include "base/error.h"
 
 /* Later layers win, and lists add up. */
@@ -32,6 +34,15 @@ struct rule_list {
 	size_t len, cap;
 };
 
+enum limit_kind { LIMIT_MEMORY, LIMIT_CPUS, LIMIT_PROCESSES, LIMIT_DISK, LIMIT_KINDS };
+enum { LIMIT_ONE_CPU = 100 };
+
+struct limit {
+	enum limit_kind kind;
+	int64_t amount; /* bytes, hundredths of a core, or processes; 0 for none */
+	struct origin origin;
+};
+
 struct sandbox_settings {
 	struct toggle enabled;
 	struct toggle allow_unsandboxed;
@@ -56,6 +67,8 @@ struct sandbox_settings {
 	struct toggle git_credentials;
 	struct toggle gh_credentials;
 	struct toggle sign_commits;
+
+	struct limit limits[LIMIT_KINDS];
 
 	bool for_check; /* nothing that an agent can write is shared with it */
 

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "sessions/config/bounds.h"
+#include "sessions/config/limits.h"
 #include "sessions/config/rules.h"
 #include "sessions/config/trust.h"
 #include "sessions/presets/preset.h"
@@ -34,7 +35,8 @@ static int load_below_flags(const struct store *store, const char *repo, struct 
 static int finish(const struct policy_flags *flags, struct config *config, struct error *err)
 {
 	if (policy_flags_apply(flags, &config->sandbox, err) < 0 ||
-	    config_apply_file(config, AUTHOR_ORGANISATION, CONFIG_FLOOR_PATH, err) < 0)
+	    config_apply_file(config, AUTHOR_ORGANISATION, CONFIG_FLOOR_PATH, err) < 0 ||
+	    limits_check_confined(&config->sandbox, err) < 0)
 		return -1;
 	return bounds_impose(&config->sandbox, flags, err);
 }

@@ -9,6 +9,7 @@
 #include "sandbox/plan.h"
 #include "sessions/agents/api_key.h"
 #include "sessions/agents/login_store.h"
+#include "sessions/config/limits.h"
 #include "sessions/policy/confine.h"
 #include "sessions/registries/registries.h"
 #include "sessions/store/package_cache.h"
@@ -169,6 +170,15 @@ static void add_settings(const struct sandbox_settings *settings, struct policy_
 	add_toggle(&report->switches, "allowNetwork", &settings->network);
 	add_toggle(&report->switches, "allowPackageRegistries", &settings->registries);
 	add_toggle(&report->switches, "allowLocalNetwork", &settings->local_network);
+	for (const struct limit *limit = settings->limits; limit < settings->limits + LIMIT_KINDS;
+	     limit++) {
+		auto_free char *amount = limit_describe(limit->kind, limit->amount);
+		auto_free char *subject =
+			str_format("limits.%s: %s", limit_name(limit->kind), amount);
+
+		if (limit->amount)
+			add_from(&report->switches, subject, "on", &limit->origin);
+	}
 	add_toggle(&report->credentials, "authenticateGit", &settings->git_credentials);
 	add_toggle(&report->credentials, "authenticateGh", &settings->gh_credentials);
 	add_toggle(&report->credentials, "signCommits", &settings->sign_commits);

@@ -159,6 +159,13 @@ bool lock_any_is_held(const struct store *store, int64_t id)
 	return is_held_elsewhere(store, all);
 }
 
+pid_t lock_holder(const struct store *store, enum lock_kind kind, int64_t id)
+{
+	struct flock one = range(kind, id, F_WRLCK);
+
+	return fcntl(store->locks_fd, F_GETLK, &one) == 0 && one.l_type != F_UNLCK ? one.l_pid : 0;
+}
+
 void lock_free(struct lock *lock)
 {
 	pthread_mutex_lock(&claims_mutex);

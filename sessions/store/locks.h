@@ -8,6 +8,8 @@
  */
 #pragma once
 
+#include <sys/types.h>
+
 #include "sessions/store/store.h"
 
 enum lock_kind {
@@ -50,5 +52,7 @@ bool lock_take_if_free(struct lock *lock, const struct store *store, enum lock_k
 bool lock_is_held(const struct store *store, enum lock_kind kind, int64_t id);
 /* The same for all kinds at once, at the cost of one. */
 bool lock_any_is_held(const struct store *store, int64_t id);
+/* The other process that holds it, or 0. */
+pid_t lock_holder(const struct store *store, enum lock_kind kind, int64_t id);
 
 void lock_free(struct lock *lock);

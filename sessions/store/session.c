@@ -13,6 +13,7 @@ void session_locate(const struct store *store, struct session *session)
 	auto_free char *dir = store_session_dir(store, row->id);
 
 	session->shares_blocks = store->shares_blocks;
+	session->store = store;
 	workspace_free(space);
 	space->rules = session->rules;
 	workspace_name(space, dir, row->id, row->name);

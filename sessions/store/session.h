@@ -12,6 +12,7 @@ struct session {
 	struct drop_rules *rules; /* what space.rules borrows, or NULL */
 	int64_t own_bytes;        /* what deleting it would free, once session_measure has run */
 	bool shares_blocks;       /* as its store does */
+	const struct store *store;
 };
 
 struct sessions {

@@ -266,6 +266,19 @@ int client_attach(struct store *store, const struct session *session, struct cli
 	return follow_job(store, session, &relay, &call, result, err);
 }
 
+int client_apply_limits(const struct store *store, const struct session *session, struct error *err)
+{
+	AUTO(call) call = { .socket = -1 };
+
+	if (!call_existing(session, &call) ||
+	    wire_send(call.socket, MESSAGE_APPLY_LIMITS, NULL, NULL, 0, NULL) < 0)
+		return 0;
+	if (receive(&call, err) < 0)
+		return -1;
+	pass_on_warnings(store, &call.reply);
+	return 0;
+}
+
 int client_stop(struct store *store, const struct session *session, bool *was_live,
 		struct error *err)
 {

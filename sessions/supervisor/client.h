@@ -36,6 +36,10 @@ int client_start(struct store *store, const struct session *session,
 int client_attach(struct store *store, const struct session *session, struct client_result *result,
 		  struct error *err);
 
+/* Have a live session take on the limits that its settings now have. */
+int client_apply_limits(const struct store *store, const struct session *session,
+			struct error *err);
+
 /* End every process of the session, and return once all are gone. */
 int client_stop(struct store *store, const struct session *session, bool *was_live,
 		struct error *err);

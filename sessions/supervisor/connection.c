@@ -127,6 +127,7 @@ void connection_on_job(struct connection *connection)
 	struct job_event event;
 
 	job_next_event(&connection->job, &event);
+	connection->cpu_ms = event.cpu_ms;
 	connection->is_suspended = event.kind == JOB_STOPPED;
 	if (event.kind == JOB_EXITED)
 		end_job(connection, event.status);

@@ -24,6 +24,7 @@ struct connection {
 	struct console *console; /* borrowed; with one, the job outlives its client */
 	struct job job;
 	int status;
+	int64_t cpu_ms;     /* of its last job */
 	int64_t kill_at;    /* when the job's time to end by itself is up, on clock_ms */
 	int64_t sync_round; /* that it waits for */
 };

@@ -12,11 +12,13 @@
 #include "base/str.h"
 #include "base/trace.h"
 #include "sandbox/protocol.h"
+#include "sessions/config/limits.h"
+#include "sessions/config/settings.h"
 #include "sessions/supervisor/gateway_process.h"
 #include "sessions/supervisor/idle.h"
 #include "sessions/work/sync.h"
 
-enum { NOT_STARTED = 125 };
+enum { NOT_STARTED = 125, DISK_GRACE_MS = 1000, LEAST_CPU_MS = 10 /* that is worth recording */ };
 
 /* Places in the poll set. Each connection then has two: its socket and its job. */
 enum slot {
@@ -135,7 +137,7 @@ static int attach(struct server *server, struct connection *newcomer,
 static int start_job(struct server *server, struct connection *connection,
 		     const struct wire_message *request, struct error *err)
 {
-	if (server->stopping)
+	if (server->stopping || server->is_past_disk_limit)
 		return err_set(err, "session '%s' is being stopped: try again in a moment",
 			       server->session->row.name);
 	if (run_is_requested_by(request))
@@ -148,6 +150,54 @@ static int start_job(struct server *server, struct connection *connection,
 		       server->session->row.name);
 }
 
+static void apply_limits(struct server *server, struct connection *connection)
+{
+	AUTO(config) now = { 0 };
+	auto_strv fields = { 0 };
+	auto_error err = { 0 };
+
+	strv_add(&fields, "0");
+	if (session_settings(server->store, server->session, &now, &err) < 0 ||
+	    limiter_apply(&server->limiter, &now.sandbox, &fields, &err) < 0)
+		connection_dismiss(connection, MESSAGE_FAILED, ARGV(err.message));
+	else
+		connection_dismiss(connection, MESSAGE_DONE, strv_argv(&fields));
+}
+
+static void watch_disk(struct server *server)
+{
+	if (server->is_past_disk_limit ||
+	    !disk_watch_is_over(&server->limiter.disk, server->session))
+		return;
+	server->is_past_disk_limit = true;
+	server->limiter.disk.look_at = NEVER;
+	VEC_EACH(connection, &server->connections) {
+		connection_terminate(connection, SIGTERM);
+		if (connection->state == CONNECTION_RUNNING)
+			connection->kill_at = MIN(connection->kill_at, clock_ms() + DISK_GRACE_MS);
+	}
+}
+
+static void record_use(struct server *server, struct connection *connection)
+{
+	enum limit_kind hit = server->is_past_disk_limit
+				      ? LIMIT_DISK
+				      : limiter_find_hit(&server->limiter, connection->status);
+	auto_free char *news = hit == LIMIT_KINDS ? NULL : limiter_explain(&server->limiter, hit);
+
+	if (hit == LIMIT_DISK && !connection->status)
+		connection->status = 128 + SIGTERM;
+	if (news)
+		server_warn(server, "%s", news);
+	if (news && connection->is_run)
+		console_log_note(server->run.console, news);
+	if (news || connection->cpu_ms >= LEAST_CPU_MS)
+		db_session_add_use(
+			&server->store->db, server->session->row.id, connection->cpu_ms,
+			news && connection->is_run && connection->status ? limit_name(hit) : NULL,
+			NULL);
+}
+
 static void take_request(struct server *server, struct connection *connection)
 {
 	AUTO(wire_message) request = { 0 };
@@ -158,6 +208,8 @@ static void take_request(struct server *server, struct connection *connection)
 	} else if (request.type == MESSAGE_STOP) {
 		connection->state = CONNECTION_STOPPING;
 		begin_stop(server);
+	} else if (request.type == MESSAGE_APPLY_LIMITS) {
+		apply_limits(server, connection);
 	} else if (start_job(server, connection, &request, &err) < 0) {
 		connection_dismiss(connection, MESSAGE_FAILED, ARGV(err.message));
 	}
@@ -188,6 +240,7 @@ static bool follow_up(struct server *server, struct connection *connection)
 
 static void note_end(struct server *server, struct connection *connection)
 {
+	record_use(server, connection);
 	if (connection->is_run && follow_up(server, connection))
 		return;
 	if (connection->is_run)
@@ -277,6 +330,7 @@ static int poll_timeout(const struct server *server)
 
 	deadline = MIN(deadline, delivery_deadline(&server->delivery));
 	deadline = MIN(deadline, idle_deadline(server));
+	deadline = MIN(deadline, disk_watch_deadline(&server->limiter.disk));
 	if (server->run.console)
 		deadline = MIN(deadline, console_deadline(server->run.console));
 	VEC_EACH(connection, &server->connections)
@@ -335,6 +389,7 @@ static void serve_once(struct server *server)
 				 &fds[SLOT_CONNECTIONS + 2 * i]);
 	server->delivery.is_in_use = is_in_use(server);
 	delivery_tick(&server->delivery, fds[SLOT_DELIVERY].revents != 0);
+	watch_disk(server);
 	if (idle_tick(server))
 		begin_stop(server);
 	if (fds[SLOT_LISTENER].revents)
@@ -371,6 +426,7 @@ void server_free(struct server *server)
 	run_free(&server->run);
 	strv_free(&server->warnings);
 	sandbox_free(&server->sandbox);
+	limiter_free(&server->limiter);
 	syncer_free(&server->syncer);
 	lock_free(&server->run_lock);
 	fd_close(&server->listener);

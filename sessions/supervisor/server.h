@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sessions/gateway/gateway.h"
+#include "sessions/limits/limiter.h"
 #include "sessions/store/locks.h"
 #include "sessions/supervisor/delivery.h"
 #include "sessions/supervisor/run.h"
@@ -17,6 +18,8 @@ struct server {
 	struct lock run_lock;
 	struct run run;
 	struct delivery delivery;
+	struct limiter limiter;
+	bool is_past_disk_limit;
 	const struct config *config;              /* as it was at the start */
 	int64_t park_tried_at, feedback_asked_at; /* on clock_ms */
 	bool stopping;

@@ -88,10 +88,14 @@ static int complete_sandbox(struct supervisor *self, struct error *err)
 	if (!self->session.row.sandboxed)
 		return sandbox_start_unconfined(&self->server.sandbox, err);
 	if (confine_policy(&self->store, &self->session, &self->config.sandbox, &policy,
-			   &self->owners, err) < 0 ||
-	    sandbox_confine(&self->server.sandbox, &policy, err) < 0)
+			   &self->owners, err) < 0)
 		return -1;
-	return start_gateway(self, &policy.notes, err);
+	policy.memory_folder_bytes = limiter_memory_folder_bytes(&self->config.sandbox);
+	if (sandbox_confine(&self->server.sandbox, &policy, err) < 0 ||
+	    start_gateway(self, &policy.notes, err) < 0)
+		return -1;
+	return limiter_apply(&self->server.limiter, &self->config.sandbox, &self->gateway.notes,
+			     err);
 }
 
 static int go_live(struct supervisor *self, struct error *err)
@@ -165,6 +169,8 @@ int supervisor_run(const char *store_root, int64_t session_id, struct error *err
 			    .session = &self.session,
 			    .gateway = &self.gateway,
 			    .config = &self.config,
+			    .limiter = { .session = &self.session,
+					 .sandbox = &self.server.sandbox },
 			    .listener = -1,
 			    .signals = -1 },
 	};

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -144,6 +145,13 @@ int console_attach(struct console *console)
 	if (console->viewer.socket >= 0)
 		detach(console);
 	return viewer_open(&console->viewer, &console->replay);
+}
+
+void console_log_note(struct console *console, const char *text)
+{
+	auto_free char *line = str_format("\r\nsessions: %s\r\n", text);
+
+	log_add(&console->log, line, strlen(line));
 }
 
 void console_resize(struct console *console, struct winsize size)

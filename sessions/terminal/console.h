@@ -42,6 +42,8 @@ bool console_can_attach(const struct console *console);
 
 /* Replace the viewer. Returns its end of the line, or -1 with errno set. */
 int console_attach(struct console *console);
+/* Add a line of our own to the log. */
+void console_log_note(struct console *console, const char *text);
 void console_resize(struct console *console, struct winsize size);
 /* Have a full-screen program draw itself anew. */
 void console_redraw(struct console *console);

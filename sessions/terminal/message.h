@@ -45,4 +45,6 @@ enum message_type {
 	/* From the supervisor. */
 	MESSAGE_REST,       /* carries a file: the output that follows what is on the line */
 	MESSAGE_TAKEN_OVER, /* by another client; the run goes on */
+	/* From the client, once. */
+	MESSAGE_APPLY_LIMITS, /* of the settings as they are now; answered as a job is */
 };

@@ -55,12 +55,16 @@ remote_refs() {
 	git --git-dir "$TEST_ROOT/remote.git" for-each-ref --format='%(refname) %(objectname)'
 }
 
-@test "git fetches from a login shell, which sets its own PATH" {
+@test "git fetches from a login shell, which sets its own PATH, and the audit has each transfer" {
 	use_bare_remote
 	start fix
 	push_as_colleague theirs
 	sessions exec fix -- sh -lc 'git fetch -q origin' </dev/null
 	assert_equal "$(inside fix 'git rev-parse origin/theirs')" "$THEIRS"
+	commit_inside fix fix.txt
+	inside fix 'git push -q origin HEAD; ! git push -q origin HEAD:main'
+	assert_equal "$(sessions audit fix --json | jq -r '.[] | "\(.kind) \(.target) \(.allowed)"' | uniq)" \
+		$'fetch origin true\npush origin refs/heads/sessions/fix true\npush origin refs/heads/main false'
 }
 
 @test "git pulls and pushes with a token that is nowhere inside, and cleanup finds the pull request" {

@@ -287,3 +287,30 @@ assert_untouched() {
 	assert_json 'map([.what, .allow])' "[[\"127.0.0.1:$unlisted\",null]]"
 	assert_untouched unlisted
 }
+
+@test "the audit has what left and what was refused, without content, and survives removal" {
+	serve web GOOD
+	serve web OTHER
+	serve web DIRECT
+	network_settings '"allowLocalNetwork": true'
+	make_session --allow-domain "localhost:$GOOD" --host-port "$DIRECT"
+	proxied 'for i in 1 2 3; do get "http://localhost:$1/?token=CANARY"; done; get "http://localhost:$2/"; curl -s "http://localhost:$3/"
+		sessions request --reason CANARY --write /proc -- echo CANARY; ! ls ../../audit*' "$GOOD" "$OTHER" "$DIRECT"
+	sessions rm task
+	run -0 sessions audit task --json
+	assert_json 'map([.kind, .target, .allowed])' \
+		"[[\"connection\",\"localhost:$GOOD\",true],[\"connection\",\"localhost:$OTHER\",false],[\"connection\",\"localhost:$DIRECT\",true],[\"request\",\"echo --write /proc\",false]]"
+	refute grep -q CANARY "$STORE"/s/1/audit*
+}
+
+@test "a flood of refusals is bounded, and pushes nothing else out of the audit" {
+	serve web GOOD
+	make_session --host-port "$GOOD"
+	inside 'curl -s "http://localhost:$1/"' "$GOOD"
+	yes '{"time_us": 1, "kind": "connection", "target": "old.invalid:80", "allowed": false}' | head -n 3200 |
+		tee "$STORE/s/1/audit-refusals.1" >"$STORE/s/1/audit-refusals"
+	proxied 'get http://one.invalid; get http://two.invalid'
+	run --separate-stderr -0 sessions audit task --json
+	assert_json '[length, (map(select(.allowed)) | length), .[-1].target]' '[3203,1,"two.invalid:80"]'
+	assert_stderr_contains "made room"
+}

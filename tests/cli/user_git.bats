@@ -212,6 +212,7 @@ sign_with_ssh() {
 		git -c gpg.format=ssh -c gpg.ssh.program="$program" commit -Skey -m x'
 	assert_output_contains "repository"
 	assert_equal "$(git rev-list --count main..sessions/a)" 1
+	assert_equal "$(sessions audit a --json | jq -c 'map(select(.kind == "signature").allowed)')" '[true,false,false,false,false]'
 }
 
 @test "new says so when commits or tags will not be signed" {

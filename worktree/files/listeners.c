@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/fs.h"
+#include "base/proc_tree.h"
 #include "base/str.h"
 
 #define LISTENING "0A"
@@ -32,53 +33,35 @@ static void add_listening(int process, const struct strv *sockets, unsigned long
 	}
 }
 
-static void list_in(int process, const char *folder, struct strv *names)
+static void add_process(const struct proc_facts *facts, const char *agent, struct ports *ports)
 {
-	auto_close int dir = fs_open_dir(process, folder, NULL);
-
-	if (dir >= 0)
-		fs_list(dir, names, NULL);
-}
-
-static bool is_program(int process, const char *program)
-{
-	auto_buf name = { 0 };
-
-	return fs_read(process, "comm", PROC_FILE_LIMIT, &name, NULL) == 0 &&
-	       str_starts(buf_str(&name), program);
-}
-
-void listeners_below(pid_t top, const char *agent, struct ports *ports)
-{
-	auto_free char *path = str_format("/proc/%d", top);
+	auto_free char *path = str_format("/proc/%d", facts->pid);
 	auto_close int process = fs_open_dir(AT_FDCWD, path, NULL);
+	auto_close int folder = fs_open_dir(process, "fd", NULL);
 	auto_strv descriptors = { 0 };
 	auto_strv sockets = { 0 };
-	auto_strv threads = { 0 };
-	auto_buf children = { 0 };
-	int64_t child = 0;
 
-	list_in(process, "fd", &descriptors);
+	if (folder >= 0)
+		fs_list(folder, &descriptors, NULL);
 	VEC_EACH(number, &descriptors) {
-		auto_free char *name = str_format("fd/%s", *number);
-		auto_free char *target = fs_read_link(process, name);
+		auto_free char *target = fs_read_link(folder, *number);
 
 		if (target && str_starts(target, "socket:"))
 			strv_add(&sockets, target);
 	}
 	if (sockets.len)
 		add_listening(process, &sockets,
-			      is_program(process, agent) ? FIRST_CHOSEN_PORT - 1 : UINT16_MAX,
+			      str_starts(facts->name, agent) ? FIRST_CHOSEN_PORT - 1 : UINT16_MAX,
 			      ports);
-	list_in(process, "task", &threads);
-	VEC_EACH(thread, &threads) {
-		auto_free char *name = str_format("task/%s/children", *thread);
+}
 
-		fs_read(process, name, PROC_FILE_LIMIT, &children, NULL);
-	}
-	for (char *rest = buf_str(&children), *word; (word = str_next(&rest, ' '));)
-		if (str_to_int(word, &child))
-			listeners_below((pid_t)child, agent, ports);
+void listeners_below(pid_t top, const char *agent, struct ports *ports)
+{
+	AUTO(proc_tree) tree = { 0 };
+
+	proc_tree_read(top, &tree);
+	VEC_EACH(facts, &tree)
+		add_process(facts, agent, ports);
 }
 
 void ports_free(struct ports *ports)

@@ -5,6 +5,7 @@
 #include "base/str.h"
 #include "sessions/agents/api_key.h"
 #include "sessions/config/settings.h"
+#include "sessions/gateway/audit.h"
 #include "sessions/gateway/credentials/brokerage.h"
 #include "sessions/gateway/network/allow_list.h"
 #include "sessions/gateway/network/denials.h"
@@ -31,9 +32,10 @@ static int check_allowed(const struct gateway *gateway, const char *url, struct 
 	    session_settings(gateway->store, gateway->session, &now, err) < 0)
 		return -1;
 	auto_free char *rule = admission_forbidding_rule(&now.sandbox, &to);
+	auto_free char *what = destination_text(&to);
+	audit_record(&gateway->session->space, AUDIT_CONNECTION, what, !rule);
 	if (!rule)
 		return 0;
-	auto_free char *what = destination_text(&to);
 	denials_record(&gateway->session->space, DENIAL_FORBIDDEN_CONNECTION, what, rule);
 	return err_refuse(err, "%s is blocked: %s", what, rule);
 }

@@ -8,6 +8,7 @@
 #include "pr/gh_routes.h"
 #include "pr/token.h"
 #include "sessions/config/settings.h"
+#include "sessions/gateway/audit.h"
 #include "sessions/gateway/credentials/brokerage.h"
 #include "sessions/gateway/credentials/credentials.h"
 #include "sessions/gateway/network/denials.h"
@@ -61,8 +62,11 @@ static int route_request(struct broker *self, const char *host, const char *path
 			 struct broker_route *route, struct error *err)
 {
 	const struct gh_service *service = CONTAINER_OF(self, struct gh_service, brokerage.broker);
+	int result = find_route(service, host, path, route, err);
 
-	if (find_route(service, host, path, route, err) == 0)
+	audit_record(&service->brokerage.gateway->session->space, AUDIT_CONNECTION, host,
+		     result == 0);
+	if (result == 0)
 		return 0;
 	if (err->kind == ERROR_REFUSED)
 		denials_record(&service->brokerage.gateway->session->space,

@@ -7,6 +7,7 @@
 #include "base/secrets.h"
 #include "base/str.h"
 #include "sessions/config/settings.h"
+#include "sessions/gateway/audit.h"
 #include "sessions/gateway/credentials/credentials.h"
 #include "sessions/gateway/credentials/git_request.h"
 #include "sessions/gateway/network/denials.h"
@@ -174,6 +175,20 @@ static void refuse(const struct job *job, const char *message)
 	wire_send(job->connection, GIT_REFUSED, ARGV(why), NULL, 0, NULL);
 }
 
+/* A push that the remote turns down has left all the same. Preparing one sends nothing. */
+static void record(const struct job *job, bool allowed)
+{
+	const struct git_request *request = &job->request;
+	bool is_push = request->ref || request->type == GIT_LIST_FOR_PUSH;
+	auto_free char *target = str_format("%s%s%s", str_or(request->remote, ""),
+					    request->ref ? " " : "", str_or(request->ref, ""));
+
+	if (!allowed ||
+	    (job->remote && request->type != GIT_CHECK_PUSH && request->type != GIT_LIST_FOR_PUSH))
+		audit_record(&job->gateway->session->space, is_push ? AUDIT_PUSH : AUDIT_FETCH,
+			     target, allowed);
+}
+
 static void serve(struct gateway *gateway, UNUSED struct listener *self, int connection)
 {
 	const struct session_row *row = &gateway->session->row;
@@ -187,7 +202,9 @@ static void serve(struct gateway *gateway, UNUSED struct listener *self, int con
 				  .unattended = true };
 	setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
 	setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
-	if (carry_out(&job, &err) == 0) {
+	int result = carry_out(&job, &err);
+	record(&job, !result || err.kind != ERROR_REFUSED);
+	if (result == 0) {
 		wire_send(connection, GIT_DONE, NULL, NULL, 0, NULL);
 	} else if (err.kind == ERROR_REFUSED) {
 		refuse(&job, err.message);

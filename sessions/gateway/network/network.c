@@ -8,6 +8,7 @@
 #include "base/url.h"
 #include "sandbox/net/proxy.h"
 #include "sessions/config/settings.h"
+#include "sessions/gateway/audit.h"
 #include "sessions/gateway/network/allow_list.h"
 #include "sessions/gateway/network/denials.h"
 #include "sessions/gateway/network/ports.h"
@@ -100,12 +101,27 @@ static void decide(struct network *network, const struct destination *to,
 	pthread_mutex_unlock(&network->lock);
 }
 
+static void record_refusal(const struct workspace *space, enum denial_kind kind, const char *what,
+			   const char *rule)
+{
+	denials_record(space, kind, what, rule);
+	audit_record(space, AUDIT_CONNECTION, what, false);
+}
+
+static void record_dialling(struct proxy *proxy, const struct destination *to)
+{
+	auto_free char *what = destination_text(to);
+
+	audit_record(&CONTAINER_OF(proxy, struct network, proxy)->gateway->session->space,
+		     AUDIT_CONNECTION, what, true);
+}
+
 static int forbid(const struct network *network, const struct destination *to, const char *rule,
 		  struct error *refusal)
 {
 	auto_free char *what = destination_text(to);
 
-	denials_record(&network->gateway->session->space, DENIAL_FORBIDDEN_CONNECTION, what, rule);
+	record_refusal(&network->gateway->session->space, DENIAL_FORBIDDEN_CONNECTION, what, rule);
 	return err_set(refusal, "%s is blocked: %s. %s", what, rule,
 		       network->gateway->config->sandbox.review
 			       ? "Nothing can lift that for this session."
@@ -135,7 +151,7 @@ static int refer_to_host_port(const struct network *network, const struct destin
 	const struct session *session = network->gateway->session;
 	auto_free char *what = destination_text(to);
 
-	denials_record(&session->space, DENIAL_LOOPBACK, what, rule);
+	record_refusal(&session->space, DENIAL_LOOPBACK, what, rule);
 	return err_set(refusal,
 		       "%s is blocked: %s. From the next start, localhost:%d works without the "
 		       "proxy if the user runs: sessions allow %s --host-port %d",
@@ -157,7 +173,7 @@ static int admit(struct proxy *proxy, const struct destination *to, enum address
 		return forbid(network, to, admission.rule, refusal);
 	if (is_loopback(to->host) && needs_host_port(network))
 		return refer_to_host_port(network, to, admission.rule, refusal);
-	denials_record(&network->gateway->session->space, DENIAL_CONNECTION, what, admission.rule);
+	record_refusal(&network->gateway->session->space, DENIAL_CONNECTION, what, admission.rule);
 	return err_set(refusal,
 		       "%s is blocked: %s. To ask: sessions request --domain %s --reason WHY", what,
 		       admission.rule, what);
@@ -185,6 +201,8 @@ static void malformed(struct proxy *proxy, const char *text, const char *why)
 	const struct network *network = CONTAINER_OF(proxy, struct network, proxy);
 
 	denials_record(&network->gateway->session->space, DENIAL_FORBIDDEN_CONNECTION, text, why);
+	audit_record(&network->gateway->session->space, AUDIT_CONNECTION, "(a malformed address)",
+		     false);
 }
 
 static bool has_host_port(const struct sandbox_settings *settings, int port)
@@ -311,7 +329,8 @@ int network_open(struct gateway *gateway, struct error *err)
 			      .release = release },
 		.proxy = { .admit = admit,
 			   .refuse_address = refuse_address,
-			   .malformed = malformed },
+			   .malformed = malformed,
+			   .dials = record_dialling },
 		.gateway = gateway,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};

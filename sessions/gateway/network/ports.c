@@ -2,8 +2,10 @@
 
 #include <sys/socket.h>
 
+#include "base/str.h"
 #include "sandbox/net/address.h"
 #include "sandbox/net/pipe.h"
+#include "sessions/gateway/audit.h"
 
 struct forwarder {
 	struct listener listener;
@@ -74,6 +76,8 @@ static void serve_outward(struct gateway *gateway, struct listener *self, int co
 	if (!forwarder->guard(gateway, forwarder->port) ||
 	    addresses_resolve("localhost", &host, NULL) < 0)
 		return;
+	auto_free char *target = str_format("localhost:%d", forwarder->port);
+	audit_record(&gateway->session->space, AUDIT_CONNECTION, target, true);
 	auto_close int server = addresses_dial(&host, forwarder->port, NULL);
 	if (server >= 0)
 		pipe_join(connection, server);

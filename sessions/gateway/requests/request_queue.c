@@ -10,6 +10,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "sessions/gateway/audit.h"
 #include "sessions/gateway/network/network.h"
 #include "sessions/gateway/requests/agent_messages.h"
 #include "sessions/gateway/requests/approvals.h"
@@ -235,6 +236,36 @@ static int request_queue_open(struct gateway *gateway, struct error *err)
 	return 0;
 }
 
+static int decide(const struct agent_socket_call *call, struct request *request,
+		  struct clearance *clearance, struct error *err)
+{
+	if (request_check_resolve(call->gateway->session, request, err) < 0 ||
+	    request_check_clear(call->gateway, request, REQUEST_ASKED, clearance, err) < 0)
+		return err_wrap(err, "request refused");
+	clearance_free(clearance);
+	if (request_queue_await(call, request, err) < 0)
+		return -1;
+	/* The settings and the files may have changed while it waited. */
+	if (request_check_clear(call->gateway, request, REQUEST_APPROVED, clearance, err) < 0)
+		return err_wrap(err, "request approved, but refused now");
+	return request->domain ? network_allow_for_now(call->gateway, request->domain, err) : 0;
+}
+
+/* Without the command's arguments and the reason, where a secret could be. */
+static void record(const struct gateway *gateway, const struct request *request, bool allowed)
+{
+	auto_buf target = { 0 };
+
+	buf_format(&target, "%s%s",
+		   str_or(request->domain, str_or(*strv_argv(&request->command), "")),
+		   request->outside ? " --outside" : "");
+	VEC_EACH(path, &request->read)
+		buf_format(&target, " --read %s", *path);
+	VEC_EACH(path, &request->write)
+		buf_format(&target, " --write %s", *path);
+	audit_record(&gateway->session->space, AUDIT_REQUEST, buf_str(&target), allowed);
+}
+
 static int serve_request(const struct agent_socket_call *call, struct error *err)
 {
 	AUTO(request) request = { 0 };
@@ -242,18 +273,10 @@ static int serve_request(const struct agent_socket_call *call, struct error *err
 
 	if (request_parse(call->fields, &request, err) < 0)
 		return -1;
-	if (request_check_resolve(call->gateway->session, &request, err) < 0 ||
-	    request_check_clear(call->gateway, &request, REQUEST_ASKED, &clearance, err) < 0)
-		return err_wrap(err, "request refused");
-	clearance_free(&clearance);
-	if (request_queue_await(call, &request, err) < 0)
-		return -1;
-	/* The settings and the files may have changed while it waited. */
-	if (request_check_clear(call->gateway, &request, REQUEST_APPROVED, &clearance, err) < 0)
-		return err_wrap(err, "request approved, but refused now");
-	if (request.domain)
-		return network_allow_for_now(call->gateway, request.domain, err);
-	return request_run_granted(call, &request, &clearance, err);
+	int result = decide(call, &request, &clearance, err);
+	record(call->gateway, &request, result == 0);
+	return result < 0 || request.domain ? result
+					    : request_run_granted(call, &request, &clearance, err);
 }
 
 int requests_open(struct gateway *gateway, struct error *err)

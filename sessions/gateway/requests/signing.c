@@ -7,6 +7,7 @@
 #include "base/fs.h"
 #include "base/str.h"
 #include "sessions/config/settings.h"
+#include "sessions/gateway/audit.h"
 #include "sessions/gateway/credentials/credentials.h"
 #include "worktree/git/gitconfig.h"
 #include "worktree/git/sign.h"
@@ -110,10 +111,10 @@ static int sign_if_own(const struct workspace *space, const char *text, struct b
 	return sign_text(&host, space->dir, text, signature, err);
 }
 
-int signing_serve(const struct agent_socket_call *call, struct error *err)
+static int sign_if_allowed(const struct agent_socket_call *call, struct buf *signature,
+			   struct error *err)
 {
 	const struct gateway *gateway = call->gateway;
-	auto_buf signature = { 0 };
 	AUTO(config) now = { 0 };
 
 	/* The settings may have been tightened since the start. */
@@ -122,8 +123,22 @@ int signing_serve(const struct agent_socket_call *call, struct error *err)
 	if (!is_wanted(gateway->session, &now.sandbox))
 		return err_set(err, "this session's commits are not signed: see "
 				    "sandbox.credentials.signCommits");
-	if (sign_if_own(&gateway->session->space, str_or(call->fields[0], ""), &signature, err) < 0)
+	if (sign_if_own(&gateway->session->space, str_or(call->fields[0], ""), signature, err) < 0)
 		return err_wrap(err, "cannot sign the commit");
+	return 0;
+}
+
+int signing_serve(const struct agent_socket_call *call, struct error *err)
+{
+	const char *tree = str_or(str_after(str_or(call->fields[0], ""), "tree "), "");
+	auto_free char *target = str_format("a commit with the tree %.*s",
+					    (int)strspn(tree, "0123456789abcdef"), tree);
+	auto_buf signature = { 0 };
+	int result = sign_if_allowed(call, &signature, err);
+
+	audit_record(&call->gateway->session->space, AUDIT_SIGNATURE, target, result == 0);
+	if (result < 0)
+		return -1;
 	return wire_send(call->connection, AGENT_SOCKET_SIGNED, ARGV(buf_str(&signature)), NULL, 0,
 			 err);
 }
