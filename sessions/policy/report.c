@@ -30,7 +30,7 @@ static const char *const limits[] = {
 	"A masked file that git tracks can still be read from the history.",
 	"A socket or repository that appears in a granted folder after the start is not covered.",
 	"Traffic to an allowed domain is not inspected, so data can leave that way.",
-	"Processor time, memory and disk are not limited, and the kernel is the host's.",
+	"Processor time, memory and disk have only the limits above, and the kernel is the host's.",
 	NULL,
 };
 
