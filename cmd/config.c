@@ -13,6 +13,7 @@
 #include "sessions/config/settings.h"
 #include "sessions/config/trust.h"
 #include "sessions/config/values.h"
+#include "sessions/policy/import_trial.h"
 #include "sessions/presets/preset.h"
 
 /* A word as it is, and a list with an entry on each line, which is what a script wants. */
@@ -183,28 +184,35 @@ static int set(const struct args *args, struct context *context, const char *con
 	return STATUS_OK;
 }
 
+static void report_remarks(const struct import_remarks *remarks, const char *heading, cJSON *list)
+{
+	if (heading && remarks->len)
+		output_line("%s", heading);
+	VEC_EACH(each, remarks) {
+		cJSON *entry = json_add_object(list, NULL);
+
+		json_add_string(entry, "key", each->key);
+		json_add_int(entry, "line", each->line);
+		json_add_string(entry, "reason", each->reason);
+		if (heading)
+			output_line("  line %u: %s: %s", each->line, each->key, each->reason);
+	}
+}
+
 static void report_import(const struct args *args, const struct import *import,
 			  const struct draft *draft)
 {
 	auto_json cJSON *report = report_changes(import->settings, draft);
-	cJSON *skipped = json_add_array(report, "skipped");
 	bool json = args_has(args, "json");
 
 	if (!json && import->settings->child)
 		print_changes(import->settings, draft);
 	else if (!json)
 		output_line("There are no sandbox settings to carry over.");
-	if (!json && import->skipped.len)
-		output_line("Not carried over:");
-	VEC_EACH(each, &import->skipped) {
-		cJSON *entry = json_add_object(skipped, NULL);
-
-		json_add_string(entry, "key", each->key);
-		json_add_int(entry, "line", each->line);
-		json_add_string(entry, "reason", each->reason);
-		if (!json)
-			output_line("  line %u: %s: %s", each->line, each->key, each->reason);
-	}
+	report_remarks(&import->differences, json ? NULL : "Carried over, with a difference:",
+		       json_add_array(report, "differences"));
+	report_remarks(&import->skipped,
+		       json ? NULL : "Not carried over:", json_add_array(report, "skipped"));
 	if (json)
 		output_json(report);
 }
@@ -235,7 +243,8 @@ static int import_file(const struct args *args, struct context *context, const c
 		       struct error *err)
 {
 	AUTO(draft) draft = { .lock = -1 };
-	AUTO(import) import = { 0 };
+	struct import_trial trial;
+	AUTO(import) import = { .judge = &trial.judge };
 	auto_buf text = { 0 };
 
 	if (!words[0] || words[1])
@@ -243,6 +252,7 @@ static int import_file(const struct args *args, struct context *context, const c
 			err, "import takes one FILE, such as ~/.config/Code/User/settings.json");
 	if (fs_read(AT_FDCWD, *words, IMPORT_MAX_BYTES, &text, err) < 0)
 		return -1;
+	import_trial_open(&trial, &context->store, &context->scope);
 	if (import_translate(text.data, text.len, &import, err) < 0)
 		return err_wrap(err, "%s", *words);
 	if (open_draft(args, context, &draft, err) < 0 || write_import(&import, &draft, err) < 0)
@@ -270,7 +280,7 @@ const struct command cmd_config = {
 	.summary = "Read or change settings, or import them from VS Code",
 	.description = "`set` and `import` change your own settings file, and keep its comments. A "
 		       "list takes several values, or JSON, and `set` replaces it. `import` lists "
-		       "what it cannot carry over.",
+		       "what it cannot carry over, and what acts differently here.",
 	.examples = ARGV(
 		"sessions config get sandbox.network",
 		"sessions config set sandbox.network.allowedDomains example.com '*.example.com'",

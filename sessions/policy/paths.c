@@ -57,6 +57,21 @@ static void exposure_note(const struct access *access)
 			    reads->path, reads->origin);
 }
 
+static void checkout_note(const struct access *access)
+{
+	const struct workspace *space = &access->session->space;
+	const struct sandbox_rule *writes =
+		space->direct || path_within(space->checkout, space->tree)
+			? NULL
+			: grant_to_write(access->policy, space->checkout);
+
+	if (writes)
+		strv_format(&access->policy->notes,
+			    "'%s' makes your main checkout writable (%s): the session can "
+			    "overwrite your own work there.",
+			    writes->path, writes->origin);
+}
+
 struct matcher {
 	struct scanner scanner;
 	const struct pattern *pattern;
@@ -330,5 +345,6 @@ int paths_add(const struct access *access, struct error *err)
 		return -1;
 	note_overruled(access);
 	exposure_note(access);
+	checkout_note(access);
 	return 0;
 }

@@ -197,3 +197,62 @@ assert_refused() {
 	run --separate-stderr -0 sessions config set agent claude
 	assert_equal "$stderr" ""
 }
+
+# import_settings JSON: the report is in $output.
+import_settings() {
+	echo "$1" >"$HOME/vscode.json"
+	run --separate-stderr -0 sessions config import "$HOME/vscode.json" --json
+}
+
+@test "an import that limits the network closes the registries too, in every spelling" {
+	local members
+	for members in '"chat.agent.sandbox.allowNetwork": false' '"chat.agent.allowedNetworkDomains": []' \
+		'"chat.agent.sandboxNetwork.allowedDomains": ["a.test"]' \
+		'"chat.tools.terminal.sandbox.network": {"allowedDomains": []}' \
+		'"chat.agent.sandbox.allowNetwork": true, "chat.agent.sandbox.network.allowedDomains": ["a.test"]'; do
+		import_settings "{$members}"
+		assert_json '[.settings."sandbox.network.allowPackageRegistries", .skipped, .differences != []]' '[false,[],true]'
+		refute grep -qF '"*"' "$SETTINGS"
+	done
+	import_settings '{"chat.agent.sandbox.allowNetwork": true}'
+	assert_json .settings '{"sandbox.network.allowedDomains":["*"]}'
+}
+
+@test "an import keeps what is writable and what is not, and leaves out a checkout" {
+	make_repo "$TEST_ROOT/work/imported"
+	commit_file locked/file
+	mkdir -p ~/data/{fixed,free} ~/private
+	import_settings '{"chat.tools.terminal.sandbox.linuxFileSystem": {
+		"allowWrite": [".", "~/data", "'"$REPO"'", "'"${REPO%/*}"'"],
+		"allowRead": [".", "~/data/free"],
+		"denyWrite": ["./locked/", "~/data/fixed", "~/private", ".env"]}}'
+	assert_json '[.skipped[].line]' '[2,2,3,3,4,4]'
+	assert_json '.skipped[0].reason | test("overwrite your checkout")' true
+	# shellcheck disable=SC2016 # for the sandbox
+	run --separate-stderr -0 sessions new task -- sh -c \
+		'for place in . locked ~/data/free ~/data/fixed; do touch $place/new && echo yes || echo no; done; ls ~'
+	assert_equal "${lines[*]}" "yes no yes no data"
+	[[ ! -e $REPO/new && $stderr != *"main checkout writable"* ]]
+	sessions allow task --allow-write "$REPO"
+	run --separate-stderr -0 sessions exec task -- true
+	assert_stderr_contains "makes your main checkout writable"
+}
+
+@test "what an import writes starts a session, and the rest is listed" {
+	import_settings '{"chat.agent.sandbox": "off",
+		"chat.agent.sandboxFileSystem.linux": {"denyRead": [".", "./.git/", ".*", "**/.git", "/", "/proc", "*/..", "../x",
+			"secrets", "~"],
+		"allowRead": ["/dev/shm", "~/notes"]}}'
+	assert_json '[.skipped[].line]' '[1,2,2,2,2,2,2,2,2,4]'
+	assert_json '[.differences[].line]' '[3,4]'
+	make_repo "$TEST_ROOT/work/imported"
+	commit_file secrets/key
+	sessions new task -- sh -ec 'test ! -e secrets/key; git commit -q --allow-empty -m Work'
+
+	echo '{}' >"$SETTINGS"
+	import_settings '{"chat.agent.sandbox.enabled": "off"}'
+	assert_json .settings '{"sandbox.enabled":false}'
+	import_settings '{"chat.agent.deniedNetworkDomains": ["a.test"]}'
+	assert_json '.settings."sandbox.enabled"' true
+	sessions new second -- true
+}
