@@ -184,3 +184,8 @@ bool secret_is_env_template(const char *name)
 {
 	return str_in(name, ARGV(".env.example", ".env.sample", ".env.template", ".env.dist"));
 }
+
+bool secret_is_hidden_file(const char *name)
+{
+	return secret_is_env_file(name) && !secret_is_env_template(name);
+}

@@ -25,3 +25,5 @@ bool secret_has_token(const char *text);
 /* Whether a file's name is `.env` or `.env.*`; and whether it is one that holds only examples. */
 bool secret_is_env_file(const char *name);
 bool secret_is_env_template(const char *name);
+/* Whether it is the first and not the second, which is what hideSecrets masks. */
+bool secret_is_hidden_file(const char *name);

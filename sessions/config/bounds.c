@@ -146,25 +146,29 @@ static int unenforceable(const char *rule, const struct origin *origin,
 	return err_hint(err, "Use a session with a sandbox, or drop that rule.");
 }
 
-/* Or leaving the sandbox would be a way to loosen the floor. */
-static int check_floor_unconfined(const struct sandbox_settings *settings, struct error *err)
+const struct origin *bounds_floor_restriction(const struct sandbox_settings *settings)
 {
-	const struct toggle *toggles[] = { &settings->allow_unsandboxed, &settings->hide_secrets,
-					   &settings->dev_tools,         &settings->registries,
-					   &settings->local_network,     &settings->git_credentials,
-					   &settings->gh_credentials,    &settings->sign_commits };
+	const struct toggle *toggles[] = { &settings->enabled,        &settings->allow_unsandboxed,
+					   &settings->hide_secrets,   &settings->dev_tools,
+					   &settings->network,        &settings->registries,
+					   &settings->local_network,  &settings->git_credentials,
+					   &settings->gh_credentials, &settings->sign_commits };
+	const struct rule_list *lists[] = { &settings->denied_paths, &settings->readonly_paths,
+					    &settings->denied_domains, &settings->domain_ceiling };
 
 	for (size_t i = 0; i < ARRAY_LEN(toggles); i++)
 		if (is_locked(toggles[i]))
-			return unenforceable("a locked setting", &toggles[i]->origin, settings,
-					     err);
-	VEC_EACH(rule, &settings->readonly_paths)
-		if (rule->origin.layer == LAYER_FLOOR)
-			return unenforceable("a read-only path", &rule->origin, settings, err);
-	if (settings->domain_ceiling.len)
-		return unenforceable("a limit on domains", &settings->domain_ceiling.items->origin,
-				     settings, err);
-	return 0;
+			return &toggles[i]->origin;
+	for (size_t i = 0; i < ARRAY_LEN(lists); i++)
+		VEC_EACH(rule, lists[i])
+			if (rule->origin.layer == LAYER_FLOOR)
+				return &rule->origin;
+	return NULL;
+}
+
+bool bounds_lock_secrets(const struct sandbox_settings *settings)
+{
+	return is_locked(&settings->hide_secrets);
 }
 
 static int check_unconfined(const struct sandbox_settings *settings, struct error *err)
@@ -177,7 +181,9 @@ static int check_unconfined(const struct sandbox_settings *settings, struct erro
 				     settings, err);
 	if (!settings->network.on)
 		return unenforceable("a closed network", &settings->network.origin, settings, err);
-	return check_floor_unconfined(settings, err);
+	/* Or leaving the sandbox would be a way to loosen the floor. */
+	const struct origin *floor = bounds_floor_restriction(settings);
+	return floor ? unenforceable("your organisation's policy", floor, settings, err) : 0;
 }
 
 int bounds_impose(struct sandbox_settings *settings, const struct policy_flags *flags,

@@ -10,3 +10,9 @@ int bounds_impose(struct sandbox_settings *settings, const struct policy_flags *
 /* The denied domain that blocks all that the rule `allowed` matches, or NULL. */
 const struct rule *bounds_domain_barrier(const struct sandbox_settings *settings,
 					 const char *allowed);
+
+/* Where the floor sets something that only a sandbox can enforce, or NULL if it sets nothing such.
+ */
+const struct origin *bounds_floor_restriction(const struct sandbox_settings *settings);
+/* Whether the floor sets hideSecrets, so that no rule or .worktreeinclude may lift a mask. */
+bool bounds_lock_secrets(const struct sandbox_settings *settings);

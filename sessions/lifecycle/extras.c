@@ -4,6 +4,7 @@
 #include "base/fs.h"
 #include "base/secrets.h"
 #include "base/str.h"
+#include "sessions/config/bounds.h"
 #include "sessions/config/denied_paths.h"
 #include "sessions/lifecycle/creation.h"
 #include "sessions/policy/confine.h"
@@ -54,19 +55,43 @@ static bool can_use_output(const struct creation *creation)
 	return false;
 }
 
-static int add_included(const struct creation *creation, const struct strv *warmed,
-			int64_t *tree_bytes, struct error *err)
+/* A long list is cut short, but never at the cost of a `.env` file. */
+static char *name_some(const struct strv *paths)
 {
-	auto_strv skipped = { 0 };
-	auto_strv lacking = { 0 };
-	bool copied = false;
+	enum { MAX_NAMED = 10 };
+	auto_strv named = { 0 };
 
-	if (include_copy(&creation->session->space, &copied, &skipped, err) < 0)
+	VEC_EACH(path, paths)
+		if (named.len < MAX_NAMED || secret_is_hidden_file(path_basename(*path)))
+			strv_add(&named, *path);
+	if (named.len < paths->len)
+		strv_format(&named, "and %zu more", paths->len - named.len);
+	return strv_join(&named, ", ");
+}
+
+static int add_included(const struct creation *creation, const struct warm *warm,
+			struct inclusion *inclusion, struct error *err)
+{
+	auto_strv lacking = { 0 };
+
+	inclusion->denied = warm->denied;
+	inclusion->no_secrets = bounds_lock_secrets(&creation->request->config->sandbox);
+	if (include_copy(&creation->session->space, inclusion, err) < 0)
 		return -1;
-	if (copied)
-		*tree_bytes = -1;
-	VEC_EACH(path, &skipped)
-		if (!path_within_any(*path, warmed))
+	auto_free char *copied = name_some(&inclusion->copied);
+	auto_free char *withheld = name_some(&inclusion->withheld);
+	if (inclusion->copied.len)
+		store_note(creation->store,
+			   "Copied for the agent to read, as .worktreeinclude asks: %s.", copied);
+	if (inclusion->withheld.len)
+		store_note(
+			creation->store,
+			"Not copied, though .worktreeinclude names it: %s. It is a denied path%s.",
+			withheld,
+			inclusion->no_secrets ? ", or your organisation's policy hides secrets"
+					      : "");
+	VEC_EACH(path, &inclusion->skipped)
+		if (!path_within_any(*path, &warm->copied))
 			strv_add(&lacking, *path);
 	if (lacking.len)
 		store_note(creation->store,
@@ -77,7 +102,7 @@ static int add_included(const struct creation *creation, const struct strv *warm
 }
 
 /* At the top, and in the folder where the session starts. */
-static void mention_env_files(const struct creation *creation)
+static void mention_env_files(const struct creation *creation, const struct strv *withheld)
 {
 	const struct workspace *space = &creation->session->space;
 	auto_close int checkout = fs_open_dir(AT_FDCWD, space->checkout, NULL);
@@ -95,7 +120,7 @@ static void mention_env_files(const struct creation *creation)
 			auto_free char *path =
 				**folder ? path_join(*folder, *name) : str_dup(*name);
 
-			if (secret_is_env_file(*name) && !secret_is_env_template(*name) &&
+			if (secret_is_hidden_file(*name) && !strv_has(withheld, path) &&
 			    !fs_is_dir(dir, *name) && !fs_has(space->tree, path))
 				strv_add(&lacking, path);
 		}
@@ -115,6 +140,7 @@ int extras_add(struct creation *creation, int64_t *tree_bytes, struct error *err
 	const struct workspace *space = &creation->session->space;
 	AUTO(warm) warm = { .warmth = request->warm, .progress = request->progress };
 	AUTO(denied_paths) denied = { 0 };
+	AUTO(inclusion) inclusion = { 0 };
 
 	warm.denied = denied_paths_open(&denied, &request->config->sandbox, space);
 	if (request->with_changes && add_changes(creation, warm.denied, err) < 0)
@@ -127,8 +153,11 @@ int extras_add(struct creation *creation, int64_t *tree_bytes, struct error *err
 		store_note(creation->store, "%s", *note);
 	creation->is_warm = warm.copied.len;
 	*tree_bytes = request->with_changes || *tree_bytes < 0 ? -1 : *tree_bytes + warm.bytes;
-	if (add_included(creation, &warm.copied, tree_bytes, err) < 0)
+	if (add_included(creation, &warm, &inclusion, err) < 0)
 		return -1;
-	mention_env_files(creation);
+	if (inclusion.copied.len)
+		*tree_bytes = -1;
+	if (!inclusion.no_secrets)
+		mention_env_files(creation, &inclusion.withheld);
 	return 0;
 }

@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/secrets.h"
 #include "base/str.h"
+#include "sessions/config/bounds.h"
 #include "sessions/policy/search.h"
 #include "worktree/checkout/include.h"
 #include "worktree/private/confined_git.h"
@@ -28,29 +29,63 @@ static void finder_free(struct finder *finder)
 	strv_free(&finder->secrets);
 }
 
-static void secrets_mask(const struct access *access, const char *path)
+bool secrets_search_enters(const char *name)
+{
+	return !str_in(name, unsearched);
+}
+
+static void secrets_mask(const struct access *access, const char *path, bool folder)
 {
 	auto_free char *layer = origin_describe(&access->settings->hide_secrets.origin);
 	auto_free char *origin = str_format("%s: hideSecrets", layer);
 
-	sandbox_policy_rule(access->policy, path, SANDBOX_DENIED, false, origin);
+	if (!folder && access_names(access, path))
+		strv_format(&access->policy->notes,
+			    "'%s' stays masked (%s), which beats its grant.", path, origin);
+	sandbox_policy_rule(access->policy, path, SANDBOX_DENIED, folder, origin);
+}
+
+static bool is_granted(const struct access *access, const char *path)
+{
+	return !bounds_lock_secrets(access->settings) && access_names(access, path);
 }
 
 void secrets_mask_outside(const struct access *access, const char *path)
 {
-	if (access->settings->hide_secrets.on && secret_is_env_file(path_basename(path)) &&
-	    !secret_is_env_template(path_basename(path)) && !access_names(access, path))
-		secrets_mask(access, path);
+	if (access->settings->hide_secrets.on && secret_is_hidden_file(path_basename(path)) &&
+	    !is_granted(access, path))
+		secrets_mask(access, path, false);
+}
+
+/* `new` has named those that it copied. A pull may have changed .worktreeinclude since then. */
+static void note_included(const struct access *access, const struct strv *included)
+{
+	AUTO(included_files) files = { 0 };
+	auto_strv copied = { 0 };
+	auto_strv others = { 0 };
+
+	if (!included->len)
+		return;
+	include_list(&access->session->space, &files);
+	VEC_EACH(file, &files)
+		strv_add(&copied, file->path);
+	strv_sort(&copied);
+	VEC_EACH(name, included)
+		if (!strv_search(&copied, *name))
+			strv_add(&others, *name);
+	auto_free char *names = strv_join(&others, ", ");
+	if (others.len)
+		strv_format(&access->policy->notes, "Not masked, as .worktreeinclude asks: %s.",
+			    names);
 }
 
 static bool find_entry(struct scanner *self, const struct scan_entry *entry)
 {
 	struct finder *finder = CONTAINER_OF(self, struct finder, scanner);
 
-	if (entry->type == DT_REG && secret_is_env_file(entry->name) &&
-	    !secret_is_env_template(entry->name))
+	if (entry->type == DT_REG && secret_is_hidden_file(entry->name))
 		strv_add(&finder->secrets, entry->relative);
-	return entry->type == DT_DIR && !str_in(entry->name, unsearched) &&
+	return entry->type == DT_DIR && secrets_search_enters(entry->name) &&
 	       !str_eq(entry->path, finder->access->store->root);
 }
 
@@ -71,13 +106,15 @@ int secrets_find(const struct access *access, struct strv *found, struct error *
 	VEC_EACH(folder, &finder.scanner.unreadable)
 		access_mask_unreadable(access, *folder);
 	secret_owners_sort(space, &finder.secrets, access->owners);
-	if (finder.secrets.len && include_select(space, &finder.secrets, &included, err) < 0)
+	if (!bounds_lock_secrets(access->settings) && !access->settings->review &&
+	    include_select(space, &finder.secrets, &included, err) < 0)
 		return -1;
 	strv_sort(&included);
+	note_included(access, &included);
 	VEC_EACH(name, &finder.secrets) {
 		auto_free char *path = path_join(space->tree, *name);
 
-		if (!strv_search(&included, *name) && !access_names(access, path))
+		if (!strv_search(&included, *name) && !is_granted(access, path))
 			strv_add(found, *name);
 	}
 	return 0;
@@ -86,7 +123,7 @@ int secrets_find(const struct access *access, struct strv *found, struct error *
 /* In the session's folder: the paths whose flag is ours, rather than the agent's. */
 #define RECORD "concealed"
 
-enum { RECORD_LIMIT = 256 * 1024 * 1024 };
+enum { RECORD_LIMIT = 256 * 1024 * 1024, MAX_MASKS_IN_FOLDER = 2000 };
 
 /* Every list is sorted, and relative to the tree. */
 struct index {
@@ -246,6 +283,44 @@ static bool is_staged_as_it_is(const struct confined_git *confined, const char *
 	       str_eq(actual, staged.hex);
 }
 
+/* How many of the sorted `paths`, from `first` on, lie in the same folder at the top. */
+static size_t count_neighbours(const struct strv *paths, size_t first)
+{
+	const char *path = paths->items[first];
+	size_t len = strcspn(path, "/");
+	size_t end = first + 1;
+
+	while (path[len] && end < paths->len && strncmp(paths->items[end], path, len + 1) == 0)
+		end++;
+	return end - first;
+}
+
+/*
+ * An agent can make any number of these files, so their number must not stop a start. Each mask is
+ * a mount, and a folder that would need too many is masked as a whole.
+ */
+static void mask_all(const struct access *access, const char *tree, struct strv *paths)
+{
+	strv_sort(paths);
+	for (size_t i = 0; i < paths->len;) {
+		size_t count = count_neighbours(paths, i);
+		bool whole = count > MAX_MASKS_IN_FOLDER;
+		auto_free char *top = str_ndup(paths->items[i], strcspn(paths->items[i], "/"));
+
+		for (size_t j = 0; j < (whole ? 1 : count); j++) {
+			auto_free char *path = path_join(tree, whole ? top : paths->items[i + j]);
+
+			secrets_mask(access, path, whole);
+		}
+		if (whole)
+			strv_format(&access->policy->notes,
+				    "'%s/%s' holds %zu .env files, so all of it is masked. Delete "
+				    "them on the host to end that.",
+				    tree, top, count);
+		i += count;
+	}
+}
+
 /*
  * The agent can put any name in its index without reading the file. So a file counts as tracked
  * only if it also is in the base commit, or git has its content already.
@@ -255,18 +330,19 @@ static void mask_untracked(const struct access *access, const struct confined_gi
 {
 	const struct workspace *space = confined->space;
 	auto_strv in_base = { 0 };
+	auto_strv untracked = { 0 };
 
 	if (secrets->len && !space->direct)
 		list_in_base(space, secrets, &in_base);
 	VEC_EACH(secret, secrets) {
-		auto_free char *path = path_join(space->tree, *secret);
 		bool tracked = strv_search(&index->tracked, *secret) &&
 			       (space->direct || strv_has(&in_base, *secret) ||
 				is_staged_as_it_is(confined, *secret));
 
 		if (!tracked)
-			secrets_mask(access, path);
+			strv_add(&untracked, *secret);
 	}
+	mask_all(access, space->tree, &untracked);
 }
 
 /* Those in a submodule go by its index and base. Takes them out of `secrets`. */
@@ -308,7 +384,7 @@ static void mask_secrets(const struct access *access, const struct confined_git 
 	mask_untracked(access, confined, &left, index);
 }
 
-int conceal_masks(const struct access *access, const struct strv *secrets, struct error *err)
+void conceal_masks(const struct access *access, const struct strv *secrets)
 {
 	const struct workspace *space = &access->session->space;
 	auto_error failure = { 0 };
@@ -318,13 +394,11 @@ int conceal_masks(const struct access *access, const struct strv *secrets, struc
 
 	list_masked(access, &masked);
 	if (!masked.len && !secrets->len && !fs_has(space->dir, RECORD))
-		return 0;
+		return;
 	/* The masks hold without git, and a broken index is mended from inside. */
 	bool known = confined_git_open(&confined, space, NULL, SANDBOX_READ, &failure) == 0 &&
 		     index_read(&confined, &index, &failure) == 0;
 	mask_secrets(access, &confined, known, secrets, &index);
-	if (access_check_count(access, "hideSecrets", err) < 0)
-		return -1;
 	list_masked(access, &masked);
 	if (access->owners)
 		strv_add_all(&access->owners->users, strv_argv(&masked));
@@ -334,5 +408,4 @@ int conceal_masks(const struct access *access, const struct strv *secrets, struc
 	if (failure.message)
 		strv_format(&access->policy->notes, "Git may show masked files as changed: %s",
 			    failure.message);
-	return 0;
 }

@@ -145,6 +145,8 @@ static int search_grant(const struct access *access, struct sandbox_rule rule, s
 	};
 	bool complete = !rule.folder || scan(rule.path, &searcher.scanner);
 
+	if (!rule.folder)
+		secrets_mask_outside(access, rule.path);
 	if (!complete && writable) {
 		error_set(
 			err, ERROR_FAILURE,

@@ -20,6 +20,7 @@
 #include "base/str.h"
 #include "base/wire.h"
 #include "sandbox/net/domain.h"
+#include "sessions/config/bounds.h"
 #include "sessions/config/settings.h"
 #include "sessions/gateway/gateway.h"
 #include "sessions/policy/confine.h"
@@ -377,7 +378,7 @@ static bool secret_is_readable(const struct prober *prober)
 
 	strv_add(&secret, STANDIN_SECRET);
 	include_select(&prober->standin.session.space, &secret, &included, NULL);
-	return !names_secret(&settings->denied_paths) &&
+	return !names_secret(&settings->denied_paths) && !bounds_lock_secrets(settings) &&
 	       (!settings->hide_secrets.on || (included.len && !settings->review) ||
 		names_secret(&settings->readonly_paths) ||
 		names_secret(&settings->readwrite_paths));

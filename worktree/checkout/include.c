@@ -12,6 +12,7 @@
 #include "base/flush.h"
 #include "base/fs.h"
 #include "base/path.h"
+#include "base/secrets.h"
 #include "base/str.h"
 #include "worktree/git/git.h"
 
@@ -142,7 +143,7 @@ static char *stamp_of(const struct stat *copy, const struct stat *source)
 
 struct copying {
 	int from, tree;
-	struct strv *skipped;
+	struct inclusion *inclusion;
 	struct strv files;  /* the regular ones that were copied */
 	struct strv record; /* each of them, followed by its stamp */
 };
@@ -167,9 +168,10 @@ static int copy_one(struct copying *copying, const char *path, struct error *err
 	if (source < 0 || copy_folder_path(copying->from, copying->tree, parent, &target, err) < 0)
 		return -1;
 	if (target < 0 || fs_exists(target, name)) {
-		strv_add(copying->skipped, path);
+		strv_add(&copying->inclusion->skipped, path);
 		return 0;
 	}
+	strv_add(&copying->inclusion->copied, path);
 	if (fstatat(source, name, &st, AT_SYMLINK_NOFOLLOW) < 0)
 		return err_sys(err, "cannot read it");
 	if (S_ISLNK(st.st_mode)) {
@@ -191,18 +193,22 @@ static int copy_one(struct copying *copying, const char *path, struct error *err
 	return 0;
 }
 
-int include_copy(const struct workspace *space, bool *copied, struct strv *skipped,
-		 struct error *err)
+static bool is_withheld(const struct inclusion *inclusion, const char *path)
+{
+	return (inclusion->no_secrets && secret_is_hidden_file(path_basename(path))) ||
+	       (inclusion->denied && inclusion->denied->holds(inclusion->denied, path));
+}
+
+int include_copy(const struct workspace *space, struct inclusion *inclusion, struct error *err)
 {
 	auto_buf patterns = { 0 };
-	AUTO(copying) copying = { .from = -1, .tree = -1, .skipped = skipped };
+	AUTO(copying) copying = { .from = -1, .tree = -1, .inclusion = inclusion };
 	auto_free char *record_path = path_join(space->dir, RECORD);
 	auto_buf wanted = { 0 };
 	size_t offset = 0;
 
 	if (read_patterns(space->checkout, &patterns, err) < 0)
 		return -1;
-	*copied = patterns.len;
 	if (!patterns.len)
 		return 0;
 	if (list_wanted(space, &patterns, &wanted, err) < 0)
@@ -216,7 +222,9 @@ int include_copy(const struct workspace *space, bool *copied, struct strv *skipp
 
 		/* With a final slash it is another repository. */
 		if (str_ends(path, "/"))
-			strv_add(skipped, path);
+			strv_add(&inclusion->skipped, path);
+		else if (is_withheld(inclusion, path))
+			strv_add(&inclusion->withheld, path);
 		else if (copy_one(&copying, path, err) < 0)
 			return err_wrap(err, "cannot copy '%s', which " INCLUDE_FILE " names",
 					path);
@@ -224,6 +232,13 @@ int include_copy(const struct workspace *space, bool *copied, struct strv *skipp
 	if (flush_files(space->tree, &copying.files, err) < 0)
 		return -1;
 	return copying.record.len ? fs_save_list(AT_FDCWD, record_path, &copying.record, err) : 0;
+}
+
+void inclusion_free(struct inclusion *inclusion)
+{
+	strv_free(&inclusion->copied);
+	strv_free(&inclusion->withheld);
+	strv_free(&inclusion->skipped);
 }
 
 bool include_is_unchanged(int checkout, int tree, const struct included *file)

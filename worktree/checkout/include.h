@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/path.h"
 #include "base/strv.h"
 #include "worktree/private/workspace.h"
 
@@ -16,12 +17,20 @@ int include_select(const struct workspace *space, const struct strv *paths, stru
 /* A direct session could write the file, and so lift its own masks. It goes by this copy. */
 int include_freeze(const struct workspace *space, struct error *err);
 
+/* The caller sets `denied` and `no_secrets`. The lists are relative to the top of the tree. */
+struct inclusion {
+	const struct path_test *denied; /* may be NULL */
+	bool no_secrets;                /* withhold `.env` files */
+	struct strv copied;
+	struct strv withheld; /* by `denied` or `no_secrets` */
+	struct strv skipped;  /* repositories, and paths at which the tree has something */
+};
+
 /* Copies the main checkout's ignored files that it names into the session's new tree: by reflink
  * where possible, with their modes, and links as links. What the tree has already is left alone,
- * and nothing is written through a link. Each path that was left out is added to `skipped`.
- * *copied is false if the tree is surely as it was. */
-int include_copy(const struct workspace *space, bool *copied, struct strv *skipped,
-		 struct error *err);
+ * and nothing is written through a link. */
+int include_copy(const struct workspace *space, struct inclusion *inclusion, struct error *err);
+void inclusion_free(struct inclusion *inclusion);
 
 /* A regular file that include_copy made. */
 struct included {

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "base/text.h"
+#include "sessions/config/bounds.h"
 #include "sessions/config/settings.h"
 #include "sessions/gateway/network/allow_list.h"
 #include "sessions/policy/confine.h"
@@ -51,7 +52,9 @@ static int request_check_outside(const struct sandbox_settings *settings, struct
 	if (!settings->allow_unsandboxed.on)
 		return forbid("sandbox.allowUnsandboxedCommands", "is false",
 			      &settings->allow_unsandboxed.origin, err);
-	return 0;
+	const struct origin *floor = bounds_floor_restriction(settings);
+	return floor ? forbid("--outside", "would escape your organisation's policy", floor, err)
+		     : 0;
 }
 
 static char *make_absolute(const char *path, const char *folder)
