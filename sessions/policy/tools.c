@@ -9,11 +9,16 @@
 #include "base/str.h"
 #include "sandbox/host.h"
 #include "sessions/agents/home_settings.h"
+#include "sessions/policy/conceal.h"
 #include "sessions/policy/paths.h"
 #include "sessions/policy/search.h"
 #include "worktree/warm/warm.h"
 
-enum { MAX_LINKED_PROGRAMS = 100, SETTINGS_LIMIT = 4 * 1024 * 1024 };
+enum {
+	MAX_LINKED_PROGRAMS = 100,
+	MAX_SEARCH = 2000, /* entries of one shown folder, since every start pays for them */
+	SETTINGS_LIMIT = 4 * 1024 * 1024,
+};
 
 struct toolchain {
 	const char *folder;   /* below the home; NULL if only the variable finds it */
@@ -54,6 +59,8 @@ static const struct toolchain toolchains[] = {
 	{ NULL, "JAVA_HOME", true, NULL },
 	{ ".asdf", "ASDF_DATA_DIR", true, NULL },
 	{ ".local/share/mise", "MISE_DATA_DIR", true, "installs shims plugins" },
+	{ ".jenv", NULL, false, NULL },
+	{ ".tfenv", NULL, false, NULL },
 	{ ".ghcup", NULL, false, "bin ghc hls" },
 	{ ".local", NULL, false,
 	  "+bin +lib/python*/site-packages +lib/node_modules share/terminfo" },
@@ -100,6 +107,23 @@ static const char *const certificates[] = { "SSL_CERT_FILE",       "SSL_CERT_DIR
 static const char *const root_markers[] = { "pkg/tool", "lib/modules", "lib/rustlib", "lib/zig",
 					    NULL };
 
+/* With one of these it is an installation of Node or conda, even in somebody's repository. */
+static const char *const installation_markers[] = { "include/node", "conda-meta", NULL };
+/* With one of these, a folder is the top of a project. */
+static const char *const project_markers[] = { ".git",
+					       ".hg",
+					       ".svn",
+					       ".jj",
+					       "package.json",
+					       "Gemfile",
+					       "pyproject.toml",
+					       "Cargo.toml",
+					       "go.mod",
+					       "pom.xml",
+					       "composer.json",
+					       "mix.exs",
+					       NULL };
+
 struct tools {
 	const struct access *access;
 	char *origin;
@@ -109,6 +133,7 @@ struct tools {
 	struct strv *shared; /* gains the folders that installers write */
 	struct scanner scanner;
 	size_t programs;
+	bool known; /* what is being shown is in the table of toolchains */
 };
 
 static void tools_free(struct tools *tools)
@@ -142,17 +167,89 @@ static void match(const char *root, const char *glob, struct strv *matches)
 		paths_match(&pattern, matches, &unreadable, NULL);
 }
 
-static void mask_tokens(const struct tools *tools, const char *folder)
+static void mask_token(const struct access *access, const char *path)
 {
-	for (const char *const *name = token_files; *name; name++) {
-		auto_free char *path = path_join(folder, *name);
-		AUTO(resolved) found = { 0 };
+	AUTO(resolved) found = { 0 };
 
-		if (fs_exists(AT_FDCWD, path) && resolve(path, &found, NULL) == 0 &&
-		    S_ISREG(found.type) && !access_names(tools->access, found.path))
-			sandbox_policy_rule(tools->access->policy, found.path, SANDBOX_DENIED,
-					    false, "built in: may hold a token");
+	if (fs_exists(AT_FDCWD, path) && resolve(path, &found, NULL) == 0 && S_ISREG(found.type) &&
+	    !access_names(access, found.path))
+		sandbox_policy_rule(access->policy, found.path, SANDBOX_DENIED, false,
+				    "built in: may hold a token");
+}
+
+struct secret_search {
+	struct scanner scanner;
+	const struct access *access;
+	bool deep;
+};
+
+static bool mask_entry(struct scanner *self, const struct scan_entry *entry)
+{
+	const struct secret_search *search = CONTAINER_OF(self, struct secret_search, scanner);
+
+	/* Further down, a name such as `credentials` is more often a part of a library. */
+	if (str_in(*entry->name == '.' ? entry->name : entry->relative, token_files))
+		mask_token(search->access, entry->path);
+	else if (entry->type == DT_REG)
+		secrets_mask_outside(search->access, entry->path);
+	return search->deep ? secrets_search_enters(entry->name) : str_eq(entry->relative, "etc");
+}
+
+/* A known toolchain is large and holds what its installer wrote, so only its top is searched. */
+static void mask_secrets(const struct tools *tools, const char *folder)
+{
+	auto_free char *real = realpath(folder, NULL);
+	struct secret_search search = { { mask_entry, MAX_SEARCH, { 0 } },
+					tools->access,
+					!tools->known &&
+						secrets_search_enters(path_basename(folder)) };
+
+	/* A long listing must not use up the budget before these are seen. */
+	if (real && !scan(real, &search.scanner)) {
+		for (const char *const *name = token_files; *name; name++) {
+			auto_free char *path = path_join(real, *name);
+
+			mask_token(tools->access, path);
+		}
 	}
+	strv_free(&search.scanner.unreadable);
+}
+
+static bool has_any(const char *folder, const char *const *names)
+{
+	for (; *names; names++)
+		if (fs_has(folder, *names))
+			return true;
+	return false;
+}
+
+static bool is_toolchain(const char *prefix)
+{
+	return has_any(prefix, root_markers) || has_any(prefix, installation_markers);
+}
+
+/* A home that is kept in git does not make a project of everything in it. */
+static bool is_in_project(const struct tools *tools, const char *prefix)
+{
+	auto_free char *folder = realpath(prefix, NULL);
+
+	if (is_toolchain(prefix) || fs_has(prefix, "pyvenv.cfg"))
+		return false;
+	if (has_any(prefix, project_markers))
+		return true;
+	for (; folder && !str_eq(folder, "/") && !str_eq(folder, tools->home);
+	     str_take(&folder, path_dirname(folder)))
+		if (fs_has(folder, ".git"))
+			return true;
+	return false;
+}
+
+static bool is_shown(const struct tools *tools, const char *real)
+{
+	VEC_EACH(folder, &tools->shown)
+		if (path_within(real, *folder))
+			return true;
+	return host_is_system_path(real) && !(tools->home && path_within(real, tools->home));
 }
 
 /* PATH may name anything, and must not open the home, the checkout or the machine's state. */
@@ -183,16 +280,14 @@ static const char *show(struct tools *tools, const char *path)
 		auto_free char *real = realpath(path, NULL);
 		return real ? show(tools, real) : NULL;
 	}
-	bool known = host_is_system_path(found.path) &&
-		     !(tools->home && path_within(found.path, tools->home));
-	VEC_EACH(folder, &tools->shown)
-		known = known || path_within(found.path, *folder);
+	bool known = is_shown(tools, found.path);
+	bool searched = sandbox_rule_over(tools->access->policy, found.path, SANDBOX_TOOL);
 	if (!known || (found.links.len && !host_is_system_path(path)))
 		resolved_show(tools->access, &found, SANDBOX_TOOL, tools->origin);
 	if (known)
 		return NULL;
-	if (S_ISDIR(found.type))
-		mask_tokens(tools, found.path);
+	if (S_ISDIR(found.type) && !searched)
+		mask_secrets(tools, found.path);
 	strv_add(&tools->shown, found.path);
 	return tools->shown.items[tools->shown.len - 1];
 }
@@ -221,21 +316,22 @@ static void add_toolchain(struct tools *tools, const struct toolchain *toolchain
 	     *prefix && !str_in(toolchain->folder, ARGV(".", ".local")); prefix++)
 		match(root, *prefix, &installations);
 	VEC_EACH(folder, &installations)
-		mask_tokens(tools, *folder);
+		mask_secrets(tools, *folder);
 }
 
-/* What lies beside a `bin`, where that is an installation and not the home or ~/.local. */
+/* What lies beside a `bin`, where that is an installation and not a project, the home or ~/.local.
+ */
 static void show_prefix(struct tools *tools, const char *bin)
 {
 	auto_free char *prefix = path_dirname(bin);
 	auto_free char *above = path_dirname(prefix);
 
 	if (!str_eq(path_basename(bin), "bin") || str_eq(prefix, path_home()) ||
-	    (str_eq(path_basename(prefix), ".local") && str_eq(above, path_home())))
+	    (str_eq(path_basename(prefix), ".local") && str_eq(above, path_home())) ||
+	    is_in_project(tools, prefix))
 		return;
-	for (const char *const *marker = root_markers; *marker; marker++)
-		if (fs_has(prefix, *marker))
-			show(tools, prefix);
+	if (has_any(prefix, root_markers))
+		show(tools, prefix);
 	for (const char *const *name =
 		     ARGV("lib", "lib64", "libexec", "include", "share", "pyvenv.cfg");
 	     *name; name++) {
@@ -262,29 +358,87 @@ static void show_installation(struct tools *tools, const char *link)
 	}
 }
 
+static bool is_program(const char *path)
+{
+	struct stat st;
+
+	return stat(path, &st) == 0 && S_ISREG(st.st_mode) && (st.st_mode & S_IXUSR);
+}
+
 /* Installers put a link on PATH, and the program elsewhere. */
 static bool show_linked_program(struct scanner *self, const struct scan_entry *entry)
 {
 	struct tools *tools = CONTAINER_OF(self, struct tools, scanner);
-	struct stat st;
 
-	if (entry->type == DT_LNK && tools->programs < MAX_LINKED_PROGRAMS &&
-	    stat(entry->path, &st) == 0 && S_ISREG(st.st_mode) && (st.st_mode & S_IXUSR)) {
-		tools->programs++;
-		show_installation(tools, entry->path);
+	if (entry->type != DT_LNK || tools->programs >= MAX_LINKED_PROGRAMS ||
+	    !is_program(entry->path))
+		return false;
+	tools->programs++;
+	show_installation(tools, entry->path);
+	auto_free char *real = tools->access->settings->review ? realpath(entry->path, NULL) : NULL;
+	if (!real || is_shown(tools, real))
 		show(tools, entry->path);
-	}
 	return false;
+}
+
+struct project_search {
+	struct scanner scanner;
+	bool found;
+};
+
+static bool find_repository(struct scanner *self, const struct scan_entry *entry)
+{
+	struct project_search *search = CONTAINER_OF(self, struct project_search, scanner);
+
+	search->found |= str_eq(entry->name, ".git");
+	return !search->found && secrets_search_enters(entry->name);
+}
+
+static bool holds_project(const char *folder)
+{
+	struct project_search search = { { find_repository, MAX_SEARCH, { 0 } },
+					 !str_eq(path_basename(folder), "bin") &&
+						 has_any(folder, project_markers) };
+
+	if (!search.found)
+		scan(folder, &search.scanner);
+	strv_free(&search.scanner.unreadable);
+	return search.found;
+}
+
+static void show_programs(struct tools *tools, const char *folder)
+{
+	auto_free char *usual = STEAL(tools->origin);
+	auto_strv files = { 0 };
+
+	tools->origin = str_format("%s, without the project around it", usual);
+	match(folder, "*", &files);
+	VEC_EACH(file, &files)
+		if (*path_basename(*file) != '.' && is_program(*file))
+			show(tools, *file);
+	str_take(&tools->origin, STEAL(usual));
 }
 
 static void add_path_folder(struct tools *tools, const char *folder)
 {
-	auto_free char *real = realpath(folder, NULL);
+	AUTO(resolved) found = { 0 };
 
+	if (resolve(folder, &found, NULL) < 0 || !may_show(tools, &found))
+		return;
+	if (!is_shown(tools, found.path)) {
+		auto_free char *prefix = path_dirname(found.path);
+
+		if (tools->access->settings->review && !is_toolchain(prefix))
+			return;
+		if (holds_project(found.path)) {
+			show_programs(tools, folder);
+			return;
+		}
+	}
 	if (show(tools, folder))
 		show_prefix(tools, folder);
-	if (real && strv_has(&tools->shown, real))
-		scan(real, &tools->scanner);
+	if (strv_has(&tools->shown, found.path))
+		scan(found.path, &tools->scanner);
 }
 
 static void tools_open(struct tools *tools, const struct access *access, const char *origin)
@@ -357,8 +511,10 @@ void tools_add(const struct access *access, struct strv *shared)
 	add_mise_settings(access);
 	for (const char *const *variable = certificates; *variable; variable++)
 		add_certificates(&tools, *variable);
+	tools.known = true;
 	for (size_t i = 0; i < ARRAY_LEN(toolchains); i++)
 		add_toolchain(&tools, &toolchains[i]);
+	tools.known = false;
 	if (record)
 		fs_load_list(AT_FDCWD, record, &folders, NULL);
 	strv_split(&folders, str_or(getenv("PATH"), ""), ':');

@@ -3,7 +3,10 @@
 
 #include "sessions/policy/access.h"
 
-/* Show the known toolchains of the real home, and the folders on PATH. Add the grants first. */
+/*
+ * Show the known toolchains of the real home, and the programs on PATH without their projects. A
+ * review gets only what is recognised as a toolchain. Add the grants first.
+ */
 /* `shared` gains those that installers write: see same_paths_finish. */
 void tools_add(const struct access *access, struct strv *shared);
 /* The variables with which they find their files while HOME is private. */
