@@ -25,6 +25,9 @@ static void say_when(const struct store *store, const struct session *session,
 	if (differs(old, new, FLAG_ALLOW_DOMAIN) || differs(old, new, FLAG_DENY_DOMAIN) ||
 	    old->offline != new->offline)
 		output_note("Domains apply at once, to new connections.");
+	if (live && new->offline && !old->offline)
+		output_note("The sandbox that is running can write to the shared package cache "
+			    "until its next start.");
 	if (differs(old, new, FLAG_ENV))
 		output_note("Variables apply from the next command.");
 	if (!differs(old, new, FLAG_ALLOW_READ) && !differs(old, new, FLAG_ALLOW_WRITE) &&

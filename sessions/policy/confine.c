@@ -23,6 +23,7 @@
 #include "sessions/policy/tools.h"
 #include "sessions/store/package_cache.h"
 #include "worktree/git/git.h"
+#include "worktree/private/direct.h"
 #include "worktree/private/submodule.h"
 
 static char *inside_path(void)
@@ -31,9 +32,15 @@ static char *inside_path(void)
 			  str_or(getenv("PATH"), "/usr/local/bin:/usr/bin:/bin"));
 }
 
+/* What one session writes, another can send away. So these write nothing that others read. */
+static bool is_kept_apart(const struct sandbox_settings *settings)
+{
+	return settings->review || !settings->network.on;
+}
+
 static bool shares_cache(const struct sandbox_settings *settings)
 {
-	return settings->dev_tools.on && !settings->review && !settings->for_check;
+	return settings->dev_tools.on && !settings->for_check && !is_kept_apart(settings);
 }
 
 static int add_agent(const struct access *access, struct error *err)
@@ -51,7 +58,7 @@ static int add_agent(const struct access *access, struct error *err)
 		return 0;
 	/* Untrusted code must not swap the login that every other session uses. */
 	login_grant(access->store, &preset, access->policy->home,
-		    review ? SANDBOX_READ : SANDBOX_WRITE, access->policy);
+		    is_kept_apart(access->settings) ? SANDBOX_READ : SANDBOX_WRITE, access->policy);
 	if (review)
 		strv_format(&access->policy->notes,
 			    "The code under review can read your login to %s. An API key would "
@@ -67,8 +74,9 @@ static int add_rules(const struct access *access, struct error *err)
 	auto_strv shared = { 0 };
 
 	if (paths_add(access, err) < 0 || guard_add(access, err) < 0 ||
-	    secrets_find(access, &secrets, err) < 0 || conceal_masks(access, &secrets, err) < 0)
+	    secrets_find(access, &secrets, err) < 0)
 		return -1;
+	conceal_masks(access, &secrets);
 	same_paths_place_home(access);
 	if (access->settings->dev_tools.on) {
 		tools_add(access, &shared);
@@ -120,17 +128,18 @@ int confine_policy(const struct store *store, const struct session *session,
 {
 	const struct workspace *space = &session->space;
 	struct workspace_place place = workspace_usual_place(space);
-	auto_free char *cache = cache_dir(store, session->row.repo_id);
 	auto_free char *gateway = gateway_folder(space);
 
 	if (workspace_check(space, &place, err) < 0 ||
 	    fs_mkdirs(AT_FDCWD, space->home, 0700, err) < 0 ||
 	    fs_mkdirs(AT_FDCWD, space->tmp, 0700, err) < 0 ||
 	    fs_mkdirs(AT_FDCWD, gateway, 0700, err) < 0 ||
-	    (shares_cache(settings) && fs_mkdirs(AT_FDCWD, cache, 0700, err) < 0))
+	    (shares_cache(settings) && cache_prepare(store, session, &policy->notes, err) < 0))
 		return -1;
 	if (owners && settings->hide_secrets.on)
 		secret_owners_begin(owners);
+	if (owners && space->direct)
+		owners->config_pin = direct_config_pin(space, &policy->notes);
 	give_git_config(space);
 	submodules_repoint(space);
 	if (git_programs_record_filters(store, session, settings, err) < 0)

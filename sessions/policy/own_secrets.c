@@ -114,4 +114,5 @@ void secret_owners_free(struct secret_owners *owners)
 {
 	strv_free(&owners->own);
 	strv_free(&owners->users);
+	gitconfig_unpin(STEAL(owners->config_pin));
 }

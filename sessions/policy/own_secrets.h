@@ -5,13 +5,15 @@
  */
 #pragma once
 
+#include "worktree/git/gitconfig.h"
 #include "worktree/private/workspace.h"
 
 /* What was known when a sandbox started. Paths are relative to the tree. Start it zeroed. */
 struct secret_owners {
-	struct strv own;      /* each change time, a space, and the path */
-	struct strv users;    /* the other files, and all that is masked */
-	int64_t began, ended; /* in nanoseconds, on the clock of change times */
+	struct strv own;                  /* each change time, a space, and the path */
+	struct strv users;                /* the other files, and all that is masked */
+	int64_t began, ended;             /* in nanoseconds, on the clock of change times */
+	struct gitconfig_pin *config_pin; /* a direct session holds it for the run; or NULL */
 };
 
 /* Call it before the sandbox starts. */

@@ -317,12 +317,6 @@ struct pointer {
 	writer *write;
 };
 
-/* These two read their settings from the folder that holds their cache. */
-static const struct pointer in_cache[] = {
-	{ MANAGER_CARGO, "cargo/config.toml", "# " MARK, write_cargo },
-	{ MANAGER_GRADLE, "gradle/init.d/mirrors.gradle", "// " MARK, write_gradle },
-};
-
 static const struct pointer in_home[] = {
 	{ MANAGER_NPM, ".npmrc", "# " MARK, write_npm },
 	{ MANAGER_YARN, ".yarnrc", "# " MARK, write_yarn_classic },
@@ -374,7 +368,7 @@ static int put(int top, const struct pointer *pointer, struct buf *content, stru
 		return 0;
 	if (err->errnum != EEXIST)
 		return -1;
-	/* Another session that shares the cache started at the same moment. */
+	/* Something else has just made it, and it is left alone. */
 	error_free(err);
 	return 0;
 }
@@ -394,29 +388,18 @@ static void compose(const struct registry_sources *list, const struct pointer *p
 	free(borrowed.items);
 }
 
-static int put_all(const struct registry_sources *list, const char *folder,
-		   const struct pointer *pointers, size_t count, struct error *err)
+int registries_point(const struct registry_sources *list, const char *home, struct error *err)
 {
-	auto_close int dir = fs_open_dir(AT_FDCWD, folder, err);
+	auto_close int dir = fs_open_dir(AT_FDCWD, home, err);
 
 	if (dir < 0)
 		return -1;
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < ARRAY_LEN(in_home); i++) {
 		auto_buf content = { 0 };
 
-		compose(list, &pointers[i], &content);
-		if (put(dir, &pointers[i], &content, err) < 0)
-			return err_wrap(err, "cannot write %s/%s", folder, pointers[i].path);
+		compose(list, &in_home[i], &content);
+		if (put(dir, &in_home[i], &content, err) < 0)
+			return err_wrap(err, "cannot write %s/%s", home, in_home[i].path);
 	}
 	return 0;
-}
-
-int registries_point(const struct registry_sources *list, const char *home, const char *cache,
-		     struct error *err)
-{
-	if (put_all(list, home, in_home, ARRAY_LEN(in_home), err) < 0)
-		return -1;
-	return cache && fs_exists(AT_FDCWD, cache)
-		       ? put_all(list, cache, in_cache, ARRAY_LEN(in_cache), err)
-		       : 0;
 }

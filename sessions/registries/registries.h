@@ -17,7 +17,5 @@ void registries_known(struct strv *hosts);
 /*
  * Write a settings file into a session's home for each package manager that has registries, before
  * anything runs there. A file that the session has made or taken over is left alone.
- * `cache` is the shared package cache, or NULL.
  */
-int registries_point(const struct registry_sources *list, const char *home, const char *cache,
-		     struct error *err);
+int registries_point(const struct registry_sources *list, const char *home, struct error *err);

@@ -1,5 +1,7 @@
 #include "sessions/store/package_cache.h"
 
+#include <sys/stat.h>
+
 #include "base/erase.h"
 #include "base/fs.h"
 #include "base/path.h"
@@ -7,29 +9,98 @@
 #include "sessions/store/locks.h"
 #include "worktree/archive/nested.h"
 #include "worktree/files/size.h"
+#include "worktree/private/home_points.h"
 
+/*
+ * Only folders of downloads belong here. Gradle's home, Maven's repository, PNPM_HOME, DENO_DIR and
+ * GOCACHE also take logins, settings, installed programs or the project's own build output.
+ */
 static const struct {
 	const char *variable, *folder;
 } managers[] = {
 	{ "npm_config_cache", "npm" },
 	{ "YARN_CACHE_FOLDER", "yarn" },
 	{ "YARN_GLOBAL_FOLDER", "yarn-global" },
-	{ "PNPM_HOME", "pnpm" },
 	{ "COREPACK_HOME", "corepack" },
 	{ "BUN_INSTALL_CACHE_DIR", "bun" },
-	{ "DENO_DIR", "deno" },
 	{ "PIP_CACHE_DIR", "pip" },
 	{ "UV_CACHE_DIR", "uv" },
 	{ "CONDA_PKGS_DIRS", "conda" },
-	{ "CARGO_HOME", "cargo" },
 	{ "GOMODCACHE", "go-mod" },
-	{ "GOCACHE", "go-build" },
-	{ "GRADLE_USER_HOME", "gradle" },
+};
+
+/* Cargo keeps its login beside its downloads, so links lead to those and to their locks. */
+static const struct {
+	const char *in_home, *name;
+	bool folder;
+} cargo_parts[] = {
+	{ ".cargo/registry", "cargo-registry", true },
+	{ ".cargo/git", "cargo-git", true },
+	{ ".cargo/.package-cache", "cargo-download.lock", false },
+	{ ".cargo/.package-cache-mutate", "cargo-mutate.lock", false },
 };
 
 char *cache_dir(const struct store *store, int64_t repo_id)
 {
 	return str_format("%s/caches/%lld", store->root, (long long)repo_id);
+}
+
+/* An earlier release shared the whole homes of these two, with their logins. */
+static int retire_homes(const struct store *store, const char *cache, struct strv *notes,
+			struct error *err)
+{
+	for (const char *const *name = ARGV("cargo", "gradle"); *name; name++) {
+		auto_free char *path = path_join(cache, *name);
+
+		if (!fs_exists(AT_FDCWD, path))
+			continue;
+		auto_error failure = { 0 };
+		auto_free char *place = store_set_aside(store, path, &failure);
+		/* Another session that starts now may have moved it. */
+		if (!place && fs_exists(AT_FDCWD, path))
+			return err_set(err, "%s", failure.message);
+		if (place)
+			strv_format(notes,
+				    "Sessions no longer share %s's home, which may hold a login. "
+				    "It is now in '%s'.",
+				    *name, place);
+	}
+	return 0;
+}
+
+static int link_cargo(const struct workspace *space, const char *cache, struct error *err)
+{
+	AUTO(home_points) points = { .home = -1, .record = -1 };
+
+	if (home_points_open(&points, space, err) < 0)
+		return -1;
+	for (size_t i = 0; i < ARRAY_LEN(cargo_parts); i++) {
+		auto_free char *outside = path_join(cache, cargo_parts[i].name);
+		auto_free char *inside = path_join(CACHE_INSIDE, cargo_parts[i].name);
+
+		if (cargo_parts[i].folder)
+			mkdir(outside, 0700);
+		if (home_points_add(&points, cargo_parts[i].in_home, POINT_WEAK_LINK, inside, err) <
+		    0)
+			return -1;
+	}
+	return 0;
+}
+
+int cache_prepare(const struct store *store, const struct session *session, struct strv *notes,
+		  struct error *err)
+{
+	const struct workspace *space = &session->space;
+	auto_free char *cache = cache_dir(store, session->row.repo_id);
+
+	if (fs_mkdirs(AT_FDCWD, cache, 0700, err) < 0 || retire_homes(store, cache, notes, err) < 0)
+		return -1;
+	if (!fs_has(space->tree, "Cargo.toml"))
+		return 0;
+	/* Whatever else the agent has put at ~/.cargo stays as it is. */
+	if (fs_has(space->home, ".cargo") && !fs_has_dir(space->home, ".cargo"))
+		return 0;
+	return link_cargo(space, cache, err);
 }
 
 void cache_env(struct strv *env)
@@ -39,7 +110,7 @@ void cache_env(struct strv *env)
 
 		strv_set_env(env, managers[i].variable, folder);
 	}
-	strv_set_env(env, "MAVEN_OPTS", "-Dmaven.repo.local=" CACHE_INSIDE "/maven");
+	strv_set_env(env, "npm_config_logs_dir", "~/.npm/_logs");
 	/* No hard link crosses from one mount to another, and uv would warn of it every time. */
 	strv_set_env(env, "UV_LINK_MODE", "copy");
 }
@@ -49,7 +120,9 @@ static bool is_a_managers(const char *name)
 	for (size_t i = 0; i < ARRAY_LEN(managers); i++)
 		if (str_eq(name, managers[i].folder))
 			return true;
-	return str_eq(name, "maven");
+	/* All but the first two are an earlier release's. */
+	return str_in(name, ARGV("cargo-registry", "cargo-git", "cargo", "deno", "go-build",
+				 "gradle", "maven", "pnpm"));
 }
 
 /* A repository that no package manager has put there may be somebody's work. */

@@ -7,6 +7,9 @@
 
 /* The caller frees. */
 char *cache_dir(const struct store *store, int64_t repo_id);
+/* Make it ready for a sandbox that is about to start with it. `notes` are for the user. */
+int cache_prepare(const struct store *store, const struct session *session, struct strv *notes,
+		  struct error *err);
 /* Add the variables that point package managers to CACHE_INSIDE. */
 void cache_env(struct strv *env);
 

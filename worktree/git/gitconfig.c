@@ -1,8 +1,12 @@
 #include "worktree/git/gitconfig.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "base/flush.h"
 #include "base/fs.h"
+#include "base/path.h"
 #include "base/str.h"
 
 enum { CONFIG_LIMIT = 1024 * 1024 };
@@ -128,4 +132,83 @@ char *gitconfig_public_url(const char *url)
 			      : 0;
 	return str_format("%.*s%.*s%s%.*s", (int)(authority - url), url, (int)user, authority,
 			  user ? "@" : "", (int)strcspn(host, "?#"), host);
+}
+
+struct gitconfig_pin {
+	int fd; /* holds a read lock */
+};
+
+struct gitconfig_pin *gitconfig_pin(const char *common_dir)
+{
+	auto_free char *path = path_join(common_dir, "config");
+	auto_close int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0 || fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_RDLCK }) < 0)
+		return NULL;
+	struct gitconfig_pin *pin = mem_alloc(sizeof(*pin));
+	pin->fd = fd_steal(&fd);
+	return pin;
+}
+
+void gitconfig_unpin(struct gitconfig_pin *pin)
+{
+	if (pin)
+		fd_close(&pin->fd);
+	free(pin);
+}
+
+static bool is_pinned(const char *path)
+{
+	auto_close int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct flock lock = { .l_type = F_WRLCK };
+
+	return fd >= 0 && fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+static int run_config(const struct git *host, const char *where, const char *const *words,
+		      struct error *err)
+{
+	auto_strv args = { 0 };
+
+	strv_add_all(&args, ARGV("config", where));
+	strv_add_all(&args, words);
+	return git_run(host, err, .args = strv_argv(&args));
+}
+
+/* Git edits a copy in the lock file, which is whole on disk before the config is touched. */
+static int edit_in_place(const struct git *host, const char *path, const char *lock,
+			 const char *const *words, struct error *err)
+{
+	auto_free char *where = str_format("--file=%s", lock);
+	auto_buf old = { 0 };
+	auto_buf new = { 0 };
+
+	if (fs_read(AT_FDCWD, path, CONFIG_LIMIT, &old, err) < 0 ||
+	    fs_replace(AT_FDCWD, lock, buf_str(&old), old.len, 0600, err) < 0 ||
+	    run_config(host, where, words, err) < 0 || flush_path(lock, err) < 0 ||
+	    fs_read(AT_FDCWD, lock, CONFIG_LIMIT, &new, err) < 0)
+		return -1;
+	off_t len = (off_t) new.len;
+	/* One write covers all the old text, so the file is valid before it is cut, too. */
+	while (new.len < old.len)
+		buf_add_char(&new, '\n');
+	auto_close int fd = open(path, O_WRONLY | O_CLOEXEC);
+	if (fd < 0 || fs_write_fd(fd, buf_str(&new), new.len) < 0 || ftruncate(fd, len) < 0 ||
+	    fsync(fd) < 0)
+		return err_sys(err, "cannot write '%s'", path);
+	return 0;
+}
+
+int gitconfig_edit(const struct git *host, const char *const *words, struct error *err)
+{
+	auto_free char *path = path_join(host->common_dir, "config");
+	auto_free char *lock = str_format("%s.lock", path);
+
+	if (!is_pinned(path))
+		return run_config(host, "--local", words, err);
+	if (fs_create(AT_FDCWD, lock, "", 0, 0600, err) < 0)
+		return -1;
+	int status = edit_in_place(host, path, lock, words, err);
+	unlink(lock);
+	return status;
 }

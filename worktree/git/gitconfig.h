@@ -36,3 +36,15 @@ void gitconfig_format(struct buf *file, const char *key, const char *value);
 
 /* `url` without a password, token or query. The caller frees. */
 char *gitconfig_public_url(const char *url);
+
+/*
+ * Git changes a config by renaming a new file over it, and the kernel then takes away whatever a
+ * sandbox has mounted there. So such a sandbox pins the file, and our own edits keep a pinned one.
+ */
+struct gitconfig_pin;
+
+/* NULL if the repository's config cannot be opened. */
+struct gitconfig_pin *gitconfig_pin(const char *common_dir);
+void gitconfig_unpin(struct gitconfig_pin *pin);
+/* Run `git config WORDS...` on the repository's own file. It fails at once if that is locked. */
+int gitconfig_edit(const struct git *host, const char *const *words, struct error *err);

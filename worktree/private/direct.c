@@ -1,10 +1,12 @@
 #include "worktree/private/direct.h"
 
 #include <fnmatch.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/fs.h"
 #include "base/path.h"
+#include "base/secrets.h"
 #include "base/str.h"
 #include "base/walk.h"
 #include "worktree/git/gitconfig.h"
@@ -15,7 +17,7 @@
 #define SHOWN_CONFIG "gitconfig"
 #define SHOWN_IGNORES "gitignore"
 
-enum { IGNORES_LIMIT = 1024 * 1024 };
+enum { IGNORES_LIMIT = 1024 * 1024, CONFIG_LIMIT = 1024 * 1024 };
 
 /* Show both, the config in place of the repository's. */
 static void direct_config_grant(const struct workspace *space, struct sandbox_policy *policy)
@@ -78,6 +80,21 @@ int direct_config_write(const struct workspace *space, struct error *err)
 			gitconfig_format(&config, setting->key, setting->value);
 	gitconfig_format(&config, "core.excludesfile", ignores);
 	return fs_replace(AT_FDCWD, path, config.data, config.len, 0600, err);
+}
+
+struct gitconfig_pin *direct_config_pin(const struct workspace *space, struct strv *notes)
+{
+	auto_free char *path = path_join(space->common_dir, "config");
+	auto_buf text = { 0 };
+
+	if (fs_read(AT_FDCWD, path, CONFIG_LIMIT, &text, NULL) == 0 &&
+	    (secret_in_text(buf_str(&text)) || strcasestr(buf_str(&text), "extraheader")))
+		strv_format(
+			notes,
+			"'%s' seems to hold a secret. The session can read it once your own git "
+			"changes that file, as 'git push -u' does. Move it to a credential helper.",
+			path);
+	return gitconfig_pin(space->common_dir);
 }
 
 /* Where the .git in `folder` leads, or NULL. */

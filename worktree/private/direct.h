@@ -1,6 +1,7 @@
 /* The user's own checkout as a session's tree. The agent may write its files, but not .git. */
 #pragma once
 
+#include "worktree/git/gitconfig.h"
 #include "worktree/private/workspace.h"
 
 /*
@@ -10,6 +11,9 @@
 
 /* Write it, and a copy of the user's global ignore rules, into the session's folder. */
 int direct_config_write(const struct workspace *space, struct error *err);
+
+/* Keep our own edits from uncovering the real one. Adds a note if that holds a secret. */
+struct gitconfig_pin *direct_config_pin(const struct workspace *space, struct strv *notes);
 
 /* Fails unless the tree is still a checkout whose .git leads to space->link. */
 int direct_check(const struct workspace *space, struct error *err);

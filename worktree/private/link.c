@@ -8,6 +8,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "worktree/git/gitconfig.h"
 #include "worktree/git/refs_direct.h"
 #include "worktree/private/remote.h"
 #include "worktree/private/sparse.h"
@@ -304,8 +305,7 @@ int link_delete_branch(const struct workspace *space, const struct oid *expected
 	if (refs_swap(&host, space->branch, &now, &(struct oid){ 0 }, "sessions: remove", err) < 0)
 		return -1;
 	/* As `git branch -d` does. There is usually no such section, which git calls a failure. */
-	if (git_run(&host, NULL, .args = ARGV("config", "--local", "--remove-section", section)) <
-	    0)
+	if (gitconfig_edit(&host, ARGV("--remove-section", section), NULL) < 0)
 		return 0;
 	return remote_flush_config(&host, err);
 }

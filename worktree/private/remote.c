@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "base/text.h"
+#include "worktree/git/gitconfig.h"
 #include "worktree/git/refs.h"
 #include "worktree/private/confined_git.h"
 
@@ -24,8 +25,7 @@ static int edit_config(const struct git *host, const char *const *words, struct 
 {
 	int64_t deadline = clock_ms() + CONFIG_PATIENCE_MS;
 
-	while (git_run(host, err, .args = ARGV("config", "--local", words[0], words[1], words[2])) <
-	       0) {
+	while (gitconfig_edit(host, words, err) < 0) {
 		if (clock_ms() > deadline)
 			return -1;
 		error_free(err);

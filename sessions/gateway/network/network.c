@@ -13,7 +13,6 @@
 #include "sessions/gateway/network/ports.h"
 #include "sessions/gateway/network/published.h"
 #include "sessions/registries/registries.h"
-#include "sessions/store/package_cache.h"
 
 struct network {
 	struct listener listener;
@@ -249,10 +248,7 @@ static int open_registries(struct network *network, struct error *err)
 {
 	struct gateway *gateway = network->gateway;
 	const struct sandbox_settings *settings = &gateway->config->sandbox;
-	auto_free char *cache = NULL;
 
-	if (settings->registries.on && settings->dev_tools.on)
-		cache = cache_dir(gateway->store, gateway->session->row.repo_id);
 	if (settings->registries.on)
 		registries_find(&network->sources);
 	VEC_EACH(source, &network->sources) {
@@ -262,7 +258,7 @@ static int open_registries(struct network *network, struct error *err)
 		if (is_on_loopback(source, &to))
 			ports_reach_host(gateway, to.port, guard_registry_port, NULL);
 	}
-	return registries_point(&network->sources, gateway->session->space.home, cache, err);
+	return registries_point(&network->sources, gateway->session->space.home, err);
 }
 
 static int open_ports(struct gateway *gateway, struct error *err)
