@@ -154,6 +154,8 @@ command = "db"'
 	start review 'echo swapped >~/.standin/token; cat ~/.standin/token' --review
 	assert_output second
 	assert_stderr_contains "can read your login"
+	start offline 'echo swapped >~/.standin/token; cat ~/.standin/token' --offline
+	assert_output second
 	STANDIN_KEY=$CANARY start keyed 'ls -A ~/.standin; echo end' --review
 	assert_output end
 }

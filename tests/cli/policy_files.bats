@@ -94,8 +94,9 @@ user_settings() {
 	files "$TREE"/{.env,.env.shared,.env.named,'a [b]'/.env.local}
 	user_settings '{"sandbox.fileSystem.readonlyPaths": [".env.named"]}'
 	expect none .env none 'a [b]/.env.local' rw .env.example rw .env.shared ro .env.named
+	assert_stderr_contains "Not masked, as .worktreeinclude asks: .env.shared."
 
-	run inside 'echo new >.env.test && git add -A && git status --short'
+	run --separate-stderr inside 'echo new >.env.test && git add -A && git status --short'
 	assert_output $'A  .env.named\nA  .env.shared\nA  .env.test'
 	# An entry in the index is no proof that git has the file.
 	inside 'git update-index --add --cacheinfo "100644,$(git rev-parse :README.md),.env"'

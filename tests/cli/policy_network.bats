@@ -229,7 +229,7 @@ assert_untouched() {
 		'token = "canary"' >"$HOME/.cargo/config.toml"
 	make_session
 	run inside 'curl -sS "$(sed -n "s/^index-url = //p" ~/.config/pip/pip.conf)"
-		tail -n +2 "$CARGO_HOME/config.toml"
+		tail -n +2 ~/.cargo/config.toml
 		echo mine >~/.npmrc; rm -r ~/.config/go; ln -s "$1" ~/.config/go' "$TEST_ROOT/outside"
 	assert_output $'web /simple\n[registries.work]\n'"index = \"sparse+http://localhost:$MIRROR/\""
 
