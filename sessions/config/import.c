@@ -42,9 +42,8 @@ static const char *const prefixes[][2] = {
 
 /* What differs when one of these switches is on. */
 static const char *const switch_differences[][2] = {
-	{ ENABLED,
-	  "what the file does not set keeps its default here: a session reads only the system "
-	  "and your toolchains, reaches only package registries, and has no token for gh" },
+	{ ENABLED, "what the file does not set keeps its value here, and the defaults are stricter "
+		   "than VS Code's: no open network, and no token for gh" },
 	{ "sandbox.fileSystem.allowDevToolAccess",
 	  "your tools' own settings, tokens and caches stay outside" },
 	{ "sandbox.credentials.authenticateGit",
