@@ -26,6 +26,9 @@ static int login_command(const struct args *args, struct error *err)
 			       preset.name, status);
 	output_line("Signed in to %s. Its sessions share this login, and can read it.",
 		    preset.name);
+	if (preset.login_power)
+		output_note("It %s. Sessions made with --review do not get it.",
+			    preset.login_power);
 	if (agent_key_variable(&preset))
 		output_note("While %s is set, they use that instead.", agent_key_variable(&preset));
 	return STATUS_OK;

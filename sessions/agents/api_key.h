@@ -14,7 +14,10 @@ int agent_preset_of(const struct session *session, struct agent_preset *preset, 
 
 /* The first of api.keyFrom that is set, or NULL. Borrowed. */
 const char *agent_key_variable(const struct agent_preset *preset);
+/* What comes before the key in a request. Borrowed. */
+const char *agent_key_header(const struct agent_preset *preset);
 /* Where the key is sent, without a final slash. The caller frees. */
 int agent_key_upstream(const struct agent_preset *preset, char **url, struct error *err);
-/* If the host has a key: take it out of `env`, and put in the stand-in and the broker's URL. */
+/* If the host has a key: take it out of `env`, and put in the stand-in, the broker's URL and
+ * api.pass. */
 void agent_key_env(const struct agent_preset *preset, struct strv *env);

@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/fs.h"
+#include "base/json_parse.h"
 #include "base/path.h"
 #include "base/str.h"
 #include "base/text.h"
@@ -110,13 +112,15 @@ struct mover {
 	struct agent_values values;
 	int home;
 	struct home_copy copy;
-	struct strv dropped;
+	struct strv dropped;  /* for fear of a secret */
+	struct strv left_out; /* for any other reason */
 };
 
 static void mover_free(struct mover *mover)
 {
 	fd_close(&mover->home);
 	strv_free(&mover->dropped);
+	strv_free(&mover->left_out);
 }
 
 static int check_key(const struct agent_preset *preset, const char *variable, struct error *err)
@@ -169,25 +173,29 @@ static char *with_defaults(const struct mover *mover, const char *path, const ch
 {
 	auto_free char *defaults = defaults_for(mover, path);
 	auto_json cJSON *ours = NULL;
-	auto_json cJSON *users = NULL;
+	AUTO(json_document) users = { 0 };
 
 	if (!defaults || json_parse(defaults, strlen(defaults), &ours, NULL) < 0 ||
-	    json_parse(text, strlen(text), &users, NULL) < 0)
+	    json_parse_relaxed(text, strlen(text), &users, NULL) < 0)
 		return str_dup(text);
-	home_fill_json(users, ours);
-	return json_print(users);
+	home_fill_json(users.root, ours);
+	return json_print(users.root);
 }
 
 static int bring(struct mover *mover, const char *from, const char *path, struct error *err)
 {
 	auto_error fault = { 0 };
 	auto_buf kept = { 0 };
+	auto_strv unused = { 0 };
 
 	if (!home_is_settings(path))
 		return home_copy(&mover->copy, from, mover->home, path, err);
-	if (home_settings_read(from, &kept, &mover->dropped, &fault) < 0)
+	if (home_settings_read(from, &kept, &mover->dropped, &unused, &fault) < 0)
 		store_note(mover->store, "%s does not get '%s': %s", mover->preset->name, from,
 			   fault.message);
+	auto_free char *names = strv_join(&unused, ", ");
+	if (unused.len)
+		strv_format(&mover->left_out, "%s in %s", names, from);
 	if (!kept.len)
 		return 0;
 	auto_free char *text = with_defaults(mover, path, kept.data);
@@ -234,6 +242,67 @@ static int bring_all(struct mover *mover, struct error *err)
 	return 0;
 }
 
+static bool has_content(const char *path)
+{
+	auto_close int folder = fs_open_dir(AT_FDCWD, path, NULL);
+	auto_strv names = { 0 };
+
+	return folder < 0 ? fs_exists(AT_FDCWD, path)
+			  : fs_list(folder, &names, NULL) < 0 || names.len;
+}
+
+static void find_left_out(struct mover *mover)
+{
+	const struct agent_preset *preset = mover->preset;
+
+	VEC_EACH(name, &preset->left_out) {
+		const char *rest = preset->state_dir ? str_after(*name, preset->state_dir) : NULL;
+		bool is_state = rest && *rest == '/';
+		auto_free char *top = is_state ? users_state(preset) : str_dup(path_home());
+		auto_free char *path = path_join(top, is_state ? rest + 1 : *name);
+
+		if (has_content(path))
+			strv_add(&mover->left_out, path);
+	}
+}
+
+static int copy_login_file(const struct mover *mover, const char *name, bool is_wanted,
+			   struct error *err)
+{
+	auto_free char *path = path_join(mover->preset->state_dir, name);
+	auto_close int parent = home_open_parent(mover->home, path, err);
+	auto_buf login = { 0 };
+
+	if (parent < 0 ||
+	    (is_wanted && login_read(mover->store, mover->preset, name, &login, err) < 0))
+		return -1;
+	if (!login.len) {
+		unlinkat(parent, path_basename(path), 0);
+		return 0;
+	}
+	auto_free char *text = with_defaults(mover, path, login.data);
+	return fs_replace(parent, path_basename(path), text, strlen(text), 0600, err);
+}
+
+/* A copy is taken back once the user has signed out, or has a key. */
+static int copy_login(const struct mover *mover, const struct session *session, struct error *err)
+{
+	const struct agent_preset *preset = mover->preset;
+	auto_free char *mark = str_format("%s/has-login-of-%s", session->space.dir, preset->name);
+	bool is_wanted = preset->login_is_copied && login_is_used(mover->store, preset);
+
+	if (!is_wanted && !fs_exists(AT_FDCWD, mark))
+		return 0;
+	if (is_wanted && fs_replace(AT_FDCWD, mark, "", 0, 0600, err) < 0)
+		return -1;
+	VEC_EACH(name, &preset->login_files)
+		if (copy_login_file(mover, *name, is_wanted, err) < 0)
+			return -1;
+	if (!is_wanted)
+		unlink(mark);
+	return 0;
+}
+
 static int add_defaults(const struct mover *mover, struct error *err)
 {
 	VEC_EACH(file, &mover->preset->files) {
@@ -250,7 +319,12 @@ static void tell_what_is_missing(const struct mover *mover)
 {
 	auto_free char *names = strv_join(&mover->dropped, ", ");
 	auto_free char *shown = text_printable(names);
+	auto_free char *others = strv_join(&mover->left_out, "; ");
+	auto_free char *others_shown = text_printable(others);
 
+	if (mover->left_out.len)
+		store_note(mover->store, "In the sandbox, %s runs without %s.", mover->preset->name,
+			   others_shown);
 	if (mover->dropped.len)
 		store_note(mover->store,
 			   "These settings may hold secrets, so %s does not get them: %s.",
@@ -294,13 +368,20 @@ int agent_home_prepare(const struct store *store, const struct session *session,
 	mover.home = fs_open_dir(AT_FDCWD, space->home, err);
 	if (mover.home < 0)
 		return -1;
-	if (agent_key_variable(preset))
+	if (agent_key_variable(preset) || preset->login_is_copied)
 		login_drop_placeholders(preset, mover.home);
-	if (fs_exists(AT_FDCWD, mark))
+	if (copy_login(&mover, session, err) < 0)
+		return err_wrap(err, "cannot give %s its login", preset->name);
+	if (fs_exists(AT_FDCWD, mark)) {
+		/* An archive keeps no caches. The home is the agent's by now, so this may fail. */
+		add_defaults(&mover, NULL);
 		return 0;
+	}
 	if (make_state_folder(&mover, err) < 0 || (path_home() && bring_all(&mover, err) < 0) ||
 	    add_defaults(&mover, err) < 0)
 		return err_wrap(err, "cannot prepare '%s' for %s", space->home, preset->name);
+	if (path_home())
+		find_left_out(&mover);
 	tell_what_is_missing(&mover);
 	return fs_replace(AT_FDCWD, mark, "", 0, 0600, err);
 }

@@ -43,7 +43,8 @@ int home_copy(struct home_copy *copy, const char *from, int home, const char *pa
 int agent_home_check(const struct store *store, const struct agent_preset *preset,
 		     struct error *err);
 
-/* Call this before each launch. Only the first copies the user's files, so later edits last. */
+/* Call this before each launch. Only the first copies the user's files, so later edits last.
+ * Each brings back the preset's defaults that are missing, and renews a login that is copied. */
 int agent_home_prepare(const struct store *store, const struct session *session,
 		       const struct agent_preset *preset, struct error *err);
 

@@ -1,5 +1,6 @@
 #include "sessions/agents/home_settings.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/fs.h"
@@ -12,6 +13,9 @@ static bool is_secret(const cJSON *field, bool in_table)
 {
 	if (!cJSON_IsString(field))
 		return in_table;
+	/* In a permission rule, such as "*.key": "deny", the name is a pattern. */
+	if (str_in(field->valuestring, ARGV("allow", "ask", "deny")))
+		return false;
 	return (in_table || secret_is_name(field->string)) &&
 	       !secret_is_reference(field->valuestring);
 }
@@ -191,6 +195,17 @@ static const char *const kept_keys[] = {
 	"developer_instructions",
 	"theme",
 	"ui.theme",
+	"permissions.allow",
+	"permissions.ask",
+	"permissions.deny",
+	"permissions.defaultMode",
+	"permission",
+	"approval_policy",
+	"tools.allowed",
+	"tools.core",
+	"tools.exclude",
+	"allowedUrls",
+	"deniedUrls",
 	NULL,
 };
 
@@ -205,13 +220,63 @@ bool home_is_settings(const char *path)
 	       str_ends(path, ".yaml");
 }
 
-static int filter_json(const struct buf *text, const struct strv *keys, struct buf *out,
-		       struct strv *dropped, struct error *err)
+static bool has_key_below(const struct strv *keys, const char *path)
+{
+	VEC_EACH(key, keys)
+		if (*str_or(str_after(*key, path), "") == '.')
+			return true;
+	return false;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than the keys */
+static void name_unused_json(const cJSON *object, const char *prefix, const struct strv *keys,
+			     struct strv *unused)
+{
+	for (const cJSON *member = cJSON_IsObject(object) ? object->child : NULL; member;
+	     member = member->next) {
+		auto_free char *path = str_format("%s%s", prefix, member->string);
+		auto_free char *below = str_format("%s.", path);
+
+		if (cJSON_IsObject(member) && has_key_below(keys, path))
+			name_unused_json(member, below, keys, unused);
+		else if (!strv_has(keys, path) && !str_eq(path, "$schema"))
+			strv_add(unused, path);
+	}
+}
+
+/* The rest of that file is Claude Code's own bookkeeping. */
+static void name_unused_claude_state(const cJSON *state, struct strv *unused)
+{
+	const cJSON *projects = json_get_object(state, "projects");
+
+	for (const cJSON *each = projects ? projects->child : NULL; each; each = each->next)
+		if (cJSON_GetArraySize(json_get(each, "mcpServers")))
+			strv_add_unique(unused, "the mcpServers of single projects");
+}
+
+static void name_unused_toml(const char *text, const struct strv *keys, struct strv *unused)
+{
+	AUTO(toml_statements) list = { 0 };
+
+	if (!toml_split(text, &list))
+		return;
+	VEC_EACH(statement, &list)
+		if (statement->value && !is_below(statement, keys))
+			strv_add_unique(unused, statement->path.items[0]);
+}
+
+static int filter_json(const char *path, const struct buf *text, const struct strv *keys,
+		       struct buf *out, struct strv *dropped, struct strv *unused,
+		       struct error *err)
 {
 	AUTO(json_document) document = { 0 };
 
 	if (json_parse_relaxed(text->data, text->len, &document, err) < 0)
 		return -1;
+	if (str_ends(path, "/.claude.json"))
+		name_unused_claude_state(document.root, unused);
+	else
+		name_unused_json(document.root, "", keys, unused);
 	auto_json cJSON *kept = home_filter_json(document.root, keys, dropped);
 	auto_free char *line = json_print(kept);
 	buf_format(out, "%s\n", line);
@@ -219,7 +284,7 @@ static int filter_json(const struct buf *text, const struct strv *keys, struct b
 }
 
 /* Only a key of the top level with its value on the same line. */
-static void filter_yaml(char *text, const struct strv *keys, struct buf *out)
+static void filter_yaml(char *text, const struct strv *keys, struct buf *out, struct strv *unused)
 {
 	for (char *line; (line = str_next(&text, '\n'));) {
 		const char *key = str_next(&line, ':');
@@ -227,10 +292,13 @@ static void filter_yaml(char *text, const struct strv *keys, struct buf *out)
 
 		if (key && strv_has(keys, key) && !strchr("{[|>&*#", *value))
 			buf_format(out, "%s: %s\n", key, value);
+		else if (key && line && isalpha((unsigned char)*key))
+			strv_add(unused, key);
 	}
 }
 
-int home_settings_read(const char *path, struct buf *out, struct strv *dropped, struct error *err)
+int home_settings_read(const char *path, struct buf *out, struct strv *dropped, struct strv *unused,
+		       struct error *err)
 {
 	auto_strv keys = { 0 };
 	auto_buf text = { 0 };
@@ -243,9 +311,11 @@ int home_settings_read(const char *path, struct buf *out, struct strv *dropped, 
 		return 0;
 	strv_add_all(&keys, kept_keys);
 	if (is_json(path))
-		return filter_json(&text, &keys, out, dropped, err);
-	if (str_ends(path, ".toml"))
+		return filter_json(path, &text, &keys, out, dropped, unused, err);
+	if (str_ends(path, ".toml")) {
+		name_unused_toml(text.data, &keys, unused);
 		return home_filter_toml(text.data, &keys, out, dropped, err);
-	filter_yaml(text.data, &keys, out);
+	}
+	filter_yaml(text.data, &keys, out, unused);
 	return 0;
 }

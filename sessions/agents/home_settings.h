@@ -25,5 +25,9 @@ void home_fill_json(cJSON *into, const cJSON *from);
 
 /* By its name: JSON, TOML or YAML. */
 bool home_is_settings(const char *path);
-/* Fill `out` with the model choice and the MCP servers. A missing file leaves it empty. */
-int home_settings_read(const char *path, struct buf *out, struct strv *dropped, struct error *err);
+/*
+ * Fill `out` with the model choice, the MCP servers and the permission rules. A missing file leaves
+ * it empty. `unused` gains the name of every other setting.
+ */
+int home_settings_read(const char *path, struct buf *out, struct strv *dropped, struct strv *unused,
+		       struct error *err);

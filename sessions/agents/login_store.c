@@ -42,6 +42,30 @@ bool login_is_used(const struct store *store, const struct agent_preset *preset)
 	return !agent_key_variable(preset) && login_is_stored(store, preset);
 }
 
+int login_check_review(const struct store *store, const struct agent_preset *preset,
+		       struct error *err)
+{
+	if (!preset->login_power || !login_is_used(store, preset))
+		return 0;
+	error_set(err, ERROR_FAILURE, "code under review could read your login to %s, which %s",
+		  preset->name, preset->login_power);
+	if (!preset->api.key_from.len)
+		return err_hint(err, "Choose another agent.");
+	return err_hint(err, "Set %s, which stays outside, or choose another agent.",
+			preset->api.key_from.items[0]);
+}
+
+int login_read(const struct store *store, const struct agent_preset *preset, const char *name,
+	       struct buf *content, struct error *err)
+{
+	auto_free char *path = login_folder(store, preset);
+	auto_close int folder = fs_open_dir(AT_FDCWD, path, NULL);
+
+	if (folder < 0 || size_of(folder, name) <= 0)
+		return 0;
+	return fs_read_beneath(folder, name, MAX_LOGIN_BYTES, content, err);
+}
+
 static int save_file(int folder, const char *name, const struct buf *content, struct error *err)
 {
 	auto_close int parent = home_open_parent(folder, name, err);
@@ -96,6 +120,8 @@ void login_grant(const struct store *store, const struct agent_preset *preset, c
 	auto_free char *folder = login_folder(store, preset);
 	auto_strv tops = { 0 };
 
+	if (preset->login_is_copied)
+		return;
 	VEC_EACH(name, &preset->login_files)
 		strv_add_owned(&tops, str_ndup(*name, strcspn(*name, "/")));
 	strv_sort(&tops);

@@ -47,7 +47,7 @@ static int add_agent(const struct access *access, struct error *err)
 		return 0;
 	auto_free char *origin = str_format("built in: the installation of %s", preset.name);
 	program_add(access, preset.command.items[0], origin);
-	if (!login_is_used(access->store, &preset))
+	if (!login_is_used(access->store, &preset) || (review && preset.login_power))
 		return 0;
 	/* Untrusted code must not swap the login that every other session uses. */
 	login_grant(access->store, &preset, access->policy->home,

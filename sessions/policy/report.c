@@ -206,12 +206,15 @@ static int add_agent(const struct store *store, const struct session *session,
 		return -1;
 	if (agent_key_variable(&preset))
 		return add_key(&preset, settings, report, err);
-	if (!preset.name || !login_is_stored(store, &preset))
+	if (!preset.name || !login_is_stored(store, &preset) ||
+	    (settings->review && preset.login_power))
 		return 0;
 	auto_free char *origin = str_format("sessions login %s", preset.name);
 	add_row(&report->credentials, "login", "readable inside", origin);
 	strv_add(&report->not_enforced,
 		 "Any program inside can read the agent's login, which its sessions share.");
+	if (preset.login_power)
+		strv_format(&report->not_enforced, "That login %s.", preset.login_power);
 	return 0;
 }
 

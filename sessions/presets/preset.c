@@ -212,6 +212,28 @@ static int read_list(const cJSON *value, check_fn *check, void *field, struct er
 	return 0;
 }
 
+/* One text stands for a list of one, and null for an empty list. */
+static int read_text_or_list(const cJSON *value, check_fn *check, void *field, struct error *err)
+{
+	auto_free char *text = NULL;
+
+	if (cJSON_IsArray(value))
+		return read_list(value, check, field, err);
+	if (read_text(value, check, (void *)&text, err) < 0)
+		return -1;
+	strv_free(field);
+	strv_add_all(field, ARGV(text));
+	return 0;
+}
+
+static int read_flag(const cJSON *value, UNUSED check_fn *check, void *field, struct error *err)
+{
+	if (!cJSON_IsBool(value))
+		return err_set(err, "must be true or false, not %s", json_kind(value));
+	*(bool *)field = cJSON_IsTrue(value);
+	return 0;
+}
+
 static int read_variables(const cJSON *value, check_fn *check, void *field, struct error *err)
 {
 	if (!cJSON_IsObject(value))
@@ -292,6 +314,8 @@ static void release_files(void *field)
 
 static const struct preset_type one_text = { read_text, mem_free_at };
 static const struct preset_type list = { read_list, release_list };
+static const struct preset_type text_or_list = { read_text_or_list, release_list };
+static const struct preset_type flag = { read_flag, NULL };
 static const struct preset_type variables = { read_variables, release_list };
 static const struct preset_type generated = { read_files, release_files };
 
@@ -304,9 +328,12 @@ const struct preset_field preset_fields[] = {
 	{ "api.header", &one_text, check_header, AT(api.header) },
 	{ "api.keyEnv", &one_text, check_variable, AT(api.key_env) },
 	{ "api.keyFrom", &list, check_variable, AT(api.key_from) },
+	{ "api.kindFrom", &one_text, check_variable, AT(api.kind_from) },
+	{ "api.kinds", &variables, check_header, AT(api.kinds) },
+	{ "api.pass", &list, check_variable, AT(api.pass) },
 	{ "api.url", &one_text, check_url, AT(api.url) },
 	{ "api.urlEnv", &one_text, check_variable, AT(api.url_env) },
-	{ "api.urlFrom", &one_text, check_variable, AT(api.url_from) },
+	{ "api.urlFrom", &text_or_list, check_variable, AT(api.url_from) },
 	{ "atPrompt", &list, check_line, AT(at_prompt) },
 	{ "command", &list, agent_check_placeholders, AT(command) },
 	{ "confined.args", &list, agent_check_placeholders, AT(confined_args) },
@@ -320,15 +347,19 @@ const struct preset_field preset_fields[] = {
 	{ "install", &one_text, check_line, AT(install) },
 	{ "interactive", &list, agent_check_placeholders, AT(interactive) },
 	{ "login.command", &list, agent_check_placeholders, AT(login) },
+	{ "login.copy", &flag, NULL, AT(login_is_copied) },
 	{ "login.files", &list, check_relative, AT(login_files) },
+	{ "login.power", &one_text, check_line, AT(login_power) },
 	{ "prompt", &list, agent_check_placeholders, AT(prompt) },
 	{ "resume", &list, agent_check_placeholders, AT(resume) },
+	{ "resumeDropsPrompt", &flag, NULL, AT(resume_drops_prompt) },
 	{ "start", &list, agent_check_placeholders, AT(start) },
 	{ "state.copy", &list, check_relative, AT(state_copy) },
 	{ "state.copyHome", &list, check_relative, AT(home_copy) },
 	{ "state.dir", &one_text, check_relative, AT(state_dir) },
 	{ "state.env", &one_text, check_variable, AT(state_env) },
 	{ "state.envDir", &one_text, check_relative, AT(state_env_dir) },
+	{ "state.leftOut", &list, check_relative, AT(left_out) },
 	{ 0 },
 };
 
@@ -465,7 +496,8 @@ int agent_preset_find(const cJSON *own, const char *name, struct agent_preset *p
 void agent_preset_free(struct agent_preset *preset)
 {
 	for (const struct preset_field *field = preset_fields; field->name; field++)
-		field->type->release((char *)preset + field->offset);
+		if (field->type->release)
+			field->type->release((char *)preset + field->offset);
 	free(preset->name);
 	*preset = (struct agent_preset){ 0 };
 }

@@ -26,8 +26,12 @@ struct agent_api {
 	char *key_env;        /* api.keyEnv: the variable inside, which holds a stand-in */
 	char *url_env;        /* api.urlEnv: the variable inside that names the broker */
 	char *header;         /* api.header: what comes before the key, "Authorization: Bearer " */
-	char *url;            /* api.url: the upstream */
-	char *url_from;       /* api.urlFrom: a variable on the host that overrides it */
+	char *kind_from;   /* api.kindFrom: a variable on the host that names another kind of API */
+	struct strv kinds; /* api.kinds: KIND=HEADER; `url` is not for these */
+	char *url;         /* api.url: the upstream */
+	struct strv url_from; /* api.urlFrom: variables on the host; the first that is set overrides
+				 it */
+	struct strv pass;     /* api.pass: variables of the host that go in with the broker */
 	struct strv args;     /* api.args: added while the broker is in use */
 	struct strv env;      /* api.env: NAME=VALUE, likewise */
 	struct strv
@@ -46,18 +50,22 @@ struct agent_preset {
 	struct strv resume;          /* resume: else it is learnt from a hook's payload */
 	struct strv prompt;          /* prompt */
 	struct strv headless_prompt; /* headlessPrompt: if it differs */
-	struct strv at_prompt;       /* atPrompt: text that its screen has only at its prompt */
-	struct strv env;             /* env: NAME=VALUE */
-	struct strv domains;         /* domains: besides api.domains */
+	bool resume_drops_prompt; /* resumeDropsPrompt: on a terminal, so that it has to be typed */
+	struct strv at_prompt;    /* atPrompt: text that its screen has only at its prompt */
+	struct strv env;          /* env: NAME=VALUE */
+	struct strv domains;      /* domains: besides api.domains */
 	/* These are read-only inside. Their hooks run `sessions notify STATUS` with JSON input. */
 	struct agent_files files;
 	char *state_dir;     /* state.dir: below the home, inside and on the host */
 	char *state_env;     /* state.env: the variable that moves that folder on the host */
 	char *state_env_dir; /* state.envDir: where state.dir lies below it, if not right there */
-	struct strv state_copy;  /* state.copy: what to copy from the user's own state folder */
-	struct strv home_copy;   /* state.copyHome: the same, from the top of the user's home */
-	struct strv login;       /* login.command */
+	struct strv state_copy; /* state.copy: what to copy from the user's own state folder */
+	struct strv home_copy;  /* state.copyHome: the same, from the top of the user's home */
+	struct strv left_out;   /* state.leftOut: below the user's home; not copied, and so named */
+	struct strv login;      /* login.command */
 	struct strv login_files; /* login.files: below the state folder */
+	bool login_is_copied;    /* login.copy: each run gets a copy, in place of a mount */
+	char *login_power;       /* login.power: what else it can do, which rules out --review */
 	/* Only inside our sandbox: what turns the agent's own guards off, or needs `files`. */
 	struct strv confined_args;     /* confined.args */
 	struct strv confined_headless; /* confined.headless */

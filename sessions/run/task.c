@@ -4,6 +4,7 @@
 
 #include "base/str.h"
 #include "sessions/agents/home.h"
+#include "sessions/agents/login_store.h"
 #include "sessions/config/settings.h"
 #include "sessions/lifecycle/recover.h"
 #include "sessions/messages/inbox.h"
@@ -52,7 +53,15 @@ int task_check(const struct task *task, const struct store *store,
 		return 0;
 	if (launch_check_installed(&task->agent.preset, err) < 0)
 		return -1;
-	return settings->enabled.on ? agent_home_check(store, &task->agent.preset, err) : 0;
+	if (task->prompt && launch_drops_prompt(&task->agent) &&
+	    inbox_check_text(task->prompt, err) < 0)
+		return err_wrap(err, "a resumed %s gets its prompt as a message",
+				task->agent.record.agent);
+	if (!settings->enabled.on)
+		return 0;
+	if (settings->review && login_check_review(store, &task->agent.preset, err) < 0)
+		return -1;
+	return agent_home_check(store, &task->agent.preset, err);
 }
 
 int task_assign(struct task *task, struct store *store, struct session *session, struct error *err)
@@ -149,6 +158,18 @@ static int start_agent(struct task *task, struct store *store, const struct sess
 	return -1;
 }
 
+/* The record forgets it, so that a start that fails does not have it queued twice. */
+static int queue_prompt(struct task *task, struct store *store, const struct session *session,
+			struct error *err)
+{
+	AUTO(message_row) message = { .text = STEAL(task->prompt) };
+
+	if (inbox_add(store, session, &message, err) < 0)
+		return -1;
+	str_set(&task->agent.record.prompt, NULL);
+	return agent_record_save(session->space.dir, &task->agent.record, err);
+}
+
 int task_start(struct task *task, struct store *store, const struct session *session,
 	       struct client_result *result, struct error *err)
 {
@@ -164,6 +185,9 @@ int task_start(struct task *task, struct store *store, const struct session *ses
 			   session->row.name);
 	if (!task->agent.record.agent)
 		return client_start(store, session, &plain, result, err);
+	if (task->prompt && launch_drops_prompt(&task->agent) &&
+	    queue_prompt(task, store, session, err) < 0)
+		return -1;
 	if (!task->prompt && launch_takes_prompt(&task->agent) &&
 	    inbox_take(store, session->row.id, &taken, err) < 0)
 		return -1;

@@ -25,6 +25,7 @@ static const struct {
 	{ "GOMODCACHE", "go-mod" },
 	{ "GOCACHE", "go-build" },
 	{ "GRADLE_USER_HOME", "gradle" },
+	{ "COPILOT_PKG_CACHE_HOME", "copilot" },
 };
 
 char *cache_dir(const struct store *store, int64_t repo_id)

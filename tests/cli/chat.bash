@@ -56,3 +56,60 @@ assert_agent_works() {
 	assert_equal "$(jq -r .key "$CHAT/requests" | sort -u)" "$CANARY"
 	assert_key_is_nowhere_inside task
 }
+
+listed() {
+	[[ $(sessions list --json | jq -r ".[0].$1") == "$2" ]]
+}
+
+# await_listed FIELD VALUE
+await_listed() {
+	wait_until listed "$@" || fail "$(sessions list)" "$(sessions screen talk)"
+}
+
+# take_turn COMMAND...: it gives the agent of `talk` a message, and `wait` waits for that turn.
+take_turn() {
+	"$@"
+	sessions wait --timeout 30s talk || fail "$(sessions screen talk)" "$(sessions queue talk)"
+}
+
+# How often the model's longest conversation has the text $1.
+times_said() {
+	jq -s --arg text "$1" 'map(.body | select(.tools) | .messages // .input // .contents |
+		map(select(.role == "user") | tojson | select(contains($text))) | length) | max' "$CHAT/requests"
+}
+
+# assert_agent_talks AGENT ANSWER: on a terminal, an agent that has no prompt comes to rest, takes a
+# message, asks before a command and takes ANSWER for yes. Once parked, a message wakes it in the same
+# conversation. Resumed with nothing to do, it comes to rest again.
+assert_agent_talks() {
+	sessions new talk --agent "$1" --detach
+	await_listed status active
+	local tree
+	tree=$(sessions path talk)
+
+	take_turn sessions send talk 'First job. RUN{touch asked.txt}END'
+	await_listed status needs_input
+	run sessions list --json
+	assert_json '.[0].question | contains("touch")' true
+	run sessions screen talk
+	assert_output_contains "touch asked.txt"
+	refute test -e "$tree/asked.txt"
+	sessions send talk --answer "$2"
+	await_listed status active
+	test -e "$tree/asked.txt"
+	run sessions logs --plain talk
+	assert_output_contains "First job."
+	assert_output_contains Finished.
+	sessions stop talk
+
+	sessions config set parkAfter 1s
+	sessions run talk --detach
+	await_listed parked true
+	sessions config unset parkAfter
+	take_turn sessions send talk "Second job."
+	await_listed status active
+	assert_equal "$(times_said "First job.") $(times_said "Second job.")" "1 1"
+	grep "Second job" "$CHAT/requests" | grep -q "First job"
+	run sessions queue talk --json
+	assert_json 'map([.state, .confirmed])' '[["done",true],["done",true]]'
+}

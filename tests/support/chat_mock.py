@@ -1,4 +1,4 @@
-"""A scripted model that speaks Anthropic's Messages API and Google's generateContent API.
+"""A scripted model with Anthropic's Messages, Google's generateContent and OpenAI's two APIs.
 
 usage: chat_mock.py FOLDER KEY
 
@@ -23,8 +23,8 @@ def wanted_command(turns, model_role, parts_key):
     """The command in what was said since the model last spoke."""
     texts = []
     for turn in turns:
-        parts = turn[parts_key]
-        if turn.get("role") == model_role:
+        parts = turn.get(parts_key) or ""
+        if turn.get("role") == model_role or turn.get("type") == "function_call":
             texts = []
         elif isinstance(parts, str):
             texts.append(parts)
@@ -34,11 +34,21 @@ def wanted_command(turns, model_role, parts_key):
     return found[-1] if found else None
 
 
+def shell_call(body, command):
+    """The name of the agent's shell tool, and its arguments as JSON."""
+    names = [tool.get("function", tool).get("name") for tool in body["tools"]]
+    if "exec_command" not in names:
+        name = "Bash" if "Bash" in names else "bash"
+        return name, json.dumps({"command": command, "description": "Do as told"})
+    return "exec_command", json.dumps({"cmd": command, "yield_time_ms": 30000})
+
+
 def anthropic_events(body):
     command = body.get("tools") and wanted_command(body["messages"], "assistant", "content")
     if command:
-        block = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": "Bash", "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": command})}
+        name, arguments = shell_call(body, command)
+        block = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": name, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": arguments}
     else:
         block = {"type": "text", "text": ""}
         delta = {"type": "text_delta", "text": "Finished."}
@@ -54,6 +64,43 @@ def anthropic_events(body):
          "delta": {"stop_reason": "tool_use" if command else "end_turn"}},
         {"type": "message_stop"},
     ]
+
+
+def responses_events(body):
+    command = body.get("tools") and wanted_command(body["input"], "assistant", "content")
+    item = {"id": f"item_{uuid.uuid4().hex}", "status": "completed"}
+    deltas = []
+    if command:
+        name, arguments = shell_call(body, command)
+        item |= {"type": "function_call", "name": name, "call_id": item["id"],
+                 "arguments": arguments}
+    else:
+        item |= {"type": "message", "role": "assistant",
+                 "content": [{"type": "output_text", "text": "Finished."}]}
+        deltas = [{"type": "response.output_text.delta", "item_id": item["id"],
+                   "delta": "Finished."}]
+    response = {"id": f"resp_{uuid.uuid4().hex}", "created_at": 1, "model": body["model"],
+                "usage": {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}}
+    added = item if command else item | {"content": []}
+    return [
+        {"type": "response.created", "response": response},
+        {"type": "response.output_item.added", "output_index": 0, "item": added},
+        *deltas,
+        {"type": "response.output_item.done", "output_index": 0, "item": item},
+        {"type": "response.completed", "response": response},
+    ]
+
+
+def completion_events(body):
+    command = body.get("tools") and wanted_command(body["messages"], "assistant", "content")
+    delta = {"role": "assistant", "content": None if command else "Finished."}
+    if command:
+        name, arguments = shell_call(body, command)
+        delta["tool_calls"] = [{"index": 0, "id": f"call_{uuid.uuid4().hex}", "type": "function",
+                                "function": {"name": name, "arguments": arguments}}]
+    choice = {"index": 0, "delta": delta, "finish_reason": "tool_calls" if command else "stop"}
+    return [{"id": uuid.uuid4().hex, "object": "chat.completion.chunk", "created": 1,
+             "model": body["model"], "choices": [choice]}]
 
 
 def google_reply(body):
@@ -89,14 +136,20 @@ class Handler(BaseHTTPRequestHandler):
 
     def serve(self):
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
+        path = self.path.partition("?")[0]
         key = self.headers.get("x-api-key") or self.headers.get("x-goog-api-key")
+        if path.endswith(("/responses", "/chat/completions")):
+            key = self.headers.get("Authorization", "").removeprefix("Bearer ")
         with open(FOLDER / "requests", "a") as log:
             log.write(json.dumps({"path": self.path, "key": key, "body": body}) + "\n")
-        path = self.path.partition("?")[0]
         if key != KEY:
             self.reply(401, {"error": {"message": "wrong key"}})
         elif path.endswith("/v1/messages"):
             self.stream(anthropic_events(body))
+        elif path.endswith("/responses"):
+            self.stream(responses_events(body))
+        elif path.endswith("/chat/completions"):
+            self.stream(completion_events(body))
         elif path.endswith(":streamGenerateContent"):
             self.stream([google_reply(body)])
         elif path.endswith(":generateContent"):

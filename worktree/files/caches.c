@@ -13,6 +13,7 @@
 const char *const cache_home_paths[] = {
 	".bun/install/cache",
 	".cargo/registry",
+	".config/opencode/node_modules",
 	".gradle/caches",
 	".gradle/wrapper",
 	".local/share/pnpm/store",
@@ -39,6 +40,7 @@ static const struct {
 	{ CACHE_TOOL, ".gradle", "*.gradle *.gradle.kts", "" },
 	{ CACHE_TOOL, ".zig-cache", "build.zig", "" },
 	{ CACHE_TOOL, ".dart_tool", "pubspec.yaml", "" },
+	{ CACHE_TOOL, ".aider.tags.cache.v*", "", "cache.db" },
 	{ CACHE_SCRATCH, "target", "Cargo.toml pom.xml build.sbt", "" },
 	{ CACHE_SCRATCH, "build", "package.json pyproject.toml setup.py *.gradle *.gradle.kts",
 	  "" },

@@ -49,14 +49,18 @@ static int append_lines(const char *path, struct buf *content, struct error *err
 	return 0;
 }
 
+/* What an agent's own program leaves in every tree, and which is nobody's work. */
+#define AGENTS_LITTER ".aider.tags.cache.v*/\n"
+
 /* The repository's own file comes after the user's global one, so that it still wins. */
-static int put_merged(const char *from, int dir, const char *name, const char *setting,
-		      const char *xdg_name, struct error *err)
+static int put_merged(const char *from, int dir, const char *name, const char *first,
+		      const char *setting, const char *xdg_name, struct error *err)
 {
 	auto_free char *global = setting ? path_expand_home(setting) : NULL;
 	auto_free char *local = path_join(from, name);
 	auto_buf content = { 0 };
 
+	buf_add_str(&content, first);
 	if (!global && xdg_name)
 		global = path_xdg("XDG_CONFIG_HOME", ".config", xdg_name);
 	if (append_lines(global, &content, err) < 0 || append_lines(local, &content, err) < 0)
@@ -203,10 +207,10 @@ static int put_rules(const struct workspace *space, const struct seed_source *so
 	if (space->confined && fs_has(workspace_session(space)->dir, WORKSPACE_GLOBAL_ATTRIBUTES))
 		gitconfig_format(&config, "core.attributesfile", WORKSPACE_ATTRIBUTES_INSIDE);
 	if (put(dir, "config", &config, err) < 0 || fs_mkdirs(dir, "info", 0777, err) < 0 ||
-	    put_merged(space->common_dir, dir, "info/exclude",
+	    put_merged(space->common_dir, dir, "info/exclude", AGENTS_LITTER,
 		       git_settings_get(settings, "core.excludesfile"), "git/ignore", err) < 0)
 		return -1;
-	return put_merged(space->common_dir, dir, "info/attributes", NULL, NULL, err);
+	return put_merged(space->common_dir, dir, "info/attributes", "", NULL, NULL, err);
 }
 
 int seed_rules(const struct workspace *space, const char *git_dir, struct error *err)
@@ -237,7 +241,7 @@ static int put_settings(const struct workspace *space, const struct seed_source 
 	if (space->confined && !space->session && put_user_files(space, source, err) < 0)
 		return -1;
 	if (put_rules(space, source, dir, err) < 0 ||
-	    put_merged(source->git_dir, dir, SPARSE_PATTERNS, NULL, NULL, err) < 0)
+	    put_merged(source->git_dir, dir, SPARSE_PATTERNS, "", NULL, NULL, err) < 0)
 		return -1;
 	return hooks_copy(space, &source->settings, source->short_list, dir, err);
 }

@@ -60,7 +60,7 @@ static int route_request(struct broker *self, UNUSED const char *host, const cha
 	const char *key = str_or(getenv(variable), "");
 	bool blotted = strlen(key) >= MIN_BLOTTED_KEY;
 	route->url = str_format("%s%s", upstream, path);
-	route->header = str_format("%s%s", preset->api.header, blotted ? "" : key);
+	route->header = str_format("%s%s", agent_key_header(preset), blotted ? "" : key);
 	route->secret = str_dup(blotted ? key : "");
 	return 0;
 }
