@@ -45,8 +45,8 @@ static void last_lines(const struct strv *screen, size_t count, struct strv *lin
 bool dialog_is_shown(const struct strv *screen)
 {
 	const char *const *hints = ARGV("(y/n", "[y/n", "(yes/no", "[yes/no", "(y)es/(n)o");
-	const char *const *feet =
-		ARGV("enter to confirm", "enter to select", "enter to continue", "press enter");
+	const char *const *feet = ARGV("enter to confirm", "enter to select", "enter to continue",
+				       "press enter", "esc to decline");
 	auto_strv lines = { 0 };
 
 	last_lines(screen, FOOT_LINES, &lines);

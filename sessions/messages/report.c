@@ -33,11 +33,18 @@ static char *find_question(const cJSON *hook)
 	const cJSON *questions = json_get_array(input, "questions");
 	const char *asked = str_or(json_get_string(questions ? questions->child : NULL, "question"),
 				   first_string(hook, ARGV("question", "message")));
+	/* Gemini CLI's message names the tool, and not what it would do. */
+	const char *detail =
+		first_string(json_get_object(hook, "details"), ARGV("command", "filePath"));
 	const char *tool = json_get_string(hook, "tool_name");
 	const char *target = first_string(input, ARGV("command", "file_path", "url"));
 	auto_free char *use = str_format("Allow %s%s%s", str_or(tool, ""), target ? ": " : "?",
 					 str_or(target, ""));
 
+	if (detail) {
+		str_take(&use, str_format("Allow: %s", detail));
+		return dialog_tidy(use);
+	}
 	return dialog_tidy(str_or(asked, tool ? use : ""));
 }
 

@@ -14,6 +14,7 @@ void screen_watch_start(struct screen_watch *watch, const struct session *sessio
 	AUTO(agent) agent = { 0 };
 
 	watch->is_agent = agent_load(session, &agent, NULL) == 0 && agent.record.agent;
+	watch->began_idle = watch->is_agent && !has_prompt;
 	if (!has_prompt)
 		strv_add_all(&watch->prompt_signs, strv_argv(&agent.preset.at_prompt));
 }
@@ -31,8 +32,13 @@ int64_t screen_watch_deadline(const struct screen_watch *watch, const struct act
 
 	if (!activity->has_terminal)
 		return NEVER;
+	/* A message may be typed at any moment, and its Enter would answer a dialog. */
+	bool is_urgent = activity->at_dialog ||
+			 (activity->reported_at && activity->report == SESSION_ACTIVE &&
+			  !activity->first_input);
+
 	if (changed > watch->seen_output)
-		return changed + (activity->at_dialog ? 0 : QUIET_MS);
+		return changed + (is_urgent ? 0 : QUIET_MS);
 	return watch->suspects ? changed + ACTIVITY_SILENCE_MS : NEVER;
 }
 
@@ -51,8 +57,9 @@ void screen_watch_look(struct screen_watch *watch, const struct typist *typist,
 	}
 	watch->seen_output = changed;
 	watch->suspects = activity->at_dialog = false;
+	bool had_no_turn = watch->began_idle && !typist->typed_at && !activity->last_key;
 	/* What was there before the end of a turn is the agent's last words. */
-	if (activity->reported_at >= changed && activity->report == SESSION_ACTIVE)
+	if (activity->reported_at >= changed && activity->report == SESSION_ACTIVE && !had_no_turn)
 		return;
 	typist_read_screen(typist, &screen);
 	if (dialog_is_shown(&screen)) {

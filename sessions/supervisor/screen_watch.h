@@ -6,6 +6,7 @@
 
 struct screen_watch {
 	bool is_agent;
+	bool began_idle;          /* an agent, with nothing to do */
 	struct strv prompt_signs; /* empty if the run began with something to do */
 	int64_t seen_output;      /* the time of the last output that was looked at */
 	bool suspects;            /* that screen counts as a dialog, if it stays for long enough */

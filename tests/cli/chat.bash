@@ -61,6 +61,10 @@ listed() {
 	[[ $(sessions list --json | jq -r ".[0].$1") == "$2" ]]
 }
 
+screen_shows() {
+	[[ $(sessions screen talk) == *"$1"* ]]
+}
+
 # await_listed FIELD VALUE
 await_listed() {
 	wait_until listed "$@" || fail "$(sessions list)" "$(sessions screen talk)"
@@ -78,9 +82,9 @@ times_said() {
 		map(select(.role == "user") | tojson | select(contains($text))) | length) | max' "$CHAT/requests"
 }
 
-# assert_agent_talks AGENT ANSWER: on a terminal, an agent that has no prompt comes to rest, takes a
-# message, asks before a command and takes ANSWER for yes. Once parked, a message wakes it in the same
-# conversation. Resumed with nothing to do, it comes to rest again.
+# assert_agent_talks AGENT DIALOG ANSWER: on a terminal, an agent that has no prompt comes to rest,
+# takes a message, shows DIALOG before a command and takes ANSWER for yes. Resumed with nothing to do, it
+# comes to rest again and is parked. A message wakes it in the same conversation.
 assert_agent_talks() {
 	sessions new talk --agent "$1" --detach
 	await_listed status active
@@ -91,12 +95,13 @@ assert_agent_talks() {
 	await_listed status needs_input
 	run sessions list --json
 	assert_json '.[0].question | contains("touch")' true
-	run sessions screen talk
-	assert_output_contains "touch asked.txt"
+	# The hook comes a moment before the dialog.
+	wait_until screen_shows "$2"
 	refute test -e "$tree/asked.txt"
-	sessions send talk --answer "$2"
+	sessions send talk --answer "$3"
 	await_listed status active
 	test -e "$tree/asked.txt"
+	wait_until screen_shows Finished.
 	run sessions logs --plain talk
 	assert_output_contains "First job."
 	assert_output_contains Finished.
@@ -105,7 +110,7 @@ assert_agent_talks() {
 	sessions config set parkAfter 1s
 	sessions run talk --detach
 	await_listed parked true
-	sessions config unset parkAfter
+	sessions config set parkAfter 1h
 	take_turn sessions send talk "Second job."
 	await_listed status active
 	assert_equal "$(times_said "First job.") $(times_said "Second job.")" "1 1"

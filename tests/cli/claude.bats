@@ -20,7 +20,7 @@ setup() {
 @test "Claude Code on a terminal rests, asks, is answered, parks and wakes" {
 	mkdir "$HOME/.claude"
 	echo '{"permissions": {"defaultMode": "default"}}' >"$HOME/.claude/settings.json"
-	assert_agent_talks claude 1
+	assert_agent_talks claude "1. Yes" 1
 }
 
 @test "Claude Code starts unattended in bypass mode, and obeys the user's deny rule" {

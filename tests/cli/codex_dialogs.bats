@@ -14,5 +14,5 @@ load chat
 	mkdir -p "$HOME/.codex/rules"
 	echo 'model = "scripted"' >"$HOME/.codex/config.toml"
 	echo 'prefix_rule(pattern = ["touch"], decision = "prompt")' >"$HOME/.codex/rules/own.rules"
-	assert_agent_talks codex y
+	assert_agent_talks codex "1. Yes" y
 }

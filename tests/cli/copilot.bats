@@ -21,5 +21,5 @@ setup() {
 }
 
 @test "Copilot CLI on a terminal rests, asks, is answered, parks and wakes" {
-	assert_agent_talks copilot 1
+	assert_agent_talks copilot "1. Yes" 1
 }

@@ -21,5 +21,5 @@ setup() {
 }
 
 @test "Gemini CLI on a terminal rests, asks, is answered, parks and wakes" {
-	assert_agent_talks gemini 1
+	assert_agent_talks gemini "Allow once" 1
 }

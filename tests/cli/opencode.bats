@@ -20,5 +20,5 @@ setup() {
 }
 
 @test "opencode on a terminal rests, asks, is answered, parks and wakes" {
-	assert_agent_talks opencode ""
+	assert_agent_talks opencode "Allow once" ""
 }
