@@ -46,15 +46,15 @@ static const struct strv *prompt_args(const struct agent *agent)
 								     : &preset->prompt;
 }
 
-bool launch_drops_prompt(const struct agent *agent)
+bool launch_types_prompt(const struct agent *agent)
 {
-	return agent->preset.resume_drops_prompt && !agent->record.headless &&
+	return agent->preset.resume_types_prompt && !agent->record.headless &&
 	       launch_resumes(agent);
 }
 
 bool launch_takes_prompt(const struct agent *agent)
 {
-	return prompt_args(agent)->len > 0 && !launch_drops_prompt(agent);
+	return prompt_args(agent)->len > 0 && !launch_types_prompt(agent);
 }
 
 int launch_check(const struct agent *agent, const char *prompt, struct error *err)

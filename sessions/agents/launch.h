@@ -24,8 +24,8 @@ void agent_free(struct agent *agent);
 
 /* Whether the next launch goes on with a conversation. */
 bool launch_resumes(const struct agent *agent);
-/* Whether the next launch would ignore a prompt, which must then go through the queue. */
-bool launch_drops_prompt(const struct agent *agent);
+/* Whether the next launch would mishandle a prompt, which must then go through the queue. */
+bool launch_types_prompt(const struct agent *agent);
 /* Whether a prompt can be given on the command line, in the record's mode. */
 bool launch_takes_prompt(const struct agent *agent);
 /* Whether it can start in the record's mode with `prompt`, which may be NULL. */

@@ -352,7 +352,7 @@ const struct preset_field preset_fields[] = {
 	{ "login.power", &one_text, check_line, AT(login_power) },
 	{ "prompt", &list, agent_check_placeholders, AT(prompt) },
 	{ "resume", &list, agent_check_placeholders, AT(resume) },
-	{ "resumeDropsPrompt", &flag, NULL, AT(resume_drops_prompt) },
+	{ "resumeTypesPrompt", &flag, NULL, AT(resume_types_prompt) },
 	{ "start", &list, agent_check_placeholders, AT(start) },
 	{ "state.copy", &list, check_relative, AT(state_copy) },
 	{ "state.copyHome", &list, check_relative, AT(home_copy) },

@@ -50,10 +50,10 @@ struct agent_preset {
 	struct strv resume;          /* resume: else it is learnt from a hook's payload */
 	struct strv prompt;          /* prompt */
 	struct strv headless_prompt; /* headlessPrompt: if it differs */
-	bool resume_drops_prompt; /* resumeDropsPrompt: on a terminal, so that it has to be typed */
-	struct strv at_prompt;    /* atPrompt: text that its screen has only at its prompt */
-	struct strv env;          /* env: NAME=VALUE */
-	struct strv domains;      /* domains: besides api.domains */
+	bool resume_types_prompt;    /* resumeTypesPrompt: on a terminal */
+	struct strv at_prompt;       /* atPrompt: text that its screen has only at its prompt */
+	struct strv env;             /* env: NAME=VALUE */
+	struct strv domains;         /* domains: besides api.domains */
 	/* These are read-only inside. Their hooks run `sessions notify STATUS` with JSON input. */
 	struct agent_files files;
 	char *state_dir;     /* state.dir: below the home, inside and on the host */

@@ -53,7 +53,7 @@ int task_check(const struct task *task, const struct store *store,
 		return 0;
 	if (launch_check_installed(&task->agent.preset, err) < 0)
 		return -1;
-	if (task->prompt && launch_drops_prompt(&task->agent) &&
+	if (task->prompt && launch_types_prompt(&task->agent) &&
 	    inbox_check_text(task->prompt, err) < 0)
 		return err_wrap(err, "a resumed %s gets its prompt as a message",
 				task->agent.record.agent);
@@ -185,7 +185,7 @@ int task_start(struct task *task, struct store *store, const struct session *ses
 			   session->row.name);
 	if (!task->agent.record.agent)
 		return client_start(store, session, &plain, result, err);
-	if (task->prompt && launch_drops_prompt(&task->agent) &&
+	if (task->prompt && launch_types_prompt(&task->agent) &&
 	    queue_prompt(task, store, session, err) < 0)
 		return -1;
 	if (!task->prompt && launch_takes_prompt(&task->agent) &&
