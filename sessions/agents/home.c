@@ -169,7 +169,8 @@ static char *defaults_for(const struct mover *mover, const char *path)
 	return NULL;
 }
 
-static char *with_defaults(const struct mover *mover, const char *path, const char *text)
+static char *with_defaults(const struct mover *mover, const char *path, const char *text,
+			   bool defaults_win)
 {
 	auto_free char *defaults = defaults_for(mover, path);
 	auto_json cJSON *ours = NULL;
@@ -178,8 +179,9 @@ static char *with_defaults(const struct mover *mover, const char *path, const ch
 	if (!defaults || json_parse(defaults, strlen(defaults), &ours, NULL) < 0 ||
 	    json_parse_relaxed(text, strlen(text), &users, NULL) < 0)
 		return str_dup(text);
-	home_fill_json(users.root, ours);
-	return json_print(users.root);
+	cJSON *winner = defaults_win ? ours : users.root;
+	home_fill_json(winner, defaults_win ? users.root : ours);
+	return json_print(winner);
 }
 
 static int bring(struct mover *mover, const char *from, const char *path, struct error *err)
@@ -198,7 +200,7 @@ static int bring(struct mover *mover, const char *from, const char *path, struct
 		strv_format(&mover->left_out, "%s in %s", names, from);
 	if (!kept.len)
 		return 0;
-	auto_free char *text = with_defaults(mover, path, kept.data);
+	auto_free char *text = with_defaults(mover, path, kept.data, false);
 	return home_add_file(mover->home, path, text, err);
 }
 
@@ -280,7 +282,8 @@ static int copy_login_file(const struct mover *mover, const char *name, bool is_
 		unlinkat(parent, path_basename(path), 0);
 		return 0;
 	}
-	auto_free char *text = with_defaults(mover, path, login.data);
+	/* The rest of the file is about the home in which the login was made. */
+	auto_free char *text = with_defaults(mover, path, login.data, true);
 	return fs_replace(parent, path_basename(path), text, strlen(text), 0600, err);
 }
 

@@ -26,7 +26,7 @@ start() {
 
 sign_in_to_copilot() {
 	standin copilot 'cd ~/.copilot
-		[ "$*" != "login --device-code" ] || { printf "// Managed\n{\"token\": \"mine\"}" >config.json; exit; }
+		[ "$*" != "login --device-code" ] || { printf "// Managed\n{\"token\": \"mine\", \"trustedFolders\": []}" >config.json; exit; }
 		cat config.json; echo {} >new; mv new config.json'
 	run sessions login copilot
 	assert_success
@@ -90,6 +90,14 @@ sign_in_to_copilot() {
 	assert_output $'--continue\nREADME'
 	run sessions queue talk --json
 	assert_json 'map([.text, .state])' '[["two","queued"]]'
+}
+
+@test "a prompt that must be typed arrives without a sandbox too" {
+	standin gemini 'case $* in --resume*) echo "Type your message"; read -r line; echo "$* $line" >typed ;; esac'
+	sessions new talk --agent gemini --no-sandbox --prompt one
+	sessions run talk --detach --prompt two
+	wait_until test -s "$(sessions path talk)/typed"
+	assert_equal "$(cat "$(sessions path talk)/typed")" "--resume latest two"
 }
 
 @test "permission rules are carried, and what is not carried is named" {

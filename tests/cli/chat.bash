@@ -58,7 +58,7 @@ assert_agent_works() {
 }
 
 listed() {
-	[[ $(sessions list --json | jq -r ".[0].$1") == "$2" ]]
+	[[ $(sessions list --json | jq -r ".[] | select(.name == \"talk\").$1") == "$2" ]]
 }
 
 screen_shows() {
@@ -94,7 +94,7 @@ assert_agent_talks() {
 	take_turn sessions send talk 'First job. RUN{touch asked.txt}END'
 	await_listed status needs_input
 	run sessions list --json
-	assert_json '.[0].question | contains("touch")' true
+	assert_json '.[] | select(.name == "talk").question | contains("touch")' true
 	# The hook comes a moment before the dialog.
 	wait_until screen_shows "$2"
 	refute test -e "$tree/asked.txt"
