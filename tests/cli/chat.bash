@@ -24,9 +24,11 @@ teardown() {
 }
 
 # All that a program inside can read of its processes and own folders. The stand-in proves the search.
+# The agents' installation, which is read-only and may lie in /tmp, would take most of the time.
 assert_key_is_nowhere_inside() {
 	sessions exec "$1" -- sh -c 'cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline;
-		find /run/sessions/gateway /tmp ~ . -type f -exec cat {} +; true' >"$TEST_ROOT/inside" 2>&1
+		find /run/sessions/gateway /tmp ~ . -path "$1" -prune -o -type f -exec cat {} +; true' \
+		sh "${AGENTS_BIN%/.bin}" >"$TEST_ROOT/inside" 2>&1
 	grep -qaF added-outside-the-sandbox "$TEST_ROOT/inside"
 	refute grep -qaF "$CANARY" "$TEST_ROOT/inside"
 	refute grep -rqaF "$CANARY" "$STORE"
