@@ -1,7 +1,9 @@
 #include "sessions/run/task.h"
 
+#include <poll.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/str.h"
 #include "sessions/agents/home.h"
 #include "sessions/agents/login_store.h"
@@ -225,9 +227,21 @@ void task_wake_for_message(struct store *store, struct session *session)
 			   asleep.message);
 }
 
+/* A message that is typed into an agent on its way out is lost. */
+static void let_parking_end(struct store *store, struct session *session)
+{
+	enum { PATIENCE_MS = 15 * 1000, PAUSE_MS = 20 };
+	int64_t deadline = clock_ms() + PATIENCE_MS;
+
+	while (lock_is_held(store, LOCK_RUN, session->row.id) && clock_ms() < deadline &&
+	       session_load(store, session->row.id, session, NULL) == 0 && session->row.parked)
+		poll(NULL, 0, PAUSE_MS);
+}
+
 int task_send(struct store *store, struct session *session, struct message_row *message,
 	      struct error *err)
 {
+	let_parking_end(store, session);
 	if (inbox_add(store, session, message, err) < 0)
 		return -1;
 	task_wake_for_message(store, session);

@@ -136,3 +136,15 @@ sign_in_to_copilot() {
 	wait_until test -s "$(sessions path talk)/answer"
 	assert_equal "$(cat "$(sessions path talk)/answer")" no
 }
+
+@test "a message is not typed into an agent that is being parked" {
+	export OPENAI_API_KEY=$CANARY OPENAI_BASE_URL=$CHAT_URL
+	standin opencode 'trap "sleep 1; exit" HUP TERM INT; sessions notify active </dev/null
+		while :; do [ "$1" != --continue ] || { read -r line; echo "$line" >typed; }; sleep 0.1; done'
+	sessions config set parkAfter 1s
+	sessions new talk --agent opencode --detach --prompt one
+	await_listed parked true
+	sessions send talk two
+	wait_until test -s "$(sessions path talk)/typed"
+	assert_equal "$(cat "$(sessions path talk)/typed")" two
+}
