@@ -163,6 +163,9 @@ const struct origin *bounds_floor_restriction(const struct sandbox_settings *set
 		VEC_EACH(rule, lists[i])
 			if (rule->origin.layer == LAYER_FLOOR)
 				return &rule->origin;
+	for (size_t i = 0; i < LIMIT_KINDS; i++)
+		if (settings->limits[i].floor.layer == LAYER_FLOOR)
+			return &settings->limits[i].floor;
 	return NULL;
 }
 

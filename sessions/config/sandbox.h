@@ -41,6 +41,7 @@ struct limit {
 	enum limit_kind kind;
 	int64_t amount; /* bytes, hundredths of a core, or processes; 0 for none */
 	struct origin origin;
+	struct origin floor; /* the organisation's, also when a lower amount holds */
 };
 
 struct sandbox_settings {

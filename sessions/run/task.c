@@ -1,9 +1,12 @@
 #include "sessions/run/task.h"
 
+#include <poll.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/str.h"
 #include "sessions/agents/home.h"
+#include "sessions/agents/login_store.h"
 #include "sessions/config/settings.h"
 #include "sessions/lifecycle/recover.h"
 #include "sessions/messages/inbox.h"
@@ -52,7 +55,15 @@ int task_check(const struct task *task, const struct store *store,
 		return 0;
 	if (launch_check_installed(&task->agent.preset, err) < 0)
 		return -1;
-	return settings->enabled.on ? agent_home_check(store, &task->agent.preset, err) : 0;
+	if (task->prompt && launch_types_prompt(&task->agent) &&
+	    inbox_check_text(task->prompt, err) < 0)
+		return err_wrap(err, "a resumed %s gets its prompt as a message",
+				task->agent.record.agent);
+	if (!settings->enabled.on)
+		return 0;
+	if (settings->review && login_check_review(store, &task->agent.preset, err) < 0)
+		return -1;
+	return agent_home_check(store, &task->agent.preset, err);
 }
 
 int task_assign(struct task *task, struct store *store, struct session *session, struct error *err)
@@ -149,6 +160,18 @@ static int start_agent(struct task *task, struct store *store, const struct sess
 	return -1;
 }
 
+/* The record forgets it, so that a start that fails does not have it queued twice. */
+static int queue_prompt(struct task *task, struct store *store, const struct session *session,
+			struct error *err)
+{
+	AUTO(message_row) message = { .text = STEAL(task->prompt) };
+
+	if (inbox_add(store, session, &message, err) < 0)
+		return -1;
+	str_set(&task->agent.record.prompt, NULL);
+	return agent_record_save(session->space.dir, &task->agent.record, err);
+}
+
 int task_start(struct task *task, struct store *store, const struct session *session,
 	       struct client_result *result, struct error *err)
 {
@@ -164,6 +187,9 @@ int task_start(struct task *task, struct store *store, const struct session *ses
 			   session->row.name);
 	if (!task->agent.record.agent)
 		return client_start(store, session, &plain, result, err);
+	if (task->prompt && launch_types_prompt(&task->agent) &&
+	    queue_prompt(task, store, session, err) < 0)
+		return -1;
 	if (!task->prompt && launch_takes_prompt(&task->agent) &&
 	    inbox_take(store, session->row.id, &taken, err) < 0)
 		return -1;
@@ -201,9 +227,21 @@ void task_wake_for_message(struct store *store, struct session *session)
 			   asleep.message);
 }
 
+/* A message that is typed into an agent on its way out is lost. */
+static void let_parking_end(struct store *store, struct session *session)
+{
+	enum { PATIENCE_MS = 15 * 1000, PAUSE_MS = 20 };
+	int64_t deadline = clock_ms() + PATIENCE_MS;
+
+	while (lock_is_held(store, LOCK_RUN, session->row.id) && clock_ms() < deadline &&
+	       session_load(store, session->row.id, session, NULL) == 0 && session->row.parked)
+		poll(NULL, 0, PAUSE_MS);
+}
+
 int task_send(struct store *store, struct session *session, struct message_row *message,
 	      struct error *err)
 {
+	let_parking_end(store, session);
 	if (inbox_add(store, session, message, err) < 0)
 		return -1;
 	task_wake_for_message(store, session);

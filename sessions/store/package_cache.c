@@ -27,6 +27,7 @@ static const struct {
 	{ "UV_CACHE_DIR", "uv" },
 	{ "CONDA_PKGS_DIRS", "conda" },
 	{ "GOMODCACHE", "go-mod" },
+	{ "COPILOT_PKG_CACHE_HOME", "copilot" },
 };
 
 /* Cargo keeps its login beside its downloads, so links lead to those and to their locks. */

@@ -250,7 +250,7 @@ int64_t delivery_deadline(const struct delivery *delivery)
 	int64_t last = delivery->ticked_at;
 	int64_t due = has_news(delivery) ? last : activity_next_change(&delivery->activity, last);
 
-	if (delivery->console)
+	if (delivery->console && !delivery->is_stopping)
 		due = MIN(due, typist_next_step(&delivery->typist, last));
 	due = MIN(due, screen_watch_deadline(&delivery->watch, &delivery->activity));
 	if (delivery->owes_checkpoint && delivery->activity.has_terminal &&
@@ -490,7 +490,7 @@ void delivery_tick(struct delivery *delivery, bool is_readable)
 
 	stance.status = look(delivery, now, &stance.typing);
 	delivery->must_retry = !is_up_to_date;
-	if (is_up_to_date && delivery->console &&
+	if (is_up_to_date && delivery->console && !delivery->is_stopping &&
 	    typist_step(&delivery->typist, &delivery->activity, stance, now, &err) < 0) {
 		warn(delivery, "deliver a message", &err);
 		delivery->must_retry = true;

@@ -27,6 +27,7 @@ struct delivery {
 	char *conversation; /* as last recorded */
 	int hold;           /* while it is open, another command is rewriting the tree; or -1 */
 	bool is_in_use;     /* the server sets it: someone is attached, or another command runs */
+	bool is_stopping;   /* the server sets it: a message would be typed at a dying agent */
 	bool owes_checkpoint;
 	bool client_has_message, began_with_message;
 	bool owes_announcement, owes_turn_announcement;

@@ -75,7 +75,7 @@ static void begin_stop(struct server *server)
 {
 	if (!server->stopping)
 		record_run(server, RUN_NONE, 0);
-	server->stopping = true;
+	server->stopping = server->delivery.is_stopping = true;
 	VEC_EACH(connection, &server->connections)
 		connection_terminate(connection, SIGTERM);
 }

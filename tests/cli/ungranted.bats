@@ -128,7 +128,7 @@ readable() {
 	sessions new task --no-run
 	for rule in '"enabled": true' '"fileSystem.deniedPaths": ["~/hr"]' '"fileSystem.readonlyPaths": ["/usr"]' \
 		'"network.allowNetwork": false' '"network.allowedDomains": ["a.test"]' \
-		'"network.deniedDomains": ["a.test"]' '"credentials.authenticateGit": false'; do
+		'"network.deniedDomains": ["a.test"]' '"credentials.authenticateGit": false' '"limits.disk": "1G"'; do
 		run with_floor "{\"sandbox\": {$rule}}" timeout 20 "${ask[@]}"
 		assert_output_contains "would escape your organisation's policy"
 	done
