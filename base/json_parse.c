@@ -269,7 +269,8 @@ static int check_repeats(struct json_place *members, size_t count, struct error 
 
 /* The tree has its values in the order in which the scanner met them. */
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by JSON_MAX_DEPTH */
-static int place_values(const cJSON *value, struct json_place **next, struct error *err)
+static int place_values(const cJSON *value, bool takes_repeats, struct json_place **next,
+			struct error *err)
 {
 	size_t count = (size_t)cJSON_GetArraySize(value);
 	auto_free struct json_place *members =
@@ -281,10 +282,10 @@ static int place_values(const cJSON *value, struct json_place **next, struct err
 		if (members)
 			members[seen++] =
 				(struct json_place){ .value = child, .line = (*next)->line };
-		if (place_values(child, next, err) < 0)
+		if (place_values(child, takes_repeats, next, err) < 0)
 			return -1;
 	}
-	return members ? check_repeats(members, seen, err) : 0;
+	return members && !takes_repeats ? check_repeats(members, seen, err) : 0;
 }
 
 static int parse(struct buf *text, bool relaxed, struct json_document *document, struct error *err)
@@ -307,7 +308,7 @@ static int parse(struct buf *text, bool relaxed, struct json_document *document,
 	if (!document->root)
 		return fail(&scan, "there is not enough memory for this text", err);
 	struct json_place *next = document->places.items;
-	return place_values(document->root, &next, err);
+	return place_values(document->root, document->takes_repeats, &next, err);
 }
 
 int json_parse(const char *text, size_t len, cJSON **out, struct error *err)

@@ -17,6 +17,7 @@ struct json_document {
 		struct json_place *items; /* in the order of the text */
 		size_t len, cap;
 	} places;
+	bool takes_repeats; /* the caller sets it: a repeated key is then no error */
 };
 
 /*

@@ -42,14 +42,22 @@ static void say_when(const struct store *store, const struct session *session,
 			    session->row.name);
 }
 
-static int apply_ports(const struct store *store, const struct session *session, struct error *err)
+/* A port that is busy would keep the session from starting again, so it is not kept. */
+static int apply_ports(const struct store *store, const struct session *session,
+		       const struct policy_flags *old, struct error *err)
 {
 	auto_strv notes = { 0 };
 
 	if (!session->row.sandboxed || !lock_is_held(store, LOCK_LIVE, session->row.id))
 		return 0;
-	if (published_refresh(session, &notes, err) < 0)
-		return err_wrap(err, "the flags are stored, but do not all apply");
+	if (published_refresh(session, &notes, err) < 0) {
+		if (session_flags_save(session, old, NULL) < 0)
+			return -1;
+		published_refresh(session, &notes, NULL);
+		client_apply_limits(store, session, NULL);
+		error_append(err, "The session's flags stay as they were.");
+		return -1;
+	}
 	VEC_EACH(note, &notes)
 		output_note("%s", *note);
 	return 0;
@@ -122,7 +130,7 @@ static int change(struct store *store, struct session *session, const struct pol
 	say_when(store, session, &old, new);
 	warn_if_closed(given, &config.sandbox);
 	return given->lists[FLAG_PORT].len || differs(&old, new, FLAG_PORT)
-		       ? apply_ports(store, session, err)
+		       ? apply_ports(store, session, &old, err)
 		       : 0;
 }
 

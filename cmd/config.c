@@ -259,6 +259,9 @@ static int import_file(const struct args *args, struct context *context, const c
 		return -1;
 	report_import(args, &import, &draft);
 	warn_if_wide(&import);
+	if (trial.allows_every_domain && !import.open_network)
+		output_warning("every domain stays allowed, by the '*' that "
+			       "sandbox.network.allowedDomains already had");
 	warn_if_useless(context, import.settings, &draft);
 	return STATUS_OK;
 }

@@ -91,6 +91,7 @@ static int show_change(struct context *context, const struct args *args, char **
 	if (scope_refresh(&context->store, scope, err) < 0 ||
 	    scope_sessions(&context->store, scope, args_has(args, "all"), &list, err) < 0)
 		return -1;
+	sessions_measure_stale(&context->store, &list, NULL);
 	select_rows(context, args, &list, &listing);
 	auto_free char *frame = listing_render(&listing, args);
 	return listing_show_change(args, frame, shown, err);
@@ -128,6 +129,8 @@ static int list_here(const struct args *args, struct error *err)
 	    scope_sessions(&context.store, &context.scope, all, &list, err) < 0 ||
 	    (args_has(args, "refresh") && refresh(&context.store, &config, &list, err) < 0))
 		return -1;
+	sessions_measure_stale(&context.store, &list, progress_show);
+	progress_clear();
 	if (args_has(args, "watch"))
 		return watch(&context, args, err);
 	select_rows(&context, args, &list, &listing);

@@ -8,6 +8,8 @@
 #include "cmd/ui/output.h"
 #include "cmd/ui/table.h"
 #include "sessions/cleanup/expire.h"
+#include "sessions/store/locks.h"
+#include "sessions/store/measure.h"
 #include "sessions/work/outlook.h"
 #include "sessions/work/sync.h"
 
@@ -188,6 +190,9 @@ static int show_run(const struct args *args, struct error *err)
 	}
 	if (work_summary_take(&context.store, &session, false, &work, NULL) == 0)
 		details.work = &work;
+	if (session.row.state == STATE_READY &&
+	    (session.row.size_is_stale || lock_is_held(&context.store, LOCK_LIVE, session.row.id)))
+		session_measure(&context.store, &session, NULL);
 	outlook_refresh(&context.store, &(struct sessions){ .items = &session, .len = 1 });
 	if (session_load(&context.store, session.row.id, &session, err) < 0)
 		return -1;

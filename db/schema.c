@@ -105,6 +105,7 @@ static const char *const migrations[] = {
 	"ALTER TABLE messages ADD COLUMN confirmed INTEGER;"
 	"ALTER TABLE sessions ADD COLUMN cpu_ms INTEGER NOT NULL DEFAULT 0;"
 	"ALTER TABLE sessions ADD COLUMN limit_hit TEXT;"
+	"ALTER TABLE sessions ADD COLUMN size_is_stale INTEGER NOT NULL DEFAULT 0;"
 	"ALTER TABLE sessions ADD COLUMN parked INTEGER NOT NULL DEFAULT 0;",
 };
 

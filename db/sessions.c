@@ -34,7 +34,8 @@ static const char *const run_names[] = {
 	" (SELECT group_concat(o.name, char(10)) FROM conflicts JOIN sessions o ON o.id = "        \
 	"other_id"                                                                                 \
 	"  WHERE session_id = s.id AND o.state = 'ready'), check_state,"                           \
-	" checkpoint_bytes, parked, waiting_since, question, missed_message, cpu_ms, limit_hit"    \
+	" checkpoint_bytes, parked, waiting_since, question, missed_message, cpu_ms, limit_hit,"   \
+	" size_is_stale"                                                                           \
 	" FROM sessions s JOIN repos r ON r.id = repo_id"                                          \
 	" WHERE (?2 = 0 OR repo_id = ?2) AND (?3 IS NULL OR name = ?3)"
 
@@ -134,6 +135,7 @@ static int read_row(struct query *query, struct session_row *row, struct error *
 	row->wait.missed_message = query_int(query);
 	row->cpu_ms = query_int(query);
 	row->limit_hit = query_text(query);
+	row->size_is_stale = query_int(query);
 	if (known)
 		return 0;
 	error_set(err, ERROR_FAILURE, "the database '%s' is damaged at session %lld",
@@ -257,15 +259,17 @@ int db_session_set_run(struct db *db, int64_t id, enum run_state run, int exit_c
 
 int db_session_touch(struct db *db, int64_t id, struct error *err)
 {
-	return query_run(db, "UPDATE sessions SET last_active_at = ? WHERE id = ?",
-			 VALUES(INT(time(NULL)), INT(id)), err);
+	return query_run_unsynced(
+		db, "UPDATE sessions SET last_active_at = ?, size_is_stale = 1 WHERE id = ?",
+		VALUES(INT(time(NULL)), INT(id)), err);
 }
 
 int db_session_set_size(struct db *db, int64_t id, int64_t bytes, time_t when, struct error *err)
 {
-	return query_run_unsynced(
-		db, "UPDATE sessions SET size_bytes = ?, size_checked_at = ? WHERE id = ?",
-		VALUES(INT(bytes), INT(when), INT(id)), err);
+	return query_run_unsynced(db,
+				  "UPDATE sessions SET size_bytes = ?, size_checked_at = ?, "
+				  "size_is_stale = 0 WHERE id = ?",
+				  VALUES(INT(bytes), INT(when), INT(id)), err);
 }
 
 int db_session_set_pr(struct db *db, int64_t id, const struct pr_row *pr, struct error *err)

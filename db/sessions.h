@@ -85,8 +85,9 @@ struct session_row {
 	struct pr_row pr;
 	struct outlook_row outlook;
 	struct wait_row wait;
-	int64_t cpu_ms;  /* of the commands that have ended */
-	char *limit_hit; /* the name of the limit that ended the last run, or NULL */
+	int64_t cpu_ms;     /* of the commands that have ended */
+	bool size_is_stale; /* a command has run since the size was taken */
+	char *limit_hit;    /* the name of the limit that ended the last run, or NULL */
 	int64_t checkpoint_bytes;
 	bool parked;  /* its agent was stopped for sitting idle, and a message wakes it */
 	char *agent;  /* the name of its preset, or NULL */
@@ -127,6 +128,7 @@ int db_session_save(struct db *db, const struct session_row *row, struct error *
 /* Also marks the session as active now. */
 int db_session_set_run(struct db *db, int64_t id, enum run_state run, int exit_code,
 		       struct error *err);
+/* A command has ended in it, so its size is stale too. */
 int db_session_touch(struct db *db, int64_t id, struct error *err);
 int db_session_set_parked(struct db *db, int64_t id, bool parked, struct error *err);
 /* A power cut may undo these, which only save asking again. */

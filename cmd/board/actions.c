@@ -1,5 +1,6 @@
 #include "cmd/board/actions.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -17,6 +18,7 @@
 #include "cmd/ui/output.h"
 #include "cmd/ui/request_view.h"
 #include "sessions/config/settings.h"
+#include "sessions/presets/preset.h"
 #include "sessions/store/locks.h"
 
 /* The selected session. */
@@ -43,8 +45,8 @@ static struct question *ask(struct board *board, const struct target *target,
 static void run_now(struct board *board, const struct target *target, const char *command)
 {
 	question_open(board, QUESTION_NONE, NULL,
-		      str_format("%s %s", command, target->stored->name), target->row->id,
-		      ARGV(command, target->id));
+		      str_format("%c%s %s", toupper(*command), command + 1, target->stored->name),
+		      target->row->id, ARGV(command, target->id));
 	question_run(board);
 }
 
@@ -95,6 +97,20 @@ static void remember_agent(struct board *board, struct question *question)
 	question_run(board);
 }
 
+static bool is_an_agent(struct board *board, struct question *question)
+{
+	AUTO(agent_preset) preset = { 0 };
+	AUTO(config) config = { 0 };
+
+	/* Settings that cannot be read are for `new` to explain. */
+	if (settings_load(&board->context.store, question->words.items[1], NULL, &config, NULL) <
+		    0 ||
+	    agent_preset_find(config.agents, buf_str(&question->text), &preset, NULL) == 0)
+		return true;
+	str_set(&question->prompt, "Name an agent, such as claude or codex:");
+	return false;
+}
+
 static void ask_for_agent(struct board *board, struct question *question)
 {
 	AUTO(config) config = { 0 };
@@ -104,6 +120,7 @@ static void ask_for_agent(struct board *board, struct question *question)
 	buf_truncate(&question->text, 0);
 	buf_add_str(&question->text, str_or(board->last_agent, str_or(config.agent, "")));
 	question->option = "--agent=";
+	question->is_valid = is_an_agent;
 	question->then = remember_agent;
 }
 
@@ -213,6 +230,11 @@ static void confirm_with_changes(struct board *board, struct question *question)
 		errand->subject = question->subject;
 }
 
+static bool has_text(UNUSED struct board *board, struct question *question)
+{
+	return question->text.len;
+}
+
 static void hand_in(struct board *board, const struct target *target, char *title,
 		    const char *command)
 {
@@ -221,6 +243,7 @@ static void hand_in(struct board *board, const struct target *target, char *titl
 			      title, target->row->id, ARGV(command, target->id));
 
 	question->option = "--commit=";
+	question->is_valid = has_text;
 	question->then = confirm_with_changes;
 	if (!target->stored->outlook.uncommitted)
 		confirm_with_changes(board, question);
@@ -264,7 +287,7 @@ static void remove_session(struct board *board, const struct target *target)
 static void clean_up(struct board *board, UNUSED const struct target *target)
 {
 	question_open(board, QUESTION_CONFIRM, str_dup("Finding what has merged..."),
-		      str_dup("Cleaning up"), 0, ARGV("cleanup", "--yes"))
+		      str_dup("Cleaning up"), 0, ARGV("cleanup", "--landed", "--yes"))
 		->is_loading = true;
 	survey_start(board);
 }
@@ -382,6 +405,9 @@ static void obey(struct board *board, int key)
 	for (const struct action *action = actions; action < actions + ARRAY_LEN(actions); action++)
 		if (action->key == key && action->run && (row || !action->needs_target))
 			action->run(board, row ? &target : NULL);
+	/* The last action's output would pass for part of this one. */
+	if (board->preview.kind == PREVIEW_OUTPUT && (board->question.kind || key == 'r'))
+		preview_switch(board, PREVIEW_SCREEN);
 }
 
 void actions_on_key(struct board *board, int key)
@@ -396,12 +422,20 @@ void actions_on_key(struct board *board, int key)
 		obey(board, key);
 }
 
-static bool has_warning(const struct errand *ended)
+static bool has_said(const struct errand *ended, const char *text)
 {
 	VEC_EACH(line, &ended->lines)
-		if (strstr(*line, "warning:"))
+		if (strstr(*line, text))
 			return true;
 	return false;
+}
+
+/* A conflict or a failed check. What was uncommitted has been committed by now. */
+static void offer_to_agent(struct board *board, const struct errand *ended)
+{
+	question_open(board, QUESTION_CONFIRM, str_dup("Hand that to its agent?"),
+		      str_dup("Asking its agent"), ended->subject,
+		      ARGV(ended->words.items[0], ended->words.items[1], "--ask-agent"));
 }
 
 void actions_take(struct board *board, struct errand *ended)
@@ -427,8 +461,8 @@ void actions_take(struct board *board, struct errand *ended)
 	strv_free(&board->output);
 	VEC_EACH(line, &ended->lines)
 		text_wrap(*line, output_width(), &board->output);
-	bool shows =
-		ended->status || (!ended->is_quiet && board->output.len > 1) || has_warning(ended);
+	bool shows = ended->status || (!ended->is_quiet && board->output.len > 1) ||
+		     has_said(ended, "warning:");
 	if (shows || board->preview.kind == PREVIEW_OUTPUT)
 		preview_switch(board, PREVIEW_OUTPUT);
 	else
@@ -440,6 +474,9 @@ void actions_take(struct board *board, struct errand *ended)
 						    ended->status ? "that did not work" : "done"));
 	else
 		str_set(&board->notice, *board->output.items);
+	if (ended->status && !question->kind && ended->words.len > 1 &&
+	    has_said(ended, "To hand that to its agent"))
+		offer_to_agent(board, ended);
 	if (ended->changes_survey)
 		board->survey_due = clock_ms();
 }

@@ -42,13 +42,15 @@ struct question {
 	struct pane
 		pane; /* fills the screen if it has lines, all of which must be seen before a yes */
 	bool is_loading, was_seen;
-	bool is_quiet; /* as in struct errand */
-	struct buf text;
+	bool is_quiet;         /* as in struct errand */
+	struct buf text, rest; /* before and after the cursor */
 	int64_t subject;
 	char *title;
 	struct strv words,
 		next; /* the command that a yes runs, or that gets the text; and the one after it */
 	const char *option; /* that the text is the value of, or NULL */
+	/* Optional. If the text will not do, it says why in the prompt. */
+	bool (*is_valid)(struct board *board, struct question *question);
 	void (*then)(struct board *board, struct question *question); /* in place of running it */
 };
 

@@ -22,7 +22,8 @@
 	X(COLORS)                                                                                  \
 	X(newterm)                                                                                 \
 	X(endwin)                                                                                  \
-	X(raw) X(noecho) X(nonl) X(keypad) X(nodelay) X(curs_set) X(set_escdelay) X(define_key)    \
+	X(raw)                                                                                     \
+	X(noecho) X(nonl) X(keypad) X(nodelay) X(curs_set) X(set_escdelay) X(define_key)           \
 		X(start_color) X(use_default_colors) X(alloc_pair) X(resize_term)                  \
 			X(is_term_resized) X(clearok) X(werase) X(wmove) X(wattr_set) X(waddnwstr) \
 				X(wrefresh) X(wget_wch) X(flushinp) X(tigetstr)
@@ -252,6 +253,8 @@ int display_read_key(void)
 	} known[] = {
 		{ KEY_UP, DISPLAY_UP },
 		{ KEY_DOWN, DISPLAY_DOWN },
+		{ KEY_LEFT, DISPLAY_LEFT },
+		{ KEY_RIGHT, DISPLAY_RIGHT },
 		{ KEY_PPAGE, DISPLAY_PAGE_UP },
 		{ KEY_NPAGE, DISPLAY_PAGE_DOWN },
 		{ KEY_HOME, DISPLAY_HOME },

@@ -136,6 +136,7 @@ void errand_read_output(const struct errand *errand, struct buf *text)
 void errand_free(struct errand *errand)
 {
 	free(errand->title);
+	strv_free(&errand->words);
 	strv_free(&errand->next);
 	fd_close(&errand->terminal);
 	fd_close(&errand->output);

@@ -18,6 +18,7 @@ struct errand {
 	enum errand_purpose purpose;
 	int64_t subject; /* the session's id, or 0 */
 	char *title;
+	struct strv words;
 	struct strv next; /* a command to run if this one succeeds */
 	bool is_quiet;    /* its output is of interest only if it fails or warns */
 	bool changes_survey;

@@ -36,6 +36,7 @@ void question_run(struct board *board)
 			str_in(*question->words.items,
 			       ARGV("cleanup", "land", "list", "pin", "rm", "stop", "unpin"));
 		errand->title = STEAL(question->title);
+		strv_add_all(&errand->words, strv_argv(&question->words));
 		strv_add_all(&errand->next, strv_argv(&question->next));
 	}
 	question_free(question);
@@ -77,8 +78,30 @@ static void edit(struct buf *text, int key, bool is_pasted)
 	}
 }
 
+static void move_cursor(struct question *question, int key)
+{
+	size_t at = question->text.len;
+	auto_buf whole = { 0 };
+
+	buf_format(&whole, "%s%s", buf_str(&question->text), buf_str(&question->rest));
+	if (key == DISPLAY_HOME || key == DISPLAY_END)
+		at = key == DISPLAY_HOME ? 0 : whole.len;
+	else if (key == DISPLAY_LEFT)
+		while (at && (whole.data[--at] & 0xc0) == 0x80)
+			continue;
+	else
+		while (at < whole.len && (whole.data[++at] & 0xc0) == 0x80)
+			continue;
+	buf_truncate(&question->text, 0);
+	buf_truncate(&question->rest, 0);
+	buf_add(&question->text, buf_str(&whole), at);
+	buf_add_str(&question->rest, whole.data + at);
+}
+
 static void accept_text(struct board *board, struct question *question)
 {
+	if (question->is_valid && !question->is_valid(board, question))
+		return;
 	/* An option without a text is left out. */
 	if (!question->option || question->text.len)
 		strv_format(&question->words, "%s%s", str_or(question->option, ""),
@@ -94,10 +117,15 @@ static void on_text_key(struct board *board, struct question *question, int key)
 	bool cancels = !board->is_pasting && (key == DISPLAY_ESCAPE || key == CONTROL('C'));
 	bool accepts = !board->is_pasting && (key == '\r' || key == '\n');
 
+	if (accepts || key == DISPLAY_LEFT || key == DISPLAY_RIGHT || key == DISPLAY_HOME ||
+	    key == DISPLAY_END)
+		move_cursor(question, accepts ? DISPLAY_END : key);
 	edit(&question->text, key, board->is_pasting);
 	if (question->kind == QUESTION_FILTER) {
 		buf_truncate(&board->rows.filter, 0);
-		buf_add_str(&board->rows.filter, cancels ? "" : buf_str(&question->text));
+		if (!cancels)
+			buf_format(&board->rows.filter, "%s%s", buf_str(&question->text),
+				   buf_str(&question->rest));
 		rows_sort(&board->rows);
 	}
 	if (accepts && question->kind == QUESTION_TEXT)
@@ -129,6 +157,7 @@ void question_free(struct question *question)
 	free(question->title);
 	strv_free(&question->pane.lines);
 	buf_free(&question->text);
+	buf_free(&question->rest);
 	strv_free(&question->words);
 	strv_free(&question->next);
 	*question = (struct question){ 0 };

@@ -21,10 +21,10 @@ void survey_start(struct board *board)
 {
 	if (errands_find(&board->errands, ERRAND_SURVEY))
 		return;
-	struct errand *errand = errands_start(
-		&board->errands, ERRAND_SURVEY,
-		ARGV("cleanup", "--dry-run", "--json", board->rows.spans_repos ? "--all" : NULL),
-		NULL);
+	struct errand *errand = errands_start(&board->errands, ERRAND_SURVEY,
+					      ARGV("cleanup", "--landed", "--dry-run", "--json",
+						   board->rows.spans_repos ? "--all" : NULL),
+					      NULL);
 	board->survey_due = errand ? NEVER : clock_ms() + LEAST_PAUSE_MS;
 	if (errand)
 		setpriority(PRIO_PROCESS, (id_t)errand->child.pid, NICENESS);

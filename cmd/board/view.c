@@ -101,18 +101,22 @@ static void add_preview(struct board *board, struct frame *frame)
 	add_pane(frame, &board->preview.pane, kind == PREVIEW_SCREEN || kind == PREVIEW_OUTPUT);
 }
 
-/* The end of what is being typed stays in view. */
-static void add_input(struct frame *frame, const char *prompt, const char *typed)
+/* The cursor stays in view. */
+static void add_input(struct frame *frame, struct question *question)
 {
-	auto_free char *printable = text_printable(typed);
-	auto_free char *label = text_truncate(prompt, frame->width * 2 / 3);
+	auto_free char *printable = text_printable(buf_str(&question->text));
+	auto_free char *rest = text_printable(str_or(question->rest.data, " "));
+	int under_cursor = 1;
+	auto_free char *label = text_truncate(question->prompt, frame->width * 2 / 3);
 	size_t room = frame->width - MIN(text_width(label) + 2, frame->width);
 	const char *tail = printable + strlen(printable) - MIN(strlen(printable), room * 4);
 
 	while (*tail && (text_width(tail) > room || (*tail & 0xc0) == 0x80))
 		tail++;
-	strv_format(&frame->lines, "%s%s%s %s\033[7m ", output_style(STYLE_BOLD), label,
-		    output_style(STYLE_PLAIN), tail);
+	while ((rest[under_cursor] & 0xc0) == 0x80)
+		under_cursor++;
+	strv_format(&frame->lines, "%s%s%s %s\033[7m%.*s\033[m%s", output_style(STYLE_BOLD), label,
+		    output_style(STYLE_PLAIN), tail, under_cursor, rest, rest + under_cursor);
 }
 
 static void add_question(struct board *board, struct frame *frame)
@@ -121,7 +125,7 @@ static void add_question(struct board *board, struct frame *frame)
 	const char *ending = question->was_seen ? "[y/N]" : "Read on with Space, or Esc.";
 
 	if (question->kind == QUESTION_TEXT || question->kind == QUESTION_FILTER) {
-		add_input(frame, question->prompt, buf_str(&question->text));
+		add_input(frame, question);
 		return;
 	}
 	auto_free char *text =

@@ -319,8 +319,14 @@ static void walk(struct reader *reader, const char *group, const cJSON *object)
 		auto_free char *name =
 			str_format("%s%s%s", group, *group ? "." : "", value->string);
 		auto_free char *brief = short_name(name);
+		const cJSON *later = brief ? value->next : NULL;
 
-		if (cJSON_IsObject(value))
+		while (later && !str_eq(later->string, value->string))
+			later = later->next;
+		if (later)
+			skip(reader, name, value,
+			     "it is set again further down, and that one counts");
+		else if (cJSON_IsObject(value))
 			walk(reader, name, value);
 		else if (brief)
 			take(reader, name, brief, value);
@@ -375,8 +381,8 @@ static const char *why_left_out(const struct reader *reader, const struct path_e
 	if (same(entry->brief, DENY_WRITE) && secret_is_hidden_file(path_basename(path)))
 		return "is masked unless git tracks it, and here the rule would let it be read";
 	if (same(entry->brief, DENY_WRITE) && !writable)
-		return "is made writable by nothing that was carried over, and here the rule would "
-		       "let it be read";
+		return "is made writable by nothing that was carried over. If your own settings "
+		       "make it so, add it to " READ_ONLY;
 	if (str_eq(entry->key, READ_WRITE) && is_named(reader, DENY_WRITE, path))
 		return "is also under denyWrite: add it to " READ_ONLY " if it must be read";
 	return NULL;
@@ -513,7 +519,7 @@ static void sort_by_line(struct import_remarks *list)
 
 int import_translate(const char *bytes, size_t len, struct import *import, struct error *err)
 {
-	AUTO(reader) reader = { .import = import };
+	AUTO(reader) reader = { .import = import, .document.takes_repeats = true };
 
 	import->settings = json_object();
 	if (json_parse_relaxed(bytes, len, &reader.document, err) < 0)

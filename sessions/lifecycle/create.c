@@ -15,6 +15,7 @@
 #include "sessions/store/pools.h"
 #include "sessions/store/row_backup.h"
 #include "sessions/work/direct.h"
+#include "sessions/work/sync.h"
 #include "worktree/checkout/checkout.h"
 #include "worktree/checkout/partial.h"
 #include "worktree/checkpoint/checkpoints.h"
@@ -23,6 +24,7 @@
 #include "worktree/private/hooks.h"
 #include "worktree/private/lfs.h"
 #include "worktree/private/link.h"
+#include "worktree/private/snapshot.h"
 #include "worktree/submodule/populate.h"
 #include "worktree/sync/fetch.h"
 #include "worktree/sync/sync_base.h"
@@ -231,6 +233,8 @@ static int fill(struct creation *creation, struct error *err)
 	    durable_begin(creation->store, session, creation->is_warm ? TREE_WARM : origin, err) <
 		    0)
 		return -1;
+	if (!session->space.direct && snapshot_is_as_seeded(&session->space))
+		session_note_in_step(session);
 	return session_enter(creation->store, session, STATE_READY, err);
 }
 

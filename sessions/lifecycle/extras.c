@@ -1,6 +1,8 @@
 /* What a new tree gets beyond its commit. */
 #include <sys/stat.h>
 
+#include <string.h>
+
 #include "base/fs.h"
 #include "base/secrets.h"
 #include "base/str.h"
@@ -55,17 +57,25 @@ static bool can_use_output(const struct creation *creation)
 	return false;
 }
 
-/* A long list is cut short, but never at the cost of a `.env` file. */
+/* Of a long list, what lies in one folder at the top is counted, but for `.env` files. */
 static char *name_some(const struct strv *paths)
 {
 	enum { MAX_NAMED = 10 };
 	auto_strv named = { 0 };
 
-	VEC_EACH(path, paths)
-		if (named.len < MAX_NAMED || secret_is_hidden_file(path_basename(*path)))
-			strv_add(&named, *path);
-	if (named.len < paths->len)
-		strv_format(&named, "and %zu more", paths->len - named.len);
+	for (size_t first = 0, end; first < paths->len; first = end) {
+		const char *path = paths->items[first];
+		size_t len = strcspn(path, "/") + 1;
+
+		for (end = first + 1; end < paths->len && !strncmp(paths->items[end], path, len);)
+			end++;
+		bool is_counted = paths->len > MAX_NAMED && end - first > 1;
+		if (is_counted)
+			strv_format(&named, "%zu files in %.*s", end - first, (int)len, path);
+		for (size_t i = first; i < end; i++)
+			if (!is_counted || secret_is_hidden_file(path_basename(paths->items[i])))
+				strv_add(&named, paths->items[i]);
+	}
 	return strv_join(&named, ", ");
 }
 

@@ -8,31 +8,10 @@
 #include "base/secrets.h"
 #include "base/str.h"
 #include "sessions/config/bounds.h"
-#include "sessions/policy/search.h"
+#include "sessions/policy/secret_search.h"
 #include "worktree/checkout/include.h"
 #include "worktree/private/confined_git.h"
 #include "worktree/private/submodule.h"
-
-/* Large, and written by package managers. */
-static const char *const unsearched[] = { ".git", "node_modules", "site-packages", "__pycache__",
-					  NULL };
-
-struct finder {
-	struct scanner scanner;
-	const struct access *access;
-	struct strv secrets;
-};
-
-static void finder_free(struct finder *finder)
-{
-	strv_free(&finder->scanner.unreadable);
-	strv_free(&finder->secrets);
-}
-
-bool secrets_search_enters(const char *name)
-{
-	return !str_in(name, unsearched);
-}
 
 static void secrets_mask(const struct access *access, const char *path, bool folder)
 {
@@ -60,9 +39,11 @@ void secrets_mask_outside(const struct access *access, const char *path)
 /* `new` has named those that it copied. A pull may have changed .worktreeinclude since then. */
 static void note_included(const struct access *access, const struct strv *included)
 {
+	enum { MAX_NAMED = 20 };
 	AUTO(included_files) files = { 0 };
 	auto_strv copied = { 0 };
 	auto_strv others = { 0 };
+	size_t count = 0;
 
 	if (!included->len)
 		return;
@@ -71,47 +52,32 @@ static void note_included(const struct access *access, const struct strv *includ
 		strv_add(&copied, file->path);
 	strv_sort(&copied);
 	VEC_EACH(name, included)
-		if (!strv_search(&copied, *name))
+		if (!strv_search(&copied, *name) && ++count <= MAX_NAMED)
 			strv_add(&others, *name);
+	if (count > MAX_NAMED)
+		strv_format(&others, "and %zu more", count - MAX_NAMED);
 	auto_free char *names = strv_join(&others, ", ");
 	if (others.len)
 		strv_format(&access->policy->notes, "Not masked, as .worktreeinclude asks: %s.",
 			    names);
 }
 
-static bool find_entry(struct scanner *self, const struct scan_entry *entry)
-{
-	struct finder *finder = CONTAINER_OF(self, struct finder, scanner);
-
-	if (entry->type == DT_REG && secret_is_hidden_file(entry->name))
-		strv_add(&finder->secrets, entry->relative);
-	return entry->type == DT_DIR && secrets_search_enters(entry->name) &&
-	       !str_eq(entry->path, finder->access->store->root);
-}
-
 int secrets_find(const struct access *access, struct strv *found, struct error *err)
 {
 	const struct workspace *space = &access->session->space;
-	AUTO(finder)
-	finder = { .scanner = { find_entry, ACCESS_QUICK_SEARCH, { 0 } }, .access = access };
+	auto_strv secrets = { 0 };
 	auto_strv included = { 0 };
 
 	if (!access->settings->hide_secrets.on)
 		return 0;
-	if (!scan(space->tree, &finder.scanner))
-		strv_format(
-			&access->policy->notes,
-			"Only the %d files nearest the top of the tree were searched for secrets.",
-			ACCESS_QUICK_SEARCH);
-	VEC_EACH(folder, &finder.scanner.unreadable)
-		access_mask_unreadable(access, *folder);
-	secret_owners_sort(space, &finder.secrets, access->owners);
+	secret_search(access, &secrets);
+	secret_owners_sort(space, &secrets, access->owners);
 	if (!bounds_lock_secrets(access->settings) && !access->settings->review &&
-	    include_select(space, &finder.secrets, &included, err) < 0)
+	    include_select(space, &secrets, &included, err) < 0)
 		return -1;
 	strv_sort(&included);
 	note_included(access, &included);
-	VEC_EACH(name, &finder.secrets) {
+	VEC_EACH(name, &secrets) {
 		auto_free char *path = path_join(space->tree, *name);
 
 		if (!strv_search(&included, *name) && !is_granted(access, path))

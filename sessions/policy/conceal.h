@@ -10,8 +10,6 @@
 /* `found` gains the files, relative to the tree, that are to be masked unless git tracks them. */
 int secrets_find(const struct access *access, struct strv *found, struct error *err);
 
-/* Whether a search for secrets goes into a folder of this name. */
-bool secrets_search_enters(const char *name);
 /* For any file in a granted folder, where no git says what is tracked. */
 void secrets_mask_outside(const struct access *access, const char *path);
 

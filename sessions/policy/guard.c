@@ -137,9 +137,8 @@ static int search_grant(const struct access *access, struct sandbox_rule rule, s
 	bool writable = rule.effect == SANDBOX_READWRITE;
 	AUTO(searcher)
 	searcher = {
-		.scanner = { search_entry,
-			     writable ? ACCESS_MAX_SEARCH : ACCESS_QUICK_SEARCH,
-			     { 0 } },
+		.scanner = { .visit = search_entry,
+			     .budget = writable ? ACCESS_MAX_SEARCH : ACCESS_QUICK_SEARCH },
 		.access = access,
 		.writable = writable,
 	};

@@ -49,6 +49,21 @@ static int spare_checkouts(const struct import_trial *trial, const struct sandbo
 	return 0;
 }
 
+static int spare_system(const struct sandbox_policy *policy, const char *text, struct error *err)
+{
+	for (const char *const *needed = ARGV("/bin/sh", "/usr/bin/env", "/lib", "/lib64"); *needed;
+	     needed++) {
+		auto_free char *real = realpath(*needed, NULL);
+
+		VEC_EACH(rule, &policy->rules)
+			if (real && rule->effect == SANDBOX_DENIED && path_within(real, rule->path))
+				return err_set(err,
+					       "'%s' would hide %s, without which no command runs",
+					       text, *needed);
+	}
+	return 0;
+}
+
 static int try_path(const struct import_judge *self, const char *key, const char *text,
 		    const char **difference, struct error *err)
 {
@@ -67,9 +82,13 @@ static int try_path(const struct import_judge *self, const char *key, const char
 	session_preview(trial->store, trial->scope->repo.path ? trial->scope : &none, true,
 			&session);
 	if (confine_preview(trial->store, &session, &settings, &policy, err) < 0)
-		return err_wrap(err, "no session would start");
-	if (denies && pattern_parse(text, path_home(), session.space.tree, &pattern, NULL) == 0 &&
-	    (!pattern.parts.len || path_within(pattern.base, session.space.checkout)))
+		return err_wrap(err, "with '%s', no session would start", text);
+	if (pattern_parse(text, path_home(), session.space.tree, &pattern, err) < 0 ||
+	    (denies && spare_system(&policy, text, err) < 0))
+		return -1;
+	if (granted == &settings.readonly_paths && path_within(pattern.base, session.space.tree))
+		*difference = "is read-only only if it exists when the session starts";
+	if (denies && (!pattern.parts.len || path_within(pattern.base, session.space.checkout)))
 		*difference = denial_difference(trial, pattern.base);
 	return spare_checkouts(trial, &policy, text, err);
 }
@@ -81,10 +100,12 @@ void import_trial_open(struct import_trial *trial, const struct store *store,
 	AUTO(config) without = { 0 };
 	AUTO(config) user = { 0 };
 
-	*trial = (struct import_trial){ { .try_path = try_path, .home = path_home() },
-					store,
-					scope };
+	*trial = (struct import_trial){
+		{ .try_path = try_path, .home = path_home() }, store, scope, false
+	};
 	trial->judge.lacks_sandbox = config_load(&user, NULL) == 0 && !user.sandbox.enabled.on;
+	VEC_EACH(rule, &user.sandbox.allowed_domains)
+		trial->allows_every_domain |= str_eq(rule->text, "*");
 	trial->judge.needs_sandbox =
 		settings_load(store, scope->repo.path, &unconfined, &without, NULL) < 0;
 }

@@ -8,6 +8,7 @@ struct import_trial {
 	struct import_judge judge;
 	const struct store *store;
 	const struct scope *scope;
+	bool allows_every_domain; /* in the user's settings so far */
 };
 
 /* It borrows the store and the scope, which may be outside any repository. */

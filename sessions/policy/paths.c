@@ -112,7 +112,9 @@ static bool match_entry(struct scanner *self, const struct scan_entry *entry)
 int paths_match(const struct pattern *pattern, struct strv *matches, struct strv *unreadable,
 		struct error *err)
 {
-	struct matcher matcher = { { match_entry, ACCESS_MAX_SEARCH, { 0 } }, pattern, matches };
+	struct matcher matcher = { { .visit = match_entry, .budget = ACCESS_MAX_SEARCH },
+				   pattern,
+				   matches };
 	AUTO(resolved) base = { 0 };
 
 	if (resolve(pattern->base, &base, err) < 0)
@@ -263,7 +265,10 @@ static int add_rule(struct job *job, const char *text, struct error *err)
 	/* A preview may be of a session that has no tree yet. */
 	bool knowable = !path_within(pattern.base, tree) || fs_exists(AT_FDCWD, tree);
 	if (!matches.len && job->effect != SANDBOX_DENIED && knowable)
-		note(job, text, "does not exist, so nothing is granted");
+		note(job, text,
+		     job->effect != SANDBOX_READWRITE && path_within(pattern.base, tree)
+			     ? "does not exist, so the session can make it and write to it"
+			     : "does not exist, so nothing is granted");
 	if (job->effect != SANDBOX_READWRITE)
 		VEC_EACH(folder, &unreadable)
 			access_mask_unreadable(access, *folder);

@@ -50,8 +50,11 @@ bool scan(const char *root, struct scanner *scanner)
 			fs_open_beneath(top, str_or(level.folder + 1, "."), O_DIRECTORY, &failure);
 		struct stat st;
 
-		if ((fd < 0 || walk(fd, &level.walker, &failure) < 0) && failure.errnum == EACCES &&
-		    lstat(level.folder, &st) == 0 && st.st_uid == geteuid())
+		if (fd >= 0 && walk(fd, &level.walker, &failure) == 0)
+			continue;
+		scanner->has_failed = true;
+		if (failure.errnum == EACCES && lstat(level.folder, &st) == 0 &&
+		    st.st_uid == geteuid())
 			strv_add(&scanner->unreadable, level.folder);
 	}
 	strv_free(&level.queue);

@@ -21,6 +21,7 @@ struct scanner {
 	bool (*visit)(struct scanner *self, const struct scan_entry *entry);
 	size_t budget;          /* how many more entries may be read */
 	struct strv unreadable; /* gains the user's own folders that could not be listed */
+	bool has_failed;        /* some folder could not be listed, for whatever cause */
 };
 
 /* `root` is absolute, with no link in it. Returns false if the budget did not last. */

@@ -12,6 +12,7 @@
 #include "sessions/policy/conceal.h"
 #include "sessions/policy/paths.h"
 #include "sessions/policy/search.h"
+#include "worktree/files/searched.h"
 #include "worktree/warm/warm.h"
 
 enum {
@@ -192,17 +193,16 @@ static bool mask_entry(struct scanner *self, const struct scan_entry *entry)
 		mask_token(search->access, entry->path);
 	else if (entry->type == DT_REG)
 		secrets_mask_outside(search->access, entry->path);
-	return search->deep ? secrets_search_enters(entry->name) : str_eq(entry->relative, "etc");
+	return search->deep ? searched_enters(entry->name) : str_eq(entry->relative, "etc");
 }
 
 /* A known toolchain is large and holds what its installer wrote, so only its top is searched. */
 static void mask_secrets(const struct tools *tools, const char *folder)
 {
 	auto_free char *real = realpath(folder, NULL);
-	struct secret_search search = { { mask_entry, MAX_SEARCH, { 0 } },
+	struct secret_search search = { { .visit = mask_entry, .budget = MAX_SEARCH },
 					tools->access,
-					!tools->known &&
-						secrets_search_enters(path_basename(folder)) };
+					!tools->known && searched_enters(path_basename(folder)) };
 
 	/* A long listing must not use up the budget before these are seen. */
 	if (real && !scan(real, &search.scanner)) {
@@ -391,12 +391,12 @@ static bool find_repository(struct scanner *self, const struct scan_entry *entry
 	struct project_search *search = CONTAINER_OF(self, struct project_search, scanner);
 
 	search->found |= str_eq(entry->name, ".git");
-	return !search->found && secrets_search_enters(entry->name);
+	return !search->found && searched_enters(entry->name);
 }
 
 static bool holds_project(const char *folder)
 {
-	struct project_search search = { { find_repository, MAX_SEARCH, { 0 } },
+	struct project_search search = { { .visit = find_repository, .budget = MAX_SEARCH },
 					 !str_eq(path_basename(folder), "bin") &&
 						 has_any(folder, project_markers) };
 
@@ -447,7 +447,7 @@ static void tools_open(struct tools *tools, const struct access *access, const c
 		.access = access,
 		.origin = str_dup(origin),
 		.home = path_home() ? realpath(path_home(), NULL) : NULL,
-		.scanner = { show_linked_program, ACCESS_QUICK_SEARCH, { 0 } },
+		.scanner = { .visit = show_linked_program, .budget = ACCESS_QUICK_SEARCH },
 	};
 	paths_writable(access, &tools->writable);
 }

@@ -109,6 +109,7 @@ int session_store_size(struct store *store, struct session *session, int64_t byt
 		       struct error *err)
 {
 	session->row.size_bytes = bytes;
+	session->row.size_is_stale = false;
 	session->row.size_checked_at = time(NULL);
 	return db_session_set_size(&store->db, session->row.id, bytes, session->row.size_checked_at,
 				   err);
@@ -122,6 +123,18 @@ int session_measure(struct store *store, struct session *session, struct error *
 	session_usage(session, NULL, &usage);
 	session->own_bytes = usage.own;
 	return session_store_size(store, session, usage.total, err);
+}
+
+void sessions_measure_stale(struct store *store, struct sessions *list, measure_progress *progress)
+{
+	VEC_EACH(session, list) {
+		if (!session->row.size_is_stale || session->row.state != STATE_READY)
+			continue;
+		if (progress)
+			progress("Measuring", session->row.name, (size_t)(session - list->items),
+				 list->len);
+		session_measure(store, session, NULL);
+	}
 }
 
 int64_t sessions_pool_bytes(const struct sessions *list)

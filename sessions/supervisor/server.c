@@ -93,6 +93,7 @@ static int start_run(struct server *server, struct connection *connection,
 			row->name);
 	if (lock_take(&server->run_lock, server->store, LOCK_RUN, row->id, err) < 0)
 		return -1;
+	server->has_had_run = true;
 	delivery_run_starts(&server->delivery);
 	/* Recorded first: whoever sees the command at work must find the session running. */
 	record_run(server, RUN_STARTED, 0);
@@ -180,6 +181,10 @@ static void watch_disk(struct server *server)
 
 static void record_use(struct server *server, struct connection *connection)
 {
+	/* A short command may have ended between two looks. */
+	if (!server->is_past_disk_limit)
+		server->limiter.disk.look_at = 0;
+	watch_disk(server);
 	enum limit_kind hit = server->is_past_disk_limit
 				      ? LIMIT_DISK
 				      : limiter_find_hit(&server->limiter, connection->status);
@@ -293,16 +298,23 @@ static void answer(struct server *server, struct connection *connection)
 
 static void answer_synced(struct server *server)
 {
+	bool has_answered = false;
+	bool is_waiting = false;
 	size_t kept = 0;
 
 	VEC_EACH(connection, &server->connections) {
 		if (connection->state == CONNECTION_ENDED &&
-		    connection->sync_round <= server->syncer.finished)
+		    connection->sync_round <= server->syncer.finished) {
 			answer(server, connection);
+			has_answered = true;
+		}
+		is_waiting |= connection->state == CONNECTION_ENDED;
 		if (connection->state != CONNECTION_GONE)
 			server->connections.items[kept++] = *connection;
 	}
 	server->connections.len = kept;
+	if (has_answered && !is_waiting)
+		strv_free(&server->warnings);
 }
 
 static bool has_work(const struct server *server)

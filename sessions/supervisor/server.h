@@ -23,6 +23,7 @@ struct server {
 	const struct config *config;              /* as it was at the start */
 	int64_t park_tried_at, feedback_asked_at; /* on clock_ms */
 	bool stopping;
+	bool has_had_run;     /* and not only commands from `exec` */
 	struct strv warnings; /* for the clients that are answered next */
 	struct {
 		struct connection *items;

@@ -149,7 +149,8 @@ static void finish(struct supervisor *self)
 	gateway_kill(&self->gateway);
 	home_points_clear(&self->session.space);
 	syncer_sync_last(&server->syncer);
-	if (session_measure(&self->store, &self->session, &err) < 0)
+	/* After `exec`, that is left to whoever next wants the size. */
+	if (server->has_had_run && session_measure(&self->store, &self->session, &err) < 0)
 		server_warn(server, "cannot measure the session: %s", err.message);
 	gateway_free(&self->gateway);
 	db_free(&self->store.db);

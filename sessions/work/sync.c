@@ -58,24 +58,57 @@ int session_snapshot(const struct store *store, const struct session *session,
 	return session->row.adopted ? sparse_follow_host(confined, NULL, err) : 0;
 }
 
-static int sync_if_moved(const struct workspace *space, struct error *err)
+/* `snapshot` stays empty, and `confined` closed, if nothing has moved. */
+static int exchange_if_moved(const struct workspace *space, struct confined_git *confined,
+			     struct snapshot *snapshot, struct error *err)
 {
 	struct workspace_place place = workspace_usual_place(space);
-	AUTO(snapshot) snapshot = { 0 };
-	AUTO(confined_git) confined = { 0 };
-	auto_buf fingerprint = { 0 };
+	AUTO(sync_fingerprint) fingerprint = { .half = SYNC_EXCHANGE };
 
 	sync_fingerprint_take(space, &fingerprint);
 	if (sync_fingerprint_is_recorded(space, &fingerprint))
 		return workspace_check(space, &place, err);
-	if (confined_git_open(&confined, space, NULL, SANDBOX_READ, err) < 0 ||
-	    exchange(&confined, &snapshot, err) < 0 ||
-	    copied_refs_advance(&confined, &snapshot, err) < 0)
+	sync_fingerprint_record(space, &(struct sync_fingerprint){ .half = SYNC_FOLLOW });
+	if (confined_git_open(confined, space, NULL, SANDBOX_READ, err) < 0)
 		return -1;
-	auto_free char *hold = sync_base_hold(space);
-	if (!hold)
-		sync_fingerprint_record(space, &fingerprint);
+	/* Again, since what was too new to be trusted has had time to settle. */
+	sync_fingerprint_take(space, &fingerprint);
+	if (exchange(confined, snapshot, err) < 0)
+		return -1;
+	sync_fingerprint_record(space, &fingerprint);
 	return 0;
+}
+
+static int sync_if_moved(const struct workspace *space, struct error *err)
+{
+	AUTO(sync_fingerprint) fingerprint = { .half = SYNC_FOLLOW };
+	AUTO(confined_git) confined = { 0 };
+	AUTO(snapshot) snapshot = { 0 };
+
+	if (exchange_if_moved(space, &confined, &snapshot, err) < 0)
+		return -1;
+	sync_fingerprint_take(space, &fingerprint);
+	if (sync_fingerprint_is_recorded(space, &fingerprint))
+		return 0;
+	if (copied_refs_are_current(space)) {
+		if (copied_refs_bring_objects(space, err) < 0)
+			return -1;
+	} else if ((!confined.space &&
+		    (confined_git_open(&confined, space, NULL, SANDBOX_READ, err) < 0 ||
+		     snapshot_take(&confined, &snapshot, err) < 0)) ||
+		   copied_refs_advance(&confined, &snapshot, err) < 0) {
+		return -1;
+	}
+	sync_fingerprint_record(space, &fingerprint);
+	return 0;
+}
+
+void session_note_in_step(const struct session *session)
+{
+	AUTO(sync_fingerprint) fingerprint = { .half = SYNC_EXCHANGE };
+
+	sync_fingerprint_take(&session->space, &fingerprint);
+	sync_fingerprint_record(&session->space, &fingerprint);
 }
 
 /* Submodules first, so that the host has what a published commit points to. */

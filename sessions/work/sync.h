@@ -50,3 +50,6 @@ int session_snapshot(const struct store *store, const struct session *session,
 
 /* Serve `git fetch sandbox-NAME` on standard input and output. */
 int session_serve_fetch(const struct session *session, struct error *err);
+
+/* For a session that is being made, and in which nothing has run: its first exchange is spared. */
+void session_note_in_step(const struct session *session);

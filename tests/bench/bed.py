@@ -97,6 +97,10 @@ class Bed:
         tree = self.folder / "peers" / name
         return self.git(*git_options, "worktree", "add", "-q", "-b", name, tree).seconds, tree
 
+    def commit_in(self, tree, name):
+        """Git's own one-file commit. Returns the time."""
+        return self.run("env", "-C", tree, "sh", "-c", COMMIT, "sh", name).seconds
+
     def check_complete(self, tree):
         """By size, which reads no file and so warms nothing for the next sample."""
         for path in self.paths:

@@ -49,7 +49,7 @@ def compare_trees(bed, ours, peer):
 
 def new_worktree(lab):
     bed = large_bed(lab, "new")
-    return faster("`new --no-run`", "`git worktree add`", 2.5,
+    return faster("`new --no-run`", "`git worktree add`", 3,
                   *compare_trees(bed, bed.new, bed.add_worktree))
 
 
@@ -87,8 +87,29 @@ def new_from_spare(lab):
         check(any(bed.store.glob("spares/*/ready")), "no spare tree was made")
         return bed.new(name)
 
-    return faster("`new` with `spare` on", "`git worktree add`", 15,
+    return faster("`new` with `spare` on", "`git worktree add`", 30,
                   *compare_trees(bed, from_spare, bed.add_worktree))
+
+
+def restore(lab):
+    bed = large_bed(lab, "restore")
+    names = [f"s{number}" for number in range(lab.options.runs)]
+    bed.new_with_commits(names)
+    trees = bed.trees()
+    bed.sessions("rm", *names)
+
+    def ours(number):
+        seconds = bed.sessions("restore", names[number]).seconds
+        bed.check_complete(trees[names[number]])
+        check(Path(trees[names[number]], f"bench-{names[number]}.txt").exists(), "a commit was not restored")
+        return seconds
+
+    def peer(number):
+        seconds, tree = bed.add_worktree(f"peer{number}")
+        bed.check_complete(tree)
+        return seconds
+
+    return faster("`restore`", "`git worktree add`", 1.5, *lab.in_turn(ours, peer, len(names)))
 
 
 def first_test(lab, spare):
@@ -140,9 +161,14 @@ def disk(lab):
         min(lab.options.runs, 3)), unit="bytes")
 
 
-def disk_usage(lab):
-    bed = large_bed(lab, "du")
-    trees = [bed.new(f"s{number}")[1] for number in range(lab.options.trees)]
+def disk_usage(lab, with_commits):
+    bed = large_bed(lab, f"du-{with_commits}")
+    names = [f"s{number}" for number in range(lab.options.trees)]
+    if with_commits:
+        bed.new_with_commits(names)
+    else:
+        bed.on_all_cores(bed.new, names)
+    trees = list(bed.trees().values())
     totals = set()
 
     def ours(_):
@@ -158,18 +184,48 @@ def disk_usage(lab):
 
     samples = lab.in_turn(ours, peer, lab.options.runs)
     check(len(totals) == 1, f"the totals differ from those of du -s: {sorted(totals)}")
-    return faster(f"`du` over {len(trees)} trees, same total", "`du -s`", 1.8, *samples)
+    return faster(f"`du` over {len(trees)} trees {'with' if with_commits else 'without'} commits",
+                  "`du -s`", 1.8, *samples)
 
 
-def exec_true(lab):
-    bed = small_bed(lab, "exec")
+def beside_bwrap(bed, work, target, name_of, runs):
+    def ours(number):
+        done = bed.sessions("exec", name_of(number), "--", "echo", "ran")
+        check(done.output == "ran\n", "the command did not run")
+        return done.seconds
+
+    return at_most(work, "`bwrap --unshare-all`", target, *bed.lab.in_turn(
+        ours, lambda _: bed.run("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--dev", "/dev",
+                                "--proc", "/proc", "echo", "ran").seconds, runs))
+
+
+def exec_again(bed, size, target):
     bed.new("task")
     bed.sessions("exec", "task", "--", "true")
-    return at_most("`exec NAME -- true`, small repository", "`bwrap --unshare-all`", 2, *lab.in_turn(
-        lambda _: bed.sessions("exec", "task", "--", "true").seconds,
-        lambda _: bed.run("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--dev", "/dev",
-                          "--proc", "/proc", "true").seconds,
-        lab.options.runs * BRIEF))
+    return beside_bwrap(bed, f"`exec`, {size} repository", target, lambda _: "task", bed.lab.options.runs * BRIEF)
+
+
+def first_exec(lab):
+    bed = large_bed(lab, "first-exec")
+    for number in range(lab.options.runs):
+        bed.new(f"s{number}")
+    return beside_bwrap(bed, "The first `exec`, large repository", 3, "s{}".format, lab.options.runs)
+
+
+def commit(lab):
+    bed = large_bed(lab, "commit")
+    bed.new("task")
+    tree = bed.add_worktree("peer")[1]
+    bed.age([tree])
+    bed.sessions("exec", "task", "--", "git", "status", "--porcelain")
+
+    def ours(number):
+        seconds = bed.sessions("exec", "task", "--", "sh", "-c", COMMIT, "sh", number).seconds
+        bed.git("cat-file", "-e", f"sessions/task:bench-{number}.txt")
+        return seconds
+
+    return at_most("A one-file commit through `exec`, published", "`git add` and `git commit`", 2, *lab.in_turn(
+        ours, lambda number: bed.commit_in(tree, number), lab.options.runs * 3))
 
 
 def list_sessions(lab):
@@ -343,7 +399,7 @@ def merged_batches(bed, count):
     """Batches of merged sessions' names, and as many of git's own worktrees, each with a commit."""
     def peer_with_commit(name):
         tree = bed.add_worktree(f"peer-{name}")[1]
-        bed.run("env", "-C", tree, "sh", "-c", COMMIT, "sh", name)
+        bed.commit_in(tree, name)
         return tree
 
     servers.start_forge(bed)
@@ -400,12 +456,15 @@ def check_freed(bed, trees):
         check(not tree.exists() and f"bench-{tree.name}.txt" not in left, f"{tree} was not freed")
 
 
-# Only the last deletes: on some filesystems, creating files soon after that is slower.
+# Only the last two delete: on some filesystems, creating files soon after that is slower.
 ROWS = {"new": new_worktree, "clone": new_clone, "status": first_status, "spare": new_from_spare,
         "warm": lambda lab: first_test(lab, False), "warm-spare": lambda lab: first_test(lab, True),
-        "disk": disk, "du": disk_usage, "exec": exec_true, "list": list_sessions, "proxy": proxy,
+        "disk": disk, "du": lambda lab: disk_usage(lab, False), "du-commits": lambda lab: disk_usage(lab, True),
+        "exec": lambda lab: exec_again(small_bed(lab, "exec"), "small", 2),
+        "exec-large": lambda lab: exec_again(large_bed(lab, "exec-large"), "large", 3),
+        "first-exec": first_exec, "commit": commit, "list": list_sessions, "proxy": proxy,
         "board": board, "checkpoint": checkpoint, "refresh": refresh,
-        "idle": idle, "dry-run": cleanup_dry_run, "cleanup": cleanup}
+        "idle": idle, "dry-run": cleanup_dry_run, "restore": restore, "cleanup": cleanup}
 
 
 def measure(lab, names):

@@ -13,7 +13,9 @@ AXES = ("files", "sessions", "refs")
 FACTOR = 10
 MERGED_ONE_IN = 10
 PACK_EVERY = 100
-NEW_LIMIT_BYTES = 200_000_000
+# Where less than FACTOR is allowed: for a step along an axis, and for its memory.
+GROWTH_LIMITS = {("exec", "files"): 4, ("exec", "refs"): 2, ("commit", "refs"): 2}
+MEMORY_LIMITS = {"new": 200_000_000, "commit": 60_000_000, "fetch": 60_000_000}
 
 
 class Trial:
@@ -61,6 +63,11 @@ class Trial:
         self.measured("exec", name, "--", "sh", "-c", COMMIT, "sh", name)
         self.bed.git("cat-file", "-e", f"sessions/{name}:bench-{name}.txt")
 
+    def git_commit(self, number):
+        if number == 0:
+            self.bed.age([self.bed.add_worktree("peer")[1]])
+        self.sample = (self.bed.commit_in(self.bed.folder / "peers/peer", number), None)
+
     def fetch(self, number):
         name = f"fetched{number}"
         if number == 0:
@@ -92,29 +99,35 @@ class Trial:
 
 # The title, the step, and the most samples that it gets.
 STEPS = (("`new`", Trial.new, 3), ("`list`", Trial.list, 5), ("`du`", Trial.du, 1),
-         ("`exec`", Trial.exec, 3), ("A commit, published", Trial.commit, 3),
+         ("`exec`", Trial.exec, 3), ("Git's own commit", Trial.git_commit, 3), ("A commit, published", Trial.commit, 3),
          ("`fetch`", Trial.fetch, 3), ("`cleanup --dry-run`", Trial.dry_run, 1),
          ("`cleanup`", Trial.cleanup, 1))
 
 
-def measure_step(lab, small, large, step, runs):
+def measure_step(lab, small, large, step, runs, growth_limit):
     samples = lab.in_turn(lambda n: small.take(step, n), lambda n: large.take(step, n), runs)
     seconds = [median(seconds for seconds, _ in side) for side in samples]
+    if step is Trial.git_commit:
+        return {"seconds": seconds, "note": "", "met": None}
     peaks = [max(peak for _, peak in side) for side in samples]
-    met = seconds[1] <= FACTOR * seconds[0] and peaks[1] <= FACTOR * peaks[0]
     return {"seconds": seconds, "bytes": peaks,
-            "met": met and (step is not Trial.new or peaks[1] < NEW_LIMIT_BYTES)}
+            "met": seconds[1] <= growth_limit * seconds[0]
+            and peaks[1] <= MEMORY_LIMITS.get(step.__name__, FACTOR * peaks[0])}
 
 
 def measure_axis(lab, axis):
     size = getattr(lab.options, axis)
     growth = f"{size:,} to {size * FACTOR:,} {axis}"
+    limits = dict(GROWTH_LIMITS)
     progress(f"Setting up {growth}")
     small, large = Trial(lab, axis, size), Trial(lab, axis, size * FACTOR)
     for work, step, most in STEPS:
         progress(f"Measuring {work}")
-        yield {"row": axis, "growth": growth, "work": work,
-               **measure_step(lab, small, large, step, min(lab.options.runs, most))}
+        result = measure_step(lab, small, large, step, min(lab.options.runs, most),
+                              limits.get((step.__name__, axis), FACTOR))
+        if step is Trial.git_commit:
+            limits["commit", "files"] = result["seconds"][1] / result["seconds"][0]
+        yield {"row": axis, "growth": growth, "work": work, **result}
 
 
 def measure(lab, axes):

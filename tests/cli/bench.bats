@@ -13,7 +13,7 @@ bench() {
 	bench --json
 	assert_success
 	assert_json '[.results[] | select(.ours > 0 and .peer > 0) | .row] - ["disk"] | join(" ")' \
-		"new clone status spare du exec list proxy checkpoint refresh dry-run cleanup"
+		"new clone status spare du du-commits exec exec-large first-exec commit list proxy board checkpoint refresh dry-run restore cleanup"
 	assert_json '.results[] | select(.row == "idle") | .ours > 0 and .context_switches >= 0' true
 	assert_json '.results[] | select(.row == "disk") | .peer > 0 or (.note | contains("--xfs"))' true
 	assert_silent ls -A "$TMPDIR"
@@ -45,7 +45,7 @@ bench() {
 	bench "$REPO" --only new
 	assert_success
 	assert_output_contains "Repository: repo at $(git rev-parse --short HEAD), 1 files."
-	assert_output_contains "x as fast | 2.5x as fast |"
+	assert_output_contains "x as fast | 3x as fast |"
 	assert_equal "$(find . -printf '%p %n %C@\n')" "$before"
 
 	SESSIONS_BIN=/bin/true bench "$REPO" --only new

@@ -32,7 +32,7 @@ schema() {
 layout() {
 	schema
 	git for-each-ref --format='%(refname)' refs/sessions refs/sandboxes | sed -E 's/[0-9a-f]{40}/OID/'
-	(cd "$STORE/s" && find . -mindepth 2 ! -name synced -print \
+	(cd "$STORE/s" && find . -mindepth 2 ! -name synced ! -name followed -print \
 		-regextype egrep -regex '.*/(git|host-git|work|tree|home|tmp|gateway)' -prune) | sort
 }
 

@@ -13,10 +13,10 @@ static bool can_be_stamped(void)
 	const struct workspace space = { .dir = (char *)"session",
 					 .private_git_dir = (char *)"private",
 					 .common_dir = (char *)"host" };
-	auto_buf stamp = { 0 };
+	AUTO(sync_fingerprint) stamp = { .half = SYNC_EXCHANGE };
 
 	sync_fingerprint_take(&space, &stamp);
-	return stamp.len > 0;
+	return stamp.files.len > 0;
 }
 
 static void write_head(void)

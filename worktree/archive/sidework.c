@@ -68,9 +68,15 @@ void sidework_in_session(const struct confined_git *confined, const struct snaps
 			 struct strv *names)
 {
 	AUTO(oids) safe = { 0 };
+	AUTO(refs) all = { 0 };
+	bool is_all_at_head = true;
 
 	oids_add(&safe, &snapshot->head.oid);
-	VEC_EACH(ref, &snapshot->refs)
+	VEC_EACH(ref, &snapshot->own)
+		is_all_at_head &= oid_eq(&ref->oid, &snapshot->head.oid);
+	if (!is_all_at_head)
+		snapshot_all_refs(snapshot, &all, NULL);
+	VEC_EACH(ref, &all)
 		if (str_starts(ref->name, "refs/remotes/") || !refs_find(&snapshot->own, ref->name))
 			oids_add(&safe, &ref->oid);
 	oids_sort(&safe);

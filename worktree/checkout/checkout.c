@@ -13,6 +13,7 @@
 #include "worktree/checkout/convert.h"
 #include "worktree/checkout/fill.h"
 #include "worktree/checkout/written.h"
+#include "worktree/files/searched.h"
 #include "worktree/git/hash.h"
 #include "worktree/git/index_write.h"
 #include "worktree/git/listing.h"
@@ -99,6 +100,8 @@ static int write_plain(struct checkout *checkout, int64_t *bytes, struct error *
 	if (index_write_file(&file, space->private_git_dir, err) < 0 ||
 	    written_save(space, &file, err) < 0)
 		return -1;
+	if (!space->session)
+		searched_save_checkout(&checkout->index, space->dir, tree);
 	return space->linked && !checkout->converted.len ? index_write_file(&file, space->link, err)
 							 : 0;
 }

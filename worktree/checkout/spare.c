@@ -12,6 +12,7 @@
 #include "base/trace.h"
 #include "worktree/checkout/checkout.h"
 #include "worktree/checkout/written.h"
+#include "worktree/files/searched.h"
 #include "worktree/files/size.h"
 #include "worktree/private/link.h"
 #include "worktree/private/seed.h"
@@ -189,7 +190,7 @@ static int move_in(int dir, const struct workspace *space, struct error *err)
 	if (renameat(AT_FDCWD, dot_git, dir, "tree/.git") < 0 ||
 	    renameat(dir, "tree", AT_FDCWD, space->tree) < 0)
 		return err_sys(err, "cannot move the spare tree to '%s'", space->tree);
-	for (const char *const *name = ARGV(WRITTEN, SPARE_COPIES); *name; name++) {
+	for (const char *const *name = ARGV(WRITTEN, SEARCHED, SPARE_COPIES); *name; name++) {
 		auto_free char *path = path_join(space->dir, *name);
 
 		if (fs_exists(dir, *name) && fs_rename(dir, *name, AT_FDCWD, path, err) < 0)

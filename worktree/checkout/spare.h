@@ -2,7 +2,7 @@
  * A spare is a finished tree with its index, in a folder of its own, that waits to be renamed into
  * a new session. No agent ever sees it before that, so it holds no work and may go at any time.
  *
- *   tree/, index, written   what a checkout made
+ *   tree/, index            what a checkout made, with its records `written` and `searched`
  *   copies/                 for a warm start, to be put into the tree once it is taken
  *   ready                   written last: the commit, the size, and all that shaped the files
  *

@@ -5,8 +5,6 @@
 #include "base/fs.h"
 #include "base/str.h"
 
-enum { REFS_FILE_LIMIT = 512 * 1024 * 1024 };
-
 bool ref_name_valid(const char *name)
 {
 	static const char *const forbidden[] = { "..", "@{", "//", "/.", ".lock/" };
@@ -156,17 +154,23 @@ int refs_save(const struct refs *refs, const char *path, struct error *err)
 	return fs_replace(AT_FDCWD, path, lines.data, lines.len, 0600, err);
 }
 
+int refs_list_named(const struct git *git, const char *const *prefixes, bool strict,
+		    struct refs *refs, struct error *err)
+{
+	auto_strv args = { 0 };
+	auto_buf out = { 0 };
+
+	strv_add_all(&args, ARGV("for-each-ref", "--format=%(objectname) %(refname) %(symref)"));
+	strv_add_all(&args, prefixes);
+	if (git_run(git, err, .args = strv_argv(&args), .out = &out, .strict = strict) < 0)
+		return -1;
+	return refs_parse(refs, out.data, err);
+}
+
 int refs_list(const struct git *git, const char *prefix, bool strict, struct refs *refs,
 	      struct error *err)
 {
-	auto_buf out = { 0 };
-
-	if (git_run(git, err,
-		    .args = ARGV("for-each-ref", "--format=%(objectname) %(refname) %(symref)",
-				 prefix),
-		    .out = &out, .strict = strict) < 0)
-		return -1;
-	return refs_parse(refs, out.data, err);
+	return refs_list_named(git, ARGV(prefix), strict, refs, err);
 }
 
 void refs_plan(struct buf *transaction, const char *name, const struct oid *from,

@@ -3,6 +3,8 @@
 
 #include "worktree/git/git.h"
 
+enum { REFS_FILE_LIMIT = 512 * 1024 * 1024 };
+
 struct ref {
 	char *name;
 	struct oid oid;
@@ -38,6 +40,9 @@ int refs_save(const struct refs *refs, const char *path, struct error *err);
 /* The refs below `prefix`, or all if that is NULL. With `strict`, a broken ref is an error. */
 int refs_list(const struct git *git, const char *prefix, bool strict, struct refs *refs,
 	      struct error *err);
+/* The same for those at or below any of `prefixes`. */
+int refs_list_named(const struct git *git, const char *const *prefixes, bool strict,
+		    struct refs *refs, struct error *err);
 
 /* Add one compare-and-swap to a transaction. An unset `from` creates, and an unset `to` deletes. */
 void refs_plan(struct buf *transaction, const char *name, const struct oid *from,

@@ -2,20 +2,25 @@
 
 #include <unistd.h>
 
+#include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
 #include "worktree/git/operation.h"
+#include "worktree/git/refs_changed.h"
 #include "worktree/private/pool.h"
 #include "worktree/private/shallow.h"
 
+/* Past this many files, the refs inside are packed. Each file takes a block. */
+enum { MAX_LOOSE_REFS = 64 };
+
+static const char *const private_to_host[] = {
+	"refs/stash",    "refs/sessions",  "refs/sandboxes", "refs/bisect",
+	"refs/worktree", "refs/rewritten", "refs/prefetch",  NULL,
+};
+
 static bool is_copied(const struct workspace *space, const char *name)
 {
-	static const char *const private_to_host[] = {
-		"refs/stash",    "refs/sessions",  "refs/sandboxes", "refs/bisect",
-		"refs/worktree", "refs/rewritten", "refs/prefetch",
-	};
-
-	for (size_t i = 0; i < ARRAY_LEN(private_to_host); i++)
+	for (size_t i = 0; private_to_host[i]; i++)
 		if (path_within(name, private_to_host[i]))
 			return false;
 	return !str_eq(name, space->branch) && !str_starts(name, "refs/remotes/sandbox-");
@@ -57,6 +62,27 @@ int copied_refs_load(const struct workspace *space, struct refs *record, struct 
 	return refs_load(record, path, err);
 }
 
+int copied_refs_read(const struct workspace *space, struct buf *lines, struct error *err)
+{
+	auto_free char *path = record_path(space);
+
+	return fs_read(AT_FDCWD, path, REFS_FILE_LIMIT, lines, err);
+}
+
+bool copied_refs_are_current(const struct workspace *space)
+{
+	auto_strv changed = { 0 };
+	auto_buf record = { 0 };
+
+	if (copied_refs_read(space, &record, NULL) < 0 ||
+	    !refs_changed_since(space->common_dir, &record, private_to_host, &changed))
+		return false;
+	VEC_EACH(name, &changed)
+		if (is_copied(space, *name))
+			return false;
+	return true;
+}
+
 int copied_refs_save(const struct workspace *space, const struct refs *record, struct error *err)
 {
 	auto_free char *path = record_path(space);
@@ -72,14 +98,15 @@ void copied_refs_forget(const struct workspace *space)
 }
 
 struct advance {
-	const struct snapshot *inside;
+	const char *checked_out;
 	bool operating; /* a rebase, say, expects its branch to stay where it was */
-	struct refs before, host, after;
+	struct refs inside, before, host, after;
 	struct buf deletions, updates;
 };
 
 static void advance_free(struct advance *advance)
 {
+	refs_free(&advance->inside);
 	refs_free(&advance->before);
 	refs_free(&advance->host);
 	refs_free(&advance->after);
@@ -89,12 +116,12 @@ static void advance_free(struct advance *advance)
 
 static bool may_move(const struct advance *advance, const char *name)
 {
-	const struct refs *inside = &advance->inside->refs;
+	const struct refs *inside = &advance->inside;
 	const struct ref *ref = refs_find(inside, name);
 
 	if (!oid_eq(refs_value(inside, name), refs_value(&advance->before, name)))
 		return false;
-	if (str_eq(name, advance->inside->head.ref) ||
+	if (str_eq(name, advance->checked_out) ||
 	    (ref && advance->operating && str_starts(name, "refs/heads/")))
 		return false;
 	return ref ? !ref->target : !refs_clash(inside, name);
@@ -102,7 +129,7 @@ static bool may_move(const struct advance *advance, const char *name)
 
 static void plan(struct advance *advance)
 {
-	const struct refs *inside = &advance->inside->refs;
+	const struct refs *inside = &advance->inside;
 
 	VEC_EACH(ref, &advance->host) {
 		const struct ref *before = refs_find(&advance->before, ref->name);
@@ -137,11 +164,12 @@ int copied_refs_advance(const struct confined_git *confined, const struct snapsh
 {
 	const struct workspace *space = confined->space;
 	AUTO(advance)
-	advance = { .inside = snapshot,
+	advance = { .checked_out = snapshot->head.ref,
 		    .operating = operation_in_progress(confined->place.private_git_dir) };
 
 	/* Even if no ref moves: the host may have got older, promised or LFS objects. */
-	if (copied_refs_load(space, &advance.before, err) < 0 ||
+	if (snapshot_all_refs(snapshot, &advance.inside, err) < 0 ||
+	    copied_refs_load(space, &advance.before, err) < 0 ||
 	    copied_refs_on_host(space, &advance.host, err) < 0 ||
 	    copied_refs_bring_objects(space, err) < 0)
 		return -1;
@@ -149,7 +177,12 @@ int copied_refs_advance(const struct confined_git *confined, const struct snapsh
 	if (refs_commit_unlogged(&confined->git, &advance.deletions, err) < 0 ||
 	    refs_commit_unlogged(&confined->git, &advance.updates, err) < 0)
 		return -1;
-	return refs_equal(&advance.before, &advance.after)
-		       ? 0
-		       : copied_refs_save(space, &advance.after, err);
+	if (refs_equal(&advance.before, &advance.after))
+		return 0;
+	if (copied_refs_save(space, &advance.after, err) < 0)
+		return -1;
+	/* The agent's git may hold the lock, and the next change tries again. */
+	if (refs_count_loose(confined->place.private_git_dir) > MAX_LOOSE_REFS)
+		git_run(&confined->git, NULL, .args = ARGV("pack-refs", "--all"));
+	return 0;
 }

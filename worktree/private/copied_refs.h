@@ -12,6 +12,10 @@ int copied_refs_on_host(const struct workspace *space, struct refs *refs, struct
 void copied_refs_select(const struct workspace *space, const struct refs *all, struct refs *refs);
 
 int copied_refs_load(const struct workspace *space, struct refs *record, struct error *err);
+/* The same as text, for refs_changed.h. */
+int copied_refs_read(const struct workspace *space, struct buf *lines, struct error *err);
+/* True only if the record equals the host's refs, so that advancing would move none. */
+bool copied_refs_are_current(const struct workspace *space);
 int copied_refs_save(const struct workspace *space, const struct refs *record, struct error *err);
 void copied_refs_forget(const struct workspace *space);
 

@@ -3,6 +3,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "worktree/git/refs_changed.h"
 #include "worktree/git/refs_direct.h"
 #include "worktree/private/copied_refs.h"
 
@@ -18,32 +19,88 @@ static int list_commits(const struct confined_git *confined, const char *const *
 }
 
 static bool is_own(const struct confined_git *confined, const struct snapshot *snapshot,
-		   const struct refs *copied, const struct ref *ref)
+		   const struct ref *ref)
 {
+	struct oid copied;
+
 	if (ref->target || str_starts(ref->name, SNAPSHOT_HOST_PREFIX))
 		return false;
+	refs_text_find(&snapshot->copies, ref->name, &copied);
 	return str_eq(ref->name, snapshot->head.ref) ||
-	       str_eq(ref->name, confined->space->branch) ||
-	       !oid_eq(&ref->oid, refs_value(copied, ref->name));
+	       str_eq(ref->name, confined->space->branch) || !oid_eq(&ref->oid, &copied);
+}
+
+/* Git is asked only about the refs that may not be untouched copies. */
+static int list_refs(const struct confined_git *confined, struct snapshot *snapshot,
+		     struct error *err)
+{
+	enum { MAX_ASKED = 200 };
+	struct strv *asked = &snapshot->asked;
+
+	if (!refs_changed_since(confined->place.private_git_dir, &snapshot->copies, NULL, asked) ||
+	    asked->len > MAX_ASKED) {
+		strv_free(asked);
+		return refs_list(&confined->git, NULL, true, &snapshot->listed, err);
+	}
+	strv_add(asked, confined->space->branch);
+	if (snapshot->head.ref)
+		strv_add(asked, snapshot->head.ref);
+	strv_sort(asked);
+	return refs_list_named(&confined->git, strv_argv(asked), true, &snapshot->listed, err);
+}
+
+static bool is_untouched(const struct snapshot *snapshot, const char *name)
+{
+	return snapshot->asked.len && !strv_search(&snapshot->asked, name) &&
+	       !refs_find(&snapshot->listed, name);
+}
+
+struct oid snapshot_value(const struct snapshot *snapshot, const char *name)
+{
+	struct oid oid = *refs_value(&snapshot->listed, name);
+
+	if (is_untouched(snapshot, name))
+		refs_text_find(&snapshot->copies, name, &oid);
+	return oid;
+}
+
+static void add_ref(struct refs *refs, const struct ref *ref)
+{
+	refs_add(refs, "", ref->name, &ref->oid);
+	refs->items[refs->len - 1].target = str_dup(ref->target);
+}
+
+int snapshot_all_refs(const struct snapshot *snapshot, struct refs *refs, struct error *err)
+{
+	auto_free char *lines = str_dup(snapshot->asked.len ? snapshot->copies.data : NULL);
+	AUTO(refs) copies = { 0 };
+
+	if (refs_parse(&copies, lines, err) < 0)
+		return -1;
+	VEC_EACH(ref, &copies)
+		if (is_untouched(snapshot, ref->name))
+			add_ref(refs, ref);
+	VEC_EACH(ref, &snapshot->listed)
+		add_ref(refs, ref);
+	refs_sort(refs);
+	return 0;
 }
 
 int snapshot_take(const struct confined_git *confined, struct snapshot *snapshot, struct error *err)
 {
-	AUTO(refs) copied = { 0 };
-
 	snapshot_free(snapshot);
-	if (copied_refs_load(confined->space, &copied, err) < 0 ||
+	if (copied_refs_read(confined->space, &snapshot->copies, err) < 0 ||
 	    refs_direct_head(&confined->git, confined->place.private_git_dir, &snapshot->head,
 			     err) < 0 ||
-	    refs_list(&confined->git, NULL, true, &snapshot->refs, err) < 0)
+	    list_refs(confined, snapshot, err) < 0)
 		return -1;
 	/* A running agent may have committed between the two readings. */
-	if (snapshot->head.ref && refs_find(&snapshot->refs, snapshot->head.ref))
-		snapshot->head.oid = *refs_value(&snapshot->refs, snapshot->head.ref);
-	VEC_EACH(ref, &snapshot->refs)
-		if (is_own(confined, snapshot, &copied, ref))
+	if (snapshot->head.ref && refs_find(&snapshot->listed, snapshot->head.ref))
+		snapshot->head.oid = *refs_value(&snapshot->listed, snapshot->head.ref);
+	VEC_EACH(ref, &snapshot->listed)
+		if (is_own(confined, snapshot, ref))
 			refs_add(&snapshot->own, "", ref->name, &ref->oid);
-	if (refs_find(&snapshot->refs, "refs/stash") &&
+	if (refs_find(&snapshot->listed, "refs/stash") &&
 	    list_commits(confined, ARGV("rev-list", "--walk-reflogs", "refs/stash", "--"),
 			 &snapshot->stash, err) < 0)
 		return -1;
@@ -59,10 +116,26 @@ int snapshot_take(const struct confined_git *confined, struct snapshot *snapshot
 void snapshot_free(struct snapshot *snapshot)
 {
 	git_head_free(&snapshot->head);
-	refs_free(&snapshot->refs);
+	refs_free(&snapshot->listed);
+	strv_free(&snapshot->asked);
+	buf_free(&snapshot->copies);
 	refs_free(&snapshot->own);
 	oids_free(&snapshot->stash);
 	oids_free(&snapshot->reflog);
+}
+
+bool snapshot_is_as_seeded(const struct workspace *space)
+{
+	AUTO(git_head) head = { 0 };
+	auto_strv changed = { 0 };
+	auto_buf copies = { 0 };
+
+	return !fs_has(space->private_git_dir, "logs") &&
+	       refs_direct_try_head(NULL, space->private_git_dir, &head) &&
+	       str_eq(head.ref, space->branch) && str_eq(head.oid.hex, space->base_commit) &&
+	       copied_refs_read(space, &copies, NULL) == 0 &&
+	       refs_changed_since(space->private_git_dir, &copies, NULL, &changed) &&
+	       changed.len == 1;
 }
 
 bool snapshot_has_commits(const struct workspace *space, const struct snapshot *snapshot)

@@ -11,17 +11,26 @@
 
 struct snapshot {
 	struct git_head head;
-	struct refs refs;   /* all of them */
 	struct refs own;    /* all but untouched copies of the host's; always the branch it is on */
 	struct oids stash;  /* newest first */
 	struct oids reflog; /* every commit in any reflog, but see refused_load */
+	/* For the functions below. If nothing was asked, git has listed every ref. */
+	struct buf copies;
+	struct strv asked;
+	struct refs listed;
 };
 
 /* Replaces what `snapshot` held. A ref that git cannot read is an error. */
 int snapshot_take(const struct confined_git *confined, struct snapshot *snapshot,
 		  struct error *err);
+/* Unset if there is no such ref. */
+struct oid snapshot_value(const struct snapshot *snapshot, const char *name);
+/* With the untouched copies, of which there may be very many. */
+int snapshot_all_refs(const struct snapshot *snapshot, struct refs *refs, struct error *err);
 void snapshot_free(struct snapshot *snapshot);
 
+/* True only if its refs are as they were seeded. A filter or a hook may have run since. */
+bool snapshot_is_as_seeded(const struct workspace *space);
 /* Whether it has ever held on to anything but the base commit. */
 bool snapshot_has_commits(const struct workspace *space, const struct snapshot *snapshot);
 

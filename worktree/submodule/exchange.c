@@ -45,18 +45,19 @@ static int save(const struct look *look, struct error *err)
 static int follow_host(const struct look *look, struct error *err)
 {
 	const struct workspace *side = look->confined.space;
-	const struct ref *shown = refs_find(&look->snapshot.refs, HOST_HEAD);
+	AUTO(refs) inside = { 0 };
 	auto_buf transaction = { 0 };
 	AUTO(git) host = git_on_host(side->common_dir);
 	struct oid head;
 
 	if (copied_refs_advance(&look->confined, &look->snapshot, err) < 0 ||
+	    snapshot_all_refs(&look->snapshot, &inside, err) < 0 ||
 	    git_resolve(&host, "HEAD", &head, err) < 0)
 		return -1;
+	const struct ref *shown = refs_find(&inside, HOST_HEAD);
 	/* A remote that is called "host" has the name already. */
 	if (!shown || !shown->target)
-		refs_plan(&transaction, HOST_HEAD, refs_value(&look->snapshot.refs, HOST_HEAD),
-			  &head);
+		refs_plan(&transaction, HOST_HEAD, refs_value(&inside, HOST_HEAD), &head);
 	if (transaction.len && pool_top_up(side->pool, side->common_dir, err) < 0)
 		return -1;
 	return refs_commit_unlogged(&look->confined.git, &transaction, err);
@@ -112,7 +113,8 @@ static int exchange_one(const struct submodule *submodule, enum exchange_kind ki
 			struct error *err)
 {
 	const struct workspace *space = submodule->sides;
-	auto_buf fingerprint = { 0 };
+	AUTO(sync_fingerprint) exchanged = { .half = SYNC_EXCHANGE };
+	AUTO(sync_fingerprint) followed = { .half = SYNC_FOLLOW };
 
 	if (!submodule_side_exists(space))
 		return space->linked && submodule_side_exists(&submodule->sides[1])
@@ -120,14 +122,15 @@ static int exchange_one(const struct submodule *submodule, enum exchange_kind ki
 			       : 0;
 	if (kind == EXCHANGE_FETCH)
 		return exchange_sides(submodule, kind, err);
-	sync_fingerprint_take(space, &fingerprint);
-	if (sync_fingerprint_is_recorded(space, &fingerprint))
+	sync_fingerprint_take(space, &exchanged);
+	sync_fingerprint_take(space, &followed);
+	if (sync_fingerprint_is_recorded(space, &exchanged) &&
+	    sync_fingerprint_is_recorded(space, &followed))
 		return 0;
 	if (exchange_sides(submodule, kind, err) < 0)
 		return -1;
-	auto_free char *hold = sync_base_hold(space);
-	if (!hold)
-		sync_fingerprint_record(space, &fingerprint);
+	sync_fingerprint_record(space, &exchanged);
+	sync_fingerprint_record(space, &followed);
 	return 0;
 }
 

@@ -246,8 +246,9 @@ int fetch_mirror(const struct workspace *space, const struct snapshot *snapshot,
 	/* `git fetch sandbox-NAME` also brings the untouched copies. Leave those as they are. */
 	VEC_EACH(ref, &before) {
 		auto_free char *branch = path_join("refs/heads", ref->name + strlen(space->mirror));
+		const struct oid inside = snapshot_value(snapshot, branch);
 
-		if (refs_find(&snapshot->refs, branch) && !refs_find(mirrored, ref->name))
+		if (oid_is_set(&inside) && !refs_find(mirrored, ref->name))
 			refs_add(&wanted, "", ref->name, &ref->oid);
 	}
 	refs_sort(&wanted);

@@ -4,10 +4,10 @@
  *
  *   in step       Neither has moved, and nothing is done.
  *   agent ahead   send_out records the tip as pending, and moves the host's index and then its
- * refs. After a crash, the pending commit tells our half-done move from the user's own. host ahead
- * The user has committed or switched on the host, and take_in follows that inside. diverged Neither
- * contains the other. The host's commit shows inside as host/BRANCH. on hold       A locked index
- * or an unfinished rebase is in the way. The next sync tries again.
+ *                 refs. After a crash, the pending commit tells our half-done move from the user's.
+ *   host ahead    The user has committed or switched on the host, and take_in follows that inside.
+ *   diverged      Neither contains the other. The host's commit shows inside as host/BRANCH.
+ *   on hold       A locked index or an unfinished rebase is in the way. The next sync tries again.
  */
 #include "worktree/sync/publish.h"
 
@@ -19,6 +19,7 @@
 #include "worktree/private/copied_refs.h"
 #include "worktree/private/link.h"
 #include "worktree/private/sparse.h"
+#include "worktree/sync/index_move.h"
 #include "worktree/sync/sync_base.h"
 
 #define PUBLISHING "sessions: publish"
@@ -53,7 +54,8 @@ static const char *short_branch(const struct exchange *x)
 static int move_index(const struct exchange *x, const struct git *git, const struct oid *from,
 		      const struct oid *to, struct error *err)
 {
-	if (git_run(git, err, .args = ARGV("read-tree", "-m", "-i", from->hex, to->hex)) == 0)
+	if ((git == &x->host && index_move_quickly(git, x->space->link, from, to)) ||
+	    git_run(git, err, .args = ARGV("read-tree", "-m", "-i", from->hex, to->hex)) == 0)
 		return 0;
 	return sparse_is_used(x->space) ? sparse_move_index(git, from, to) : -1;
 }
@@ -108,7 +110,8 @@ static int move_host_refs(struct exchange *x, struct error *err)
 {
 	const struct git_head *tip = &x->agent->head;
 	const char *branch = x->space->branch;
-	const struct oid *mine = refs_value(&x->agent->refs, branch);
+	const struct oid own = snapshot_value(x->agent, branch);
+	const struct oid *mine = &own;
 	bool may_move = false;
 
 	if (branch_may_move(x, mine, &may_move, err) < 0)
@@ -155,7 +158,8 @@ static int move_private_refs(struct exchange *x, bool switched, struct error *er
 {
 	const struct git_head *tip = &x->agent->head;
 	const char *ref = switched ? x->head.ref : tip->ref;
-	const struct oid *old = refs_value(&x->agent->refs, str_or(ref, ""));
+	const struct oid before = snapshot_value(x->agent, str_or(ref, ""));
+	const struct oid *old = &before;
 	bool forward = true;
 
 	/* A branch of the same name inside may hold work of its own. */
@@ -223,9 +227,10 @@ static int reconcile(struct exchange *x, bool *took_in, struct error *err)
 static int expose(struct exchange *x, struct error *err)
 {
 	auto_free char *name = str_format(SNAPSHOT_HOST_PREFIX "%s", short_branch(x));
+	const struct oid shown = snapshot_value(x->agent, name);
 	auto_buf transaction = { 0 };
 
-	refs_plan(&transaction, name, refs_value(&x->agent->refs, name), &x->exposed);
+	refs_plan(&transaction, name, &shown, &x->exposed);
 	if (transaction.len && copied_refs_bring_objects(x->space, err) < 0)
 		return -1;
 	return refs_commit_unlogged(x->inside, &transaction, err);

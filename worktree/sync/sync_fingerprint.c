@@ -10,6 +10,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "base/walk.h"
+#include "worktree/git/refs_direct.h"
 #include "worktree/private/lfs.h"
 #include "worktree/sync/sync_base.h"
 
@@ -19,6 +20,7 @@ enum {
 
 /* An index matters only to a sync that moves a ref, or that ends on hold. */
 static const char *const unread[] = { "objects", "hooks", "index", "modules", NULL };
+static const char *const unread_on_host[] = { "index", "modules", "HEAD", "logs", NULL };
 /* Other sessions write here all the time. */
 static const char *const never_copied[] = { "refs/sessions", "refs/sandboxes", NULL };
 
@@ -68,61 +70,132 @@ static bool add(struct reader *reader, const char *folder, const char *const *na
 	return true;
 }
 
-/* A host side that is off the session's branch may be waiting for another tree to give it up. */
-static bool is_on_branch(const struct workspace *space)
+/* What an exchange writes itself goes by content, so that it need not be followed by another. */
+static enum walk_step add_content(struct walker *self, const struct walk_entry *entry,
+				  struct error *err)
+{
+	struct reader *reader = CONTAINER_OF(self, struct reader, walker);
+
+	buf_add_record(reader->fingerprint, entry->path);
+	if (S_ISDIR(entry->stat.stx_mode))
+		return WALK_ON;
+	if (fs_read_beneath(entry->dir_fd, entry->name, FINGERPRINT_LIMIT, reader->fingerprint,
+			    err) < 0)
+		return WALK_FAIL;
+	buf_add_char(reader->fingerprint, '\0');
+	return WALK_ON;
+}
+
+static bool add_written(const struct workspace *space, struct buf *record)
+{
+	struct reader reader = { .walker = { .visit = add_content, .types_only = true },
+				 .fingerprint = record };
+	auto_free char *durable = path_join(space->common_dir, space->durable);
+	auto_free char *branch = path_join(workspace_host_side_refs(space), space->branch);
+	auto_free char *branches = path_dirname(branch);
+
+	return add(&reader, space->dir, ARGV("agreed", "hold"), NULL) &&
+	       add(&reader, space->link, ARGV("HEAD"), NULL) && add(&reader, durable, NULL, NULL) &&
+	       add(&reader, branches, ARGV(path_basename(branch)), NULL);
+}
+
+/* Whether the host's side is where the last exchange left it, and the user has not moved it since.
+ */
+static bool is_as_agreed(const struct workspace *space)
+{
+	AUTO(git) host = git_on_host_side(workspace_host_side_refs(space), space->link);
+	auto_free char *hold = sync_base_hold(space);
+	AUTO(sync_base) agreed = { 0 };
+	AUTO(git_head) head = { 0 };
+
+	return !hold && sync_base_load(space, &agreed, NULL) == 0 &&
+	       refs_direct_head(&host, space->link, &head, NULL) == 0 &&
+	       str_eq(head.ref, agreed.host.ref) && oid_eq(&head.oid, &agreed.host.oid);
+}
+
+/* One that is off the session's branch follows another, or waits for a tree to give that one up. */
+static bool add_host_side(struct reader *reader, const struct workspace *space)
 {
 	AUTO(sync_base) agreed = { 0 };
 
-	return sync_base_load(space, &agreed, NULL) == 0 && str_eq(agreed.host.ref, space->branch);
+	if (!add(reader, space->link, NULL, unread_on_host) ||
+	    sync_base_load(space, &agreed, NULL) < 0)
+		return false;
+	return str_eq(agreed.host.ref, space->branch) ||
+	       add(reader, space->common_dir, ARGV("refs", "worktrees"), never_copied);
 }
 
-static bool add_published(struct reader *reader, const struct workspace *space)
+static bool add_exchanged(struct reader *reader, const struct workspace *space)
 {
-	auto_free char *durable = path_join(space->common_dir, space->durable);
-
-	return add(reader, space->link, NULL, unread) && add(reader, durable, NULL, NULL) &&
-	       (is_on_branch(space) || add(reader, space->common_dir, ARGV("worktrees"), NULL));
-}
-
-void sync_fingerprint_take(const struct workspace *space, struct buf *fingerprint)
-{
-	struct reader reader = { .walker.visit = visit, .fingerprint = fingerprint };
-	/* With this file, git looks for the refs in another folder. */
 	auto_free char *packs = path_join(space->common_dir, "objects/pack");
 	auto_free char *lfs = path_join(space->common_dir, LFS_OBJECTS);
 
+	/* With this file, git looks for the refs in another folder. */
+	return !fs_has(space->private_git_dir, "commondir") &&
+	       add(reader, space->private_git_dir, NULL, unread) &&
+	       add(reader, space->common_dir,
+		   ARGV("HEAD", "config", "shallow", "packed-refs", "reftable"), NULL) &&
+	       add(reader, packs, NULL, NULL) && add(reader, lfs, NULL, NULL) &&
+	       (!space->linked || add_host_side(reader, space));
+}
+
+void sync_fingerprint_take(const struct workspace *space, struct sync_fingerprint *fingerprint)
+{
+	struct reader reader = { .walker.visit = visit, .fingerprint = &fingerprint->files };
+
+	buf_free(&fingerprint->files);
 	clock_gettime(CLOCK_REALTIME_COARSE, &reader.began);
-	if (fs_has(space->private_git_dir, "commondir") ||
-	    !add(&reader, space->private_git_dir, NULL, unread) ||
-	    !add(&reader, space->dir, ARGV("agreed", "copied-refs", "hold"), NULL) ||
-	    !add(&reader, space->common_dir,
-		 ARGV("HEAD", "config", "shallow", "packed-refs", "refs", "reftable"),
-		 never_copied) ||
-	    !add(&reader, packs, NULL, NULL) || !add(&reader, lfs, NULL, NULL) ||
-	    (space->linked && !add_published(&reader, space)))
-		buf_free(fingerprint);
+	if (!add(&reader, space->dir, ARGV("copied-refs"), NULL) ||
+	    !(fingerprint->half == SYNC_EXCHANGE
+		      ? add_exchanged(&reader, space)
+		      : add(&reader, space->common_dir, ARGV("refs"), never_copied)))
+		buf_free(&fingerprint->files);
 }
 
-static char *record_path(const struct workspace *space)
+static char *record_path(const struct workspace *space, enum sync_half half)
 {
-	return path_join(space->dir, "synced");
+	return path_join(space->dir, half == SYNC_EXCHANGE ? "synced" : "followed");
 }
 
-bool sync_fingerprint_is_recorded(const struct workspace *space, const struct buf *fingerprint)
+static bool is_published(const struct workspace *space, const struct sync_fingerprint *fingerprint)
 {
-	auto_free char *path = record_path(space);
+	return space->linked && fingerprint->half == SYNC_EXCHANGE;
+}
+
+static bool make_record(const struct workspace *space, const struct sync_fingerprint *fingerprint,
+			struct buf *record)
+{
+	if (!fingerprint->files.len)
+		return false;
+	buf_add(record, fingerprint->files.data, fingerprint->files.len);
+	return !is_published(space, fingerprint) || add_written(space, record);
+}
+
+bool sync_fingerprint_is_recorded(const struct workspace *space,
+				  const struct sync_fingerprint *fingerprint)
+{
+	auto_free char *path = record_path(space, fingerprint->half);
+	auto_buf recorded = { 0 };
+	auto_buf now = { 0 };
+
+	return make_record(space, fingerprint, &now) &&
+	       fs_read(AT_FDCWD, path, now.len, &recorded, NULL) == 0 && recorded.len == now.len &&
+	       memcmp(recorded.data, now.data, now.len) == 0;
+}
+
+void sync_fingerprint_record(const struct workspace *space,
+			     const struct sync_fingerprint *fingerprint)
+{
+	auto_free char *path = record_path(space, fingerprint->half);
 	auto_buf record = { 0 };
 
-	return fingerprint->len && fs_read(AT_FDCWD, path, fingerprint->len, &record, NULL) == 0 &&
-	       record.len == fingerprint->len &&
-	       memcmp(record.data, fingerprint->data, fingerprint->len) == 0;
+	unlink(path);
+	if (make_record(space, fingerprint, &record) &&
+	    (!is_published(space, fingerprint) || is_as_agreed(space)))
+		fs_create(AT_FDCWD, path, record.data, record.len, 0600, NULL);
 }
 
-void sync_fingerprint_record(const struct workspace *space, const struct buf *fingerprint)
+void sync_fingerprint_free(struct sync_fingerprint *fingerprint)
 {
-	auto_free char *path = record_path(space);
-
-	unlink(path);
-	if (fingerprint->len)
-		fs_create(AT_FDCWD, path, fingerprint->data, fingerprint->len, 0600, NULL);
+	buf_free(&fingerprint->files);
 }

@@ -33,6 +33,25 @@ int transfer_check(const struct git *host, const struct oids *wants, const struc
 		       .input = &revisions);
 }
 
+/*
+ * The same proof, by packing all that is new. That reads each new object, but of the old trees only
+ * those that differ, where rev-list reads them all.
+ */
+static int check_sparsely(const struct git *host, const struct oids *wants,
+			  const struct oids *on_host, struct error *err)
+{
+	auto_close int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	auto_buf revisions = { 0 };
+
+	oids_format(wants, "", &revisions);
+	oids_format(on_host, "^", &revisions);
+	return git_run(host, err,
+		       .args = ARGV("pack-objects", "--revs", "--sparse", "--quiet", "--stdout",
+				    "--exclude-promisor-objects", "--no-use-bitmap-index",
+				    "--window=0", "--compression=0"),
+		       .input = &revisions, .output_fd = &null);
+}
+
 /* A file with no name, so that no crash leaves it behind. */
 static int open_spool(const struct workspace *space, struct error *err)
 {
@@ -57,13 +76,14 @@ static int receive_with(const struct git *host, const char *const *command, int 
 			const struct oids *wants, const struct oids *on_host, struct error *err)
 {
 	auto_free char *objects = path_join(host->common_dir, "objects");
+	bool is_small = on_host->len && str_eq(*command, "unpack-objects");
 	AUTO(quarantine) trial = { 0 };
 
 	if (lseek(pack, 0, SEEK_SET) < 0)
 		return err_sys(err, "cannot read the pack");
 	if (quarantine_open(&trial, host->common_dir, objects, err) < 0 ||
 	    git_run(&trial.git, err, .args = command, .input_fd = &pack) < 0 ||
-	    transfer_check(&trial.git, wants, on_host, err) < 0)
+	    (is_small ? check_sparsely : transfer_check)(&trial.git, wants, on_host, err) < 0)
 		return -1;
 	return quarantine_admit(&trial, err);
 }

@@ -1,8 +1,11 @@
 #include "sessions/gateway/credentials/credentials.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "base/fs.h"
+#include "base/path.h"
+#include "base/stamp.h"
 #include "base/str.h"
 #include "sessions/gateway/credentials/gh_service.h"
 #include "sessions/gateway/credentials/git_service.h"
@@ -50,6 +53,35 @@ static bool uses_helper(const struct sandbox_settings *settings)
 	return settings->git_credentials.on || settings->review || !settings->network.on;
 }
 
+/* Remembered for as long as the repository's config stays the same, which spares starting git. */
+static int list_remotes(const struct workspace *space, struct strv *names, struct error *err)
+{
+	enum { REMOTES_LIMIT = 1024 * 1024 };
+	auto_free char *config = path_join(space->common_dir, "config");
+	auto_free char *path = path_join(space->dir, "remotes");
+	struct stamp stamp = stamp_settled(AT_FDCWD, config);
+	struct stamp remembered = { 0 };
+	auto_buf record = { 0 };
+
+	if (fs_read(AT_FDCWD, path, REMOTES_LIMIT, &record, NULL) == 0 &&
+	    record.len >= sizeof(stamp))
+		memcpy(&remembered, record.data, sizeof(stamp));
+	if (stamp_eq(&stamp, &remembered)) {
+		buf_drop_front(&record, sizeof(stamp));
+		strv_add_records(names, &record);
+		return 0;
+	}
+	if (repo_remote_names(space->common_dir, names, err) < 0)
+		return -1;
+	buf_truncate(&record, 0);
+	buf_add(&record, &stamp, sizeof(stamp));
+	strv_to_records(names, &record);
+	unlink(path);
+	if (fs_create(AT_FDCWD, path, record.data, record.len, 0600, NULL) < 0)
+		unlink(path);
+	return 0;
+}
+
 /* Unlike insteadOf, `vcs` leaves the URLs as they are, and gh and others read those. */
 static int write_git_config(const struct gateway *gateway, struct error *err)
 {
@@ -57,7 +89,7 @@ static int write_git_config(const struct gateway *gateway, struct error *err)
 	auto_buf file = { 0 };
 
 	if (uses_helper(&gateway->config->sandbox) &&
-	    repo_remote_names(gateway->session->row.host_git_dir, &remotes, err) < 0)
+	    list_remotes(&gateway->session->space, &remotes, err) < 0)
 		return -1;
 	VEC_EACH(name, &remotes) {
 		auto_free char *key = str_format("remote.%s.vcs", *name);
