@@ -114,6 +114,27 @@ rings() {
 	assert_silent names
 }
 
+@test "a slip in a task or an agent's name is mended in place, and a conflict is handed to the agent" {
+	open_board
+	keys n
+	keys -l 'cho min >file; git add .; git commit -qm Mine'
+	keys Home e Right Right Right Right Right Right Right e Enter
+	await '^Agent: shell'
+	keys BSpace Enter
+	await '^Name an agent.*: shel'
+	keys l Enter
+	await '^> echo-mine.* finished .*↑1'
+	commit_file file theirs
+	keys U
+	await 'Hand that to its agent\? \[y/N\]'
+	keys y
+	wait_until log_mentions file
+}
+
+log_mentions() {
+	sessions messages "$(names)" | grep -q "$1"
+}
+
 @test "Enter attaches, and Ctrl-\\ comes back" {
 	task a true
 	open_board

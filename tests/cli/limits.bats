@@ -37,9 +37,11 @@ for count in range(int(sys.argv[1])):
 	sessions allow a --max-processes 10
 	touch "$(sessions path a)/go"
 	wait_until grep -q "stopped at" "$(sessions path a)/result"
+	run sessions exec a -- python3 -c "$FORKS" 30
 	run -0 sessions allow a --max-processes none
 	assert_output_contains "only to commands that start from now on"
-	sessions exec a -- python3 -c "$FORKS" 30
+	run -0 sessions exec a -- python3 -c "$FORKS" 30
+	refute_output_contains "limit"
 }
 
 @test "a limit that cannot be enforced starts nothing, and says what is lacking" {
@@ -73,6 +75,12 @@ for count in range(int(sys.argv[1])):
 	assert_output_contains "past its disk limit"
 	sessions run task-1 -- true
 	assert_equal "$(field task-1 limit_hit)" null
+}
+
+@test "a command that is too short for the watchdog still meets the disk limit" {
+	run sessions new a --max-disk 2M -- sh -c 'head -c 4M /dev/zero >/tmp/big'
+	assert_output_contains "met its disk limit"
+	assert_equal "$(field a status) $(field a limit_hit)" "failed disk"
 }
 
 @test "allow gives a live session a disk limit" {

@@ -256,3 +256,19 @@ import_settings() {
 	assert_json '.settings."sandbox.enabled"' true
 	sessions new second -- true
 }
+
+@test "an import spares the system's programs, takes the last of a repeated key, and names an earlier *" {
+	sessions config set sandbox.network.allowedDomains '*'
+	import_settings '{"editor.fontSize": 1, "editor.fontSize": 2,
+		"chat.agent.allowedNetworkDomains": ["first.test"],
+		"chat.agent.allowedNetworkDomains": ["last.test"],
+		"chat.agent.sandbox.fileSystem.linux": {"denyRead": ["/usr", "/usr/bin"],
+			"denyWrite": ["./absent"]}}'
+	assert_json '[.skipped[].line]' '[2,4,4]'
+	assert_json '.settings."sandbox.network.allowedDomains"' '["last.test"]'
+	assert_json '.differences[-1].reason | test("only if it exists")' true
+	assert_stderr_contains "every domain stays allowed"
+	make_repo "$TEST_ROOT/work/imported"
+	run -0 sessions new task -- true
+	assert_output_contains "the session can make it and write to it"
+}

@@ -38,8 +38,7 @@ readable() {
 	commit_file .worktreeinclude '*'
 	files data/{10..29} z/.env id.key
 	run --separate-stderr -0 sessions new task --no-run --deny-path "$REPO/id.key"
-	assert_stderr_contains "Copied for the agent to read, as .worktreeinclude asks: data/10,"
-	assert_stderr_contains "data/19, z/.env, and 10 more."
+	assert_stderr_contains "Copied for the agent to read, as .worktreeinclude asks: 20 files in data/, z/.env."
 	assert_stderr_contains "Not copied, though .worktreeinclude names it: id.key. It is a denied path."
 	[[ ! -e $output/id.key ]]
 	run --separate-stderr -0 readable task z/.env data/29

@@ -207,6 +207,8 @@ serves() {
 	sessions new b --detach -- sleep 600
 	run -1 sessions allow b --port "$port:80"
 	assert_output_contains "cannot listen on the host's port $port"
+	sessions stop b
+	sessions exec b -- true
 	sessions allow a --reset
 	refute serves "$port"
 	status_is a running

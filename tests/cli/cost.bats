@@ -1,0 +1,123 @@
+#!/usr/bin/env bats
+# What is remembered or skipped for speed gives the same result as doing it all again.
+# shellcheck disable=SC2016 # the scripts in single quotes expand inside the sandbox
+
+load helpers
+load git
+
+setup() {
+	common_setup
+	make_repo
+	mkdir -p src/{1..40}/deep
+	for folder in src/*/deep; do echo text >"$folder/file"; done
+	git add . && git commit -qm Folders
+	start w
+	TRACE=$TEST_ROOT/trace
+	HOST_SIDE=$(git -C "$TREE" rev-parse --absolute-git-dir)
+	FOLDER=${TREE%/work/*}
+}
+
+traced() {
+	rm -f "$TRACE"
+	SESSIONS_TRACE=$TRACE "$@"
+}
+
+runs_no_git() {
+	traced sessions exec w -- true
+	! grep -q ': git ' "$TRACE"
+}
+
+# unmasked: the secret files that can be read inside.
+unmasked() {
+	inside w 'grep -rls canary . || true' | sort | xargs
+}
+
+add_branches() {
+	seq "$1" | sed "s|.*|create refs/heads/many/& $(git rev-parse HEAD)|" | git update-ref --stdin
+}
+
+@test "a start at rest runs no git, also after a commit" {
+	wait_until runs_no_git
+	commit_inside w one
+	wait_until runs_no_git
+	git commit -q --allow-empty -m Host
+	assert_equal "$(inside w 'git rev-parse main')" "$(git rev-parse main)"
+}
+
+@test "a secret is masked wherever it turns up after the tree was searched" {
+	[[ -s $FOLDER/searched ]]
+	assert_equal "$(unmasked)" ""
+	echo canary >"$TREE/src/7/deep/.env"
+	assert_equal "$(unmasked)" ""
+	mkdir -p "$TREE/src/8/deep/new/newer" && echo canary >"$TREE/src/8/deep/new/newer/.env.local"
+	assert_equal "$(unmasked)" ""
+	mv "$TREE/src/7" "$TREE/moved" && ln -s ../moved "$TREE/src/7"
+	assert_equal "$(unmasked)" ""
+	mv "$TREE/moved/deep/.env" "$TREE/moved/deep/plain"
+	assert_equal "$(unmasked)" ./moved/deep/plain
+	mv "$TREE/moved/deep/plain" "$TREE/src/9/deep/.env"
+	truncate -s 100 "$FOLDER/followed"
+	assert_equal "$(unmasked)" ""
+}
+
+@test "the size after exec is measured by whoever asks for it" {
+	inside w 'head -c 3M /dev/zero >big'
+	(($(sessions list --json | jq '.[0].size_bytes') > 3000000))
+	inside w 'rm big'
+	(($(sessions show w --json | jq .size_bytes) < 3000000))
+}
+
+@test "the host's index follows every kind of change without read-tree, and ends as git's would" {
+	local change
+	for change in 'echo new >added' 'echo other >src/1/deep/file' 'chmod +x added' 'rm -r src/2' \
+		'rm added; mkdir added; echo x >added/below' 'rm -r src/3; ln -s 4 src/3' 'echo x >src.txt; echo x >"src-é"' true; do
+		traced inside w "$change; git add -A; git commit -q --allow-empty -m Change"
+		grep -q 'step index_move_quickly' "$TRACE"
+		refute grep -q read-tree "$TRACE"
+		assert_equal "$(git -C "$TREE" ls-files -s)" "$(inside w 'git ls-files -s')"
+		assert_equal "$(git -C "$TREE" write-tree)" "$(git rev-parse 'sessions/w^{tree}')"
+		assert_silent git -C "$TREE" status --porcelain
+	done
+	assert_repository_sound
+}
+
+@test "what the user has staged or flagged on the host is left to git, and kept" {
+	echo mine >"$TREE/staged" && git -C "$TREE" add staged
+	traced commit_inside w one
+	grep -q read-tree "$TRACE"
+	assert_equal "$(git -C "$TREE" diff --cached --name-only)" staged
+	git -C "$TREE" rm -qf staged
+	git -C "$TREE" update-index --assume-unchanged src/1/deep/file
+	commit_inside w two
+	assert_equal "$(git -C "$TREE" ls-files -v src/1)" "h src/1/deep/file"
+}
+
+@test "a lock that a killed move of the index left is taken over" {
+	cp "$HOST_SIDE/index" "$HOST_SIDE/index.sessions"
+	ln "$HOST_SIDE/index.sessions" "$HOST_SIDE/index.lock"
+	commit_inside w one
+	is_at sessions/w "$(tip_inside w)"
+	[[ ! -e $HOST_SIDE/index.lock && ! -e $HOST_SIDE/index.sessions ]]
+}
+
+@test "many new branches of the host arrive packed, and a commit lists none of them" {
+	add_branches 300
+	assert_equal "$(inside w 'git for-each-ref refs/heads/many | wc -l')" 300
+	(($(find "$FOLDER/git/refs" -type f | wc -l) < 10))
+	traced commit_inside w one
+	refute grep -q "for-each-ref '[^']*'$" "$TRACE"
+	is_at sessions/w "$(tip_inside w)"
+}
+
+@test "a ref that the agent has moved or made is saved, however it is stored" {
+	add_branches 5
+	inside w 'commit() { git commit-tree -m "$1" HEAD^{tree}; }
+		git -c core.logAllRefUpdates=false update-ref refs/heads/many/2 $(commit packed)
+		git -c core.logAllRefUpdates=false update-ref refs/other/name $(commit other)
+		git pack-refs --all
+		commit loose >$(git rev-parse --git-dir)/refs/heads/bare
+		git branch -qD many/3'
+	for ref in many/2 refs/other/name bare; do
+		is_saved "$(inside w "git rev-parse $ref")"
+	done
+}
