@@ -81,8 +81,15 @@ static void comparison_free(struct comparison *comparison)
 	strv_free(&comparison->loose);
 }
 
-static bool says_the_same(struct buf *file, struct span line)
+static bool says_the_same(const struct buf *earlier, struct buf *file, struct span line)
 {
+	auto_free char *target = str_dup(str_after(buf_str(file), "ref: "));
+
+	/* Git lists no ref that leads nowhere. If its target has come since, that is the change. */
+	if (!line.len && target && str_ends(target, "\n")) {
+		target[strlen(target) - 1] = '\0';
+		return !find_line(earlier, target).len;
+	}
 	const struct span name = name_in(line);
 	const char *after = name.start + name.len;
 	int rest = (int)(line.start + line.len - after);
@@ -107,7 +114,8 @@ static enum walk_step visit(struct walker *self, const struct walk_entry *entry,
 	if (comparison->earlier) {
 		if (fs_read_beneath(entry->dir_fd, entry->name, REF_FILE_LIMIT, &file, err) < 0)
 			return WALK_FAIL;
-		if (!says_the_same(&file, find_line(comparison->earlier, name)))
+		if (!says_the_same(comparison->earlier, &file,
+				   find_line(comparison->earlier, name)))
 			strv_add(comparison->changed, name);
 	}
 	strv_add(&comparison->loose, name);
