@@ -128,11 +128,11 @@ rings() {
 	keys U
 	await 'Hand that to its agent\? \[y/N\]'
 	keys y
-	wait_until log_mentions file
+	wait_until log_mentions 'doing.*conflict'
 }
 
 log_mentions() {
-	sessions messages "$(names)" | grep -q "$1"
+	sessions logs "$(names)" | grep -qi "$1"
 }
 
 @test "Enter attaches, and Ctrl-\\ comes back" {

@@ -40,7 +40,7 @@ setup() {
 
 @test "a sync that fails in the background is logged, and doctor points to the log" {
 	start s
-	SESSIONS_TRACE=1 inside s true
+	SESSIONS_TRACE=1 inside s 'git commit -q --allow-empty -m Zero'
 	run -0 sessions doctor
 	[[ $output != *supervisor.log* ]]
 	chmod a-w ".git/refs/sessions/$ID"
