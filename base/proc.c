@@ -101,6 +101,11 @@ int proc_start(const struct proc_spec *spec, const int stdio[3], struct proc_chi
 	return child_start(NULL, spec, stdio, child, err);
 }
 
+bool proc_has_ended(const struct proc_child *child)
+{
+	return poll(&(struct pollfd){ .fd = child->done_fd, .events = POLLIN }, 1, 0) > 0;
+}
+
 int proc_finish(struct proc_child *child, bool kill_first, int *status, struct error *err)
 {
 	return child_finish(NULL, child, kill_first, status, err);

@@ -70,6 +70,7 @@ size_t proc_idlers(void);
 /* For a caller that serves the child's streams itself. It ends with this process. */
 int proc_start(const struct proc_spec *spec, const int stdio[3], struct proc_child *child,
 	       struct error *err);
+bool proc_has_ended(const struct proc_child *child);
 /* Wait for its end, after killing it if asked, and release `child`. */
 int proc_finish(struct proc_child *child, bool kill_first, int *status, struct error *err);
 

@@ -6,7 +6,12 @@
 #include "cmd/cli/args.h"
 #include "cmd/cli/commands.h"
 #include "cmd/cli/context.h"
+#include "cmd/ui/advice.h"
 #include "cmd/ui/describe.h"
+#include "cmd/ui/outcomes.h"
+#include "sessions/cleanup/rm.h"
+#include "sessions/run/tries.h"
+#include "sessions/supervisor/client.h"
 
 static void add_json(cJSON *array, const struct session *session, const struct landing *landing)
 {
@@ -48,6 +53,58 @@ static void print_text(const struct land_queue *queue, const struct session *ses
 		output_hint("To hand that to its agent:", "sessions land %s --ask-agent", name);
 }
 
+static int remove_tries(struct store *store, struct sessions *tries, struct error *err)
+{
+	AUTO(config) config = { 0 };
+	AUTO(manual_removal) removal = { .force = true,
+					 .config = &config,
+					 .progress = progress_show };
+	AUTO(outcomes) outcomes = { 0 };
+
+	VEC_EACH(try, tries)
+		if (client_stop(store, try, &(bool){ false }, err) < 0)
+			return -1;
+	if (config_load(&config, err) < 0 || manual_removal_assess(store, tries, &removal, err) < 0)
+		return -1;
+	manual_removal_act(store, &removal, &outcomes);
+	progress_clear();
+	outcomes_print_table(&outcomes, false, false);
+	advice_print_undo(&outcomes, false);
+	return 0;
+}
+
+/* Not those that are pinned, nor those that were named beside it. */
+static int offer_to_remove_tries(struct store *store, const struct session *landed,
+				 const struct sessions *named, bool may_ask, struct error *err)
+{
+	AUTO(sessions) tries = { 0 };
+	auto_strv names = { 0 };
+
+	if (tries_find(store, landed->row.repo_id, landed->row.try_of, &tries, err) < 0)
+		return -1;
+	for (size_t i = tries.len; i--;) {
+		bool is_spared = tries.items[i].row.pinned;
+
+		VEC_EACH(session, named)
+			is_spared = is_spared || session->row.id == tries.items[i].row.id;
+		if (is_spared) {
+			session_free(&tries.items[i]);
+			tries.items[i] = tries.items[--tries.len];
+		}
+	}
+	VEC_EACH(try, &tries)
+		strv_add(&names, try->row.name);
+	strv_sort(&names);
+	auto_free char *text = strv_join(&names, " ");
+	if (!tries.len)
+		return 0;
+	if (may_ask && output_confirm("Stop and remove the other tries, restorably: %s?", text))
+		return remove_tries(store, &tries, err);
+	output_hint("To remove the other tries, restorably:",
+		    "sessions stop %s && sessions rm --force %s", text, text);
+	return 0;
+}
+
 static int land_run(const struct args *args, struct error *err)
 {
 	AUTO(land_queue) queue = { .into = args_text(args, "into"),
@@ -63,6 +120,7 @@ static int land_run(const struct args *args, struct error *err)
 	cJSON *array = json_add_array(object, "sessions");
 	AUTO(context) context = { 0 };
 	AUTO(sessions) list = { 0 };
+	auto_strv offered = { 0 };
 	int status = STATUS_OK;
 
 	if (context_open(&context, err) < 0 ||
@@ -87,6 +145,13 @@ static int land_run(const struct args *args, struct error *err)
 		fflush(stdout);
 		if (landing.action == LAND_KEPT && status == STATUS_OK)
 			status = STATUS_REFUSED;
+		if (landing.action != LAND_LANDED || !session->row.try_of ||
+		    strv_has(&offered, session->row.try_of))
+			continue;
+		strv_add(&offered, session->row.try_of);
+		if (offer_to_remove_tries(&context.store, session, &list, !args_has(args, "json"),
+					  &failure) < 0)
+			output_error(&failure);
 	}
 	if (args_has(args, "json"))
 		output_json(object);

@@ -1,4 +1,6 @@
 /* `new` and `fork`. */
+#include <sys/param.h>
+
 #include "base/str.h"
 #include "cmd/cli/args.h"
 #include "cmd/cli/commands.h"
@@ -10,8 +12,10 @@
 #include "cmd/ui/output.h"
 #include "cmd/ui/summary.h"
 #include "sessions/cleanup/rm.h"
+#include "sessions/config/settings.h"
 #include "sessions/finish/fork.h"
 #include "sessions/run/new_session.h"
+#include "sessions/run/tries.h"
 
 static bool is_fork(const struct args *args)
 {
@@ -21,6 +25,18 @@ static bool is_fork(const struct args *args)
 static const char *new_name(const struct args *args)
 {
 	return is_fork(args) ? args->operands.items[1] : args_operand(args);
+}
+
+/* So many for each agent. 0 if one ordinary session is meant. */
+static int64_t count_tries(const struct args *args)
+{
+	auto_strv agents = { 0 };
+
+	args_list(args, "agent", &agents);
+	if (is_fork(args) || (agents.len < 2 && !args_has(args, "tries")))
+		return 0;
+	int64_t each = args_number(args, "tries", 1);
+	return each < 1 || each > TRIES_MAX ? TRIES_MAX + 1 : each * (int64_t)MAX(agents.len, 1);
 }
 
 static int check_usage(const struct args *args, struct error *err)
@@ -37,9 +53,16 @@ static int check_usage(const struct args *args, struct error *err)
 	if (args_has(args, "no-run") && args->program.len && !args_has(args, "agent") &&
 	    (is_fork(args) || !args_has(args, "continue")))
 		return err_usage(err, "--no-run runs nothing, so it takes no command");
-	if (args_has(args, "no-wait") && !args_has(args, "detach"))
+	if (args_has(args, "no-wait") && !args_has(args, "detach") && !count_tries(args))
 		return err_usage(err, "--no-wait goes with --detach");
-	if (args_has(args, "json") && !args_has(args, "no-run"))
+	if (count_tries(args) > TRIES_MAX)
+		return err_usage(err, "there can be from 1 to %d tries", TRIES_MAX);
+	for (const char *const *name = ARGV("direct", "branch", "pr", "continue", "rm");
+	     count_tries(args) && *name; name++)
+		if (args_has(args, *name))
+			return err_usage(err, "--%s is for one session, and not for several tries",
+					 *name);
+	if (args_has(args, "json") && !args_has(args, "no-run") && !count_tries(args))
 		return err_usage(err, "--json needs --no-run, since the output is the command's");
 	return 0;
 }
@@ -47,8 +70,8 @@ static int check_usage(const struct args *args, struct error *err)
 static int create_afresh(struct context *context, const struct args *args, struct new_session *new,
 			 struct error *err)
 {
-	new->start.base = args_text(args, "base");
-	new->start.fetch = args_has(args, "fetch");
+	new->start.base = str_or(new->start.base, args_text(args, "base"));
+	new->start.fetch = args_has(args, "fetch") && !new->start.commit;
 	new->start.mode = args_has(args, "direct") ? MODE_DIRECT : new->start.mode;
 	new->start.with_changes = args_has(args, "with-changes");
 	new->start.warm = args_has(args, "warm") ? WARM_ALL : WARM_NONE;
@@ -69,28 +92,20 @@ static int create_fork(struct context *context, const struct args *args, struct 
 	return fork_create(&context->store, &source, args_number(args, "at", 0), new, err);
 }
 
-static int create(struct context *context, const struct args *args, struct new_session *new,
-		  struct error *err)
+/* The caller has set the task and the name. */
+static int create(struct context *context, const struct args *args, struct policy_flags *flags,
+		  struct new_session *new, struct error *err)
 {
-	AUTO(policy_flags) flags = { 0 };
-
-	if (policy_flags_from_args(args, &flags, err) < 0 || context_open(context, err) < 0 ||
-	    task_from_args(args, &new->task, err) < 0)
-		return -1;
-	flags.review = args_has(args, "review");
-	new->start = (struct start_request){ .name = new_name(args),
-					     .branch = args_text(args, "branch"),
-					     .mode = args_has(args, "clone") || flags.review
-							     ? MODE_CLONE
-							     : MODE_WORKTREE,
-					     .progress = progress_show,
-					     .flags = &flags };
+	flags->review = args_has(args, "review");
+	new->start.branch = args_text(args, "branch");
+	new->start.mode = args_has(args, "clone") || flags->review ? MODE_CLONE : MODE_WORKTREE;
+	new->start.progress = progress_show;
+	new->start.flags = flags;
 	new->has_warmth = args_has(args, "cold");
 	new->no_run = args_has(args, "no-run");
 	new->no_wait = args_has(args, "no-wait");
-	progress_show("Creating", str_or(new_name(args), "a session"), 0, 0);
+	progress_show("Creating", str_or(new->start.name, "a session"), 0, 0);
 	int status = (is_fork(args) ? create_fork : create_afresh)(context, args, new, err);
-	new->start.flags = NULL;
 	progress_clear();
 	if (status < 0)
 		return -1;
@@ -164,12 +179,99 @@ static int fail_early(struct error *err)
 	return STATUS_REFUSED;
 }
 
+/* Before any try starts, so that a slip in the last agent's name leaves none behind. */
+static int check_agents(struct context *context, const struct policy_flags *flags,
+			const struct strv *agents, const struct task *given, struct error *err)
+{
+	AUTO(config) config = { 0 };
+
+	if (settings_load(&context->store, context->scope.repo.path, flags, &config, err) < 0)
+		return -1;
+	VEC_EACH(agent, agents) {
+		AUTO(task) task = *given;
+
+		task.asked_agent = *agent;
+		task.prompt = str_dup(given->prompt);
+		if (task_choose(&task, &config, err) < 0 ||
+		    task_check(&task, &context->store, &config.sandbox, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* The first try finds the base, and the others start where it did. */
+static void follow_first(const struct session *first, const char *folder, struct new_session *new)
+{
+	new->start.base = first->row.base;
+	new->start.commit = first->row.base_commit;
+	new->start.is_offline = true;
+	new->start.folder = str_after(str_or(str_after(folder, first->space.tree), ""), "/");
+}
+
+static int start_try(const struct args *args, struct store *store, struct new_session *new,
+		     const char *stem, struct error *err)
+{
+	if (db_session_set_try_of(&store->db, new->session.row.id, stem, err) < 0 ||
+	    new_session_set_up(store, new, err) < 0)
+		return -1;
+	if (!new->no_run && !new->no_wait &&
+	    new_session_run(store, new, &(struct client_result){ 0 }, err) < 0)
+		return -1;
+	if (args_has(args, "json"))
+		return session_load(store, new->session.row.id, &new->session, err);
+	output_path(new->no_run ? new->session.row.tree : new->session.row.name);
+	return 0;
+}
+
+static int run_tries(struct context *context, const struct args *args, struct policy_flags *flags,
+		     const struct task *given, struct error *err)
+{
+	auto_json cJSON *array = json_array();
+	auto_free char *folder = NULL;
+	auto_free char *stem = NULL;
+	AUTO(session) first = { 0 };
+	auto_strv agents = { 0 };
+	auto_strv names = { 0 };
+
+	args_list(args, "agent", &agents);
+	if (tries_name(&context->store, &context->scope, new_name(args), given->prompt,
+		       count_tries(args), &stem, &names, err) < 0 ||
+	    (!args_has(args, "no-run") && check_agents(context, flags, &agents, given, err) < 0))
+		return -1;
+	for (size_t i = 0; i < names.len; i++) {
+		AUTO(new_session) new = { .task = *given, .start.name = names.items[i] };
+
+		new.task.prompt = str_dup(given->prompt);
+		new.task.asked_agent = agents.len ? agents.items[i * agents.len / names.len] : NULL;
+		new.task.detach = true;
+		if (i)
+			follow_first(&first, folder, &new);
+		if (create(context, args, flags, &new, err) < 0 ||
+		    (!i && session_load(&context->store, new.session.row.id, &first, err) < 0) ||
+		    start_try(args, &context->store, &new, stem, err) < 0)
+			return i ? err_hint(err, "The tries before %s stay.", names.items[i]) : -1;
+		str_take(&folder, workspace_start_folder(&first.space));
+		describe_json_now(json_add_object(array, NULL), &context->store, &new.session);
+	}
+	if (args_has(args, "json"))
+		output_json(array);
+	output_hint("To see them side by side:", "sessions compare %s", stem);
+	return STATUS_OK;
+}
+
 static int new_run(const struct args *args, struct error *err)
 {
 	AUTO(context) context = { 0 };
-	AUTO(new_session) new = { 0 };
+	AUTO(policy_flags) flags = { 0 };
+	AUTO(new_session) new = { .start.name = new_name(args) };
 
-	if (check_usage(args, err) < 0 || create(&context, args, &new, err) < 0)
+	if (check_usage(args, err) < 0 || policy_flags_from_args(args, &flags, err) < 0 ||
+	    context_open(&context, err) < 0 || task_from_args(args, &new.task, err) < 0)
+		return fail_early(err);
+	if (count_tries(args))
+		return run_tries(&context, args, &flags, &new.task, err) < 0 ? fail_early(err)
+									     : STATUS_OK;
+	if (create(&context, args, &flags, &new, err) < 0)
 		return fail_early(err);
 	int status = use(args, &context.store, &new, err);
 	if (new.discarded)
@@ -234,6 +336,9 @@ const struct command cmd_new = {
 		  .excludes = ARGV("detach"),
 		  .help = "Remove it at exit if nothing changed" },
 		{ .name = "no-wait", .help = "With --detach, return while `setup` still runs" },
+		{ .name = "tries",
+		  .value = VALUE_NUMBER,
+		  .help = "Start NAME-1, NAME-2 and so on, detached: so many for each --agent" },
 		OPTION_JSON),
 	.groups = OPTION_GROUPS(&task_option_group, &policy_flag_group),
 	.passes_status = true,

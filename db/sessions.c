@@ -35,7 +35,7 @@ static const char *const run_names[] = {
 	"other_id"                                                                                 \
 	"  WHERE session_id = s.id AND o.state = 'ready'), check_state,"                           \
 	" checkpoint_bytes, parked, waiting_since, question, missed_message, cpu_ms, limit_hit,"   \
-	" size_is_stale"                                                                           \
+	" size_is_stale, try_of"                                                                   \
 	" FROM sessions s JOIN repos r ON r.id = repo_id"                                          \
 	" WHERE (?2 = 0 OR repo_id = ?2) AND (?3 IS NULL OR name = ?3)"
 
@@ -136,6 +136,7 @@ static int read_row(struct query *query, struct session_row *row, struct error *
 	row->cpu_ms = query_int(query);
 	row->limit_hit = query_text(query);
 	row->size_is_stale = query_int(query);
+	row->try_of = query_text(query);
 	if (known)
 		return 0;
 	error_set(err, ERROR_FAILURE, "the database '%s' is damaged at session %lld",
@@ -257,6 +258,12 @@ int db_session_set_run(struct db *db, int64_t id, enum run_state run, int exit_c
 			 err);
 }
 
+int db_session_set_try_of(struct db *db, int64_t id, const char *stem, struct error *err)
+{
+	return query_run(db, "UPDATE sessions SET try_of = ? WHERE id = ?",
+			 VALUES(TEXT(stem), INT(id)), err);
+}
+
 int db_session_touch(struct db *db, int64_t id, struct error *err)
 {
 	return query_run_unsynced(
@@ -356,7 +363,7 @@ void session_row_free(struct session_row *row)
 			  row->base,          row->base_commit,  row->removal_reason,
 			  row->pr.state,      row->pr.url,       row->agent,
 			  row->prompt,        row->pr.checks,    row->pr.review,
-			  row->wait.question, row->limit_hit };
+			  row->wait.question, row->limit_hit,    row->try_of };
 
 	outlook_row_free(&row->outlook);
 	for (size_t i = 0; i < ARRAY_LEN(owned); i++)

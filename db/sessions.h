@@ -90,6 +90,7 @@ struct session_row {
 	char *limit_hit;    /* the name of the limit that ended the last run, or NULL */
 	int64_t checkpoint_bytes;
 	bool parked;  /* its agent was stopped for sitting idle, and a message wakes it */
+	char *try_of; /* the name that it shares with other tries of its task, or NULL */
 	char *agent;  /* the name of its preset, or NULL */
 	char *prompt; /* the first one, or NULL */
 };
@@ -130,6 +131,7 @@ int db_session_set_run(struct db *db, int64_t id, enum run_state run, int exit_c
 		       struct error *err);
 /* A command has ended in it, so its size is stale too. */
 int db_session_touch(struct db *db, int64_t id, struct error *err);
+int db_session_set_try_of(struct db *db, int64_t id, const char *stem, struct error *err);
 int db_session_set_parked(struct db *db, int64_t id, bool parked, struct error *err);
 /* A power cut may undo these, which only save asking again. */
 int db_session_add_use(struct db *db, int64_t id, int64_t cpu_ms, const char *limit_hit,

@@ -103,9 +103,7 @@ static void read_terminal(struct errand *errand)
 bool errands_step(struct errands *errands, struct errand *ended)
 {
 	VEC_EACH(errand, errands) {
-		bool has_ended =
-			poll(&(struct pollfd){ .fd = errand->child.done_fd, .events = POLLIN }, 1,
-			     0) > 0;
+		bool has_ended = proc_has_ended(&errand->child);
 
 		read_terminal(errand);
 		if (!has_ended)

@@ -23,6 +23,7 @@
 	X(cmd_undo)                                                                                \
 	X(cmd_fork)                                                                                \
 	X(cmd_update)                                                                              \
+	X(cmd_compare)                                                                             \
 	X(cmd_check)                                                                               \
 	X(cmd_land)
 #define AGENT_COMMANDS(X)                                                                          \
@@ -33,6 +34,7 @@
 	X(cmd_send)                                                                                \
 	X(cmd_queue)                                                                               \
 	X(cmd_stop)                                                                                \
+	X(cmd_batch)                                                                               \
 	X(cmd_login)                                                                               \
 	X(cmd_handoff)                                                                             \
 	X(cmd_notify)
@@ -75,6 +77,9 @@
 	X(cmd_refill)                                                                              \
 	X(cmd_set_up)                                                                              \
 	X(cmd_supervise)                                                                           \
+	X(cmd_batch_driver)                                                                        \
+	X(cmd_batch_task)                                                                          \
+	X(cmd_batch_node)                                                                          \
 	X(cmd_upload_pack)
 #define COMMANDS(X)                                                                                \
 	DAILY_COMMANDS(X)                                                                          \

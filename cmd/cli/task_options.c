@@ -12,6 +12,7 @@ const struct option_group task_option_group = {
 	.options = OPTIONS(
 		{ .name = "agent",
 		  .value = VALUE_AGENT,
+		  .repeats = true,
 		  .help = "Run this agent; what follows -- is added to its arguments" },
 		{ .name = "prompt",
 		  .value = VALUE_TEXT,
@@ -75,6 +76,11 @@ static int read_prompt(const struct args *args, struct task *task, struct error 
 
 int task_from_args(const struct args *args, struct task *task, struct error *err)
 {
+	auto_strv agents = { 0 };
+
+	args_list(args, "agent", &agents);
+	if (agents.len > 1 && !command_option_named(args->command, "tries"))
+		return err_usage(err, "--agent is given twice, which only `new` takes, as tries");
 	task->asked_agent = args_text(args, "agent");
 	task->program = &args->program;
 	task->headless = args_has(args, "headless");

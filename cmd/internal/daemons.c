@@ -1,7 +1,9 @@
-/* The commands that session_start_daemon runs in the background, as `COMMAND ID --store ROOT`. */
+/* The commands that store_start_daemon runs in the background, as `COMMAND ID --store ROOT`. */
 #include "cmd/cli/args.h"
 #include "cmd/cli/commands.h"
 #include "cmd/cli/context.h"
+#include "sessions/batch/batch.h"
+#include "sessions/batch/starter.h"
 #include "sessions/lifecycle/spares.h"
 #include "sessions/run/background_start.h"
 #include "sessions/store/durable.h"
@@ -26,6 +28,10 @@ static int daemon_run(const struct args *args, struct error *err)
 		return -1;
 	if (args->command == &cmd_supervise)
 		return supervisor_run(root, id, err);
+	if (args->command == &cmd_batch_driver)
+		return batch_driver_run(root, id, err);
+	if (args->command == &cmd_batch_task)
+		return batch_starter_run(root, id, err);
 	if (args->command == &cmd_set_up)
 		return background_start_run(root, id, err);
 	return args->command == &cmd_flush ? durable_finish(root, id, err) : refill(root, id, err);
@@ -47,3 +53,5 @@ const struct command cmd_refill =
 	DAEMON(SPARES_COMMAND, "Make a spare tree at the base of a session");
 const struct command cmd_set_up =
 	DAEMON(BACKGROUND_START_COMMAND, "Run the setup of a new session, and start it");
+const struct command cmd_batch_driver = DAEMON(BATCH_DRIVER_COMMAND, "Run a batch to its end");
+const struct command cmd_batch_task = DAEMON(BATCH_TASK_COMMAND, "Start one task of a batch");

@@ -196,6 +196,11 @@ int config_load(struct config *config, struct error *err)
 {
 	auto_free char *path = config_user_path();
 
+	return config_load_from(config, path, err);
+}
+
+int config_load_from(struct config *config, const char *path, struct error *err)
+{
 	*config = (struct config){ 0 };
 	if (set_defaults(config, err) < 0 ||
 	    (path && config_apply_file(config, AUTHOR_USER, path, err) < 0)) {

@@ -51,6 +51,7 @@ struct config {
 	char *on_status, *on_turn; /* shell commands for the host, or NULL */
 	char *base;                /* the default for --base, or NULL */
 	char *branch_prefix;
+	char *slurm_folder; /* NULL for one in the store */
 	enum warmth warm;
 	struct forge_settings forges;
 	struct cleanup_settings cleanup;
@@ -60,12 +61,15 @@ struct config {
 	int64_t park_after; /* seconds, or CONFIG_NO_LIMIT */
 	bool auto_feedback;
 	bool spare;
+	bool is_of_job; /* see SETTINGS_OF_JOB */
 	struct config_sources sources;
 	struct strv untrusted; /* the keys of the repository's file that did not count */
 };
 
 /* $XDG_CONFIG_HOME/sessions/config.json, or NULL without a home. The caller frees. */
 char *config_user_path(void);
+/* The defaults and that file, if it is there. `path` may be NULL. */
+int config_load_from(struct config *config, const char *path, struct error *err);
 /* The defaults and the user's file, if any. A fault in it is an error with its file and line. */
 int config_load(struct config *config, struct error *err);
 /* Lay the content of a settings file over `config`. `file` is for messages and sources. */

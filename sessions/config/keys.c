@@ -95,6 +95,9 @@ const struct config_key config_keys[] = {
 		"Domains to block, whatever allows them"),
 	SHARED("setup", commands, setup, NULL,
 	       "Shell commands to run in the sandbox after `new` and `restore`"),
+	PERSONAL("slurm.folder", optional_text, slurm_folder, NULL,
+		 "A folder that the nodes share, for `batch run --slurm`, in place of one in the "
+		 "store"),
 	SHARED("spare", on_or_off, spare, NULL,
 	       "Keep one tree ready for each repository, so that `new` is faster"),
 	SHARED("warm", warmth, warm, "\"dependencies\"",

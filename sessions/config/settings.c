@@ -24,20 +24,31 @@ static int apply_repo(const struct store *store, const char *repo, struct config
 			       file.content.data, file.content.len, err);
 }
 
-static int load_below_flags(const struct store *store, const char *repo, struct config *config,
-			    struct error *err)
+int settings_load_below_flags(const struct store *store, const char *repo, struct config *config,
+			      struct error *err)
 {
-	if (config_load(config, err) < 0)
+	auto_free char *given = path_join(store->root, SETTINGS_OF_JOB);
+	bool is_of_job = fs_exists(AT_FDCWD, given);
+
+	if ((is_of_job ? config_load_from(config, given, err) : config_load(config, err)) < 0)
 		return -1;
+	config->is_of_job = is_of_job;
 	return repo ? apply_repo(store, repo, config, err) : 0;
 }
 
-static int finish(const struct policy_flags *flags, struct config *config, struct error *err)
+static int finish(const struct store *store, const struct policy_flags *flags,
+		  struct config *config, struct error *err)
 {
+	auto_free char *given = path_join(store->root, POLICY_OF_JOB);
+
 	if (policy_flags_apply(flags, &config->sandbox, err) < 0 ||
+	    (config->is_of_job && config_apply_file(config, AUTHOR_ORGANISATION, given, err) < 0) ||
 	    config_apply_file(config, AUTHOR_ORGANISATION, CONFIG_FLOOR_PATH, err) < 0 ||
 	    limits_check_confined(&config->sandbox, err) < 0)
 		return -1;
+	if (config->is_of_job)
+		config->sandbox.limits[LIMIT_MEMORY].amount =
+			config->sandbox.limits[LIMIT_CPUS].amount = 0;
 	return bounds_impose(&config->sandbox, flags, err);
 }
 
@@ -46,8 +57,8 @@ int settings_load(const struct store *store, const char *repo, const struct poli
 {
 	static const struct policy_flags none = { 0 };
 
-	if (load_below_flags(store, repo, config, err) < 0 ||
-	    finish(flags ? flags : &none, config, err) < 0)
+	if (settings_load_below_flags(store, repo, config, err) < 0 ||
+	    finish(store, flags ? flags : &none, config, err) < 0)
 		return -1;
 	settings_note_untrusted(store, config);
 	return 0;
@@ -86,13 +97,13 @@ int session_settings_with(const struct store *store, const struct session *sessi
 {
 	struct policy_flags borrowed = *flags;
 
-	if (load_below_flags(store, session->row.repo_path, config, err) < 0)
+	if (settings_load_below_flags(store, session->row.repo_path, config, err) < 0)
 		return -1;
 	/* Whether a session has a sandbox was decided for good when it was made. */
 	borrowed.no_sandbox = !session->row.sandboxed;
 	if (session->row.sandboxed && !config->sandbox.enabled.on)
 		toggle_set(&config->sandbox.enabled, true, LAYER_FLAGS, "made with a sandbox");
-	if (finish(&borrowed, config, err) < 0)
+	if (finish(store, &borrowed, config, err) < 0)
 		return -1;
 	allow_agent_domains(session, config);
 	return 0;

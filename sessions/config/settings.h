@@ -6,6 +6,18 @@
 #include "sessions/store/session.h"
 
 /*
+ * In the store of a Slurm job: the submitter's settings, which count in place of the user's file,
+ * and the submitter's organisation's, which count as well as the node's. There, Slurm limits memory
+ * and CPU.
+ */
+#define SETTINGS_OF_JOB "job-settings.json"
+#define POLICY_OF_JOB "job-policy.json"
+
+/* Only the user's settings and the repository's. `repo` may be NULL. */
+int settings_load_below_flags(const struct store *store, const char *repo, struct config *config,
+			      struct error *err);
+
+/*
  * What a new session with `flags` would get, which also checks the flags. `repo` is the main
  * checkout; it and `flags` may be NULL. The session is sandboxed if config->sandbox.enabled.on.
  */

@@ -50,8 +50,8 @@ void spares_order(const struct store *store, const struct session *like)
 
 	/* Without a spare the next `new` is slower, and no less right. */
 	if (null >= 0)
-		session_start_daemon(store, like, SPARES_COMMAND, (const int[]){ null, null, null },
-				     NULL);
+		store_start_daemon(store, like->row.id, SPARES_COMMAND,
+				   (const int[]){ null, null, null }, NULL);
 }
 
 static bool has_room(const struct store *store, const struct session *like)

@@ -29,8 +29,8 @@ int background_start(const struct store *store, const struct session *session,
 	if (log < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return err_sys(err, "cannot start the setup");
 	auto_close int socket = ends[0];
-	int started = session_start_daemon(store, session, BACKGROUND_START_COMMAND,
-					   (const int[]){ ends[1], log, log }, err);
+	int started = store_start_daemon(store, session->row.id, BACKGROUND_START_COMMAND,
+					 (const int[]){ ends[1], log, log }, err);
 	close(ends[1]);
 	if (started < 0 ||
 	    wire_send(socket, task->headless ? MESSAGE_HEADLESS_TASK : MESSAGE_TASK,

@@ -43,8 +43,7 @@ static bool starts_here(const struct new_session *new)
 			     (task->agent.record.agent || (!task->program->len && !new->no_run)));
 }
 
-/* The working folder, from the top of the checkout or tree that holds it. NULL for the top. */
-static char *find_subfolder(struct store *store, const struct scope *scope)
+char *new_session_subfolder(struct store *store, const struct scope *scope)
 {
 	auto_free char *here = getcwd(NULL, 0);
 	auto_free char *top = NULL;
@@ -74,8 +73,8 @@ int new_session_create(struct store *store, const struct scope *scope, struct ne
 	request.base_is_default = !request.base;
 	request.base = str_or(request.base, request.with_changes ? NULL : config.base);
 	request.warm = new->has_warmth ? request.warm : config.warm;
-	auto_free char *folder = starts_here(new) ? find_subfolder(store, scope) : NULL;
-	request.folder = folder;
+	auto_free char *folder = starts_here(new) ? new_session_subfolder(store, scope) : NULL;
+	request.folder = str_or(request.folder, folder);
 	request.needs_folder = new->here;
 	request.sandboxed = config.sandbox.enabled.on;
 	request.spare = config.spare && !request.flags->review;

@@ -23,6 +23,8 @@ struct new_session {
 	bool discarded; /* for that reason, the session was not kept */
 };
 
+/* The working folder, from the top of the checkout or tree that holds it. NULL for the top. */
+char *new_session_subfolder(struct store *store, const struct scope *scope);
 /* Everything that can be wrong with the agent is found before there is a session to undo. */
 int new_session_create(struct store *store, const struct scope *scope, struct new_session *new,
 		       struct error *err);

@@ -49,8 +49,8 @@ static int flush_in_background(const struct store *store, const struct session *
 	if (flush_parent(path, err) < 0)
 		return -1;
 	/* If it does not start, the next command does its work. */
-	session_start_daemon(store, session, DURABLE_COMMAND, (const int[]){ marker, null, null },
-			     NULL);
+	store_start_daemon(store, session->row.id, DURABLE_COMMAND,
+			   (const int[]){ marker, null, null }, NULL);
 	return 0;
 }
 

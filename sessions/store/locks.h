@@ -29,6 +29,7 @@ enum lock_kind {
 	LOCK_PUSH,  /* its gateway is pushing; out of order, this comes before LOCK_SYNC */
 	LOCK_SETUP, /* `new` has returned, and its `setup` goes on; this comes before all others */
 	LOCK_DEAF,  /* its agent seems to be at its prompt, but no message can be typed */
+	LOCK_BATCH, /* by batch id: a process drives it; this too comes before all others */
 	LOCK_KINDS,
 };
 

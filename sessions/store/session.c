@@ -121,13 +121,14 @@ int session_require_ready(const struct session *session, struct error *err)
 	return err_hint(err, "To bring it back: sessions restore %s", row->name);
 }
 
-int session_start_daemon(const struct store *store, const struct session *session,
-			 const char *command, const int stdio[3], struct error *err)
+int store_start_daemon(const struct store *store, int64_t id, const char *command,
+		       const int stdio[3], struct error *err)
 {
 	auto_free char *self = path_self();
-	auto_free char *id = str_format("%lld", (long long)session->row.id);
+	auto_free char *number = str_format("%lld", (long long)id);
 	const struct proc_spec spec = {
-		.argv = ARGV(str_or(self, "/proc/self/exe"), command, id, "--store", store->root),
+		.argv = ARGV(str_or(self, "/proc/self/exe"), command, number, "--store",
+			     store->root),
 		.env = proc_environ(),
 		.cwd = "/",
 	};

@@ -38,8 +38,8 @@ bool session_is_present(const struct session_row *row);
 int session_require_ready(const struct session *session, struct error *err);
 
 /* Start this program as `COMMAND ID --store ROOT`, to outlive this process. */
-int session_start_daemon(const struct store *store, const struct session *session,
-			 const char *command, const int stdio[3], struct error *err);
+int store_start_daemon(const struct store *store, int64_t id, const char *command,
+		       const int stdio[3], struct error *err);
 
 void session_free(struct session *session);
 void sessions_free(struct sessions *list);

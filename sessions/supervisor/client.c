@@ -70,9 +70,8 @@ static int call_new(const struct store *store, const struct session *session, st
 		return err_sys(err, "cannot start the session's supervisor");
 	call->socket = ends[0];
 	/* On a full disk it runs without a log, since its command may be what frees room. */
-	int started =
-		session_start_daemon(store, session, SUPERVISOR_COMMAND,
-				     (const int[]){ ends[1], null, log < 0 ? null : log }, err);
+	int started = store_start_daemon(store, session->row.id, SUPERVISOR_COMMAND,
+					 (const int[]){ ends[1], null, log < 0 ? null : log }, err);
 	close(ends[1]);
 	return started < 0 ? -1 : receive(call, err);
 }
@@ -197,7 +196,7 @@ static int launch(struct store *store, const struct session *session, enum messa
 	    start_job(store, session, type, &spec, &call, err) < 0)
 		return -1;
 	if (request->detach) {
-		leave_running(store, session, "Running in the background.", result);
+		leave_running(store, session, CLIENT_IN_BACKGROUND, result);
 		return 0;
 	}
 	if (type != MESSAGE_EXEC)

@@ -22,6 +22,9 @@ struct client_request {
 			*/
 };
 
+/* How the note begins that a detached run gets. */
+#define CLIENT_IN_BACKGROUND "Running in the background."
+
 struct client_result {
 	bool is_detached; /* it still runs, and the user has been told how to get back */
 	int status;       /* 0 if it does */

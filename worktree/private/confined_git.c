@@ -141,6 +141,22 @@ void confined_git_free(struct confined_git *confined)
 	str_take(&confined->scratch_index, NULL);
 }
 
+int confined_git_run_program(const struct confined_git *confined, struct proc_spec spec,
+			     struct error *err)
+{
+	AUTO(proc_result) result = { 0 };
+
+	spec.env = strv_argv(&confined->git.env);
+	spec.cwd = confined->git.cwd;
+	spec.launcher = confined->git.launcher;
+	spec.timeout_ms = PROC_NO_TIMEOUT;
+	if (proc_run(&spec, &result, err) < 0)
+		return -1;
+	return result.status ? err_set(err, "%s failed: %s", *spec.argv,
+				       str_trim(buf_str(&result.diagnostics)))
+			     : 0;
+}
+
 struct fifo_search {
 	struct walker walker;
 	char *found;

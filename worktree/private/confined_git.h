@@ -28,6 +28,9 @@ int confined_git_open_bare(struct confined_git *confined, const struct workspace
 			   struct error *err);
 void confined_git_free(struct confined_git *confined);
 
+/* Run another of the system's programs in its sandbox, for as long as it takes. It must succeed. */
+int confined_git_run_program(const struct confined_git *confined, struct proc_spec spec,
+			     struct error *err);
 /* After a failure: if git has hung, say where, and on what if that can be seen. Returns -1. */
 int confined_git_explain_stall(const struct confined_git *confined, struct error *err);
 
