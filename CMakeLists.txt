@@ -70,7 +70,7 @@ target_compile_definitions(core PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64
   NETTLE_SONAME="${NETTLE_SONAME}" NCURSES_SONAME="${NCURSES_SONAME}" VTERM_SONAME="${VTERM_SONAME}")
 # Relative, so that the program finds its AppArmor profile below any prefix.
 file(RELATIVE_PATH DATA_FROM_BIN ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
-set_property(SOURCE sessions/doctor/machine.c PROPERTY COMPILE_DEFINITIONS
+set_property(SOURCE sandbox/features.c PROPERTY COMPILE_DEFINITIONS
   DATA_FROM_BIN="${DATA_FROM_BIN}")
 target_link_libraries(core PUBLIC PkgConfig::LINKED Threads::Threads ${CMAKE_DL_LIBS})
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/fs.h"
+#include "base/path.h"
 #include "base/str.h"
 #include "base/text.h"
 #include "sandbox/filter.h"
@@ -122,11 +123,24 @@ static bool file_has(const char *path, const char *start, const char *anywhere)
 	       str_starts(text.data, start) && strstr(text.data, anywhere);
 }
 
-void surroundings_read(struct surroundings *found)
+/*
+ * Ubuntu restricts every program that has no profile. Elsewhere, a profile that is being enforced
+ * may. Once ours applies, AppArmor is not the cause.
+ */
+static bool apparmor_restricts(void)
+{
+	const char *label = "/proc/self/attr/apparmor/current";
+
+	if (file_has(label, "sessions (unconfined)", ""))
+		return false;
+	return file_has(label, "", " (enforce)") ||
+	       file_has("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1", "");
+}
+
+static void surroundings_read(struct surroundings *found)
 {
 	*found = (struct surroundings){
-		.apparmor_restricts =
-			file_has("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1", ""),
+		.apparmor_restricts = apparmor_restricts(),
 		.in_container = fs_exists(AT_FDCWD, "/.dockerenv") ||
 				fs_exists(AT_FDCWD, "/run/.containerenv"),
 		/* WSL 2 is a real Linux, and spells it in lower case. */
@@ -142,6 +156,10 @@ static const char *kernel_remedy(const struct surroundings *found, int errnum)
 	if (found->wsl1)
 		return "WSL 1 has no Linux kernel. In Windows, run: wsl --set-version DISTRIBUTION "
 		       "2";
+	if (found->namespaces_off || errnum == ENOSPC)
+		return "User namespaces are off or used up. Run: sudo sysctl "
+		       "user.max_user_namespaces=15000 "
+		       "(on older Debian also kernel.unprivileged_userns_clone=1)";
 	if (found->in_container)
 		return "The container forbids it. Start it with Docker's --security-opt "
 		       "seccomp=unconfined "
@@ -149,10 +167,6 @@ static const char *kernel_remedy(const struct surroundings *found, int errnum)
 	if (errnum == ENOSYS)
 		return "The sandbox needs Linux 5.14 or later. On WSL 2, run in Windows: wsl "
 		       "--update";
-	if (found->namespaces_off || errnum == ENOSPC)
-		return "User namespaces are off or used up. Run: sudo sysctl "
-		       "user.max_user_namespaces=15000 "
-		       "(on older Debian also kernel.unprivileged_userns_clone=1)";
 	return NULL;
 }
 
@@ -161,8 +175,8 @@ static char *apparmor_remedy(const char *profile)
 	auto_free char *word =
 		text_shell_word(str_or(profile, "PREFIX/share/sessions/apparmor/sessions"));
 
-	return str_format("AppArmor restricts user namespaces, as on Ubuntu 24.04. Allow them for "
-			  "this program: sudo cp %s /etc/apparmor.d/ && "
+	return str_format("Load the AppArmor profile that allows user namespaces for this program: "
+			  "sudo cp %s /etc/apparmor.d/ && "
 			  "sudo apparmor_parser -r /etc/apparmor.d/sessions",
 			  word);
 }
@@ -175,4 +189,24 @@ char *feature_remedy(const struct surroundings *found, int errnum, const char *p
 		return apparmor_remedy(profile);
 	return str_dup(str_or(remedy, "A security policy, a container or an outer sandbox forbids "
 				      "it. Run sessions outside that."));
+}
+
+/* The profile's path, below the install prefix or in the build folder. NULL if it is missing. */
+static char *find_apparmor_profile(void)
+{
+	auto_free char *self = path_self();
+	auto_free char *folder = path_dirname(str_or(self, "/"));
+	auto_free char *built = path_join(folder, "apparmor/sessions");
+	auto_free char *installed = path_join(folder, DATA_FROM_BIN "/sessions/apparmor/sessions");
+
+	return realpath(fs_exists(AT_FDCWD, built) ? built : installed, NULL);
+}
+
+char *feature_remedy_here(int errnum)
+{
+	auto_free char *profile = find_apparmor_profile();
+	struct surroundings found;
+
+	surroundings_read(&found);
+	return feature_remedy(&found, errnum, profile);
 }

@@ -16,15 +16,16 @@ int feature_try(const struct feature *feature, struct error *err);
 
 /* What about this machine could explain a refusal. */
 struct surroundings {
-	bool apparmor_restricts; /* user namespaces, as on Ubuntu 24.04 */
+	bool apparmor_restricts; /* user namespaces, as on Ubuntu 24.04 or under a profile */
 	bool in_container;
 	bool wsl1;
 	bool namespaces_off; /* by a sysctl */
 };
 
-void surroundings_read(struct surroundings *found);
 /*
  * What to do about a feature that failed with `errnum`. `profile` is the file of our AppArmor
  * profile, or NULL. Pure. The caller frees.
  */
 char *feature_remedy(const struct surroundings *found, int errnum, const char *profile);
+/* The same, for this machine and this installation. The caller frees. */
+char *feature_remedy_here(int errnum);

@@ -1,6 +1,5 @@
 #include "sandbox/namespace.h"
 
-#include <errno.h>
 #include <linux/capability.h>
 #include <linux/securebits.h>
 #include <net/if.h>
@@ -14,21 +13,13 @@
 
 #include "base/fs.h"
 #include "base/str.h"
+#include "sandbox/features.h"
 
 int namespace_explain_refusal(struct error *err)
 {
-	if (err->errnum == ENOSYS)
-		error_append(err, "The sandbox needs Linux 5.14 or later.");
-	else
-		error_append(
-			err,
-			"The sandbox needs unprivileged user namespaces. To allow them:\n"
-			"    Ubuntu 24.04 (AppArmor): sudo sysctl "
-			"kernel.apparmor_restrict_unprivileged_userns=0\n"
-			"    Docker: run with --security-opt seccomp=unconfined --security-opt "
-			"apparmor=unconfined --security-opt systempaths=unconfined\n"
-			"    elsewhere: sudo sysctl user.max_user_namespaces=15000 (older Debian: "
-			"kernel.unprivileged_userns_clone=1)");
+	auto_free char *remedy = feature_remedy_here(err->errnum);
+
+	error_append(err, "%s", remedy);
 	return err_hint(err, "To work with no confinement at all: sessions new --no-sandbox");
 }
 

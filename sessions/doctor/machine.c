@@ -1,6 +1,4 @@
 /* What sessions needs of this machine: its programs and kernel, and settings that can be read. */
-#include "base/fs.h"
-#include "base/path.h"
 #include "base/str.h"
 #include "sandbox/features.h"
 #include "sandbox/sandbox.h"
@@ -27,29 +25,15 @@ static int check_git(struct checkup *checkup, struct error *err)
 	return 0;
 }
 
-/* The profile's path, below the install prefix or in the build folder. NULL if it is missing. */
-static char *find_apparmor_profile(void)
-{
-	auto_free char *self = path_self();
-	auto_free char *folder = path_dirname(str_or(self, "/"));
-	auto_free char *built = path_join(folder, "apparmor/sessions");
-	auto_free char *installed = path_join(folder, DATA_FROM_BIN "/sessions/apparmor/sessions");
-
-	return realpath(fs_exists(AT_FDCWD, built) ? built : installed, NULL);
-}
-
 static bool passes(struct checkup *checkup, const struct feature *feature)
 {
-	struct surroundings surroundings;
 	auto_error failure = { 0 };
 
 	if (feature_try(feature, &failure) == 0) {
 		strv_add(&checkup->findings->working, feature->name);
 		return true;
 	}
-	surroundings_read(&surroundings);
-	auto_free char *profile = find_apparmor_profile();
-	auto_free char *remedy = feature_remedy(&surroundings, failure.errnum, profile);
+	auto_free char *remedy = feature_remedy_here(failure.errnum);
 	finding_advise(checkup_found(checkup, "%s", failure.message), remedy, NULL);
 	return false;
 }

@@ -17,6 +17,7 @@ static void each_kind_of_machine_gets_its_own_fix(void **state)
 		{ { .wsl1 = true }, ENOSYS, "wsl --set-version" },
 		{ { .apparmor_restricts = true }, ENOSYS, "Linux 5.14" },
 		{ { .namespaces_off = true }, EPERM, "max_user_namespaces" },
+		{ { .in_container = true }, ENOSPC, "max_user_namespaces" },
 		{ { 0 }, ENOSPC, "max_user_namespaces" },
 		{ { 0 }, EPERM, "security policy" },
 	};
