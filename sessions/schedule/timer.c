@@ -17,7 +17,7 @@
 enum {
 	MIN_INTERVAL = 60,
 	MAX_INTERVAL = 366 * 24 * 60 * 60,
-	FIRST_RUN_AFTER = 5 * 60,
+	FIRST_RUN_WITHIN = 5 * 60,
 	UNIT_MAX_BYTES = 64 * 1024,
 	SYSTEMCTL_TIMEOUT_MS = 60 * 1000,
 };
@@ -118,13 +118,16 @@ static void format_service(const struct schedule_job *job, struct buf *unit)
 	add_quoted(unit, job->program, "%$");
 }
 
+/* Without AccuracySec, systemd may be a minute late, which doubles the shortest interval. */
 static void format_timer(const struct schedule_job *job, struct buf *unit)
 {
+	int64_t first_run = job->every < FIRST_RUN_WITHIN ? job->every : FIRST_RUN_WITHIN;
+
 	buf_format(unit,
 		   HEADER "[Unit]\nDescription=Remove merged sessions regularly\n\n"
-			  "[Timer]\nOnActiveSec=%d" INTERVAL_KEY "%lld\n\n"
+			  "[Timer]\nAccuracySec=1\nOnActiveSec=%lld" INTERVAL_KEY "%lld\n\n"
 			  "[Install]\nWantedBy=timers.target\n",
-		   FIRST_RUN_AFTER, (long long)job->every);
+		   (long long)first_run, (long long)job->every);
 }
 
 static int write_unit(const struct unit *unit, const struct buf *text, struct error *err)

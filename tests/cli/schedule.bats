@@ -160,6 +160,13 @@ use_awkward_folder() {
 	assert_silent ls -A "$UNITS"
 }
 
+@test "a timer first runs after its interval, or after five minutes if that is sooner" {
+	sessions schedule install --systemd --every 1m
+	grep -qx OnActiveSec=60 "$UNITS/sessions-cleanup.timer"
+	sessions schedule install --systemd --every 90m
+	grep -qx OnActiveSec=300 "$UNITS/sessions-cleanup.timer"
+}
+
 @test "systemd reads the units' paths as they were meant" {
 	command -v systemd-analyze >/dev/null || skip "needs systemd-analyze"
 	use_awkward_folder
