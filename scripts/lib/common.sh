@@ -77,3 +77,15 @@ make_deb() {
 	rm -rf "$2/_CPack_Packages"
 	echo "$2"/sessions_*.deb
 }
+
+# summarise TALLY...: counts the lines that tally.awk wrote, and fails if a test did.
+summarise() {
+	cat "$@" | awk -F '\t' '
+		{ count[$1]++ }
+		$1 != "passed" { print $1 ": " $2 }
+		END {
+			printf "%d passed, %d failed, %d skipped\n", count["passed"], count["failed"],
+				count["skipped"]
+			exit count["failed"] > 0
+		}'
+}
