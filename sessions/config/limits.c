@@ -69,6 +69,10 @@ int limit_set(struct limit *limit, int64_t amount, const struct origin *origin, 
 	if (origin->layer == LAYER_FLOOR && lowers && limit->origin.layer == LAYER_FLAGS)
 		return err_set(err, "%s asks for more than your organisation's policy allows",
 			       limit->origin.where);
+	if (origin->layer == LAYER_FLOOR && amount) {
+		limit->floor.layer = LAYER_FLOOR;
+		str_set(&limit->floor.where, origin->where);
+	}
 	if (!lowers && (origin->layer == LAYER_FLOOR || origin->layer == LAYER_REPO))
 		return 0;
 	limit->amount = amount;

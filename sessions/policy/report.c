@@ -30,7 +30,7 @@ static const char *const limits[] = {
 	"A masked file that git tracks can still be read from the history.",
 	"A socket or repository that appears in a granted folder after the start is not covered.",
 	"Traffic to an allowed domain is not inspected, so data can leave that way.",
-	"Processor time, memory and disk are not limited, and the kernel is the host's.",
+	"Processor time, memory and disk have only the limits above, and the kernel is the host's.",
 	NULL,
 };
 
@@ -216,12 +216,15 @@ static int add_agent(const struct store *store, const struct session *session,
 		return -1;
 	if (agent_key_variable(&preset))
 		return add_key(&preset, settings, report, err);
-	if (!preset.name || !login_is_stored(store, &preset))
+	if (!preset.name || !login_is_stored(store, &preset) ||
+	    (settings->review && preset.login_power))
 		return 0;
 	auto_free char *origin = str_format("sessions login %s", preset.name);
 	add_row(&report->credentials, "login", "readable inside", origin);
 	strv_add(&report->not_enforced,
 		 "Any program inside can read the agent's login, which its sessions share.");
+	if (preset.login_power)
+		strv_format(&report->not_enforced, "That login %s.", preset.login_power);
 	return 0;
 }
 
