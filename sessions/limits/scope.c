@@ -167,13 +167,11 @@ static bool is_in_force(const struct cgroup_scope *scope, enum limit_kind kind, 
 	       (shown > 0 && (period ? shown * LIMIT_ONE_CPU / period : shown) <= amount);
 }
 
-int cgroup_scope_apply(struct cgroup_scope *scope, pid_t keeper, const int64_t amounts[LIMIT_KINDS],
-		       struct error *err)
+static int check_in_force(const struct cgroup_scope *scope, const int64_t amounts[LIMIT_KINDS],
+			  struct error *err)
 {
-	if ((!scope->folder && enter(scope, keeper, err) < 0) || gather(scope, keeper, err) < 0 ||
-	    set_properties(scope, amounts, err) < 0)
-		return -1;
 	int64_t deadline = clock_ms() + PATIENCE_MS / 10;
+
 	for (enum limit_kind kind = 0; kind < LIMIT_DISK; kind++) {
 		while (!is_in_force(scope, kind, amounts[kind]) && clock_ms() < deadline)
 			clock_sleep_ms(LOOK_MS);
@@ -185,6 +183,21 @@ int cgroup_scope_apply(struct cgroup_scope *scope, pid_t keeper, const int64_t a
 		return err_hint(err, "An administrator can give user@.service the line: "
 				     "Delegate=cpu memory pids");
 	}
+	return 0;
+}
+
+int cgroup_scope_apply(struct cgroup_scope *scope, pid_t keeper, const int64_t amounts[LIMIT_KINDS],
+		       struct error *err)
+{
+	if ((!scope->folder && enter(scope, keeper, err) < 0) || gather(scope, keeper, err) < 0 ||
+	    set_properties(scope, amounts, err) < 0)
+		return -1;
+	if (check_in_force(scope, amounts, err) < 0) {
+		/* The others have taken effect, and a refusal must change nothing. */
+		set_properties(scope, scope->amounts, NULL);
+		return -1;
+	}
+	memcpy(scope->amounts, amounts, sizeof(scope->amounts));
 	return 0;
 }
 
