@@ -14,6 +14,7 @@ BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build 'pkg-config|pkgconf' git ca-cert
 DEB_PACKAGES=(dpkg-dev file)
 TEST_PACKAGES=(libcmocka-dev bats jq python3 sqlite3 tmux procps util-linux bsdutils
 	iproute2 git-lfs gh gdb clangd python3-venv openssh-server openssh-client curl 'cron|cronie' systemd
+	slurmctld slurmd slurm-client munge
 	bubblewrap time zsh fish tcsh bash-completion mandoc "${DEB_PACKAGES[@]}"
 	xfsprogs btrfs-progs strace composer git-crypt gnupg rsync fakeroot make)
 LINT_PACKAGES=(libcmocka-dev clang-format clang-tidy shellcheck)

@@ -1,5 +1,6 @@
 #include "sessions/batch/batch.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 #include "base/fs.h"

@@ -1,5 +1,6 @@
 #include "sessions/batch/collector.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 

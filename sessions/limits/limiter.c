@@ -52,6 +52,8 @@ static int limit_by_kernel(struct limiter *limiter, const int64_t wanted[LIMIT_K
 	if (!memcmp(wanted, limiter->amounts, LIMIT_DISK * sizeof(*wanted)) ||
 	    cgroup_scope_apply(&limiter->scope, limiter->sandbox->keeper, amounts, &why) == 0)
 		return 0;
+	if (limiter->scope.folder)
+		return err_set(err, "cannot change the limits: %s", why.message);
 	/* The kernel does not hold root to RLIMIT_NPROC. */
 	if (first != LIMIT_PROCESSES || !geteuid())
 		return err_set(err, "cannot enforce the %s limit%s: %s", limit_name(first),
