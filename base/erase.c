@@ -67,6 +67,7 @@ static int erase_as(bool tolerant, int dir_fd, const char *name, struct error *e
 				 .leave = leave,
 				 .skip_unreadable = tolerant,
 				 .threaded = true,
+				 .waits_for_disk = true,
 				 .types_only = true };
 
 	return walk_named(dir_fd, name, &eraser, err);

@@ -25,6 +25,7 @@ enum {
 	SHARED_LEVELS = 24,
 	FDS_PER_WORKER = SHARED_LEVELS + 4,
 	SOLO_ENTRIES = 256, /* about as long as it takes to start and end a few threads */
+	DISK_WORKERS = 8,
 	MAX_REPLACEMENTS = 8,
 	LISTING_BYTES = 32768,
 	FOLDER_FLAGS = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC,
@@ -382,19 +383,22 @@ static void *work(void *argument)
 	return NULL;
 }
 
-/* As many as there are cores, within half of the descriptors that we may have. */
+/* As many as can be kept busy, within half of the descriptors that we may have. */
 static void hire(struct team *team)
 {
 	size_t wanted = parallel_workers();
+	size_t in_process = team->walker->waits_for_disk ? PARALLEL_MAX_WORKERS : wanted;
 	struct rlimit fds;
 
-	if (getrlimit(RLIMIT_NOFILE, &fds) == 0 && wanted > fds.rlim_cur / 2 / FDS_PER_WORKER)
-		wanted = fds.rlim_cur / 2 / FDS_PER_WORKER;
+	if (team->walker->waits_for_disk && wanted < DISK_WORKERS)
+		wanted = DISK_WORKERS;
+	if (getrlimit(RLIMIT_NOFILE, &fds) == 0 && in_process > fds.rlim_cur / 2 / FDS_PER_WORKER)
+		in_process = fds.rlim_cur / 2 / FDS_PER_WORKER;
 	for (; team->hired < wanted; team->hired++) {
 		struct worker *worker = &team->workers[team->hired];
 
 		worker->team = team;
-		if (++helpers >= wanted ||
+		if (++helpers >= in_process ||
 		    pthread_create(&worker->thread, NULL, work, worker) != 0) {
 			helpers--;
 			return;

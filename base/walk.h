@@ -42,6 +42,8 @@ struct walker {
 	 * failure, and calls that other workers are about to make still happen.
 	 */
 	bool threaded;
+	/* Its calls mostly sleep, as deleting a file may, so more threads than cores are of use. */
+	bool waits_for_disk;
 	/*
 	 * Spare the statx of what is no folder: its `stat` may hold only the type, and a file that
 	 * is a mount point may not show as one.

@@ -145,7 +145,8 @@ static int strip_tracked(const char *tree, const struct drop_plan *plan, struct 
 		.walker = { .visit = visit,
 			    .leave = leave,
 			    .skip_unreadable = true,
-			    .threaded = true },
+			    .threaded = true,
+			    .waits_for_disk = true },
 		.plan = plan,
 		.umask = strip_umask_of(tree),
 	};
