@@ -1,5 +1,6 @@
 #include "sessions/cleanup/workers.h"
 
+#include <malloc.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 
@@ -8,6 +9,7 @@
 
 enum {
 	MAX_STAND_INS = 32,
+	KEPT_HEAP_BYTES = 32 * 1024 * 1024,
 	WATCH_INTERVAL_NS = 100 * 1000 * 1000,
 };
 
@@ -98,6 +100,9 @@ static void work_together(struct workers *workers, const struct store *store)
 {
 	struct timespec wake;
 
+	/* Each session needs as much memory as the last, which the kernel would clear anew. */
+	mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_BYTES);
+	mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
 	sem_init(&workers->all_taken, 0, 0);
 	while (workers->next < workers->len) {
 		if (workers->hired < parallel_workers() + proc_idlers() &&

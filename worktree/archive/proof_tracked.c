@@ -130,8 +130,11 @@ static int prove_repository(const struct proof_request *request,
 	if (!glanced && listing_of_index(&confined->git, readings.hash_bytes, &listed, err) < 0)
 		return -1;
 	VEC_EACH(entry, glanced ? &scan->index : &listed) {
+		/* A preview needs only the files that may have to stay. */
+		if (glanced && request->purpose == PROOF_PREVIEW &&
+		    !strv_search(&scan->touched, entry->path))
+			continue;
 		auto_free char *path = path_join(folder, entry->path);
-
 		if (entry->stage || !(S_ISREG(entry->mode) || S_ISLNK(entry->mode)) ||
 		    strv_search(&scan->status.changed, path) ||
 		    strv_search(&scan->status.flagged, path))

@@ -1,6 +1,7 @@
 /*
- * Compares a tree with an index on all cores, by what the filesystem records and without reading a
- * file. It can prove that files are unchanged, but never that one has changed: that takes git.
+ * Compares a tree with an index on all cores, by what the filesystem records. It reads only the
+ * small files that were written in the same second as the index. It can prove that files are
+ * unchanged, but never that one has changed: that takes git.
  */
 #pragma once
 
