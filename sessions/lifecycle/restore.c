@@ -8,6 +8,7 @@
 #include "sessions/lifecycle/recover.h"
 #include "sessions/lifecycle/start.h"
 #include "sessions/store/disk.h"
+#include "sessions/store/durable.h"
 #include "sessions/store/measure.h"
 #include "sessions/store/pools.h"
 #include "sessions/store/reconcile.h"
@@ -15,6 +16,7 @@
 #include "sessions/work/sync.h"
 #include "worktree/archive/commits.h"
 #include "worktree/archive/rebuild.h"
+#include "worktree/checkout/written.h"
 
 static int check_restorable(struct store *store, const struct session *session, const char *name,
 			    struct error *err)
@@ -100,7 +102,8 @@ static int register_with_host(struct store *store, struct session *session, cons
 static int become_ready(struct store *store, struct session *session, struct error *err)
 {
 	if (db_session_set_run(&store->db, session->row.id, RUN_NONE, 0, err) < 0 ||
-	    session_measure(store, session, err) < 0)
+	    session_measure(store, session, err) < 0 ||
+	    durable_begin(store, session, TREE_WRITTEN, err) < 0)
 		return -1;
 	session->row.removed_at = 0;
 	str_set(&session->row.removal_reason, NULL);
@@ -200,7 +203,7 @@ int session_restore(struct store *store, struct session *session, const struct r
 				   trouble.message);
 		return err_wrap(err, "cannot restore session '%s'", old_name);
 	}
-	if (session_restore_finish(store, session, err) < 0)
+	if (rebuild_place(&session->space, err) < 0 || become_ready(store, session, err) < 0)
 		return err_wrap(err, "cannot restore session '%s'", old_name);
 	note_paths(store, "Not copied again, since your checkout no longer has it", &included.lost);
 	note_paths(store, "Copied again as your checkout has it today", &included.copied);
@@ -222,5 +225,9 @@ int session_restore_undo(struct store *store, struct session *session, struct er
 
 int session_restore_finish(struct store *store, struct session *session, struct error *err)
 {
-	return rebuild_place(&session->space, err) < 0 ? -1 : become_ready(store, session, err);
+	/* It may have been a power cut that interrupted the restore. */
+	if (rebuild_place(&session->space, err) < 0 ||
+	    written_mend(&session->space, &(size_t){ 0 }, err) < 0)
+		return -1;
+	return become_ready(store, session, err);
 }

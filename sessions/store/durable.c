@@ -34,6 +34,20 @@ static bool is_small(const struct workspace *space)
 	return stat(path, &st) < 0 || st.st_size <= SMALL_TREE_BYTES;
 }
 
+/* An earlier process for the same session deletes its file before it lets go. */
+static int lock_marker(const char *path)
+{
+	for (;;) {
+		auto_close int marker = open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+		struct stat st;
+
+		if (marker < 0 || flock(marker, LOCK_EX) < 0 || fstat(marker, &st) < 0)
+			return -1;
+		if (st.st_nlink)
+			return fd_steal(&marker);
+	}
+}
+
 static int flush_in_background(const struct store *store, const struct session *session,
 			       struct error *err)
 {
@@ -43,8 +57,8 @@ static int flush_in_background(const struct store *store, const struct session *
 
 	if (fs_mkdirs(AT_FDCWD, folder, 0700, err) < 0)
 		return -1;
-	auto_close int marker = open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
-	if (null < 0 || marker < 0 || flock(marker, LOCK_EX) < 0)
+	auto_close int marker = lock_marker(path);
+	if (null < 0 || marker < 0)
 		return err_sys(err, "cannot create '%s'", path);
 	if (flush_parent(path, err) < 0)
 		return -1;

@@ -1,8 +1,8 @@
 /*
- * Gets a new session onto the disk. Its records and git directories are flushed before anyone is
- * told of it. Waiting for a large tree would double the time of `new`, so a background process
- * flushes that, and holds a lock on `unflushed/ID` until it has. Whoever finds such a file with no
- * lock on it mends what a power cut may have damaged.
+ * Gets a new or restored session onto the disk. Its records and git directories are flushed before
+ * anyone is told of it. Waiting for a large tree would double the time of `new`, so a background
+ * process flushes that, and holds a lock on `unflushed/ID` until it has. Whoever finds such a file
+ * with no lock on it mends what a power cut may have damaged.
  */
 #pragma once
 

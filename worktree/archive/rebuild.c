@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,14 +20,20 @@
 #include "worktree/archive/submodules.h"
 #include "worktree/checkout/checkout.h"
 #include "worktree/checkout/include.h"
+#include "worktree/git/hash.h"
+#include "worktree/git/index_write.h"
+#include "worktree/inspect/stat_compare.h"
 #include "worktree/private/link.h"
 #include "worktree/private/seed.h"
+#include "worktree/private/submodule.h"
 
 #define RESTORING "sessions: restore"
 /* The files that are to be written. Kept, since after a crash one may be there but cut short. */
 #define MISSING "missing"
 /* The new .git file is written beside the tree, so that no crash leaves a part of it in there. */
 #define NEW_LINK "link"
+/* Marks a tree that holds no other repository, and so no path that placing would have to change. */
+#define NOTHING_NESTED "nothing-nested"
 
 enum { LINK_LIMIT = 16 * 1024 };
 
@@ -159,7 +166,10 @@ static int restore_host_side(const struct workspace *space, const struct refs *r
 	if (erase_below(saved,
 			ARGV("HEAD", "commondir", "gitdir", "index.lock", "locked", "reftable"),
 			err) < 0 ||
-	    copy_tree(AT_FDCWD, saved, AT_FDCWD, space->link, err) < 0 ||
+	    copy_tree(AT_FDCWD, saved, AT_FDCWD, space->link, err) < 0)
+		return -1;
+	/* An index that was not archived is made once the files are back. */
+	if (fs_has(space->archive, ARCHIVE_HOST_PACK) &&
 	    ensure_index(space, &host, space->link, ARCHIVE_HOST_PACK, "", err) < 0)
 		return -1;
 	return restore_branch(&host, space, record, err);
@@ -250,17 +260,22 @@ int rebuild_files(const struct confined_git *confined, int tree, const char *fol
 	AUTO(making) making = { 0 };
 	auto_strv missing = { 0 };
 	auto_buf rest = { 0 };
+	bool indexed = false;
 	int status = 0;
 
 	if (top < 0 || making_begin(&making, confined->space, err) < 0 ||
 	    list_missing(confined, top, folder, &missing, err) < 0)
 		return -1;
 	if (making.recipes.len && !rewritten_was_followed(confined->space) &&
-	    recipes_write(confined, &making.recipes, top, folder, &missing, err) < 0)
+	    recipes_write(confined, &making.recipes, top, folder, &missing, &indexed, err) < 0)
 		return -1;
+	if (indexed)
+		return 0;
 	strv_to_records(&missing, &rest);
 	if (rest.len && checkout_paths(confined, &rest, err) < 0)
 		return -1;
+	if (rest.len && syncfs(top) < 0)
+		return err_sys(err, "cannot write the files of '%s'", confined->space->tree);
 	/* This only spares the first `git status` from reading the files. */
 	git_run(&confined->git, NULL, .args = ARGV("update-index", "-q", "--unmerged", "--refresh"),
 		.status = &status);
@@ -293,6 +308,66 @@ void included_again_free(struct included_again *included)
 	strv_free(&included->lost);
 }
 
+/* With the status of the files, which spares the host's git from reading them all. */
+static bool share_index(const struct workspace *space, const struct git *host, const char *git_dir)
+{
+	auto_close int dir = fs_open_dir(AT_FDCWD, git_dir, NULL);
+	AUTO(index) index = { 0 };
+	auto_buf file = { 0 };
+	struct oid tree;
+
+	if (dir < 0 || hash_load(NULL) < 0 ||
+	    index_read(&index, dir, strlen(space->base_commit) / 2, NULL) < 0 ||
+	    git_resolve(host, "HEAD^{tree}", &tree, NULL) < 0)
+		return false;
+	/* A filter may have written that index, so its own cache tree proves nothing. */
+	record_cache_tree(&index);
+	if (!stat_compare_index_makes(&index, &tree))
+		return false;
+	record_format(&index, &file);
+	return index_write_file(&file, space->link, NULL) == 0;
+}
+
+static int rebuild_host_index(const struct workspace *space, const char *git_dir, struct error *err)
+{
+	AUTO(git) host = git_on_host_side(space->common_dir, space->link);
+
+	if (fs_has(space->archive, ARCHIVE_HOST_PACK) || share_index(space, &host, git_dir))
+		return 0;
+	return ensure_index(space, &host, space->link, ARCHIVE_HOST_PACK, "", err);
+}
+
+/* Before the tracked files are back, while there is little to look through. */
+static int mark_if_nothing_nested(const struct workspace *space, int tree, struct error *err)
+{
+	auto_free char *mark = path_join(space->archive, NOTHING_NESTED);
+	auto_strv repositories = { 0 };
+
+	if (erase(AT_FDCWD, mark, err) < 0 || nested_find(tree, &repositories, err) < 0)
+		return -1;
+	if (fs_has(space->dir, SUBMODULES) || repositories.len != 1 ||
+	    !str_eq(repositories.items[0], "."))
+		return 0;
+	return fs_create(AT_FDCWD, mark, "", 0, 0600, err);
+}
+
+/* What the record of written files cannot mend. It covers no submodule, and no copy of the tree. */
+static int flush_unrecorded(const struct workspace *space, const struct workspace_place *place,
+			    const struct recipes *recipes, struct error *err)
+{
+	auto_strv made = { 0 };
+
+	if (fs_has(space->dir, SUBMODULES) || !path_within(space->tree, space->dir))
+		return flush_path(space->dir, err);
+	strv_add_all(&made, ARGV(".", ".git"));
+	VEC_EACH(recipe, recipes)
+		if (recipe->kind != RECIPE_UMASK && recipe->kind != RECIPE_LINK)
+			strv_add(&made, recipe->path);
+	if (flush_files(place->tree, &made, err) < 0)
+		return -1;
+	return flush_path(place->private_git_dir, err);
+}
+
 int rebuild_content(const struct workspace *space, struct included_again *included,
 		    struct error *err)
 {
@@ -305,13 +380,16 @@ int rebuild_content(const struct workspace *space, struct included_again *includ
 	AUTO(confined_git) confined = { 0 };
 
 	if (top < 0 || making_begin(&making, space, err) < 0 ||
-	    rebuild_refs(space, git_dir, err) < 0 || unshelve_git_dirs(space, err) < 0 ||
+	    mark_if_nothing_nested(space, top, err) < 0 || rebuild_refs(space, git_dir, err) < 0 ||
+	    unshelve_git_dirs(space, err) < 0 ||
 	    confined_git_open(&confined, space, &place, SANDBOX_WRITE, err) < 0 ||
 	    rebuild_index(&confined, "", err) < 0 || unshelve_files(&confined, err) < 0 ||
 	    rebuild_files(&confined, top, "", err) < 0 ||
-	    copy_included(space, top, included, err) < 0)
+	    copy_included(space, top, included, err) < 0 ||
+	    (space->linked && rebuild_host_index(space, git_dir, err) < 0))
 		return -1;
-	return flush_path(space->dir, err) < 0 ? -1 : link_flush(space, err);
+	return flush_unrecorded(space, &place, &making.recipes, err) < 0 ? -1
+									 : link_flush(space, err);
 }
 
 int rebuild_abandon(const struct workspace *space, struct error *err)
@@ -345,8 +423,10 @@ int rebuild_place(const struct workspace *space, struct error *err)
 	const struct path_change changes[] = { { link ? link->path : NULL, space->link }, { 0 } };
 	for (size_t i = 0; i < ARRAY_LEN(parts); i++) {
 		auto_free char *from = path_join(space->archive, parts[i].name);
+		bool plain =
+			parts[i].place == space->tree && fs_has(space->archive, NOTHING_NESTED);
 
-		if (nested_repoint(from, changes, space->pool, err) < 0 ||
+		if ((!plain && nested_repoint(from, changes, space->pool, err) < 0) ||
 		    move_folder(from, parts[i].place, err) < 0)
 			return -1;
 	}

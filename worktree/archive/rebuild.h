@@ -1,6 +1,7 @@
 /*
  * Turns an archive (see archive.h) back into a session. The tree is rebuilt where it lies in the
- * archive, out of everyone's way, and moves into place only once it is whole and on the disk.
+ * archive, out of everyone's way, and moves into place only once it is whole. By then all of it
+ * is on the disk, but for the files that checkout/written.h can write again.
  */
 #pragma once
 

@@ -175,7 +175,7 @@ static bool may_replace_index(const struct confined_git *confined, const struct 
 }
 
 int recipes_write(const struct confined_git *confined, const struct recipes *recipes, int top,
-		  const char *folder, struct strv *missing, struct error *err)
+		  const char *folder, struct strv *missing, bool *indexed, struct error *err)
 {
 	const struct workspace *space = confined->space;
 	auto_free char *prefix = str_format("%s%s", folder, *folder ? "/" : "");
@@ -187,6 +187,7 @@ int recipes_write(const struct confined_git *confined, const struct recipes *rec
 	    listing_of_index(&confined->git, strlen(space->base_commit) / 2, &index, err) < 0)
 		return -1;
 	auto_free bool *settled = mem_alloc(index.len + 1);
+	bool writes_all = missing->len == index.len;
 	choose_entries(&index, top, missing, settled);
 	if (fill_entries(space, top, &host, &index, settled, &(int64_t){ 0 }, err) < 0)
 		return -1;
@@ -202,5 +203,8 @@ int recipes_write(const struct confined_git *confined, const struct recipes *rec
 	}
 	if (written_save(space, &written, err) < 0)
 		return -1;
-	return may_replace_index(confined, missing) ? save_stat_data(confined, &index, err) : 0;
+	if (!may_replace_index(confined, missing))
+		return 0;
+	*indexed = writes_all;
+	return save_stat_data(confined, &index, err);
 }

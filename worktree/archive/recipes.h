@@ -41,7 +41,7 @@ void recipes_free(struct recipes *recipes);
 /*
  * Write `missing`, a sorted list of paths in the confined git's index, below the open folder `top`.
  * That is at `folder` in the tree. Paths that have something unusual in the way are left in the
- * list.
+ * list. *indexed tells whether the index now has the status of every file.
  */
 int recipes_write(const struct confined_git *confined, const struct recipes *recipes, int top,
-		  const char *folder, struct strv *missing, struct error *err);
+		  const char *folder, struct strv *missing, bool *indexed, struct error *err);
