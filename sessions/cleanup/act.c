@@ -74,9 +74,11 @@ static const enum verdict obstacle_verdicts[] = {
 };
 
 static void act(struct store *store, struct assessment *assessment, bool force,
-		struct outcomes *outcomes)
+		struct checkouts *checkouts, struct outcomes *outcomes)
 {
-	struct removal removal = { .force = force, .reason = verdict_name(assessment->verdict) };
+	struct removal removal = { .force = force,
+				   .checkouts = checkouts,
+				   .reason = verdict_name(assessment->verdict) };
 	auto_error failure = { 0 };
 
 	if (assessment->gone)
@@ -100,6 +102,7 @@ static void act(struct store *store, struct assessment *assessment, bool force,
 struct act_job {
 	struct workers_job job;
 	bool force;
+	struct checkouts *checkouts;
 	const struct assessment *first;
 	struct outcomes *own; /* for each assessment */
 	struct outcomes *all;
@@ -114,7 +117,7 @@ static void run_act_job(struct workers_job *job, struct store *store, struct ass
 {
 	struct act_job *self = CONTAINER_OF(job, struct act_job, job);
 
-	act(store, assessment, self->force, &self->own[assessment - self->first]);
+	act(store, assessment, self->force, self->checkouts, &self->own[assessment - self->first]);
 }
 
 static void collect(struct workers_job *job, struct assessment *assessment)
@@ -139,9 +142,11 @@ void cleanup_act(struct store *store, struct assessments *results, bool force,
 		 assess_progress *progress, struct outcomes *outcomes)
 {
 	auto_free struct outcomes *own = mem_alloc((results->len + 1) * sizeof(*own));
+	AUTO(checkouts) checkouts = CHECKOUTS_EMPTY;
 	struct act_job self = {
 		.job = { run_act_job, is_to_go, collect, progress, "Removing" },
 		.force = force,
+		.checkouts = results->len > 1 ? &checkouts : NULL,
 		.first = results->items,
 		.own = own,
 		.all = outcomes,
@@ -184,7 +189,7 @@ void cleanup_purge(struct store *store, struct assessment *assessment, bool forc
 	AUTO(outcomes) removal = { 0 };
 	auto_error failure = { 0 };
 
-	act(store, assessment, force, &removal);
+	act(store, assessment, force, NULL, &removal);
 	if (!removal.len)
 		return;
 	struct outcome outcome = removal.items[0];

@@ -27,7 +27,7 @@ static int settle(struct store *store, struct session *session, struct error *er
 	case STATE_REMOVING:
 		return session_remove_undo(store, session, err);
 	case STATE_DELETING:
-		return session_remove_finish(store, session, err);
+		return session_remove_finish(store, session, NULL, err);
 	case STATE_RESTORING:
 		return session_restore_undo(store, session, err);
 	case STATE_PLACING:

@@ -154,7 +154,7 @@ int session_remove(struct store *store, struct session *session, struct removal 
 				   stuck.message);
 		return -1;
 	}
-	if (session_remove_finish(store, session, err) < 0)
+	if (session_remove_finish(store, session, removal->checkouts, err) < 0)
 		return err_hint(err,
 				"Nothing is lost, and the next command will finish the removal.");
 	note_freed(session, before, removal);
@@ -170,12 +170,13 @@ int session_remove_undo(struct store *store, struct session *session, struct err
 	return session_enter(store, session, STATE_READY, err);
 }
 
-static int leave_repository(struct store *store, struct session *session, struct error *err)
+static int leave_repository(struct store *store, struct session *session, struct checkouts *known,
+			    struct error *err)
 {
 	AUTO(lock) repo = { 0 };
 
 	if (lock_take(&repo, store, LOCK_REPO, session->row.repo_id, err) < 0 ||
-	    archive_unlink(&session->space, err) < 0)
+	    archive_unlink(&session->space, known, err) < 0)
 		return -1;
 	return pools_leave(store, session, err);
 }
@@ -193,10 +194,12 @@ static void put_checkpoints_away(struct store *store, const struct session *sess
 					NULL);
 }
 
-int session_remove_finish(struct store *store, struct session *session, struct error *err)
+int session_remove_finish(struct store *store, struct session *session, struct checkouts *known,
+			  struct error *err)
 {
 	put_checkpoints_away(store, session);
-	if (archive_files(&session->space, err) < 0 || leave_repository(store, session, err) < 0 ||
+	if (archive_files(&session->space, err) < 0 ||
+	    leave_repository(store, session, known, err) < 0 ||
 	    session_measure(store, session, err) < 0)
 		return -1;
 	return session_enter(store, session, STATE_REMOVED, err);

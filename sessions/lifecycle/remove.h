@@ -3,6 +3,7 @@
 
 #include "sessions/store/session.h"
 #include "worktree/archive/proof.h"
+#include "worktree/git/checkouts.h"
 
 /* Why the second check kept a session after all. The error has the detail. */
 enum removal_obstacle {
@@ -15,11 +16,12 @@ enum removal_obstacle {
 
 struct removal {
 	/* The caller sets these. */
-	struct oid tip;           /* what the first check saw at HEAD */
-	struct oid merged_branch; /* the session's branch, if all of it is merged */
-	bool force;               /* archive uncommitted work, rather than refuse */
-	const char *reason;       /* for the record */
-	struct drop_plan *plan;   /* is replaced by what was dropped */
+	struct oid tip;              /* what the first check saw at HEAD */
+	struct oid merged_branch;    /* the session's branch, if all of it is merged */
+	bool force;                  /* archive uncommitted work, rather than refuse */
+	const char *reason;          /* for the record */
+	struct drop_plan *plan;      /* is replaced by what was dropped */
+	struct checkouts *checkouts; /* optional; shared by a series of removals */
 
 	enum removal_obstacle obstacle;
 	int64_t freed_bytes;
@@ -35,4 +37,5 @@ int session_remove(struct store *store, struct session *session, struct removal 
 
 /* For STATE_REMOVING and STATE_DELETING. The caller holds LOCK_CHANGE. */
 int session_remove_undo(struct store *store, struct session *session, struct error *err);
-int session_remove_finish(struct store *store, struct session *session, struct error *err);
+int session_remove_finish(struct store *store, struct session *session, struct checkouts *known,
+			  struct error *err);

@@ -297,7 +297,7 @@ int archive_files(const struct workspace *space, struct error *err)
 	return flush_path(space->archive, err);
 }
 
-int archive_unlink(const struct workspace *space, struct error *err)
+int archive_unlink(const struct workspace *space, struct checkouts *known, struct error *err)
 {
 	auto_free char *path = path_join(space->archive, ARCHIVE_HOST_REFS);
 	AUTO(refs) record = { 0 };
@@ -308,7 +308,7 @@ int archive_unlink(const struct workspace *space, struct error *err)
 		return 0;
 	if (refs_load(&record, path, err) < 0)
 		return -1;
-	return link_delete_branch(space, refs_value(&record, SPENT_BRANCH), err);
+	return link_delete_branch_among(space, refs_value(&record, SPENT_BRANCH), known, err);
 }
 
 int64_t archive_whole_bytes(const struct workspace *space, const char *tree, int64_t tree_bytes)

@@ -19,6 +19,7 @@
 #pragma once
 
 #include "worktree/archive/proof.h"
+#include "worktree/git/checkouts.h"
 #include "worktree/private/snapshot.h"
 
 #define ARCHIVE_TREE "tree"
@@ -62,7 +63,7 @@ int archive_save_git_dir(const struct confined_git *confined, struct snapshot *s
 
 /* Delete and move, as prepared. These two can be repeated after an interruption. */
 int archive_files(const struct workspace *space, struct error *err);
-int archive_unlink(const struct workspace *space, struct error *err);
+int archive_unlink(const struct workspace *space, struct checkouts *known, struct error *err);
 
 /*
  * What deleting all of a session would free, with its tree at `tree`. `tree_bytes` is from a

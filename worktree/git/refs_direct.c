@@ -90,37 +90,19 @@ int refs_direct_branch(const struct git *host, const char *branch, struct oid *o
 	return read_branch(host->common_dir, branch, oid) ? 0 : git_resolve(host, branch, oid, err);
 }
 
-static bool leads_elsewhere(int common, const char *head_file, const char *branch)
+bool refs_direct_head_names(int common, const char *head_file, char **branch)
 {
 	auto_free char *line = read_line(common, head_file, NULL);
 	const char *named = line ? str_after(line, "ref: ") : NULL;
 	auto_error failure = { 0 };
 	struct oid oid;
 
+	str_set(branch, named);
 	if (!named)
 		return line && parse_value(&oid, line, '\0');
-	if (!ref_name_valid(named) || str_eq(named, branch))
+	if (!ref_name_valid(named))
 		return false;
-	/* The other branch must not be symbolic itself. A packed one never is. */
+	/* The branch must not be symbolic itself. A packed one never is. */
 	auto_free char *value = read_line(common, named, &failure);
 	return value ? parse_value(&oid, value, '\0') : failure.errnum == ENOENT;
-}
-
-bool refs_direct_branch_is_free(const char *common_dir, const char *branch)
-{
-	auto_close int common = fs_open_dir(AT_FDCWD, common_dir, NULL);
-	auto_strv names = { 0 };
-
-	if (common < 0 || !leads_elsewhere(common, "HEAD", branch))
-		return false;
-	auto_close int worktrees = fs_open_dir(common, "worktrees", NULL);
-	if (worktrees < 0 ? errno != ENOENT : fs_list(worktrees, &names, NULL) < 0)
-		return false;
-	VEC_EACH(name, &names) {
-		auto_free char *head_file = str_format("worktrees/%s/HEAD", *name);
-
-		if (!leads_elsewhere(common, head_file, branch))
-			return false;
-	}
-	return true;
 }

@@ -16,5 +16,8 @@ bool refs_direct_has_head(int dir);
 /* `branch` is a full name. */
 int refs_direct_branch(const struct git *host, const char *branch, struct oid *oid,
 		       struct error *err);
-/* True only if no worktree's HEAD can lead to `branch`. Where this is false, ask git. */
-bool refs_direct_branch_is_free(const char *common_dir, const char *branch);
+/*
+ * The branch that a HEAD file below the open common directory names, or NULL if it is detached.
+ * False if only git can tell where it leads.
+ */
+bool refs_direct_head_names(int common, const char *head_file, char **branch);

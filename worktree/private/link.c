@@ -273,10 +273,11 @@ char *link_foreign_lock(const struct workspace *space)
 	return reason && !str_eq(reason, ours) ? str_dup(str_or(reason, "no reason given")) : NULL;
 }
 
-int link_checked_out_at(const struct git *host, const char *branch, char **path, struct error *err)
+static int find_checkout(const struct git *host, struct checkouts *known, const char *branch,
+			 char **path, struct error *err)
 {
 	/* Git is slow to list many worktrees, and a cleanup asks once for each session. */
-	if (refs_direct_branch_is_free(host->common_dir, branch)) {
+	if (checkouts_branch_is_free(known, host->common_dir, branch)) {
 		str_take(path, NULL);
 		return 0;
 	}
@@ -287,7 +288,13 @@ int link_checked_out_at(const struct git *host, const char *branch, char **path,
 	return 0;
 }
 
-int link_delete_branch(const struct workspace *space, const struct oid *expected, struct error *err)
+int link_checked_out_at(const struct git *host, const char *branch, char **path, struct error *err)
+{
+	return find_checkout(host, NULL, branch, path, err);
+}
+
+int link_delete_branch_among(const struct workspace *space, const struct oid *expected,
+			     struct checkouts *known, struct error *err)
 {
 	auto_free char *section = str_format("branch.%s", space->branch + strlen("refs/heads/"));
 	auto_free char *user = NULL;
@@ -298,16 +305,22 @@ int link_delete_branch(const struct workspace *space, const struct oid *expected
 		return -1;
 	if (!oid_is_set(&now) || !oid_eq(&now, expected))
 		return 0;
-	if (link_checked_out_at(&host, space->branch, &user, err) < 0)
+	if (find_checkout(&host, known, space->branch, &user, err) < 0)
 		return -1;
 	if (user)
 		return 0;
 	if (refs_swap(&host, space->branch, &now, &(struct oid){ 0 }, "sessions: remove", err) < 0)
 		return -1;
 	/* As `git branch -d` does. There is usually no such section, which git calls a failure. */
-	if (gitconfig_edit(&host, ARGV("--remove-section", section), NULL) < 0)
+	if (!gitconfig_may_name(space->common_dir, section + strlen("branch.")) ||
+	    gitconfig_edit(&host, ARGV("--remove-section", section), NULL) < 0)
 		return 0;
 	return remote_flush_config(&host, err);
+}
+
+int link_delete_branch(const struct workspace *space, const struct oid *expected, struct error *err)
+{
+	return link_delete_branch_among(space, expected, NULL, err);
 }
 
 bool register_is_enough(const struct git_settings *settings)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "worktree/git/checkouts.h"
 #include "worktree/git/gitconfig.h"
 #include "worktree/git/refs.h"
 #include "worktree/private/workspace.h"
@@ -58,6 +59,9 @@ int link_checked_out_at(const struct git *host, const char *branch, char **path,
 /* Delete the session's branch if it is at `expected` and not checked out. */
 int link_delete_branch(const struct workspace *space, const struct oid *expected,
 		       struct error *err);
+/* The same, for one of a series. `known` may be NULL. */
+int link_delete_branch_among(const struct workspace *space, const struct oid *expected,
+			     struct checkouts *known, struct error *err);
 
 /*
  * Registers a worktree as `git worktree add --no-checkout --lock` would, by
