@@ -55,6 +55,7 @@ static int save(const struct args *args, struct store *store, const struct sessi
 	AUTO(session_capture) now = { 0 };
 	auto_json cJSON *object = json_object();
 
+	progress_show("Saving", session->row.name, 0, 0);
 	if (session_require_checkpoints(session, "save", err) < 0 ||
 	    session_capture_take(&now, store, session, err) < 0 ||
 	    session_capture_save(&now, store, CAUSE_SAVE, args_text(args, "message"), err) < 0)

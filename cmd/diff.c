@@ -63,9 +63,12 @@ static int diff_run(const struct args *args, struct error *err)
 	AUTO(work_summary) work = { .changes = { .paths = &args->program,
 						 .wants_patch = form == PATCH_WHOLE } };
 
-	if (context_open_session(&context, args_operand(args), &session, err) < 0 ||
-	    compare(&context, args, &session, &work, err) < 0)
+	if (context_open_session(&context, args_operand(args), &session, err) < 0)
 		return -1;
+	progress_show("Comparing", session.row.name, 0, 0);
+	if (compare(&context, args, &session, &work, err) < 0)
+		return -1;
+	progress_clear();
 	if (args_has(args, "json")) {
 		print_json(&work);
 		return STATUS_OK;

@@ -73,6 +73,7 @@ static int doctor_run(const struct args *args, struct error *err)
 	AUTO(findings) findings = { 0 };
 	bool healthy = true;
 
+	progress_show("Examining", "the store", 0, 0);
 	if (doctor_examine(&store, args_has(args, "dry-run"), &findings, err) < 0)
 		return -1;
 	VEC_EACH(finding, &findings)

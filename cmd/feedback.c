@@ -142,6 +142,8 @@ static int feedback_run(const struct args *args, struct error *err)
 	    context_open_session(&context, args_operand(args), &session, err) < 0 ||
 	    session_require_ready(&session, err) < 0)
 		return -1;
+	if (!automatic)
+		progress_show("Asking the forge about", session.row.name, 0, 0);
 	if ((!automatic || feedback_is_wanted(store, &session, NULL)) &&
 	    assess_open_pull(store, &config, &session, &pull, err) < 0)
 		return -1;

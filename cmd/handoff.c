@@ -41,6 +41,7 @@ static int handoff_run(const struct args *args, struct error *err)
 
 	if (context_open_session(&context, args_operand(args), &session, err) < 0)
 		return -1;
+	progress_show("Handing off", session.row.name, 0, 0);
 	if (handoff_give(&context.store, &session, &handoff, err) < 0)
 		return err_wrap(err, "cannot hand off '%s'", args_operand(args));
 	if (args_has(args, "json"))

@@ -154,6 +154,7 @@ int main(int argc, char **argv)
 	/* A reader that goes away must not end us halfway through a removal. */
 	signal(SIGPIPE, SIG_IGN);
 	int status = invoke(&call, &err);
+	progress_clear();
 	if (status < 0)
 		return fail(call.command, &err);
 	if (output_finish(&err) == 0)

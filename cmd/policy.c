@@ -139,10 +139,12 @@ static int policy_run(const struct args *args, struct error *err)
 	AUTO(session) session = { 0 };
 	AUTO(config) config = { 0 };
 
+	progress_show("Working out", "the policy", 0, 0);
 	if ((name ? find_session(&context, name, &session, &config, err)
 		  : preview_session(&context, &session, &config, err)) < 0 ||
 	    policy_report_make(&context.store, &session, &config.sandbox, &report, err) < 0)
 		return -1;
+	progress_clear();
 	if (!name && report.sandboxed)
 		strv_add(&report.notes,
 			 "Rules about files in the tree are matched when a session starts.");

@@ -1,4 +1,5 @@
 #include "sessions/probe/probe.h"
+#include "base/str.h"
 #include "cmd/cli/args.h"
 #include "cmd/cli/commands.h"
 #include "cmd/cli/context.h"
@@ -68,6 +69,7 @@ static int probe_run(const struct args *args, struct error *err)
 	AUTO(probe_results) results = { 0 };
 	AUTO(context) context = { 0 };
 
+	progress_show("Probing", str_or(args_operand(args), "the sandbox"), 0, 0);
 	if (context_open(&context, err) < 0 ||
 	    run_probe(&context, args_operand(args), &results, err) < 0)
 		return -1;

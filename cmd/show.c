@@ -181,7 +181,7 @@ static int show_run(const struct args *args, struct error *err)
 					 .config = &config,
 					 .progress = progress_show },
 	       &results);
-	progress_clear();
+	progress_show("Comparing", session.row.name, 0, 0);
 	if (results.len && !results.items->gone) {
 		details.assessment = results.items;
 		details.status = results.items->facts.status;
@@ -191,6 +191,7 @@ static int show_run(const struct args *args, struct error *err)
 	outlook_refresh(&context.store, &(struct sessions){ .items = &session, .len = 1 });
 	if (session_load(&context.store, session.row.id, &session, err) < 0)
 		return -1;
+	progress_clear();
 	auto_free char *hold = details.assessment ? session_sync_hold(&session) : NULL;
 	auto_free char *refused = session_sync_refusals(&session);
 	if (session.row.state == STATE_REMOVED)

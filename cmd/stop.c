@@ -18,6 +18,8 @@ static int stop_run(const struct args *args, struct error *err)
 		auto_error failure = { 0 };
 		bool was_live = false;
 
+		progress_show("Stopping", session->row.name, (size_t)(session - list.items),
+			      list.len);
 		if (client_stop(&context.store, session, &was_live, &failure) < 0) {
 			output_error(&failure);
 			status = STATUS_FAILURE;

@@ -24,8 +24,10 @@ static int undo_run(const struct args *args, struct error *err)
 
 	if (args_has(args, "to") && undo.to < 1)
 		return err_usage(err, "--to takes the number of a checkpoint");
-	if (context_open_session(&context, args_operand(args), &session, err) < 0 ||
-	    session_undo(&context.store, &session, &undo, err) < 0)
+	if (context_open_session(&context, args_operand(args), &session, err) < 0)
+		return -1;
+	progress_show("Rewinding", session.row.name, 0, 0);
+	if (session_undo(&context.store, &session, &undo, err) < 0)
 		return -1;
 	auto_free char *changed = describe_paths(&undo.report.changed);
 	auto_free char *blocked = describe_paths(&undo.report.blocked);

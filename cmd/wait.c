@@ -65,6 +65,8 @@ static int wait_run(const struct args *args, struct error *err)
 	if (!waiting.len)
 		return err_set(err,
 			       "there is nothing to wait for: no session here has been started");
+	progress_show("Waiting for",
+		      waiting.len > 1 ? "the sessions" : waiting.items->session->row.name, 0, 0);
 	if (waiting_run(&waiting, args_number(args, "timeout", INT64_MAX), &is_over, err) < 0)
 		return -1;
 	if (!is_over)

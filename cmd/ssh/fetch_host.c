@@ -97,8 +97,10 @@ int fetch_host(const struct target_hosts *where, const struct args *args, struct
 	target_hosts_add_words(where, &words);
 	strv_add_all(&words, ARGV(FETCH_PROTOCOL_COMMAND, "--"));
 	strv_add_all(&words, strv_argv(&args->operands));
+	progress_show("Fetching from", host, 0, 0);
 	int outcome = import_sessions(context.scope.repo.common_dir, host, strv_argv(&words),
 				      &arrivals, &status, err);
+	progress_clear();
 	bool well =
 		report_all(&arrivals, host, args_has(args, "all") && !where->folders.len, array);
 	if (outcome < 0)

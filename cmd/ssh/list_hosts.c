@@ -110,6 +110,9 @@ int list_hosts(const struct target_hosts *where, const struct args *args, struct
 	remotes = { .words = strv_argv(&words),
 		    .timeout_s = timeout < LONGEST_TIMEOUT_S ? timeout : LONGEST_TIMEOUT_S,
 		    .lasting = args_has(args, "watch") };
+	auto_free char *names = strv_join(&where->hosts, ", ");
+	progress_show("Asking", names, 0, 0);
 	remote_list_ask(&remotes, &where->hosts);
+	progress_clear();
 	return remotes.lasting ? watch(&remotes, args, err) : print_once(&remotes, args);
 }

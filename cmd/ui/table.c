@@ -230,6 +230,7 @@ void table_print(const struct table *table)
 {
 	auto_free char *text = table_render(table, output_width());
 
+	progress_clear();
 	fputs(text, stdout);
 }
 
