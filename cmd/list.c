@@ -74,6 +74,9 @@ static int load_rows(struct context *context, const struct args *args, struct se
 	status_scanner_start(&scanner, &context->store);
 	if (scope_sessions(&context->store, &context->scope, all, list, err) < 0)
 		return -1;
+	sessions_measure_stale(&context->store, list,
+			       args_has(args, "watch") ? NULL : progress_show);
+	progress_clear();
 	async_task_join(&scanner.task);
 	listing->with_repo = context_spans_repos(context, all);
 	VEC_EACH(session, list) {
