@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "base/path.h"
 #include "sessions/lifecycle/spares.h"
+#include "sessions/pull_request/remotes.h"
 #include "sessions/store/package_cache.h"
 #include "worktree/archive/sidework.h"
 #include "worktree/checkpoint/vault.h"
@@ -15,18 +16,33 @@ struct stocktaking {
 	const struct inventory_request *request;
 	struct inventory *inventory;
 	bool *is_plain; /* for each item: it stays, and has no caches, so needs no git or forge */
+	struct strv with_remote, without_remote; /* the repositories that have been looked at */
 };
 
 static void stocktaking_free(struct stocktaking *self)
 {
 	free(self->is_plain);
+	strv_free(&self->with_remote);
+	strv_free(&self->without_remote);
 }
 
-/* Cleanup never takes a session that has no commits. */
-static bool surely_stays(const struct session *session)
+static bool lacks_remote(struct stocktaking *self, const char *common_dir)
 {
-	return session->row.state != STATE_READY || session->space.direct ||
-	       unmoved_from_base(&session->space);
+	if (!strv_has(&self->with_remote, common_dir) &&
+	    !strv_has(&self->without_remote, common_dir))
+		strv_add(remotes_are_lacking(common_dir) ? &self->without_remote
+							 : &self->with_remote,
+			 common_dir);
+	return strv_has(&self->without_remote, common_dir);
+}
+
+/* Cleanup takes a session only if it has commits, and a forge or git may prove them merged. */
+static bool surely_stays(struct stocktaking *self, const struct session *session)
+{
+	return session->row.state != STATE_READY || session->space.direct || session->row.pinned ||
+	       unmoved_from_base(&session->space) ||
+	       (!self->request->config->cleanup.landed &&
+		lacks_remote(self, session->space.common_dir));
 }
 
 static int measure_if_plain(struct parallel *job, size_t index, size_t worker,
@@ -136,7 +152,7 @@ int inventory_take(struct store *store, struct sessions *list,
 	AUTO(abandoned) abandoned = { 0 };
 
 	VEC_EACH(session, list) {
-		self.is_plain[inventory->len] = surely_stays(session);
+		self.is_plain[inventory->len] = surely_stays(&self, session);
 		VEC_PUSH(inventory)->session = session;
 	}
 	parallel_each(&self.job, inventory->len, NULL);
