@@ -162,6 +162,20 @@ assert_terminal_restored() {
 	refute shows '\[1/1\]|Asking|Restoring|Creating'
 }
 
+@test "every command that may take a while says what it is doing" {
+	start task
+	commit_inside task work
+	term pipe-pane "cat >'$TEST_ROOT/raw'"
+	enter 'for c in "checkpoints task --save" "diff task --stat" "show task" "undo task" "stop task" "feedback task" \
+		"handoff task" "wait task --timeout 1s" "policy task" "probe task" doctor; do sessions $c >/dev/null; done; echo "end $?"'
+	wait_until grep -qE 'end [0-9]' "$TEST_ROOT/raw"
+	for doing in 'Saving task...' 'Comparing task...' 'Rewinding task...' '[1/1] Stopping task' 'Handing off task...' \
+		'Asking the forge about task...' 'Waiting for task...' 'Working out the policy...' 'Probing task...' 'Examining the store...'; do
+		grep -qF "$doing" "$TEST_ROOT/raw" || fail "it never said: $doing"
+	done
+	refute shows '\.\.\. *$|\[1/1\]'
+}
+
 @test "tables fit a narrow terminal, and lose no word of a detail" {
 	start a-session-with-a-rather-long-name
 	touch "$TREE/日本語の文書🎉.txt"

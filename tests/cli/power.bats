@@ -108,6 +108,22 @@ survive_each_step() {
 	assert_silent ls "$STORE/unflushed"
 }
 
+@test "so is a large tree that was restored, wherever the cut came" {
+	on_image ext4 1000
+	start task
+	wait_until refute test -e "$STORE/unflushed/$ID"
+	sessions rm task
+	strace -f -o /dev/null -e trace=syncfs -e inject=syncfs:signal=KILL sessions restore task
+	cut_power
+	grep "which had not reached the disk" "$TEST_ROOT/said"
+	assert_equal "$(inside task 'git status -s; cat file-* | wc -l')" 1000
+	sessions rm task
+	# In place, but not yet marked as unflushed.
+	run -137 strace -f -o /dev/null -P "$STORE/unflushed/$ID" -e inject=openat:signal=KILL sessions restore task
+	cut_power
+	assert_equal "$(inside task 'git status -s; cat file-* | wc -l')" 1000
+}
+
 @test "a large tree reaches the disk by itself" {
 	on_image ext4 1000
 	start task

@@ -109,6 +109,20 @@ static void only_what_differs_is_named(void **state)
 	assert_true(look.compared.has_hard_links);
 }
 
+static void a_file_of_the_index_s_own_second_is_proven_by_its_bytes(void **state)
+{
+	AUTO(look) look = { .tree = -1 };
+
+	(void)state;
+	/* The filter gives `a.c` a blob that is not its bytes, as an unnoticed edit would. */
+	shell(MAKE_TREE "; echo 'a.c filter=other' >.git/attributes\n"
+			"touch -d '2002-01-01 00:00:00.1' f a.c\n"
+			"git -c core.attributesFile=.git/attributes -c filter.other.clean='echo 2' "
+			"add f a.c; touch -d '2002-01-01 00:00:00.9' .git/index");
+	look_at_tree(&look);
+	assert_list(&look.compared.suspects, "a.c");
+}
+
 static void an_unreadable_folder_is_a_failure(void **state)
 {
 	AUTO(look) look = { .tree = -1 };
@@ -195,6 +209,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		scratch_test(a_fresh_tree_is_proven_unchanged_and_measured),
 		scratch_test(only_what_differs_is_named),
+		scratch_test(a_file_of_the_index_s_own_second_is_proven_by_its_bytes),
 		scratch_test(an_unreadable_folder_is_a_failure),
 		scratch_test(nothing_that_git_finds_is_overlooked),
 	};
