@@ -23,11 +23,10 @@
 	X(newterm)                                                                                 \
 	X(endwin)                                                                                  \
 	X(raw)                                                                                     \
-	X(noecho)                                                                                  \
-	X(nonl) X(keypad) X(nodelay) X(curs_set) X(set_escdelay) X(define_key) X(start_color)      \
-		X(use_default_colors) X(alloc_pair) X(resize_term) X(is_term_resized) X(clearok)   \
-			X(werase) X(wmove) X(wattr_set) X(waddnwstr) X(wrefresh) X(wget_wch)       \
-				X(flushinp) X(tigetstr)
+	X(noecho) X(nonl) X(keypad) X(nodelay) X(curs_set) X(set_escdelay) X(define_key)           \
+		X(start_color) X(use_default_colors) X(alloc_pair) X(resize_term)                  \
+			X(is_term_resized) X(clearok) X(werase) X(wmove) X(wattr_set) X(waddnwstr) \
+				X(wrefresh) X(wget_wch) X(flushinp) X(tigetstr)
 #define CURSES_SYMBOL(name) DYNLIB_SYMBOL(struct curses_table, name)
 
 static struct curses_table {
