@@ -47,6 +47,8 @@ static int refresh(struct store *store, struct config *config, struct sessions *
 	}
 	progress_show("Comparing", "the sessions", 0, 0);
 	outlook_refresh(store, list);
+	VEC_EACH(session, list)
+		session_load(store, session->row.id, session, NULL);
 	progress_clear();
 	return 0;
 }
@@ -64,28 +66,20 @@ static bool is_wanted(const struct args *args, const struct session *session, en
 	       (!status_protects(status) && idle >= args_number(args, "idle", 0));
 }
 
-/* Reading the processes takes about as long as loading the sessions, so both run at once. */
-static int load_rows(struct context *context, const struct args *args, struct sessions *list,
-		     struct listing *listing, struct error *err)
+static void select_rows(const struct context *context, const struct args *args,
+			const struct sessions *list, struct listing *listing)
 {
-	bool all = args_has(args, "all");
-	AUTO(status_scanner) scanner = { 0 };
+	AUTO(tree_users) users = { 0 };
 
-	status_scanner_start(&scanner, &context->store);
-	if (scope_sessions(&context->store, &context->scope, all, list, err) < 0)
-		return -1;
-	sessions_measure_stale(&context->store, list,
-			       args_has(args, "watch") ? NULL : progress_show);
-	progress_clear();
-	async_task_join(&scanner.task);
-	listing->with_repo = context_spans_repos(context, all);
+	listing->with_repo = context_spans_repos(context, args_has(args, "all"));
+	if (list->len)
+		status_scan(&context->store, &users);
 	VEC_EACH(session, list) {
-		enum status status = session_status(&context->store, session, &scanner.users, NULL);
+		enum status status = session_status(&context->store, session, &users, NULL);
 
 		if (session->row.state != STATE_CREATING && is_wanted(args, session, status))
 			listing_add_session(listing, session, status);
 	}
-	return 0;
 }
 
 static int show_change(struct context *context, const struct args *args, char **shown,
@@ -96,8 +90,10 @@ static int show_change(struct context *context, const struct args *args, char **
 	AUTO(sessions) list = { 0 };
 
 	if (scope_refresh(&context->store, scope, err) < 0 ||
-	    load_rows(context, args, &list, &listing, err) < 0)
+	    scope_sessions(&context->store, scope, args_has(args, "all"), &list, err) < 0)
 		return -1;
+	sessions_measure_stale(&context->store, &list, NULL);
+	select_rows(context, args, &list, &listing);
 	auto_free char *frame = listing_render(&listing, args);
 	return listing_show_change(args, frame, shown, err);
 }
@@ -131,15 +127,14 @@ static int list_here(const struct args *args, struct error *err)
 	AUTO(sessions) list = { 0 };
 
 	if (context_open(&context, err) < 0 ||
-	    (args_has(args, "refresh") &&
-	     (scope_sessions(&context.store, &context.scope, all, &list, err) < 0 ||
-	      refresh(&context.store, &config, &list, err) < 0)))
+	    scope_sessions(&context.store, &context.scope, all, &list, err) < 0 ||
+	    (args_has(args, "refresh") && refresh(&context.store, &config, &list, err) < 0))
 		return -1;
+	sessions_measure_stale(&context.store, &list, progress_show);
+	progress_clear();
 	if (args_has(args, "watch"))
 		return watch(&context, args, err);
-	sessions_free(&list);
-	if (load_rows(&context, args, &list, &listing, err) < 0)
-		return -1;
+	select_rows(&context, args, &list, &listing);
 	auto_free char *text = listing_render(&listing, args);
 	if (args_has(args, "json") || listing.len)
 		fputs(text, stdout);

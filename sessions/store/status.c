@@ -19,48 +19,21 @@ bool status_protects(enum status status)
 	       status == SESSION_NEEDS_INPUT;
 }
 
-static void list_roots(const struct store *store, struct strv *roots)
+void status_scan(const struct store *store, struct tree_users *users)
 {
 	AUTO(session_rows) adopted = { 0 };
 	struct db reader = store->db;
+	auto_strv roots = { 0 };
 
-	strv_add(roots, store->root);
+	strv_add(&roots, store->root);
 	/* Not knowing where the trees are must not make them look unused. */
 	if (db_sessions_find(&reader, &(struct session_filter){ .adopted = true }, &adopted, NULL) <
 	    0)
-		strv_add(roots, "/");
+		strv_add(&roots, "/");
 	else
 		VEC_EACH(row, &adopted)
-			strv_add(roots, row->tree);
-}
-
-void status_scan(const struct store *store, struct tree_users *users)
-{
-	auto_strv roots = { 0 };
-
-	list_roots(store, &roots);
+			strv_add(&roots, row->tree);
 	tree_users_scan(users, strv_argv(&roots));
-}
-
-static void run_scanner(struct async_task *task)
-{
-	struct status_scanner *scanner = CONTAINER_OF(task, struct status_scanner, task);
-
-	tree_users_scan(&scanner->users, strv_argv(&scanner->roots));
-}
-
-void status_scanner_start(struct status_scanner *scanner, const struct store *store)
-{
-	list_roots(store, &scanner->roots);
-	scanner->task.run = run_scanner;
-	async_task_start(&scanner->task);
-}
-
-void status_scanner_free(struct status_scanner *scanner)
-{
-	async_task_join(&scanner->task);
-	tree_users_free(&scanner->users);
-	strv_free(&scanner->roots);
 }
 
 static enum status status_at_rest(const struct store *store, const struct session_row *row)

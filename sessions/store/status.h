@@ -1,7 +1,6 @@
 /* What a session is doing now. It is read from locks and processes, so it is never stale. */
 #pragma once
 
-#include "base/parallel.h"
 #include "sessions/store/session.h"
 #include "worktree/files/processes.h"
 
@@ -23,16 +22,6 @@ bool status_protects(enum status status);
 
 /* One look at the machine's processes, for any number of calls to session_status. */
 void status_scan(const struct store *store, struct tree_users *users);
-
-/* The same on another core. `users` is whole once `task` has been joined. Start it zeroed. */
-struct status_scanner {
-	struct async_task task;
-	struct strv roots;
-	struct tree_users users;
-};
-
-void status_scanner_start(struct status_scanner *scanner, const struct store *store);
-void status_scanner_free(struct status_scanner *scanner);
 
 /* `who`, if given, gets the process that makes the session active, or NULL. The caller frees. */
 enum status session_status(const struct store *store, const struct session *session,
