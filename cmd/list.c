@@ -45,6 +45,7 @@ static int refresh(struct store *store, struct config *config, struct sessions *
 		if (session_measure(store, session, err) < 0)
 			return -1;
 	}
+	progress_show("Comparing", "the sessions", 0, 0);
 	outlook_refresh(store, list);
 	VEC_EACH(session, list)
 		session_load(store, session->row.id, session, NULL);
