@@ -39,8 +39,10 @@ static int check_usage(const struct args *args, struct error *err)
 		return err_usage(err, "--no-run runs nothing, so it takes no command");
 	if (args_has(args, "no-wait") && !args_has(args, "detach"))
 		return err_usage(err, "--no-wait goes with --detach");
-	if (args_has(args, "json") && !args_has(args, "no-run"))
-		return err_usage(err, "--json needs --no-run, since the output is the command's");
+	if (args_has(args, "json") && !args_has(args, "no-run") && !args_has(args, "no-wait"))
+		return err_usage(
+			err,
+			"--json needs --no-run or --no-wait, since the output is the command's");
 	return 0;
 }
 
@@ -140,15 +142,13 @@ static int use(const struct args *args, struct store *store, struct new_session 
 	if (new_session_set_up(store, new, err) < 0)
 		return -1;
 	policy_flags_warn_of_unmatched(args, &new->session);
-	if (new->no_wait) {
-		output_hint("Starting in the background. Follow it with:", "sessions logs -f %s",
-			    new->session.row.name);
-		return STATUS_OK;
-	}
-	if (!new->no_run)
+	if (!new->no_run && !new->no_wait)
 		return run_first(args, store, new, err);
 	if (args_has(args, "json"))
 		describe_print_json(store, &new->session);
+	else if (new->no_wait)
+		output_hint("Starting in the background. Follow it with:", "sessions logs -f %s",
+			    new->session.row.name);
 	else
 		output_path(new->session.row.tree);
 	return STATUS_OK;
