@@ -35,6 +35,7 @@
 	X(cmd_stop)                                                                                \
 	X(cmd_login)                                                                               \
 	X(cmd_handoff)                                                                             \
+	X(cmd_mcp)                                                                                 \
 	X(cmd_notify)
 #define SANDBOX_COMMANDS(X)                                                                        \
 	X(cmd_policy)                                                                              \
