@@ -5,7 +5,8 @@ usage: chat_mock.py FOLDER KEY
 Listens on loopback and prints its port. Each request goes to FOLDER/requests as a
 line of JSON. Without KEY the answer is 401. A prompt that holds RUN{COMMAND}END is answered with a
 call of the agent's shell tool, and anything else with "Finished.". GET /drip sends one line, waits
-for FOLDER/go, and sends another.
+for FOLDER/go, and sends another. Through Anthropic's API, each line "CALL TOOL JSON" of the first
+prompt is answered in turn with a call of that tool, if the agent has it.
 """
 
 import json
@@ -43,10 +44,21 @@ def shell_call(body, command):
     return "exec_command", json.dumps({"cmd": command, "yield_time_ms": 30000})
 
 
+def listed_call(body):
+    """The name and arguments of the first prompt's next CALL line, or None."""
+    parts = body["messages"][0]["content"]
+    text = parts if isinstance(parts, str) else "\n".join(part.get("text", "") for part in parts)
+    names = [tool.get("name") for tool in body.get("tools", [])]
+    calls = [call for call in re.findall(r"^CALL (\S+) (.*)$", text, re.M) if call[0] in names]
+    made = sum(turn["role"] == "assistant" for turn in body["messages"])
+    return calls[made] if made < len(calls) else None
+
+
 def anthropic_events(body):
     command = body.get("tools") and wanted_command(body["messages"], "assistant", "content")
-    if command:
-        name, arguments = shell_call(body, command)
+    call = listed_call(body) or (command and shell_call(body, command))
+    if call:
+        name, arguments = call
         block = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": name, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": arguments}
     else:
@@ -61,7 +73,7 @@ def anthropic_events(body):
         {"type": "content_block_delta", "index": 0, "delta": delta},
         {"type": "content_block_stop", "index": 0},
         {"type": "message_delta", "usage": usage,
-         "delta": {"stop_reason": "tool_use" if command else "end_turn"}},
+         "delta": {"stop_reason": "tool_use" if call else "end_turn"}},
         {"type": "message_stop"},
     ]
 
