@@ -37,6 +37,7 @@
 	X(cmd_batch)                                                                               \
 	X(cmd_login)                                                                               \
 	X(cmd_handoff)                                                                             \
+	X(cmd_mcp)                                                                                 \
 	X(cmd_notify)
 #define SANDBOX_COMMANDS(X)                                                                        \
 	X(cmd_policy)                                                                              \
