@@ -276,6 +276,7 @@ const struct command cmd_batch = {
 		     "sessions batch run tasks.jsonl --slurm --sbatch=--partition=night --detach",
 		     "sessions batch retry"),
 	.operand = OPERAND_ACTION,
+	.operand_count = OPERANDS_ONE_OR_MORE,
 	.actions =
 		ACTIONS({ .name = "run",
 			  .operands = "FILE",

@@ -7,7 +7,7 @@ require_agent() {
 	export PATH="$AGENTS_BIN:$PATH"
 }
 
-# Makes the namespace. Call offline_stop from teardown.
+# Makes the namespace. Call offline_stop from teardown. With 127.0.0.1 alone, Slurm resolves no address.
 offline_start() {
 	local ready=$BATS_TEST_TMPDIR/offline.ready user=()
 
@@ -15,7 +15,7 @@ offline_start() {
 	mkfifo "$ready"
 	# shellcheck disable=SC2016 # the inner shell expands it
 	unshare "${user[@]}" --net sh -c \
-		'PATH=$PATH:/usr/sbin:/sbin; ip link set lo up && echo up && exec sleep 900' \
+		'PATH=$PATH:/usr/sbin:/sbin; ip link set lo up && ip address add 127.0.0.2/8 dev lo && echo up && exec sleep 900' \
 		>"$ready" 3>&- &
 	OFFLINE_PID=$!
 	[ "$(head -n 1 "$ready")" = up ]

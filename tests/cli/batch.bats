@@ -41,7 +41,7 @@ ANSWER='echo $WORD >answer; git add .; git commit -qm Answer'
 	enter 'sessions land fix-1'
 	await 'restorably: fix-2 fix-3\?'
 	enter y
-	await 'sessions restore'
+	await 'To undo'
 	assert_equal "$(session_names)" fix-4
 	sessions restore fix-3
 	assert_equal "$(cat "$(sessions path fix-3)/answer")" wrong
