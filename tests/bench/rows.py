@@ -243,6 +243,31 @@ def list_sessions(lab):
         lab.options.runs * BRIEF))
 
 
+def batch(lab):
+    count, jobs = lab.options.sessions, len(os.sched_getaffinity(0))
+    names = [f"t{number}" for number in range(count)]
+
+    def sampler(side, run_all):
+        def sample(number):
+            bed = small_bed(lab, f"batch-{side}{number}")
+            seconds = run_all(bed).seconds
+            published = bed.git("branch", "--no-merged", "main").output.split("\n")[:-1]
+            check(len(published) == count, f"only {len(published)} tasks made their commit")
+            return seconds
+        return sample
+
+    def ours(bed):
+        lines = "".join(json.dumps({"name": name, "command": ["sh", "-c", COMMIT, "sh", name]}) + "\n" for name in names)
+        return bed.run("sessions", "-C", bed.repo, "batch", "run", "-", "--jobs", jobs, stdin=lines.encode())
+
+    def peer(bed):
+        return bed.run("xargs", "-P", jobs, "-I", "{}", "sessions", "-C", bed.repo, "new", "{}", "--headless",
+                       "--", "sh", "-c", COMMIT, "sh", "{}", stdin="\n".join(names).encode())
+
+    return at_most(f"`batch run` of {count} one-file commits", "`xargs -P` over `sessions new`", 1.1, *lab.in_turn(
+        sampler("ours", ours), sampler("peer", peer), min(lab.options.runs, 3)))
+
+
 def cpu_seconds(pid):
     """Its own, and that of the children that it has reaped."""
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
@@ -463,7 +488,7 @@ ROWS = {"new": new_worktree, "clone": new_clone, "status": first_status, "spare"
         "exec": lambda lab: exec_again(small_bed(lab, "exec"), "small", 2),
         "exec-large": lambda lab: exec_again(large_bed(lab, "exec-large"), "large", 3),
         "first-exec": first_exec, "commit": commit, "list": list_sessions, "proxy": proxy,
-        "board": board, "checkpoint": checkpoint, "refresh": refresh,
+        "batch": batch, "board": board, "checkpoint": checkpoint, "refresh": refresh,
         "idle": idle, "dry-run": cleanup_dry_run, "restore": restore, "cleanup": cleanup}
 
 
