@@ -102,11 +102,25 @@ void secret_owners_end(const struct workspace *space, struct secret_owners *now)
 	fs_create(AT_FDCWD, path, records.data, records.len, 0600, NULL);
 }
 
-void secret_owners_settle(const struct secret_owners *now)
+/*
+ * Since Linux 6.13, a file whose time has been looked at gets an exact one when it next changes,
+ * and no file gets an earlier one after that. Before, this takes until the clock's next tick.
+ */
+static bool has_passed(const char *path, int64_t time)
+{
+	struct stat st;
+
+	return time_on(CLOCK_REALTIME_COARSE) > time ||
+	       (stat(path, &st) == 0 && utimensat(AT_FDCWD, path, NULL, 0) == 0 &&
+		stat(path, &st) == 0 && nanoseconds(st.st_ctim) > time);
+}
+
+void secret_owners_settle(const struct workspace *space, const struct secret_owners *now)
 {
 	enum { LONGEST_TICK_MS = 10 };
+	auto_free char *path = path_join(space->dir, RECORD);
 
-	for (int i = 0; i < LONGEST_TICK_MS && time_on(CLOCK_REALTIME_COARSE) <= now->ended; i++)
+	for (int i = 0; i < LONGEST_TICK_MS && !has_passed(path, now->ended); i++)
 		clock_sleep_ms(1);
 }
 

@@ -24,5 +24,5 @@ void secret_owners_sort(const struct workspace *space, struct strv *found,
 /* Call it once nothing runs in the sandbox. If it fails, more is masked at the next start. */
 void secret_owners_end(const struct workspace *space, struct secret_owners *now);
 /* Return once a file that changes can no longer get a time that lies within the run. */
-void secret_owners_settle(const struct secret_owners *now);
+void secret_owners_settle(const struct workspace *space, const struct secret_owners *now);
 void secret_owners_free(struct secret_owners *owners);

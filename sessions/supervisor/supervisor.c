@@ -154,7 +154,7 @@ static void finish(struct supervisor *self)
 		server_warn(server, "cannot measure the session: %s", err.message);
 	gateway_free(&self->gateway);
 	db_free(&self->store.db);
-	secret_owners_settle(&self->owners);
+	secret_owners_settle(&self->session.space, &self->owners);
 	/* In this order, a run that ends is never seen as `active` on its way to `done`. */
 	lock_free(&self->live);
 	lock_free(&server->run_lock);
