@@ -129,6 +129,8 @@ int batch_settle(struct store *store, const struct batch *batch, struct error *e
 		return -1;
 	if (batch->shared_folder && driver.obstacle.message)
 		store_note(store, "Results wait in the shared folder: %s", driver.obstacle.message);
+	else if (batch_check_room(store, 0, &driver.obstacle) < 0)
+		store_note(store, "No task can start now: %s.", driver.obstacle.message);
 	return 0;
 }
 

@@ -5,6 +5,7 @@ load helpers
 load git
 load lifecycle
 load forge
+load batch
 load ../support/work
 
 setup() {
@@ -160,4 +161,21 @@ follow_advice() {
 
 @test "sessions can be listed and removed on a disk that is completely full" {
 	on_small_disk remove_from_full_disk
+}
+
+batch_stops_in_time() {
+	make_repo
+	FILE=$TEST_ROOT/tasks.jsonl
+	task fills 'head -c 28M /dev/zero >big'
+	task waits true
+	sessions batch run "$FILE" --jobs 1 2>"$TEST_ROOT/said" && fail "the batch succeeded"
+	grep -q "no more tasks were started: the disk is nearly full" "$TEST_ROOT/said"
+	states_are "done queued"
+	rm "$(sessions path fills)/big"
+	sessions batch retry
+	states_are "done done"
+}
+
+@test "no task of a batch starts when the disk is nearly full" {
+	on_small_disk batch_stops_in_time
 }

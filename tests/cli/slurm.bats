@@ -88,6 +88,36 @@ submit() {
 	assert_equal "$(session_names)" "cancelled damaged stranded"
 }
 
+@test "a requeued job starts afresh, and a failed task's next session leaves its first alone" {
+	task again "echo >>$MARKS/starts; until [ -e $MARKS/go ]; do sleep 0.05; done; test -e $MARKS/pass"
+	submit --allow-write "$MARKS"
+	wait_until test -e "$MARKS/starts"
+	offline scontrol requeue "$(job_field 0 %i)"
+	wait_until states_are queued
+	touch "$MARKS/go"
+	wait_until offline scontrol update JobId="$(job_field 0 %i)" StartTime=now
+	run -1 sessions batch wait
+	touch "$MARKS/pass"
+	sessions batch retry 3>&-
+	assert_equal "$(session_names) $(wc -l <"$MARKS/starts")" "again again-2 3"
+}
+
+@test "results wait in a folder of your choice while the disk is nearly full" {
+	local disk=$TEST_ROOT/disk
+	mkdir "$disk"
+	sessions config set slurm.folder "$TEST_ROOT/shared"
+	task a 'touch made'
+	XDG_DATA_HOME=$disk run -0 offline unshare --map-root-user --mount sh -ec '
+		mount -t tmpfs -o size=200m tmpfs "$1"; shift; exec "$@"' sh "$disk" \
+		unshare --map-user="$EUID" --map-group="$(id -g)" sh -ec '
+		sessions list; fallocate -l $(($(df --output=avail -k "$1" | tail -n 1) - 15000))KiB "$1/filler"
+		sessions batch run "$2" --slurm || ls "$TEST_ROOT"/shared/*/results
+		rm "$1/filler"; sessions batch wait; ls "$(sessions path a)"' sh "$disk" "$FILE" 3>&-
+	assert_output_contains "results wait in the shared folder"
+	assert_output_contains $'\n1-1\n'
+	assert_equal "${lines[-1]}" made
+}
+
 @test "a result reaches nothing outside its session, and a malformed commit stays out of the repository" {
 	task sly 'bad=$(printf "tree %s\nparent %s\nauthor nobody\n\nBad\n" $(git rev-parse HEAD^{tree} HEAD) |
 		git hash-object -t commit -w --literally --stdin); git update-ref HEAD $bad'
