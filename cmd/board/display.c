@@ -17,16 +17,13 @@
 #include "cmd/ui/output.h"
 #include "sessions/terminal/escape.h"
 
-#define CURSES_SYMBOLS(X)                                                                          \
-	X(stdscr)                                                                                  \
-	X(COLORS)                                                                                  \
-	X(newterm)                                                                                 \
-	X(endwin)                                                                                  \
-	X(raw)                                                                                     \
-	X(noecho) X(nonl) X(keypad) X(nodelay) X(curs_set) X(set_escdelay) X(define_key)           \
-		X(start_color) X(use_default_colors) X(alloc_pair) X(resize_term)                  \
-			X(is_term_resized) X(clearok) X(werase) X(wmove) X(wattr_set) X(waddnwstr) \
-				X(wrefresh) X(wget_wch) X(flushinp) X(tigetstr)
+/* clang-format off */
+#define CURSES_SYMBOLS(X) \
+	X(stdscr) X(COLORS) X(newterm) X(endwin) X(raw) X(noecho) X(nonl) X(keypad) X(nodelay) \
+	X(curs_set) X(set_escdelay) X(define_key) X(start_color) X(use_default_colors) \
+	X(alloc_pair) X(resize_term) X(is_term_resized) X(clearok) X(werase) X(wmove) \
+	X(wattr_set) X(waddnwstr) X(wrefresh) X(wget_wch) X(flushinp) X(tigetstr)
+/* clang-format on */
 #define CURSES_SYMBOL(name) DYNLIB_SYMBOL(struct curses_table, name)
 
 static struct curses_table {
@@ -53,6 +50,7 @@ struct pen {
 
 static void put(const char *text)
 {
+	/* NOLINTNEXTLINE(bugprone-signal-handler): it only calls write */
 	fs_write_fd(STDOUT_FILENO, text, strlen(text));
 }
 

@@ -192,6 +192,8 @@ static int read_lines(struct reader *reader, struct buf *text, struct error *err
 
 	if (strlen(buf_str(text)) != text->len)
 		return err_set(err, "it holds a NUL byte: save it as UTF-8");
+	for (char *end = text->data; (end = strchr(end, '\r'));)
+		*end = end[1] == '\n' ? ' ' : '\n';
 	for (char *rest = text->data, *line; (line = str_next(&rest, '\n'));) {
 		number++;
 		line = str_trim(line);

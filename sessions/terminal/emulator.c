@@ -14,13 +14,13 @@
 #include "base/wire.h"
 #include "sessions/terminal/escape.h"
 
-#define VTERM_FUNCTIONS(X)                                                                         \
-	X(vterm_new)                                                                               \
-	X(vterm_set_size)                                                                          \
-	X(vterm_set_utf8)                                                                          \
-	X(vterm_input_write) X(vterm_obtain_screen) X(vterm_obtain_state)                          \
-		X(vterm_state_get_cursorpos) X(vterm_screen_reset) X(vterm_screen_get_cell)        \
-			X(vterm_screen_enable_altscreen) X(vterm_screen_set_callbacks)
+/* clang-format off */
+#define VTERM_FUNCTIONS(X) \
+	X(vterm_new) X(vterm_set_size) X(vterm_set_utf8) X(vterm_input_write) \
+	X(vterm_obtain_screen) X(vterm_obtain_state) X(vterm_state_get_cursorpos) \
+	X(vterm_screen_reset) X(vterm_screen_get_cell) X(vterm_screen_enable_altscreen) \
+	X(vterm_screen_set_callbacks)
+/* clang-format on */
 #define VTERM_SYMBOL(function) DYNLIB_SYMBOL(struct vterm_table, function)
 
 static struct vterm_table {
@@ -124,7 +124,7 @@ static void transcribe(struct emulator *self, const char *line)
 	struct strv *written = &self->written;
 	size_t at = find_line(written, line);
 
-	if (at == written->len) {
+	if (at >= written->len || !written->items) {
 		strv_add(&self->gone, line);
 		return;
 	}

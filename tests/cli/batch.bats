@@ -81,7 +81,7 @@ ANSWER='echo $WORD >answer; git add .; git commit -qm Answer'
 }
 
 @test "a file as an editor saves it is read, and prompts give names" {
-	printf '\xef\xbb\xbftouch first\r\n\r\n  touch first \r\n# touch "é"; exit 3' >"$TEST_ROOT/tasks.TXT"
+	printf '\xef\xbb\xbftouch first\r\n\r\n  touch first \r# touch "é"; exit 3' >"$TEST_ROOT/tasks.TXT"
 	sessions new touch-first-1 --no-run
 	sessions batch run "$TEST_ROOT/tasks.TXT" --agent good 3>&-
 	assert_equal "$(session_names)" "touch-exit-3-4 touch-first-1 touch-first-3 touch-first-5"

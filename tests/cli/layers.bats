@@ -3,7 +3,6 @@
 # shellcheck disable=SC2154 # bats' `run` sets stderr
 
 load helpers
-load floor
 
 setup() {
 	common_setup

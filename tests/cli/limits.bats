@@ -5,7 +5,6 @@
 load helpers
 load git
 load lifecycle
-load floor
 
 setup() {
 	common_setup
