@@ -210,12 +210,12 @@ static int run_file(const struct args *args, struct context *context, struct err
 	batch.flags.review = args_has(args, "review");
 	batch.scope = context->scope;
 	context->scope = (struct scope){ 0 };
+	progress_show("Starting", request.file, 0, 0);
 	if (batch_create(&context->store, &request, &batch, err) < 0)
 		return -1;
 	if (batch.flags.no_sandbox)
 		output_warning(
 			"these sessions have no sandbox: their commands can do all that you can");
-	progress_show("Starting", request.file, 0, 0);
 	return start(args, &context->store, &batch, err);
 }
 

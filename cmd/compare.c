@@ -48,11 +48,10 @@ static void check_if_due(struct store *store, const struct session *session)
 
 static int64_t seconds_of(const struct session_row *row, enum status status)
 {
-	time_t end = describe_is_waiting(row, status)
-			     ? row->wait.since
-			     : (status == SESSION_RUNNING ? time(NULL) : row->last_active_at);
+	time_t end = describe_is_waiting(row, status) ? row->wait.since : time(NULL);
+	bool runs = row->run == RUN_STARTED && status_protects(status) && row->run_began_at;
 
-	return end > row->created_at ? end - row->created_at : 0;
+	return row->run_seconds + (runs && end > row->run_began_at ? end - row->run_began_at : 0);
 }
 
 static void add_row(struct table *table, const struct session_row *row, enum status status)
@@ -142,7 +141,7 @@ const struct command cmd_compare = {
 	.description =
 		"The NAME that `new --tries` was given stands for all of its tries. The `check` "
 		"commands run on each session that has finished and has no current verdict. "
-		"The time is from its start to its last activity.",
+		"The time is that of its runs, each up to its last wait.",
 	.examples = ARGV("sessions compare fix-login", "sessions compare fix-login-1 other-way"),
 	.operand = OPERAND_SESSION,
 	.needs_name = true,

@@ -50,6 +50,11 @@ int db_batch_find(struct db *db, const char *git_dir, int64_t *id, char **plan, 
 	return found < 0 ? -1 : 0;
 }
 
+int db_batch_delete(struct db *db, int64_t id, struct error *err)
+{
+	return query_run(db, "DELETE FROM batches WHERE id = ?", VALUES(INT(id)), err);
+}
+
 /* The column's check admits no other word. */
 static enum batch_state read_state(struct query *query)
 {
@@ -90,6 +95,13 @@ int db_batch_cancel(struct db *db, int64_t id, struct error *err)
 
 int db_batch_requeue(struct db *db, int64_t id, bool keeps_sessions, struct error *err)
 {
+	if (query_run(db,
+		      "UPDATE batch_tasks SET state = 'done', detail = 'its session has landed or "
+		      "merged'"
+		      " WHERE batch_id = ? AND state IN ('failed', 'cancelled') AND session_id IN"
+		      " (SELECT id FROM sessions WHERE removal_reason IN ('landed', 'merged'))",
+		      VALUES(INT(id)), err) < 0)
+		return -1;
 	return query_run(db,
 			 "UPDATE batch_tasks SET state = 'queued', exit_code = NULL, detail = NULL,"
 			 " job = NULL, started_at = NULL, ended_at = NULL, attempt = attempt + 1,"

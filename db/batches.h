@@ -43,11 +43,15 @@ int db_batch_insert(struct db *db, const char *git_dir, const char *plan,
 /* For *id 0, the latest of the repository `git_dir` or, if that is NULL, of any. *plan may be NULL.
  */
 int db_batch_find(struct db *db, const char *git_dir, int64_t *id, char **plan, struct error *err);
+int db_batch_delete(struct db *db, int64_t id, struct error *err);
 /* How many of its tasks are in each state. */
 int db_batch_count(struct db *db, int64_t id, size_t counts[BATCH_STATES], struct error *err);
 /* Cancel what is queued or running. */
 int db_batch_cancel(struct db *db, int64_t id, struct error *err);
-/* Queue what has failed or was cancelled. Without `keeps_sessions`, each will get a new one. */
+/*
+ * Queue what has failed or was cancelled, unless its session has landed or merged since. Without
+ * `keeps_sessions`, each will get a new one.
+ */
 int db_batch_requeue(struct db *db, int64_t id, bool keeps_sessions, struct error *err);
 
 /* Append a batch's tasks, in the order of its file. */

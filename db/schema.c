@@ -107,6 +107,8 @@ static const char *const migrations[] = {
 	"ALTER TABLE sessions ADD COLUMN limit_hit TEXT;"
 	"ALTER TABLE sessions ADD COLUMN size_is_stale INTEGER NOT NULL DEFAULT 0;"
 	"ALTER TABLE sessions ADD COLUMN try_of TEXT;"
+	"ALTER TABLE sessions ADD COLUMN run_began_at INTEGER;"
+	"ALTER TABLE sessions ADD COLUMN run_seconds INTEGER NOT NULL DEFAULT 0;"
 	"CREATE TABLE batches ("
 	"  id INTEGER PRIMARY KEY AUTOINCREMENT,"
 	"  git_dir TEXT NOT NULL,"

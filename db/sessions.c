@@ -35,7 +35,7 @@ static const char *const run_names[] = {
 	"other_id"                                                                                 \
 	"  WHERE session_id = s.id AND o.state = 'ready'), check_state,"                           \
 	" checkpoint_bytes, parked, waiting_since, question, missed_message, cpu_ms, limit_hit,"   \
-	" size_is_stale, try_of"                                                                   \
+	" size_is_stale, try_of, run_began_at, run_seconds"                                        \
 	" FROM sessions s JOIN repos r ON r.id = repo_id"                                          \
 	" WHERE (?2 = 0 OR repo_id = ?2) AND (?3 IS NULL OR name = ?3)"
 
@@ -137,6 +137,8 @@ static int read_row(struct query *query, struct session_row *row, struct error *
 	row->limit_hit = query_text(query);
 	row->size_is_stale = query_int(query);
 	row->try_of = query_text(query);
+	row->run_began_at = query_int(query);
+	row->run_seconds = query_int(query);
 	if (known)
 		return 0;
 	error_set(err, ERROR_FAILURE, "the database '%s' is damaged at session %lld",
@@ -249,13 +251,22 @@ int db_session_save(struct db *db, const struct session_row *row, struct error *
 int db_session_set_run(struct db *db, int64_t id, enum run_state run, int exit_code,
 		       struct error *err)
 {
-	return query_run(db,
-			 "UPDATE sessions SET run = ?1, exit_code = iif(?1 = 'exited', ?2, NULL),"
-			 " last_active_at = ?3, parked = parked AND ?1 <> 'started',"
-			 " waiting_since = NULL, question = NULL, missed_message = NULL,"
-			 " limit_hit = iif(?1 = 'exited', limit_hit, NULL) WHERE id = ?4",
-			 VALUES(TEXT(run_names[run]), INT(exit_code), INT(time(NULL)), INT(id)),
-			 err);
+	return query_run(
+		db,
+		"UPDATE sessions SET run = ?1, exit_code = iif(?1 = 'exited', ?2, NULL),"
+		" last_active_at = ?3, parked = parked AND ?1 <> 'started',"
+		" run_seconds = run_seconds + iif(run = 'started' AND ?1 <> 'started',"
+		"  max(coalesce(nullif(waiting_since, 0), ?3) - coalesce(run_began_at, ?3), 0), 0),"
+		" run_began_at = ?3,"
+		" waiting_since = NULL, question = NULL, missed_message = NULL,"
+		" limit_hit = iif(?1 = 'exited', limit_hit, NULL) WHERE id = ?4",
+		VALUES(TEXT(run_names[run]), INT(exit_code), INT(time(NULL)), INT(id)), err);
+}
+
+int db_session_set_run_seconds(struct db *db, int64_t id, int64_t seconds, struct error *err)
+{
+	return query_run_unsynced(db, "UPDATE sessions SET run_seconds = ? WHERE id = ?",
+				  VALUES(INT(seconds), INT(id)), err);
 }
 
 int db_session_set_try_of(struct db *db, int64_t id, const char *stem, struct error *err)

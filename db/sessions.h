@@ -75,7 +75,9 @@ struct session_row {
 	bool pinned;
 	bool adopted; /* another tool made the tree, which lies outside the store */
 	enum run_state run;
-	int exit_code; /* of RUN_EXITED */
+	int exit_code;       /* of RUN_EXITED */
+	time_t run_began_at; /* of RUN_STARTED */
+	int64_t run_seconds; /* of the runs that have ended, each up to its last wait */
 	int64_t size_bytes;
 	time_t size_checked_at;
 	time_t created_at;
@@ -134,6 +136,7 @@ int db_session_touch(struct db *db, int64_t id, struct error *err);
 int db_session_set_try_of(struct db *db, int64_t id, const char *stem, struct error *err);
 int db_session_set_parked(struct db *db, int64_t id, bool parked, struct error *err);
 /* A power cut may undo these, which only save asking again. */
+int db_session_set_run_seconds(struct db *db, int64_t id, int64_t seconds, struct error *err);
 int db_session_add_use(struct db *db, int64_t id, int64_t cpu_ms, const char *limit_hit,
 		       struct error *err);
 int db_session_set_wait(struct db *db, int64_t id, const struct wait_row *wait, struct error *err);

@@ -48,7 +48,9 @@ static const struct tool tools[] = {
 	  "The agent works in the background, on a branch and in a tree of its own, which starts "
 	  "from the current HEAD without uncommitted work. Follow it with `wait`.",
 	  PARAMETERS(NEW_NAME("name"), REQUIRED("prompt", PARAMETER_PROMPT, NULL),
-		     { .name = "agent", .help = "Run this agent, instead of the user's default" },
+		     { .name = "agent",
+		       .is_single = true,
+		       .help = "Run this agent, instead of the user's default" },
 		     { .name = "base" }) },
 	{ &cmd_list, TOOL_LISTS, "Only those that this server has made are listed.",
 	  (const struct parameter[]){ { 0 } } },
@@ -96,7 +98,7 @@ static const struct option *option_of(const struct tool *tool, const struct para
 
 static bool is_list(const struct parameter *parameter, const struct option *option)
 {
-	return option ? option->repeats
+	return option ? option->repeats && !parameter->is_single
 		      : parameter->kind == PARAMETER_SESSIONS || parameter->kind == PARAMETER_PATHS;
 }
 

@@ -1,8 +1,10 @@
 #include "sessions/batch/batch.h"
 
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "base/erase.h"
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/str.h"
@@ -22,7 +24,28 @@ static int choose_slurm(const struct store *store, const struct config *config, 
 	if (!config->sandbox.enabled.on)
 		return err_usage(err, "--slurm needs the sandbox, in which each result is opened");
 	batch->shared_folder = shared_folder_choose(store, config);
-	return *batch->shared_folder == '/' ? 0 : err_set(err, "slurm.folder must be a whole path");
+	if (*batch->shared_folder == '/' && !strpbrk(batch->shared_folder, "%\\"))
+		return 0;
+	error_set(err, ERROR_FAILURE, "Slurm cannot use the folder '%s'", batch->shared_folder);
+	return err_hint(err, "Set slurm.folder to a whole path with no '%%' and no '\\'.");
+}
+
+/* A batch of which Slurm has taken nothing is not kept. */
+static int submit_first(struct store *store, const struct batch *batch, struct error *err)
+{
+	AUTO(batch_tasks) tasks = { 0 };
+	AUTO(lock) lock = { 0 };
+
+	if (lock_take(&lock, store, LOCK_BATCH, batch->id, err) == 0 &&
+	    slurm_submit(store, batch, err) == 0)
+		return 0;
+	if (db_batch_tasks(&store->db, batch->id, &tasks, NULL) < 0 || !tasks.len ||
+	    tasks.items->job)
+		return err_hint(err, "To submit the rest: sessions batch retry %lld",
+				(long long)batch->id);
+	db_batch_delete(&store->db, batch->id, NULL);
+	erase(AT_FDCWD, batch->shared_folder, NULL);
+	return -1;
 }
 
 int batch_create(struct store *store, const struct batch_request *request, struct batch *batch,
@@ -54,7 +77,9 @@ int batch_create(struct store *store, const struct batch_request *request, struc
 			   "Jobs get the base commit and your settings, but none of your logins, "
 			   "hooks, remotes, submodules, LFS files or ignored files.");
 	auto_free char *plan = batch_format(batch);
-	return db_batch_insert(&store->db, scope->repo.common_dir, plan, &tasks, &batch->id, err);
+	if (db_batch_insert(&store->db, scope->repo.common_dir, plan, &tasks, &batch->id, err) < 0)
+		return -1;
+	return request->on_slurm ? submit_first(store, batch, err) : 0;
 }
 
 int batch_drive(struct batch_driver *driver, struct error *err)
@@ -65,6 +90,9 @@ int batch_drive(struct batch_driver *driver, struct error *err)
 	AUTO(lock) lock = { 0 };
 	bool is_ours = false;
 
+	if (driver->starts_tasks && lock_is_held(store, LOCK_BATCH, batch->id))
+		store_note(store, "Batch %lld is still running, so this waits for its end.",
+			   (long long)batch->id);
 	for (;;) {
 		if (lock_try(&lock, store, LOCK_BATCH, batch->id, &is_ours, err) < 0)
 			return -1;

@@ -135,7 +135,7 @@ static int take_in(struct look *look, struct batch_task *task, const char *name,
 				       ? 0
 				       : reject(look, task, name, fault.message, err);
 	}
-	task->started_at = time(NULL) - MAX(MIN(result.seconds, INT32_MAX), 0);
+	task->started_at = time(NULL) - result.seconds;
 	if (batch_task_end(store, task, result.exit_code, result.detail, err) < 0)
 		return -1;
 	if (task->state == BATCH_DONE)

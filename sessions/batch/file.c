@@ -133,7 +133,7 @@ static int add_task(struct reader *reader, const char *line, int64_t number, str
 		return -1;
 	const char *name = json_get_string(work, "name");
 	if (name && strv_search(&reader->taken, name))
-		return err_set(err, "there is a session called '%s' already", name);
+		return err_set(err, "there is a session called '%s', or its branch, already", name);
 	*VEC_PUSH(reader->tasks) = (struct batch_task){ .id = number,
 							.name = str_dup(name),
 							.work = json_print(work) };
@@ -210,6 +210,35 @@ static int read_lines(struct reader *reader, struct buf *text, struct error *err
 	return 0;
 }
 
+/* A branch that an earlier session has left is no obstacle: the new one gets another. */
+static int find_taken(struct store *store, struct reader *reader, struct error *err)
+{
+	const struct scope *scope = &reader->batch->scope;
+	AUTO(session_rows) rows = { 0 };
+	auto_strv of_sessions = { 0 };
+	auto_strv branches = { 0 };
+
+	if ((scope->repo_id &&
+	     db_sessions_find(&store->db, &(struct session_filter){ .repo_id = scope->repo_id },
+			      &rows, err) < 0) ||
+	    scope_ref_names(scope, true, &branches, err) < 0)
+		return -1;
+	VEC_EACH(row, &rows) {
+		strv_add(&of_sessions, str_or(row->branch, ""));
+		if (session_is_present(row))
+			strv_add(&reader->taken, row->name);
+	}
+	strv_sort(&of_sessions);
+	VEC_EACH(branch, &branches) {
+		const char *name = str_after(*branch, reader->config->branch_prefix);
+
+		if (name && !strv_search(&of_sessions, *branch))
+			strv_add(&reader->taken, name);
+	}
+	strv_sort(&reader->taken);
+	return 0;
+}
+
 int batch_file_read(struct store *store, const struct batch *batch, const struct config *config,
 		    const char *path, const char *agent, struct batch_tasks *tasks,
 		    struct error *err)
@@ -223,21 +252,13 @@ int batch_file_read(struct store *store, const struct batch *batch, const struct
 				.tasks = tasks };
 	auto_close int file =
 		str_eq(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-	AUTO(session_rows) rows = { 0 };
 	auto_buf bytes = { 0 };
 	auto_buf text = { 0 };
 
 	if (file < 0)
 		return err_sys(err, "cannot open '%s'", path);
-	if (batch->scope.repo_id &&
-	    db_sessions_find(&store->db,
-			     &(struct session_filter){ .repo_id = batch->scope.repo_id }, &rows,
-			     err) < 0)
+	if (find_taken(store, &reader, err) < 0)
 		return -1;
-	VEC_EACH(row, &rows)
-		if (session_is_present(row))
-			strv_add(&reader.taken, row->name);
-	strv_sort(&reader.taken);
 	if (fs_read_fd(file, BATCH_MAX_BYTES, &bytes, err) == 0 &&
 	    encoding_to_utf8(buf_str(&bytes), bytes.len, &text, err) == 0 &&
 	    read_lines(&reader, &text, err) == 0)

@@ -1,4 +1,5 @@
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "base/fs.h"
@@ -43,6 +44,7 @@ int result_open(struct result *result, int dir, struct error *err)
 	result->exit_code = (int)exit_code;
 	result->detail = json_get_string(result->status, "detail");
 	json_get_int(result->status, "seconds", &result->seconds);
+	result->seconds = MAX(MIN(result->seconds, INT32_MAX), 0);
 	result->has_work = !exit_code || json_get(result->status, "head");
 	for (const char *const *name = ARGV(RESULT_GIT, RESULT_FILES, RESULT_DELETED, RESULT_LOG);
 	     result->has_work && *name; name++)
@@ -205,7 +207,8 @@ int result_apply(const struct result *result, struct store *store, struct sessio
 	session_checkpoint(store, session, CAUSE_END, &notes, NULL);
 	VEC_EACH(text, &notes)
 		store_note(store, "%s: %s", session->row.name, *text);
-	if (put_log(result, session, &notes, err) < 0 || session_measure(store, session, err) < 0)
+	if (put_log(result, session, &notes, err) < 0 || session_measure(store, session, err) < 0 ||
+	    db_session_set_run_seconds(&store->db, session->row.id, result->seconds, err) < 0)
 		return -1;
 	return db_session_set_run(&store->db, session->row.id, RUN_EXITED,
 				  result->exit_code < 0 ? EXIT_FAILURE : result->exit_code, err);

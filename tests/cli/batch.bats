@@ -36,6 +36,14 @@ ANSWER='echo $WORD >answer; git add .; git commit -qm Answer'
 	assert_json 'map([.base, .base_commit]) | unique' "[[\"main\",\"$(git rev-parse HEAD)\"]]"
 	[[ $(sessions compare fix-1 fix-3) =~ fix-3\ +bad\ +done\ +[0-9]+s\ +\+1\ -0\ +1\ +failed ]]
 	[[ $(sessions diff fix-1 fix-3) == *$'-right\n+wrong'* ]]
+	local before
+	before=$(sessions compare fix-1 --json | jq '.[0].seconds')
+	sessions new slow --tries 1 -- sleep 1 3>&-
+	sessions wait slow-1
+	sessions exec fix-1 -- true
+	run -0 sessions compare fix-1 slow --no-check --json
+	assert_json '[.[0].seconds, .[1].seconds >= 1]' "[$before,true]"
+	sessions rm slow-1
 	sessions pin fix-4
 	start_terminal 24
 	enter 'sessions land fix-1'
@@ -65,7 +73,7 @@ ANSWER='echo $WORD >answer; git add .; git commit -qm Answer'
 }
 
 @test "a batch runs so many at a time from one base, and goes on past a failure and a timeout" {
-	task fails 'exit 7'
+	task fails 'git commit -q --allow-empty -m Half; exit 7'
 	task hangs 'sleep 600'
 	for name in a b c; do
 		task "$name" "mkdir $MARKS/busy; sleep 0.1; touch $name; git add .; git commit -qm $name; rmdir $MARKS/busy"
@@ -76,8 +84,11 @@ ANSWER='echo $WORD >answer; git add .; git commit -qm Answer'
 	run -0 sessions batch status --json
 	assert_json '[.id, (.tasks | map(.exit_code))]' '[1,[7,124,0,0,0]]'
 	assert_equal "$(sessions list --json | jq -c 'map(.status)|sort')" '["done","done","done","failed","idle"]'
-	sessions land a b c
+	sessions land fails a b c
 	[[ -e a && -e b && -e c ]]
+	sessions batch retry --detach 3>&-
+	sessions batch cancel
+	states_are "done cancelled done done done"
 }
 
 @test "a file as an editor saves it is read, and prompts give names" {
@@ -94,6 +105,7 @@ ANSWER='echo $WORD >answer; git add .; git commit -qm Answer'
 @test "a fault anywhere in the file names its line, and nothing starts" {
 	local line said
 	sessions new taken --no-run
+	git branch sessions/mine
 	while IFS='|' read -r line said; do
 		printf '{"name": "fine", "command": ["true"]}\n\n%b\n' "$line" >"$FILE"
 		run -1 sessions batch run "$FILE"
@@ -103,6 +115,7 @@ ANSWER='echo $WORD >answer; git add .; git commit -qm Answer'
 		{"name": "a", "promt": "x"}|Did you mean 'prompt'?
 		{"name": "fine", "command": ["true"]}|already used on line 1
 		{"name": "taken", "command": ["true"]}|a session called 'taken'
+		{"name": "mine", "command": ["true"]}|or its branch
 		{"name": "../a", "command": ["true"]}|../a
 		{"name": "a", "command": "true"}|a list of words
 		{"name": "a", "command": ["true"], "prompt": "x"}|has no 'prompt'

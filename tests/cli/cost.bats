@@ -109,6 +109,13 @@ add_branches() {
 	is_at sessions/w "$(tip_inside w)"
 }
 
+@test "a branch of the host can take the place of another's folder" {
+	git branch other
+	inside w 'git rev-parse other'
+	git branch -m other other/below
+	inside w 'git rev-parse other/below'
+}
+
 @test "a ref that the agent has moved or made is saved, however it is stored" {
 	add_branches 5
 	inside w 'commit() { git commit-tree -m "$1" HEAD^{tree}; }

@@ -140,6 +140,12 @@ submit() {
 	task a 'sleep 600'
 	run -1 sessions batch run "$FILE" --slurm --sbatch=--partition=absent
 	assert_output_contains "invalid partition"
+	run -1 sessions batch status
+	assert_silent ls -A "$STORE/batches"
+	sessions config set slurm.folder "$TEST_ROOT/100%"
+	run -1 sessions batch run "$FILE" --slurm
+	assert_output_contains "with no '%'"
+	rm "$XDG_CONFIG_HOME/sessions/config.json"
 	sessions config set agents '{"mine": {"command": ["true"], "env": {"API_KEY": "'"$CANARY"'"}}}'
 	run -1 sessions batch run "$FILE" --slurm
 	assert_output_contains "seems to hold a secret in API_KEY"

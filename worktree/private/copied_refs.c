@@ -127,7 +127,22 @@ static bool may_move(const struct advance *advance, const char *name)
 	return ref ? !ref->target : !refs_clash(inside, name);
 }
 
-static void plan(struct advance *advance)
+/* First, since a ref that goes may make way for another. */
+static void plan_deletions(struct advance *advance)
+{
+	struct refs left = { 0 };
+
+	VEC_EACH(ref, &advance->inside)
+		if (refs_find(&advance->before, ref->name) &&
+		    !refs_find(&advance->host, ref->name) && may_move(advance, ref->name))
+			refs_plan(&advance->deletions, ref->name, &ref->oid, &(struct oid){ 0 });
+		else
+			add_copy(&left, ref);
+	refs_free(&advance->inside);
+	advance->inside = left;
+}
+
+static void plan_updates(struct advance *advance)
 {
 	const struct refs *inside = &advance->inside;
 
@@ -144,9 +159,6 @@ static void plan(struct advance *advance)
 			add_copy(&advance->after, before);
 		}
 	}
-	VEC_EACH(ref, &advance->before)
-		if (!refs_find(&advance->host, ref->name) && may_move(advance, ref->name))
-			refs_plan(&advance->deletions, ref->name, &ref->oid, &(struct oid){ 0 });
 }
 
 int copied_refs_bring_objects(const struct workspace *space, struct error *err)
@@ -173,7 +185,8 @@ int copied_refs_advance(const struct confined_git *confined, const struct snapsh
 	    copied_refs_on_host(space, &advance.host, err) < 0 ||
 	    copied_refs_bring_objects(space, err) < 0)
 		return -1;
-	plan(&advance);
+	plan_deletions(&advance);
+	plan_updates(&advance);
 	if (refs_commit_unlogged(&confined->git, &advance.deletions, err) < 0 ||
 	    refs_commit_unlogged(&confined->git, &advance.updates, err) < 0)
 		return -1;
