@@ -29,6 +29,7 @@ struct parameter {
 	bool is_required;
 	const char *help;     /* an option has its own */
 	const char *fallback; /* the value of an option that is not given */
+	bool is_single;       /* even if the option repeats */
 };
 
 /* In the order of the command line. */

@@ -173,6 +173,7 @@ assert_client_works() {
 	refused new '{"name": "a", "prompt": "Work", "base": "--all"}' "cannot start with a dash"
 	refused new '{"name": "a", "prompt": "Work", "agent": "/bin/sh"}' "/bin/sh"
 	refused new '{"name": "a", "prompt": ["Work"]}' "takes a string"
+	refused new '{"name": "a", "prompt": "Work", "agent": ["worker", "worker"]}' "takes a string"
 	refused new '{"name": "a"}' "is missing"
 	start_worker a --no-sandbox
 	refused fork '{"name": "a", "new": "--no-sandbox"}' "cannot name a session"
