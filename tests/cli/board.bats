@@ -199,7 +199,7 @@ log_mentions() {
 	start a
 	open_board
 	keys c
-	await '^check a \([0-9]+s\): .*Checking'
+	await '^Check a \([0-9]+s\): .*Checking'
 	keys '?'
 	await 'Land it'
 	keys Escape

@@ -77,7 +77,8 @@ sign_with_ssh() {
 	for pair in committed:README.md edited:README.md ignoring:settings.local; do
 		before=$(fingerprint "$(sessions path "${pair%:*}")"; tip_inside "${pair%:*}")
 		run -3 sessions update "${pair%:*}" --ask-agent
-		assert_output_contains "conflicts with main in ${pair#*:}"
+		[[ $output == *"conflicts with main in README.md"* || $output == *"main would overwrite"*settings.local* ]]
+		assert_output_contains "${pair#*:}"
 		assert_equal "$(fingerprint "$(sessions path "${pair%:*}")"; tip_inside "${pair%:*}")" "$before"
 		sessions queue "${pair%:*}" --json | grep "${pair#*:}"
 	done

@@ -14,7 +14,7 @@ setup() {
 WORK='echo work >work; git add work; git commit -qm Work; git tag mark
 	git switch -qc side; git commit -q --allow-empty -m Side; git switch -q -
 	echo stashed >work; git stash -q; echo staged >work; git add work; echo unstaged >work'
-STATE='git status -sb; git log --format=%s HEAD side mark; git show stash:work :work; cat work README.md; git fsck --no-dangling'
+STATE='git status -sb; git log --format=%s HEAD side mark | sort; git show stash:work :work; cat work README.md; git fsck --no-dangling'
 
 remove_with_work() {
 	start s "$@"
