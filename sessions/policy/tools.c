@@ -147,6 +147,20 @@ static void tools_free(struct tools *tools)
 }
 
 /* NULL if it is not installed. */
+/* A version manager outside the home, with no variable set, is known by its shims on PATH. */
+static char *root_on_path(const struct toolchain *toolchain)
+{
+	auto_free char *ending = str_format("/%s/shims", str_or(toolchain->folder, ""));
+	auto_strv folders = { 0 };
+
+	if (toolchain->exported && toolchain->folder)
+		strv_split(&folders, str_or(getenv("PATH"), ""), ':');
+	VEC_EACH(folder, &folders)
+		if (**folder == '/' && str_ends(*folder, ending) && fs_is_dir(AT_FDCWD, *folder))
+			return path_dirname(*folder);
+	return NULL;
+}
+
 static char *toolchain_root(const struct toolchain *toolchain)
 {
 	const char *named = toolchain->variable ? getenv(toolchain->variable) : NULL;
@@ -156,7 +170,7 @@ static char *toolchain_root(const struct toolchain *toolchain)
 		root = str_dup(named);
 	else if (toolchain->folder && path_home())
 		root = path_join(path_home(), toolchain->folder);
-	return root && fs_exists(AT_FDCWD, root) ? STEAL(root) : NULL;
+	return root && fs_exists(AT_FDCWD, root) ? STEAL(root) : root_on_path(toolchain);
 }
 
 static void match(const char *root, const char *glob, struct strv *matches)

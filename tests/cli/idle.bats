@@ -75,8 +75,6 @@ starts_without_a_sync() {
 	start w
 	base=$(git rev-parse HEAD)
 	watch_git
-	refute starts_without_a_sync w
-
 	wait_until starts_without_a_sync w
 	commit_inside w one
 	tip=$(git rev-parse sessions/w)

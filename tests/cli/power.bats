@@ -44,7 +44,8 @@ cut_power() {
 	cd /
 	wait_until umount "$DISK"
 	mv "$TEST_ROOT/after" "$TEST_ROOT/image"
-	mount -o loop "$TEST_ROOT/image" "$DISK"
+	# Another test's mount namespace may still hold the one before, whose UUID XFS then refuses.
+	wait_until mount -o loop "$TEST_ROOT/image" "$DISK"
 	cd "$REPO" || return
 	# The user's own git comes first, with no help from us.
 	git gc -q

@@ -79,6 +79,16 @@ readable() {
 	assert_equal "$(readable task ~/billing/lib/x)" '~/billing/lib/x'
 }
 
+@test "a version manager that is a clone outside the home is found by its shims" {
+	local root=$TEST_ROOT/elsewhere/.pyenv
+	mkdir -p "$root"/{.git,shims,libexec}
+	printf '#!/bin/sh\nexec %s/libexec/real\n' "$root" >"$root/shims/tool"
+	printf '#!/bin/sh\necho works\n' >"$root/libexec/real"
+	chmod +x "$root/shims/tool" "$root/libexec/real"
+	PATH=$root/shims:$PATH run -0 sessions new task -- tool
+	assert_output_contains works
+}
+
 @test "a review gets known toolchains, and nothing else that is on PATH" {
 	local paths=(~/{.pyenv/bin/pyenv,unpacked/bin/go,unpacked/pkg/tool/x,sdk/bin/x,sdk/lib/x,billing/run})
 	programs "${paths[@]}"
