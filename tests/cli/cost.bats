@@ -41,6 +41,8 @@ add_branches() {
 	commit_inside w one
 	wait_until runs_no_git
 	git commit -q --allow-empty -m Host
+	traced inside w true
+	assert_equal "$(grep -c 'step sandbox_start' "$TRACE")" 1
 	assert_equal "$(inside w 'git rev-parse main')" "$(git rev-parse main)"
 }
 
@@ -127,4 +129,7 @@ add_branches() {
 	for ref in many/2 refs/other/name bare; do
 		is_saved "$(inside w "git rev-parse $ref")"
 	done
+	inside w 'git -c core.logAllRefUpdates=false update-ref refs/heads/many/2 $(git commit-tree -m again HEAD^{tree})
+		git pack-refs --all'
+	is_saved "$(inside w "git rev-parse many/2")"
 }

@@ -30,7 +30,7 @@ static void write_head(void)
 static void a_file_written_in_this_tick_is_not_trusted(void **state)
 {
 	(void)state;
-	shell("mkdir session private host");
+	shell("mkdir session private private/refs host; touch session/copied-refs");
 	for (int i = 0; i < ATTEMPTS; i++) {
 		struct timespec before;
 		struct timespec after;
@@ -50,7 +50,7 @@ static void a_file_written_in_this_tick_is_not_trusted(void **state)
 static void the_same_file_is_trusted_once_it_has_settled(void **state)
 {
 	(void)state;
-	shell("mkdir session private host");
+	shell("mkdir session private private/refs host; touch session/copied-refs");
 	write_head();
 	for (int i = 0; i < ATTEMPTS && !can_be_stamped(); i++)
 		usleep(PAUSE_MICROSECONDS);

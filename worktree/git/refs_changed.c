@@ -74,6 +74,7 @@ struct comparison {
 	const char *const *passed_over;
 	struct strv loose;
 	struct strv *changed;
+	struct buf *values; /* may be NULL */
 };
 
 static void comparison_free(struct comparison *comparison)
@@ -100,6 +101,15 @@ static bool says_the_same(const struct buf *earlier, struct buf *file, struct sp
 	return line.len && file->len == strlen(expected) && str_eq(buf_str(file), expected);
 }
 
+static void add_change(struct comparison *comparison, const char *name, struct span value)
+{
+	strv_add(comparison->changed, name);
+	if (!comparison->values)
+		return;
+	buf_format(comparison->values, "%s %zu ", name, value.len);
+	buf_add(comparison->values, value.start, value.len);
+}
+
 static enum walk_step visit(struct walker *self, const struct walk_entry *entry, struct error *err)
 {
 	struct comparison *comparison = CONTAINER_OF(self, struct comparison, walker);
@@ -116,7 +126,7 @@ static enum walk_step visit(struct walker *self, const struct walk_entry *entry,
 			return WALK_FAIL;
 		if (!says_the_same(comparison->earlier, &file,
 				   find_line(comparison->earlier, name)))
-			strv_add(comparison->changed, name);
+			add_change(comparison, name, (struct span){ buf_str(&file), file.len });
 	}
 	strv_add(&comparison->loose, name);
 	return WALK_SKIP;
@@ -142,7 +152,7 @@ static void add_packed(struct comparison *comparison, struct span line)
 		if (path_within(name, *folder))
 			return;
 	if (!strv_search(&comparison->loose, name))
-		strv_add(comparison->changed, name);
+		add_change(comparison, name, line);
 }
 
 /* A line that is out of order finds no partner, and so counts as changed. */
@@ -176,27 +186,43 @@ static void compare_packed(struct comparison *comparison, struct buf *packed)
 	}
 }
 
-bool refs_changed_since(const char *git_dir, const struct buf *earlier,
-			const char *const *passed_over, struct strv *names)
+static bool compare_all(struct comparison *comparison, const char *git_dir)
 {
-	AUTO(comparison)
-	comparison = { .earlier = earlier, .passed_over = passed_over, .changed = names };
 	auto_close int dir = fs_open_dir(AT_FDCWD, git_dir, NULL);
 	auto_error failure = { 0 };
 	auto_buf packed = { 0 };
 
 	/* In this order, as git does: packing writes a ref there before it deletes its file. */
 	if (dir < 0 || fs_exists(dir, "commondir") || fs_exists(dir, "reftable") ||
-	    !compare_loose(&comparison, dir) ||
+	    !compare_loose(comparison, dir) ||
 	    (fs_read_beneath(dir, "packed-refs", REFS_FILE_LIMIT, &packed, &failure) < 0 &&
 	     failure.errnum != ENOENT))
 		return false;
-	compare_packed(&comparison, &packed);
-	strv_sort(names);
-	VEC_EACH(name, names)
+	compare_packed(comparison, &packed);
+	strv_sort(comparison->changed);
+	VEC_EACH(name, comparison->changed)
 		if (!ref_name_valid(*name))
 			return false;
 	return true;
+}
+
+bool refs_changed_since(const char *git_dir, const struct buf *earlier,
+			const char *const *passed_over, struct strv *names)
+{
+	AUTO(comparison)
+	comparison = { .earlier = earlier, .passed_over = passed_over, .changed = names };
+
+	return compare_all(&comparison, git_dir);
+}
+
+bool refs_describe_changes(const char *git_dir, const struct buf *earlier, struct buf *description)
+{
+	auto_strv names = { 0 };
+	AUTO(comparison) comparison = { .earlier = earlier,
+					.changed = &names,
+					.values = description };
+
+	return compare_all(&comparison, git_dir);
 }
 
 size_t refs_count_loose(const char *git_dir)

@@ -15,6 +15,8 @@ bool refs_text_find(const struct buf *earlier, const char *name, struct oid *oid
  */
 bool refs_changed_since(const char *git_dir, const struct buf *earlier,
 			const char *const *passed_over, struct strv *names);
+/* The same, as bytes that differ whenever one of those refs does. */
+bool refs_describe_changes(const char *git_dir, const struct buf *earlier, struct buf *description);
 
 /* How many refs have a file of their own. */
 size_t refs_count_loose(const char *git_dir);

@@ -10,7 +10,9 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "base/walk.h"
+#include "worktree/git/refs_changed.h"
 #include "worktree/git/refs_direct.h"
+#include "worktree/private/copied_refs.h"
 #include "worktree/private/lfs.h"
 #include "worktree/sync/sync_base.h"
 
@@ -19,7 +21,8 @@ enum {
 };
 
 /* An index matters only to a sync that moves a ref, or that ends on hold. */
-static const char *const unread[] = { "objects", "hooks", "index", "modules", NULL };
+static const char *const unread[] = { "objects", "hooks",       "index", "modules",
+				      "refs",    "packed-refs", NULL };
 static const char *const unread_on_host[] = { "index", "modules", "HEAD", "logs", NULL };
 /* Other sessions write here all the time. */
 static const char *const never_copied[] = { "refs/sessions", "refs/sandboxes", NULL };
@@ -125,6 +128,18 @@ static bool add_host_side(struct reader *reader, const struct workspace *space)
 	       add(reader, space->common_dir, ARGV("refs", "worktrees"), never_copied);
 }
 
+/* By what differs from the copies, so that following the host does not call for an exchange. */
+static bool add_own_refs(struct reader *reader, const struct workspace *space)
+{
+	auto_buf copies = { 0 };
+
+	/* No comparison can read that form of storage, which the files' times stand for. */
+	if (fs_has(space->private_git_dir, "reftable"))
+		return add(reader, space->dir, ARGV("copied-refs"), NULL);
+	return copied_refs_read(space, &copies, NULL) == 0 &&
+	       refs_describe_changes(space->private_git_dir, &copies, reader->fingerprint);
+}
+
 static bool add_exchanged(struct reader *reader, const struct workspace *space)
 {
 	auto_free char *packs = path_join(space->common_dir, "objects/pack");
@@ -132,7 +147,7 @@ static bool add_exchanged(struct reader *reader, const struct workspace *space)
 
 	/* With this file, git looks for the refs in another folder. */
 	return !fs_has(space->private_git_dir, "commondir") &&
-	       add(reader, space->private_git_dir, NULL, unread) &&
+	       add(reader, space->private_git_dir, NULL, unread) && add_own_refs(reader, space) &&
 	       add(reader, space->common_dir,
 		   ARGV("HEAD", "config", "shallow", "packed-refs", "reftable"), NULL) &&
 	       add(reader, packs, NULL, NULL) && add(reader, lfs, NULL, NULL) &&
@@ -145,10 +160,10 @@ void sync_fingerprint_take(const struct workspace *space, struct sync_fingerprin
 
 	buf_free(&fingerprint->files);
 	clock_gettime(CLOCK_REALTIME_COARSE, &reader.began);
-	if (!add(&reader, space->dir, ARGV("copied-refs"), NULL) ||
-	    !(fingerprint->half == SYNC_EXCHANGE
+	if (!(fingerprint->half == SYNC_EXCHANGE
 		      ? add_exchanged(&reader, space)
-		      : add(&reader, space->common_dir, ARGV("refs"), never_copied)))
+		      : add(&reader, space->dir, ARGV("copied-refs"), NULL) &&
+				add(&reader, space->common_dir, ARGV("refs"), never_copied)))
 		buf_free(&fingerprint->files);
 }
 
