@@ -14,7 +14,7 @@ FACTOR = 10
 MERGED_ONE_IN = 10
 PACK_EVERY = 100
 # Where less than FACTOR is allowed: for a step along an axis, and for its memory.
-GROWTH_LIMITS = {("exec", "files"): 4, ("exec", "refs"): 2, ("commit", "refs"): 2}
+GROWTH_LIMITS = {("first_exec", "files"): 4, ("exec", "files"): 4, ("exec", "refs"): 2, ("commit", "refs"): 2}
 MEMORY_LIMITS = {"new": 200_000_000, "commit": 60_000_000, "fetch": 60_000_000}
 
 
@@ -58,8 +58,14 @@ class Trial:
     def exec(self, number):
         self.measured("exec", f"task{number}", "--", "true")
 
+    def first_exec(self, number):
+        self.exec(number)
+
     def commit(self, number):
+        """With no ref of the host's changed since the session's last start."""
         name = f"task{number}"
+        self.bed.sessions("exec", name, "--", "true")
+        self.bed.lab.settle()
         self.measured("exec", name, "--", "sh", "-c", COMMIT, "sh", name)
         self.bed.git("cat-file", "-e", f"sessions/{name}:bench-{name}.txt")
 
@@ -99,7 +105,8 @@ class Trial:
 
 # The title, the step, and the most samples that it gets.
 STEPS = (("`new`", Trial.new, 3), ("`list`", Trial.list, 5), ("`du`", Trial.du, 1),
-         ("`exec`", Trial.exec, 3), ("Git's own commit", Trial.git_commit, 3), ("A commit, published", Trial.commit, 3),
+         ("The first `exec`", Trial.first_exec, 3), ("`exec` again", Trial.exec, 3),
+         ("Git's own commit", Trial.git_commit, 3), ("A commit, published", Trial.commit, 3),
          ("`fetch`", Trial.fetch, 3), ("`cleanup --dry-run`", Trial.dry_run, 1),
          ("`cleanup`", Trial.cleanup, 1))
 

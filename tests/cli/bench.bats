@@ -35,7 +35,7 @@ bench() {
 @test "growth is measured for each step of a session's life" {
 	bench --scale --only refs --json
 	assert_success
-	assert_json '[.results[] | .seconds + .bytes | select(length == 4 and all(. > 0))] | length' 8
+	assert_json '[.results[] | .seconds + .bytes | select(length == 4 and all(. > 0))] | length' 9
 }
 
 @test "a given repository is only read, and a program that does no work gets no figure" {

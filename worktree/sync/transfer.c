@@ -13,6 +13,10 @@
 /* Below this, objects are stored loose, as git does: a pack for every commit would slow it. */
 enum { PACK_WORTH_KEEPING = 100 };
 
+/* A small transfer touches a few places all over the packs, and git would keep each of them mapped.
+ */
+#define FEW_WINDOWS "-c", "core.packedGitLimit=24m", "-c", "core.packedGitWindowSize=2m"
+
 struct pack_header {
 	char signature[4];
 	uint32_t version;
@@ -46,9 +50,9 @@ static int check_sparsely(const struct git *host, const struct oids *wants,
 	oids_format(wants, "", &revisions);
 	oids_format(on_host, "^", &revisions);
 	return git_run(host, err,
-		       .args = ARGV("pack-objects", "--revs", "--sparse", "--quiet", "--stdout",
-				    "--exclude-promisor-objects", "--no-use-bitmap-index",
-				    "--window=0", "--compression=0"),
+		       .args = ARGV(FEW_WINDOWS, "pack-objects", "--revs", "--sparse", "--quiet",
+				    "--stdout", "--exclude-promisor-objects",
+				    "--no-use-bitmap-index", "--window=0", "--compression=0"),
 		       .input = &revisions, .output_fd = &null);
 }
 
@@ -76,7 +80,7 @@ static int receive_with(const struct git *host, const char *const *command, int 
 			const struct oids *wants, const struct oids *on_host, struct error *err)
 {
 	auto_free char *objects = path_join(host->common_dir, "objects");
-	bool is_small = on_host->len && str_eq(*command, "unpack-objects");
+	bool is_small = on_host->len && str_in("unpack-objects", command);
 	AUTO(quarantine) trial = { 0 };
 
 	if (lseek(pack, 0, SEEK_SET) < 0)
@@ -92,7 +96,7 @@ int transfer_receive(const struct git *host, int pack, const struct oids *wants,
 		     const struct oids *on_host, struct error *err)
 {
 	const char *const *whole = ARGV("index-pack", "--stdin", "--strict");
-	const char *const *loose = ARGV("unpack-objects", "-q", "--strict");
+	const char *const *loose = ARGV(FEW_WINDOWS, "unpack-objects", "-q", "--strict");
 	struct pack_header header;
 
 	if (pread(pack, &header, sizeof(header), 0) != sizeof(header))
@@ -131,13 +135,25 @@ static int make_pack(const struct confined_git *confined, const struct buf *revi
 	return fd_steal(&pack);
 }
 
+static bool are_all_among(const struct oids *wants, const struct oids *on_host)
+{
+	AUTO(oids) sorted = { 0 };
+
+	oids_add_all(&sorted, on_host);
+	oids_sort(&sorted);
+	VEC_EACH(want, wants)
+		if (!oids_search(&sorted, want))
+			return false;
+	return true;
+}
+
 int transfer_objects(const struct confined_git *confined, const struct oids *wants,
 		     const struct oids *on_host, const struct oids *shared, struct error *err)
 {
 	auto_buf revisions = { 0 };
 	AUTO(git) host = git_on_host(confined->space->common_dir);
 
-	if (transfer_check(&host, wants, on_host, NULL) == 0)
+	if (are_all_among(wants, on_host) || transfer_check(&host, wants, on_host, NULL) == 0)
 		return 0;
 	oids_format(wants, "", &revisions);
 	oids_format(shared, "^", &revisions);
