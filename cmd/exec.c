@@ -10,7 +10,7 @@ static int exec_run(const struct args *args, struct error *err)
 	int status = 0;
 
 	if (context_open_session(&context, args_operand(args), &session, err) < 0 ||
-	    client_exec(&context.store, &session, strv_argv(&args->program), &status, err) < 0)
+	    client_exec_last(&context.store, &session, strv_argv(&args->program), &status, err) < 0)
 		return -1;
 	return status;
 }

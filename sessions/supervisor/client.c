@@ -199,6 +199,8 @@ static int launch(struct store *store, const struct session *session, enum messa
 		leave_running(store, session, CLIENT_IN_BACKGROUND, result);
 		return 0;
 	}
+	if (request->closes_database)
+		db_free(&store->db);
 	if (type != MESSAGE_EXEC)
 		relay_serve_run(&relay, session);
 	int outcome = follow_job(store, session, &relay, &call, result, err);
@@ -206,16 +208,28 @@ static int launch(struct store *store, const struct session *session, enum messa
 	return outcome;
 }
 
-int client_exec(struct store *store, const struct session *session, const char *const *argv,
-		int *status, struct error *err)
+static int exec(struct store *store, const struct session *session,
+		const struct client_request *request, int *status, struct error *err)
 {
 	struct client_result result = { 0 };
 
-	if (launch(store, session, MESSAGE_EXEC, &(struct client_request){ .argv = argv }, &result,
-		   err) < 0)
+	if (launch(store, session, MESSAGE_EXEC, request, &result, err) < 0)
 		return -1;
 	*status = result.status;
 	return 0;
+}
+
+int client_exec(struct store *store, const struct session *session, const char *const *argv,
+		int *status, struct error *err)
+{
+	return exec(store, session, &(struct client_request){ .argv = argv }, status, err);
+}
+
+int client_exec_last(struct store *store, const struct session *session, const char *const *argv,
+		     int *status, struct error *err)
+{
+	return exec(store, session,
+		    &(struct client_request){ .argv = argv, .closes_database = true }, status, err);
 }
 
 int client_start(struct store *store, const struct session *session,

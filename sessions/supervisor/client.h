@@ -13,13 +13,17 @@ struct store;
  */
 int client_exec(struct store *store, const struct session *session, const char *const *argv,
 		int *status, struct error *err);
+/* The same for a caller that is through with the database. The supervisor then closes it last. */
+int client_exec_last(struct store *store, const struct session *session, const char *const *argv,
+		     int *status, struct error *err);
 
 struct client_request {
 	const char *const *argv; /* NULL or empty for the user's shell */
 	const char *const *env;  /* NAME=VALUE, on top of what the policy passes in; may be NULL */
 	bool detach;             /* return once it has started */
-	bool headless; /* no terminal, an empty standard input, and queued follow-ups run after it
-			*/
+	/* No terminal, an empty standard input, and queued follow-ups run after it. */
+	bool headless;
+	bool closes_database; /* once it has started */
 };
 
 /* How the note begins that a detached run gets. */

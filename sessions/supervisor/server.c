@@ -63,12 +63,14 @@ static void record_run(struct server *server, enum run_state state, int status)
 		server_warn(server, "cannot record the run: %s", err.message);
 }
 
-static void record_activity(struct server *server)
+void server_record_activity(struct server *server)
 {
 	auto_error err = { 0 };
 
-	if (db_session_touch(&server->store->db, server->session->row.id, &err) < 0)
+	if (server->was_active &&
+	    db_session_touch(&server->store->db, server->session->row.id, &err) < 0)
 		server_warn(server, "cannot record the activity: %s", err.message);
+	server->was_active = false;
 }
 
 static void begin_stop(struct server *server)
@@ -253,7 +255,7 @@ static void note_end(struct server *server, struct connection *connection)
 	if (connection->is_run && !server->stopping)
 		record_run(server, RUN_EXITED, connection->status);
 	else
-		record_activity(server);
+		server->was_active = true;
 	auto_free char *loss = gateway_loss(server);
 	if (loss)
 		server_warn(server, "%s", loss);
@@ -412,6 +414,7 @@ void server_run(struct server *server)
 {
 	delivery_open(&server->delivery, server->store, server->session);
 	while (has_work(server)) {
+		server_record_activity(server);
 		syncer_tick(&server->syncer);
 		answer_synced(server);
 		serve_once(server);

@@ -24,6 +24,7 @@ struct server {
 	int64_t park_tried_at, feedback_asked_at; /* on clock_ms */
 	bool stopping;
 	bool has_had_run;     /* and not only commands from `exec` */
+	bool was_active;      /* and the database does not say so yet */
 	struct strv warnings; /* for the clients that are answered next */
 	struct {
 		struct connection *items;
@@ -33,8 +34,9 @@ struct server {
 
 /* Takes over the socket. `notes`, which may be NULL, are for the client to show. */
 void server_admit(struct server *server, int socket, const char *const *notes);
-/* Returns when no job is left. The last clients have not been answered yet. */
+/* Returns when no job is left. The last jobs are yet to be recorded, and their clients answered. */
 void server_run(struct server *server);
+void server_record_activity(struct server *server);
 /* Give every client that is left its last message. */
 void server_answer_all(struct server *server);
 void server_free(struct server *server);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/fs.h"
+#include "base/parallel.h"
 #include "base/trace.h"
 #include "sessions/config/settings.h"
 #include "sessions/lifecycle/recover.h"
@@ -67,7 +68,7 @@ static int catch_signals(struct server *server, struct error *err)
 	return server->signals < 0 ? err_sys(err, "cannot watch for signals") : 0;
 }
 
-/* The gateway is set up while the mounts are made. If those fail, that is why it did. */
+/* It is set up while the mounts are made. If those fail, that is why it did. */
 static int start_gateway(struct supervisor *self, const struct strv *notes, struct error *err)
 {
 	self->gateway = (struct gateway){ .store = &self->store,
@@ -85,14 +86,19 @@ static int complete_sandbox(struct supervisor *self, struct error *err)
 
 	if (session_settings(&self->store, &self->session, &self->config, err) < 0)
 		return -1;
-	if (!self->session.row.sandboxed)
+	if (!self->session.row.sandboxed) {
+		syncer_sync_here(&self->server.syncer);
 		return sandbox_start_unconfined(&self->server.sandbox, err);
+	}
 	if (confine_policy(&self->store, &self->session, &self->config.sandbox, &policy,
 			   &self->owners, err) < 0)
 		return -1;
 	policy.memory_folder_bytes = limiter_memory_folder_bytes(&self->config.sandbox);
-	if (sandbox_confine(&self->server.sandbox, &policy, err) < 0 ||
-	    start_gateway(self, &policy.notes, err) < 0)
+	if (sandbox_confine(&self->server.sandbox, &policy, err) < 0)
+		return -1;
+	/* While the mounts are made, which no sync changes. */
+	syncer_sync_here(&self->server.syncer);
+	if (start_gateway(self, &policy.notes, err) < 0)
 		return -1;
 	return limiter_apply(&self->server.limiter, &self->config.sandbox, &self->gateway.notes,
 			     err);
@@ -112,7 +118,6 @@ static int go_live(struct supervisor *self, struct error *err)
 		session_clear_locks(&self->store, &self->session);
 	home_points_clear(&self->session.space);
 	syncer_open(&server->syncer, &self->store, &self->session);
-	syncer_sync_first(&server->syncer);
 	if (complete_sandbox(self, err) < 0)
 		return -1;
 	server->listener = wire_listen(self->folder, SUPERVISOR_SOCKET, err);
@@ -136,24 +141,45 @@ static int start(struct supervisor *self, int64_t id, bool *superfluous, struct 
 	return *superfluous ? 0 : go_live(self, err);
 }
 
+/* The last use of the database. Its waits for the disk pass beside the last sync. */
+struct sign_off {
+	struct async_task task;
+	struct supervisor *supervisor;
+	bool measures;
+};
+
+static void sign_off(struct async_task *task)
+{
+	const struct sign_off *self = CONTAINER_OF(task, struct sign_off, task);
+	struct supervisor *supervisor = self->supervisor;
+	auto_error err = { 0 };
+
+	server_record_activity(&supervisor->server);
+	if (self->measures && session_measure(&supervisor->store, &supervisor->session, &err) < 0)
+		server_warn(&supervisor->server, "cannot measure the session: %s", err.message);
+	db_free(&supervisor->store.db);
+}
+
 /* The last clients hear last, so that whatever they do next finds the session at rest. */
 static void finish(struct supervisor *self)
 {
 	struct server *server = &self->server;
-	auto_error err = { 0 };
+	/* After `exec`, the size is left to whoever next wants it. */
+	struct sign_off last = { { .run = sign_off }, self, .measures = server->has_had_run };
 
 	unlinkat(self->folder, SUPERVISOR_SOCKET, 0);
 	fd_close(&server->listener);
+	if (!last.measures)
+		async_task_start(&last.task);
 	sandbox_empty(&server->sandbox);
 	secret_owners_end(&self->session.space, &self->owners);
 	gateway_kill(&self->gateway);
 	home_points_clear(&self->session.space);
-	syncer_sync_last(&server->syncer);
-	/* After `exec`, that is left to whoever next wants the size. */
-	if (server->has_had_run && session_measure(&self->store, &self->session, &err) < 0)
-		server_warn(server, "cannot measure the session: %s", err.message);
+	syncer_sync_here(&server->syncer);
+	if (last.measures)
+		sign_off(&last.task);
 	gateway_free(&self->gateway);
-	db_free(&self->store.db);
+	async_task_join(&last.task);
 	secret_owners_settle(&self->session.space, &self->owners);
 	/* In this order, a run that ends is never seen as `active` on its way to `done`. */
 	lock_free(&self->live);

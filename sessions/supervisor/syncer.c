@@ -92,6 +92,7 @@ void watch_free(struct watch *watch)
 enum {
 	/* One git command changes several files: let it finish. */
 	URGENT_DELAY_MS = 100,
+	FIRST_DELAY_MS = 250,
 	RELAXED_DELAY_MS = 1000,
 	/* After a failure or a hold, and where changes cannot be watched. */
 	RETRY_DELAY_MS = 3000,
@@ -100,7 +101,9 @@ enum {
 
 void syncer_open(struct syncer *syncer, const struct store *store, const struct session *session)
 {
-	*syncer = (struct syncer){ .store = store, .session = session, .due = NEVER, .report = -1 };
+	*syncer = (struct syncer){
+		.store = store, .session = session, .due = clock_ms() + FIRST_DELAY_MS, .report = -1
+	};
 	watch_open(&syncer->watch);
 }
 
@@ -223,16 +226,7 @@ void syncer_on_report(struct syncer *syncer)
 		  status ? str_or(report.data, "the process that did it was killed") : NULL);
 }
 
-void syncer_sync_first(struct syncer *syncer)
-{
-	auto_error err = { 0 };
-
-	begin_round(syncer);
-	bool failed = session_sync(syncer->store, syncer->session, &err) < 0;
-	end_round(syncer, failed ? err.message : NULL);
-}
-
-void syncer_sync_last(struct syncer *syncer)
+void syncer_sync_here(struct syncer *syncer)
 {
 	auto_error err = { 0 };
 

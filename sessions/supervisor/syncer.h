@@ -37,11 +37,11 @@ struct syncer {
 	char *problem; /* why the last round failed, or NULL */
 };
 
+/* Watching begins with a round a moment later, so a brief command is spared it. */
 void syncer_open(struct syncer *syncer, const struct store *store, const struct session *session);
 
-/* These two rounds run in this process; the last after any that is under way. */
-void syncer_sync_first(struct syncer *syncer);
-void syncer_sync_last(struct syncer *syncer);
+/* Sync in this process, after any round that is under way. */
+void syncer_sync_here(struct syncer *syncer);
 /* Ask for a round soon. It is over once `finished` reaches the number returned. */
 int64_t syncer_request(struct syncer *syncer);
 

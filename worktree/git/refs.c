@@ -4,6 +4,7 @@
 
 #include "base/fs.h"
 #include "base/str.h"
+#include "worktree/git/refs_direct.h"
 
 bool ref_name_valid(const char *name)
 {
@@ -160,6 +161,11 @@ int refs_list_named(const struct git *git, const char *const *prefixes, bool str
 	auto_strv args = { 0 };
 	auto_buf out = { 0 };
 
+	/* A linked worktree has some refs of its own. */
+	if (git->common_dir &&
+	    (*prefixes || str_eq(strv_get_env(&git->env, "GIT_DIR"), git->common_dir)) &&
+	    refs_direct_try_list(git->common_dir, prefixes, refs))
+		return 0;
 	strv_add_all(&args, ARGV("for-each-ref", "--format=%(objectname) %(refname) %(symref)"));
 	strv_add_all(&args, prefixes);
 	if (git_run(git, err, .args = strv_argv(&args), .out = &out, .strict = strict) < 0)

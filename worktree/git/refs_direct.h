@@ -1,6 +1,6 @@
 /*
- * Reads HEAD or a branch from git's files, which is far quicker than starting git. Whatever is
- * unusual is left to `git`, so the answers are those of git_head_read and git_resolve.
+ * Reads HEAD and refs from git's files, which is far quicker than starting git. Whatever is
+ * unusual is left to `git`, so the answers are git's own.
  */
 #pragma once
 
@@ -11,6 +11,11 @@ int refs_direct_head(const struct git *git, const char *git_dir, struct git_head
 		     struct error *err);
 /* The same without git: false unless HEAD is plainly on a branch. `common_dir` may be NULL. */
 bool refs_direct_try_head(const char *common_dir, const char *git_dir, struct git_head *head);
+/*
+ * What refs_list_named would add. False, with nothing added, if only git can tell. Unlike git, it
+ * reads no folder but those that are asked for.
+ */
+bool refs_direct_try_list(const char *git_dir, const char *const *prefixes, struct refs *refs);
 /* Whether an open folder has a HEAD file that names a ref or a commit. */
 bool refs_direct_has_head(int dir);
 /* `branch` is a full name. */

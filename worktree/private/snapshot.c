@@ -46,6 +46,9 @@ static int list_refs(const struct confined_git *confined, struct snapshot *snaps
 	if (snapshot->head.ref)
 		strv_add(asked, snapshot->head.ref);
 	strv_sort(asked);
+	if (refs_direct_try_list(confined->place.private_git_dir, strv_argv(asked),
+				 &snapshot->listed))
+		return 0;
 	return refs_list_named(&confined->git, strv_argv(asked), true, &snapshot->listed, err);
 }
 
