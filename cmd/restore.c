@@ -6,6 +6,7 @@
 #include "cmd/ui/output.h"
 #include "sessions/lifecycle/start.h"
 #include "sessions/run/setup.h"
+#include "sessions/store/measure.h"
 
 static int restore_one(struct context *context, const char *wanted, const char *new_name,
 		       struct session *session, struct error *err)
@@ -24,9 +25,10 @@ static int restore_one(struct context *context, const char *wanted, const char *
 	return setup_again(&context->store, session, err);
 }
 
-static void report(const struct store *store, const struct session *session, bool json)
+static void report(struct store *store, struct session *session, bool json)
 {
 	if (json) {
+		session_measure(store, session, NULL);
 		describe_print_json(store, session);
 		return;
 	}

@@ -131,7 +131,7 @@ int db_session_save(struct db *db, const struct session_row *row, struct error *
 /* Also marks the session as active now. */
 int db_session_set_run(struct db *db, int64_t id, enum run_state run, int exit_code,
 		       struct error *err);
-/* A command has ended in it, so its size is stale too. */
+/* Its files have just changed, so its size is stale too. */
 int db_session_touch(struct db *db, int64_t id, struct error *err);
 int db_session_set_try_of(struct db *db, int64_t id, const char *stem, struct error *err);
 int db_session_set_parked(struct db *db, int64_t id, bool parked, struct error *err);

@@ -99,10 +99,22 @@ static int register_with_host(struct store *store, struct session *session, cons
 	return 0;
 }
 
-static int become_ready(struct store *store, struct session *session, struct error *err)
+/* That spares a walk of the tree, which is left to whoever next wants the exact size. */
+static int estimate_size(struct store *store, struct session *session, int64_t added,
+			 struct error *err)
+{
+	if (session_store_size(store, session, session->row.size_bytes + added, err) < 0)
+		return -1;
+	return db_session_touch(&store->db, session->row.id, err);
+}
+
+/* `added` is what has been written to the archive's tree, or 0 if that is not known. */
+static int become_ready(struct store *store, struct session *session, int64_t added,
+			struct error *err)
 {
 	if (db_session_set_run(&store->db, session->row.id, RUN_NONE, 0, err) < 0 ||
-	    session_measure(store, session, err) < 0 ||
+	    (added ? estimate_size(store, session, added, err)
+		   : session_measure(store, session, err)) < 0 ||
 	    durable_begin(store, session, TREE_WRITTEN, err) < 0)
 		return -1;
 	session->row.removed_at = 0;
@@ -126,7 +138,7 @@ static int reopen_direct(struct store *store, struct session *session, const cha
 	if (owner)
 		return err_set(err, "its checkout now belongs to session %lld", (long long)owner);
 	str_set(&session->row.name, name);
-	return direct_prepare(session, err) < 0 ? -1 : become_ready(store, session, err);
+	return direct_prepare(session, err) < 0 ? -1 : become_ready(store, session, 0, err);
 }
 
 static bool may_move_to(const struct session *session, const struct repo *here)
@@ -179,7 +191,7 @@ static void note_paths(const struct store *store, const char *what, const struct
 int session_restore(struct store *store, struct session *session, const struct repo *here,
 		    const char *name, struct error *err)
 {
-	AUTO(included_again) included = { 0 };
+	AUTO(rebuilt) rebuilt = { 0 };
 	auto_error trouble = { 0 };
 	AUTO(lock) change = { 0 };
 
@@ -194,7 +206,7 @@ int session_restore(struct store *store, struct session *session, const struct r
 			       : 0;
 	bool removed = session->row.state == STATE_REMOVED;
 	if (register_with_host(store, session, str_or(name, old_name), err) < 0 ||
-	    rebuild_content(&session->space, &included, err) < 0 ||
+	    rebuild_content(&session->space, &rebuilt, err) < 0 ||
 	    session_enter(store, session, STATE_PLACING, err) < 0) {
 		disk_explain(store->root, err);
 		if (removed && session->row.state == STATE_RESTORING &&
@@ -203,10 +215,11 @@ int session_restore(struct store *store, struct session *session, const struct r
 				   trouble.message);
 		return err_wrap(err, "cannot restore session '%s'", old_name);
 	}
-	if (rebuild_place(&session->space, err) < 0 || become_ready(store, session, err) < 0)
+	if (rebuild_place(&session->space, err) < 0 ||
+	    become_ready(store, session, rebuilt.bytes, err) < 0)
 		return err_wrap(err, "cannot restore session '%s'", old_name);
-	note_paths(store, "Not copied again, since your checkout no longer has it", &included.lost);
-	note_paths(store, "Copied again as your checkout has it today", &included.copied);
+	note_paths(store, "Not copied again, since your checkout no longer has it", &rebuilt.lost);
+	note_paths(store, "Copied again as your checkout has it today", &rebuilt.copied);
 	if (session_sync(store, session, &trouble) < 0)
 		store_note(store, "%s", trouble.message);
 	return 0;
@@ -229,5 +242,5 @@ int session_restore_finish(struct store *store, struct session *session, struct 
 	if (rebuild_place(&session->space, err) < 0 ||
 	    written_mend(&session->space, &(size_t){ 0 }, err) < 0)
 		return -1;
-	return become_ready(store, session, err);
+	return become_ready(store, session, 0, err);
 }

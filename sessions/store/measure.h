@@ -32,7 +32,7 @@ int session_store_size(struct store *store, struct session *session, int64_t byt
 /* Measure now, store the total, and set `own_bytes`. */
 int session_measure(struct store *store, struct session *session, struct error *err);
 typedef void measure_progress(const char *doing, const char *name, size_t done, size_t total);
-/* The same for those in which `exec` has run since they were measured. `progress` may be NULL. */
+/* The same for those whose size `exec` or `restore` has left stale. `progress` may be NULL. */
 void sessions_measure_stale(struct store *store, struct sessions *list, measure_progress *progress);
 
 /* What the pools of these sessions hold that their repositories no longer do. */

@@ -95,7 +95,7 @@ static int sync_if_moved(const struct workspace *space, struct error *err)
 			return -1;
 	} else if ((!confined.space &&
 		    (confined_git_open(&confined, space, NULL, SANDBOX_READ, err) < 0 ||
-		     snapshot_take(&confined, &snapshot, err) < 0)) ||
+		     snapshot_take_refs(&confined, &snapshot, err) < 0)) ||
 		   copied_refs_advance(&confined, &snapshot, err) < 0) {
 		return -1;
 	}

@@ -62,6 +62,15 @@ add_branches() {
 	assert_equal "$(unmasked)" ""
 }
 
+@test "the size after restore is an estimate, until somebody asks for it" {
+	local before
+	before=$(sessions show w --json | jq .size_bytes)
+	sessions rm w && sessions restore w
+	(($(sessions cleanup --dry-run --json | jq '.sessions[0].bytes') > before * 3 / 4))
+	assert_equal "$(sessions list --json | jq '.[0].size_bytes')" \
+		"$(sessions du --json | jq '.sessions[0].total_bytes')"
+}
+
 @test "the size after exec is measured by whoever asks for it" {
 	inside w 'head -c 3M /dev/zero >big'
 	(($(sessions list --json | jq '.[0].size_bytes') > 3000000))

@@ -22,6 +22,8 @@
 #include "worktree/checkout/include.h"
 #include "worktree/git/hash.h"
 #include "worktree/git/index_write.h"
+#include "worktree/git/listing.h"
+#include "worktree/git/refs_direct.h"
 #include "worktree/inspect/stat_compare.h"
 #include "worktree/private/link.h"
 #include "worktree/private/seed.h"
@@ -86,6 +88,21 @@ static int load_changed(const struct workspace *space, struct strv *changed, str
 	return fs_load_list(AT_FDCWD, list, changed, err);
 }
 
+/* As `read-tree HEAD`, which reads each tree twice. */
+static bool index_head_quickly(const struct workspace *space, const char *git_dir)
+{
+	AUTO(git) host = git_on_host(space->common_dir);
+	AUTO(git_head) head = { 0 };
+	AUTO(index) index = { 0 };
+	auto_buf file = { 0 };
+
+	if (!refs_direct_try_head(NULL, git_dir, &head) || hash_load(NULL) < 0 ||
+	    listing_read(&host, head.oid.hex, &index, NULL) < 0)
+		return false;
+	record_format(&index, &file);
+	return index_write_file(&file, git_dir, NULL) == 0;
+}
+
 /* An index without a pack was not archived: any that is there is left from an earlier try. */
 static int ensure_index(const struct workspace *space, const struct git *git, const char *git_dir,
 			const char *pack, const char *folder, struct error *err)
@@ -98,7 +115,9 @@ static int ensure_index(const struct workspace *space, const struct git *git, co
 	if (!fs_exists(dir, pack) && erase_below(git_dir, ARGV("index"), err) < 0)
 		return -1;
 	if (!fs_has(git_dir, "index"))
-		return git_run(git, err, .args = ARGV("read-tree", "HEAD"));
+		return index_head_quickly(space, git_dir)
+			       ? 0
+			       : git_run(git, err, .args = ARGV("read-tree", "HEAD"));
 	if (!rewritten_was_followed(space))
 		return 0;
 	return load_changed(space, &changed, err) < 0
@@ -253,7 +272,7 @@ int rebuild_index(const struct confined_git *confined, const char *folder, struc
 			    ARCHIVE_PACK, folder, err);
 }
 
-int rebuild_files(const struct confined_git *confined, int tree, const char *folder,
+int rebuild_files(const struct confined_git *confined, int tree, const char *folder, int64_t *bytes,
 		  struct error *err)
 {
 	auto_close int top = fs_open_beneath(tree, str_or(folder, "."), O_DIRECTORY, err);
@@ -267,7 +286,8 @@ int rebuild_files(const struct confined_git *confined, int tree, const char *fol
 	    list_missing(confined, top, folder, &missing, err) < 0)
 		return -1;
 	if (making.recipes.len && !rewritten_was_followed(confined->space) &&
-	    recipes_write(confined, &making.recipes, top, folder, &missing, &indexed, err) < 0)
+	    recipes_write(confined, &making.recipes, top, folder, &missing, &indexed, bytes, err) <
+		    0)
 		return -1;
 	if (indexed)
 		return 0;
@@ -283,7 +303,7 @@ int rebuild_files(const struct confined_git *confined, int tree, const char *fol
 	return 0;
 }
 
-static int copy_included(const struct workspace *space, int tree, struct included_again *included,
+static int copy_included(const struct workspace *space, int tree, struct rebuilt *rebuilt,
 			 struct error *err)
 {
 	AUTO(recipes) recipes = { 0 };
@@ -297,15 +317,15 @@ static int copy_included(const struct workspace *space, int tree, struct include
 		    include_copy_again(space, tree, recipe->path, &gone, err) < 0)
 			return err_wrap(err, "cannot copy '%s' again", recipe->path);
 		if (recipe->kind == RECIPE_INCLUDED)
-			strv_add(gone ? &included->lost : &included->copied, recipe->path);
+			strv_add(gone ? &rebuilt->lost : &rebuilt->copied, recipe->path);
 	}
 	return 0;
 }
 
-void included_again_free(struct included_again *included)
+void rebuilt_free(struct rebuilt *rebuilt)
 {
-	strv_free(&included->copied);
-	strv_free(&included->lost);
+	strv_free(&rebuilt->copied);
+	strv_free(&rebuilt->lost);
 }
 
 /* With the status of the files, which spares the host's git from reading them all. */
@@ -368,8 +388,7 @@ static int flush_unrecorded(const struct workspace *space, const struct workspac
 	return flush_path(place->private_git_dir, err);
 }
 
-int rebuild_content(const struct workspace *space, struct included_again *included,
-		    struct error *err)
+int rebuild_content(const struct workspace *space, struct rebuilt *rebuilt, struct error *err)
 {
 	TRACE_STEP();
 	auto_free char *tree = path_join(space->archive, ARCHIVE_TREE);
@@ -384,8 +403,8 @@ int rebuild_content(const struct workspace *space, struct included_again *includ
 	    unshelve_git_dirs(space, err) < 0 ||
 	    confined_git_open(&confined, space, &place, SANDBOX_WRITE, err) < 0 ||
 	    rebuild_index(&confined, "", err) < 0 || unshelve_files(&confined, err) < 0 ||
-	    rebuild_files(&confined, top, "", err) < 0 ||
-	    copy_included(space, top, included, err) < 0 ||
+	    rebuild_files(&confined, top, "", &rebuilt->bytes, err) < 0 ||
+	    copy_included(space, top, rebuilt, err) < 0 ||
 	    (space->linked && rebuild_host_index(space, git_dir, err) < 0))
 		return -1;
 	return flush_unrecorded(space, &place, &making.recipes, err) < 0 ? -1

@@ -12,28 +12,29 @@ struct commits_found {
 	bool displaced;      /* the host's refs held other commits, which now stand under kept/ */
 };
 
-/* The paths from .worktreeinclude that were dropped, by what has become of their source. */
-struct included_again {
+struct rebuilt {
+	/* The paths from .worktreeinclude that were dropped, by what has become of their source. */
 	struct strv copied;
 	struct strv lost;
+	int64_t bytes; /* of what we wrote from blobs, which is nearly all that the archive lacked
+			*/
 };
 
-void included_again_free(struct included_again *included);
+void rebuilt_free(struct rebuilt *rebuilt);
 
 /* First, see that the host has the commits, returning those that it has lost. */
 int rebuild_commits(const struct workspace *space, struct commits_found *found, struct error *err);
 /* Add the session to the host's repository again, as link_create does. Sets space->link. */
 int rebuild_link(struct workspace *space, struct error *err);
 /* Bring back its objects, refs, index and files. */
-int rebuild_content(const struct workspace *space, struct included_again *included,
-		    struct error *err);
+int rebuild_content(const struct workspace *space, struct rebuilt *rebuilt, struct error *err);
 
 /* Those steps for one git directory. `folder` is where that one's files are in the tree. */
 int rebuild_commits_of(const struct workspace *space, const char *const *git_dirs,
 		       struct commits_found *found, struct error *err);
 int rebuild_refs(const struct workspace *space, const char *git_dir, struct error *err);
 int rebuild_index(const struct confined_git *confined, const char *folder, struct error *err);
-int rebuild_files(const struct confined_git *confined, int tree, const char *folder,
+int rebuild_files(const struct confined_git *confined, int tree, const char *folder, int64_t *bytes,
 		  struct error *err);
 
 /* Undo rebuild_link, and free what is cheap to free. The archive can be rebuilt again. */

@@ -175,7 +175,8 @@ static bool may_replace_index(const struct confined_git *confined, const struct 
 }
 
 int recipes_write(const struct confined_git *confined, const struct recipes *recipes, int top,
-		  const char *folder, struct strv *missing, bool *indexed, struct error *err)
+		  const char *folder, struct strv *missing, bool *indexed, int64_t *bytes,
+		  struct error *err)
 {
 	const struct workspace *space = confined->space;
 	auto_free char *prefix = str_format("%s%s", folder, *folder ? "/" : "");
@@ -189,7 +190,7 @@ int recipes_write(const struct confined_git *confined, const struct recipes *rec
 	auto_free bool *settled = mem_alloc(index.len + 1);
 	bool writes_all = missing->len == index.len;
 	choose_entries(&index, top, missing, settled);
-	if (fill_entries(space, top, &host, &index, settled, &(int64_t){ 0 }, err) < 0)
+	if (fill_entries(space, top, &host, &index, settled, bytes, err) < 0)
 		return -1;
 	record_format(&index, &written);
 	VEC_EACH(recipe, recipes) {

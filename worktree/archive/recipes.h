@@ -44,4 +44,5 @@ void recipes_free(struct recipes *recipes);
  * list. *indexed tells whether the index now has the status of every file.
  */
 int recipes_write(const struct confined_git *confined, const struct recipes *recipes, int top,
-		  const char *folder, struct strv *missing, bool *indexed, struct error *err);
+		  const char *folder, struct strv *missing, bool *indexed, int64_t *bytes,
+		  struct error *err);

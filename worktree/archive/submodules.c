@@ -189,7 +189,7 @@ static int check_out(const struct confined_git *confined, int tree, const struct
 	AUTO(confined_git) inner = { 0 };
 
 	confined_git_submodule(confined, place->submodule->sides, place->path, &inner);
-	if (rebuild_files(&inner, tree, place->path, err) < 0)
+	if (rebuild_files(&inner, tree, place->path, &(int64_t){ 0 }, err) < 0)
 		return err_wrap(err, "in the submodule '%s'", place->path);
 	return 0;
 }
