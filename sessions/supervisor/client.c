@@ -16,6 +16,7 @@
 #include "sessions/supervisor/supervisor.h"
 #include "sessions/terminal/message.h"
 #include "sessions/terminal/relay.h"
+#include "sessions/terminal/waiting.h"
 #include "sessions/work/sync.h"
 
 enum {
@@ -73,7 +74,10 @@ static int call_new(const struct store *store, const struct session *session, st
 	int started = store_start_daemon(store, session->row.id, SUPERVISOR_COMMAND,
 					 (const int[]){ ends[1], null, log < 0 ? null : log }, err);
 	close(ends[1]);
-	return started < 0 ? -1 : receive(call, err);
+	if (started < 0)
+		return -1;
+	waiting_poll(&(struct pollfd){ .fd = call->socket, .events = POLLIN }, 1, "Starting...");
+	return receive(call, err);
 }
 
 static int start_job(const struct store *store, const struct session *session,

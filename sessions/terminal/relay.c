@@ -10,6 +10,7 @@
 #include "base/fs.h"
 #include "sessions/terminal/keys.h"
 #include "sessions/terminal/message.h"
+#include "sessions/terminal/waiting.h"
 
 enum {
 	/* No signal says that a running process has been brought to the foreground. */
@@ -304,7 +305,9 @@ static bool pump_once(struct pump *pump)
 		enter_raw_mode(pump);
 	if (ended)
 		timeout = pump->last_signal ? STALL_MS : -1;
-	if (poll(fds, ARRAY_LEN(fds), timeout) == 0 && ended)
+	if (timeout < 0 && !stream_is_open(&streams[1]) && !stream_is_open(&streams[2]))
+		waiting_poll(fds, ARRAY_LEN(fds), "Finishing...");
+	else if (poll(fds, ARRAY_LEN(fds), timeout) == 0 && ended)
 		return false;
 	for (int i = 0; i < 3; i++)
 		if (fds[i].revents)

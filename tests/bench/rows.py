@@ -161,20 +161,25 @@ def disk(lab):
         min(lab.options.runs, 3)), unit="bytes")
 
 
-def disk_usage(lab, with_commits):
-    bed = large_bed(lab, f"du-{with_commits}")
+def disk_usage(lab, with_commits, merged=False):
+    bed = large_bed(lab, f"du-{with_commits}-{merged}")
     names = [f"s{number}" for number in range(lab.options.trees)]
+    if merged:
+        servers.start_forge(bed)
     if with_commits:
         bed.new_with_commits(names)
     else:
         bed.on_all_cores(bed.new, names)
+    if merged:
+        servers.merge_all(bed)
     trees = list(bed.trees().values())
     totals = set()
 
     def ours(_):
         done = bed.sessions("du", "--json")
-        totals.add(sum(row["tree_bytes"] + row["cache_bytes"]
-                       for row in json.loads(done.output)["sessions"]))
+        rows = json.loads(done.output)["sessions"]
+        totals.add(sum(row["tree_bytes"] + row["cache_bytes"] for row in rows))
+        check(all(bool(row["reclaimable_bytes"]) == merged for row in rows), "du is wrong about what cleanup would free")
         return done.seconds
 
     def peer(_):
@@ -184,8 +189,8 @@ def disk_usage(lab, with_commits):
 
     samples = lab.in_turn(ours, peer, lab.options.runs)
     check(len(totals) == 1, f"the totals differ from those of du -s: {sorted(totals)}")
-    return faster(f"`du` over {len(trees)} trees {'with' if with_commits else 'without'} commits",
-                  "`du -s`", 1.8, *samples)
+    kind = "with merged commits" if merged else "with commits and no remote" if with_commits else "without commits"
+    return faster(f"`du` over {len(trees)} trees {kind}", "`du -s`", 1.8, *samples)
 
 
 def beside_bwrap(bed, work, target, name_of, runs):
@@ -485,6 +490,7 @@ def check_freed(bed, trees):
 ROWS = {"new": new_worktree, "clone": new_clone, "status": first_status, "spare": new_from_spare,
         "warm": lambda lab: first_test(lab, False), "warm-spare": lambda lab: first_test(lab, True),
         "disk": disk, "du": lambda lab: disk_usage(lab, False), "du-commits": lambda lab: disk_usage(lab, True),
+        "du-merged": lambda lab: disk_usage(lab, True, merged=True),
         "exec": lambda lab: exec_again(small_bed(lab, "exec"), "small", 2),
         "exec-large": lambda lab: exec_again(large_bed(lab, "exec-large"), "large", 3),
         "first-exec": first_exec, "commit": commit, "list": list_sessions, "proxy": proxy,

@@ -162,6 +162,20 @@ assert_terminal_restored() {
 	refute shows '\[1/1\]|Asking|Restoring|Creating'
 }
 
+@test "a slow start or end of a command shows, and spares the command's last line" {
+	start task
+	mkdir "$TEST_ROOT/slow"
+	# shellcheck disable=SC2016 # for the script
+	printf '#!/bin/sh\ncase "$*" in *remote | *publish*) sleep 1 ;; esac\nexec %s "$@"\n' "$(command -v git)" >"$TEST_ROOT/slow/git"
+	chmod +x "$TEST_ROOT/slow/git"
+	term pipe-pane "cat >'$TEST_ROOT/raw'"
+	enter "PATH=$TEST_ROOT/slow:\$PATH sessions exec task -- sh -c 'git commit -qm One --allow-empty; printf last'; echo \" end \$?\""
+	await '^last end 0 *$'
+	wait_until grep -qF 'Finishing...' "$TEST_ROOT/raw"
+	grep -qF 'Starting...' "$TEST_ROOT/raw"
+	refute shows 'Starting|Finishing'
+}
+
 @test "every command that may take a while says what it is doing" {
 	start task
 	commit_inside task work
