@@ -13,7 +13,7 @@ bench() {
 	bench --json
 	assert_success
 	assert_json '[.results[] | select(.ours > 0 and .peer > 0) | .row] - ["disk"] | join(" ")' \
-		"new clone status spare du du-commits exec exec-large first-exec commit list proxy batch board checkpoint refresh dry-run restore cleanup"
+		"new clone status spare du du-commits du-merged exec exec-large first-exec commit list proxy batch board checkpoint refresh dry-run restore cleanup"
 	assert_json '.results[] | select(.row == "idle") | .ours > 0 and .context_switches >= 0' true
 	assert_json '.results[] | select(.row == "disk") | .peer > 0 or (.note | contains("--xfs"))' true
 	assert_silent ls -A "$TMPDIR"
