@@ -96,14 +96,13 @@ int run_follow_up(const struct run *run, struct sandbox *sandbox, struct connect
 	return connection_start(connection, sandbox, &spec, err);
 }
 
-void run_finish(struct run *run, struct connection *connection)
+void run_end_output(const struct run *run, struct connection *connection)
 {
 	auto_close int rest = console_finish(run->console);
 
 	if (rest >= 0 && connection->socket >= 0)
 		wire_send(connection->socket, MESSAGE_REST, NULL, &rest, 1, NULL);
 	connection->console = NULL;
-	run_free(run);
 }
 
 void run_free(struct run *run)

@@ -21,6 +21,6 @@ int run_start(struct run *run, const struct session *session, struct sandbox *sa
 /* Give the connection of a headless run, whose job has ended, another. */
 int run_follow_up(const struct run *run, struct sandbox *sandbox, struct connection *connection,
 		  const char *const *argv, struct error *err);
-/* Send the client the last output, and free the run. */
-void run_finish(struct run *run, struct connection *connection);
+/* Send the client the last output, once no job will follow. */
+void run_end_output(const struct run *run, struct connection *connection);
 void run_free(struct run *run);

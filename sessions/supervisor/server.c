@@ -245,13 +245,25 @@ static bool follow_up(struct server *server, struct connection *connection)
 	return false;
 }
 
+/* Returns false if the run goes on. */
+static bool end_run(struct server *server, struct connection *connection)
+{
+	/* Where that can be, the client does not wait for the checkpoint to see the last of it. */
+	if (!server->run.is_headless)
+		run_end_output(&server->run, connection);
+	if (follow_up(server, connection))
+		return false;
+	if (server->run.is_headless)
+		run_end_output(&server->run, connection);
+	run_free(&server->run);
+	return true;
+}
+
 static void note_end(struct server *server, struct connection *connection)
 {
 	record_use(server, connection);
-	if (connection->is_run && follow_up(server, connection))
+	if (connection->is_run && !end_run(server, connection))
 		return;
-	if (connection->is_run)
-		run_finish(&server->run, connection);
 	if (connection->is_run && !server->stopping)
 		record_run(server, RUN_EXITED, connection->status);
 	else

@@ -68,7 +68,7 @@ static int catch_signals(struct server *server, struct error *err)
 	return server->signals < 0 ? err_sys(err, "cannot watch for signals") : 0;
 }
 
-/* It is set up while the mounts are made. If those fail, that is why it did. */
+/* The gateway is set up while the mounts are made. If those fail, that is why it did. */
 static int start_gateway(struct supervisor *self, const struct strv *notes, struct error *err)
 {
 	self->gateway = (struct gateway){ .store = &self->store,
@@ -86,19 +86,14 @@ static int complete_sandbox(struct supervisor *self, struct error *err)
 
 	if (session_settings(&self->store, &self->session, &self->config, err) < 0)
 		return -1;
-	if (!self->session.row.sandboxed) {
-		syncer_sync_here(&self->server.syncer);
+	if (!self->session.row.sandboxed)
 		return sandbox_start_unconfined(&self->server.sandbox, err);
-	}
 	if (confine_policy(&self->store, &self->session, &self->config.sandbox, &policy,
 			   &self->owners, err) < 0)
 		return -1;
 	policy.memory_folder_bytes = limiter_memory_folder_bytes(&self->config.sandbox);
-	if (sandbox_confine(&self->server.sandbox, &policy, err) < 0)
-		return -1;
-	/* While the mounts are made, which no sync changes. */
-	syncer_sync_here(&self->server.syncer);
-	if (start_gateway(self, &policy.notes, err) < 0)
+	if (sandbox_confine(&self->server.sandbox, &policy, err) < 0 ||
+	    start_gateway(self, &policy.notes, err) < 0)
 		return -1;
 	return limiter_apply(&self->server.limiter, &self->config.sandbox, &self->gateway.notes,
 			     err);
@@ -118,6 +113,9 @@ static int go_live(struct supervisor *self, struct error *err)
 		session_clear_locks(&self->store, &self->session);
 	home_points_clear(&self->session.space);
 	syncer_open(&server->syncer, &self->store, &self->session);
+	/* Before the policy: a commit that is taken in may change which secret files are tracked.
+	 */
+	syncer_sync_here(&server->syncer);
 	if (complete_sandbox(self, err) < 0)
 		return -1;
 	server->listener = wire_listen(self->folder, SUPERVISOR_SOCKET, err);

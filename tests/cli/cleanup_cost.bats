@@ -21,6 +21,16 @@ setup() {
 	assert_equal "$(git branch --list --format='%(refname:short)' 'sessions/*')" sessions/b
 }
 
+@test "a branch stays while another worktree is rebasing it" {
+	start_landed task
+	git worktree add -qf "$TEST_ROOT/other" sessions/task
+	git -C "$TEST_ROOT/other" -c sequence.editor='sed -i 1ibreak' rebase -qi HEAD~
+	sessions cleanup --landed
+	[[ ! -e $TREE ]]
+	git -C "$TEST_ROOT/other" rebase --continue
+	assert_equal "$(git -C "$TEST_ROOT/other" branch --show-current)" sessions/task
+}
+
 @test "du starts no sandbox for commits that nothing could prove merged" {
 	start_landed task
 	SESSIONS_TRACE=1 sessions du --json 2>"$TEST_ROOT/trace" | jq -e '.reclaimable_bytes == 0'

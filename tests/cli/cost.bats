@@ -142,3 +142,36 @@ add_branches() {
 		git pack-refs --all'
 	is_saved "$(inside w "git rev-parse many/2")"
 }
+
+@test "the masks follow a commit that the user has made in the tree, from the very next start" {
+	echo canary >"$TREE/.env"
+	git -C "$TREE" add -f .env && git -C "$TREE" commit -qm Track
+	assert_equal "$(unmasked)" ./.env
+	git -C "$TREE" rm -q --cached .env && git -C "$TREE" commit -qm Untrack
+	assert_equal "$(unmasked)" ""
+}
+
+@test "an object that the host has fetched with no ref shows inside" {
+	git clone -q . "$TEST_ROOT/other" && git -C "$TEST_ROOT/other" commit -q --allow-empty -m Other
+	wait_until runs_no_git
+	inside w true
+	git fetch -q "$TEST_ROOT/other" main
+	assert_equal "$(inside w "git cat-file -t $(git rev-parse FETCH_HEAD)")" commit
+}
+
+@test "symbolic refs follow the host, unless the agent has changed them" {
+	local list='git for-each-ref --format="%(refname) %(objectname) %(symref)" refs/remotes' change
+	git update-ref refs/remotes/o/a main && git update-ref refs/remotes/o/b main~
+	for change in 'symbolic-ref refs/remotes/o/HEAD refs/remotes/o/a' 'symbolic-ref refs/remotes/o/HEAD refs/remotes/o/b' \
+		'update-ref --no-deref refs/remotes/o/HEAD main~' 'symbolic-ref refs/remotes/o/HEAD refs/remotes/o/b' \
+		'update-ref -d refs/remotes/o/b' 'symbolic-ref refs/remotes/o/HEAD refs/remotes/o/a' \
+		'symbolic-ref -d refs/remotes/o/HEAD' 'symbolic-ref refs/remotes/o/HEAD refs/remotes/o/a'; do
+		eval "git $change"
+		assert_equal "$(inside w "$list")" "$(eval "$list")"
+	done
+	wait_until runs_no_git
+	refute inside w 'test -e "$(git rev-parse --git-path logs/refs/remotes/o/HEAD)"'
+	inside w 'git symbolic-ref refs/remotes/o/HEAD refs/heads/main'
+	git symbolic-ref -d refs/remotes/o/HEAD
+	assert_equal "$(inside w 'git symbolic-ref refs/remotes/o/HEAD')" refs/heads/main
+}

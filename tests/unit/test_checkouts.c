@@ -20,6 +20,10 @@ static const struct {
 	{ "git -C w9 switch -qc other", true },
 	{ "git -C repo switch -q task", false },
 	{ "git -C repo switch -q main", true },
+	{ "git -C w5 -c sequence.editor='echo break >' rebase -qi --root task", false },
+	{ "git -C w5 rebase --abort; git -C w5 switch -q --detach", true },
+	{ "cd repo; git switch -q task; git bisect start; git switch -q --detach", false },
+	{ "cd repo; git bisect reset main", true },
 	{ "git -C repo symbolic-ref refs/heads/alias refs/heads/task\n"
 	  "git -C w3 symbolic-ref HEAD refs/heads/alias",
 	  false },

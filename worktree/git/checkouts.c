@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "base/strv.h"
+#include "worktree/git/operation.h"
 #include "worktree/git/refs_direct.h"
 
 enum {
@@ -21,6 +22,7 @@ struct checkout {
 	char *head_file; /* from the common directory */
 	char *branch;    /* NULL if HEAD is detached */
 	bool is_plain;   /* otherwise it may lead anywhere */
+	bool may_hold;   /* a rebase or a bisect is under way */
 };
 
 struct watched_repository {
@@ -84,6 +86,11 @@ static bool read_all(struct watched_repository *repository, int common, bool wat
 		*checkout = (struct checkout){ .head_file = path_join(folder, "HEAD") };
 		checkout->is_plain =
 			refs_direct_head_names(common, checkout->head_file, &checkout->branch);
+		for (const char *const *holder = OPERATION_HOLDERS; *holder; holder++) {
+			auto_free char *path = path_join(folder, *holder);
+
+			checkout->may_hold |= fs_exists(common, path);
+		}
 	}
 	return true;
 }
@@ -100,7 +107,8 @@ static bool is_current(const struct watched_repository *repository)
 			const struct inotify_event *event = (const void *)(events + at);
 
 			if ((event->mask & IN_Q_OVERFLOW) || event->wd == repository->list_watch ||
-			    (event->len && str_eq(event->name, "HEAD")))
+			    (event->len && (str_eq(event->name, "HEAD") ||
+					    str_in(event->name, OPERATION_HOLDERS))))
 				return false;
 			at += (ssize_t)(sizeof(*event) + event->len);
 		}
@@ -116,17 +124,28 @@ static bool is_gone(int common, const struct checkout *checkout)
 	return faccessat(common, folder, F_OK, AT_SYMLINK_NOFOLLOW) < 0 && errno == ENOENT;
 }
 
+static bool holds(const struct watched_repository *repository, const struct checkout *checkout,
+		  const char *branch)
+{
+	if (!checkout->may_hold)
+		return false;
+	auto_free char *head = path_join(repository->common_dir, checkout->head_file);
+	auto_free char *git_dir = path_dirname(head);
+	return operation_holds_branch(git_dir, branch);
+}
+
 static bool is_free(struct watched_repository *repository, const char *branch, bool watching)
 {
 	auto_close int common = fs_open_dir(AT_FDCWD, repository->common_dir, NULL);
 	auto_free char *main_branch = NULL;
 
 	if (common < 0 || !refs_direct_head_names(common, "HEAD", &main_branch) ||
-	    str_eq(main_branch, branch) ||
+	    str_eq(main_branch, branch) || operation_holds_branch(repository->common_dir, branch) ||
 	    (!is_current(repository) && !read_all(repository, common, watching)))
 		return false;
 	VEC_EACH(checkout, repository)
-		if ((!checkout->is_plain || str_eq(checkout->branch, branch)) &&
+		if ((!checkout->is_plain || str_eq(checkout->branch, branch) ||
+		     holds(repository, checkout, branch)) &&
 		    !is_gone(common, checkout))
 			return false;
 	return true;

@@ -23,8 +23,8 @@ struct checkouts {
 	}
 
 /*
- * True only if no worktree's HEAD can lead to `branch`. Where this is false, ask git. For a single
- * question, `known` is NULL.
+ * True only if no worktree's HEAD, rebase or bisect can lead to `branch`. Where this is false, ask
+ * git. For a single question, `known` is NULL.
  */
 bool checkouts_branch_is_free(struct checkouts *known, const char *common_dir, const char *branch);
 void checkouts_free(struct checkouts *known);

@@ -39,6 +39,23 @@ const char *operation_in_progress(const char *git_dir)
 		       : NULL;
 }
 
+bool operation_holds_branch(const char *git_dir, const char *branch)
+{
+	auto_close int dir = fs_open_dir(AT_FDCWD, git_dir, NULL);
+
+	for (const char *const *file = ARGV("rebase-merge/head-name", "rebase-merge/update-refs",
+					    "rebase-apply/head-name", "BISECT_START");
+	     *file && dir >= 0; file++) {
+		auto_buf text = { 0 };
+
+		fs_read_beneath(dir, *file, STATE_FILE_LIMIT, &text, NULL);
+		for (char *rest = text.data, *line; (line = str_next(&rest, '\n'));)
+			if (str_eq(line, branch) || str_eq(line, str_after(branch, "refs/heads/")))
+				return true;
+	}
+	return false;
+}
+
 struct scan {
 	struct walker walker;
 	bool with_reflog;

@@ -20,8 +20,6 @@
 #define LOCK_TEXT "sessions land\n"
 #define NEXT_INDEX "index.sessions-land"
 
-enum { STATE_LIMIT = 1024 * 1024 };
-
 /* The checkout that has the branch. */
 struct follower {
 	struct base_move *move;
@@ -62,44 +60,6 @@ static int busy(struct base_move *move, char *owned)
 	move->outcome = BASE_BUSY;
 	str_take(&move->obstacle, owned);
 	return 0;
-}
-
-static bool names_branch(const char *git_dir, const char *branch)
-{
-	auto_close int dir = fs_open_dir(AT_FDCWD, git_dir, NULL);
-	auto_strv lines = { 0 };
-	auto_buf text = { 0 };
-
-	for (const char *const *file = ARGV("rebase-merge/head-name", "rebase-merge/update-refs",
-					    "rebase-apply/head-name", "BISECT_START");
-	     dir >= 0 && *file; file++)
-		fs_read(dir, *file, STATE_LIMIT, &text, NULL);
-	strv_split(&lines, buf_str(&text), '\n');
-	return strv_has(&lines, branch) || strv_has(&lines, str_after(branch, "refs/heads/"));
-}
-
-/* Its HEAD is detached meanwhile, and `git rebase --abort` would put the branch back. */
-static void refuse_if_being_rebased(struct base_move *move)
-{
-	const char *common_dir = move->tree->space.common_dir;
-	auto_free char *folder = path_join(common_dir, "worktrees");
-	auto_close int worktrees = fs_open_dir(AT_FDCWD, folder, NULL);
-	auto_strv names = { 0 };
-
-	if (worktrees >= 0)
-		fs_list(worktrees, &names, NULL);
-	strv_add(&names, "..");
-	VEC_EACH(name, &names) {
-		bool is_main = str_eq(*name, "..");
-		auto_free char *git_dir = is_main ? str_dup(common_dir) : path_join(folder, *name);
-		auto_free char *tree =
-			is_main ? str_dup(move->tree->space.checkout) : link_tree_of(git_dir);
-
-		if (names_branch(git_dir, move->branch))
-			busy(move, str_format("%s is in progress in '%s'",
-					      str_or(operation_in_progress(git_dir), "a rebase"),
-					      str_or(tree, git_dir)));
-	}
 }
 
 static bool is_our_lock(int git_dir)
@@ -158,11 +118,11 @@ static int find_and_lock(struct follower *follower, struct error *err)
 					     follower->path));
 	if (refs_direct_head(&follower->git, git_dir, &head, err) < 0)
 		return -1;
-	if (!str_eq(head.ref, move->branch))
-		move->outcome = BASE_OVERTAKEN;
-	else if (operation_in_progress(git_dir))
+	if (operation_in_progress(git_dir))
 		busy(move, str_format("%s is in progress in '%s'", operation_in_progress(git_dir),
 				      follower->path));
+	else if (!str_eq(head.ref, move->branch))
+		move->outcome = BASE_OVERTAKEN;
 	return 0;
 }
 
@@ -276,8 +236,7 @@ static int prepare(struct follower *follower, struct error *err)
 	auto_strv blocked = { 0 };
 
 	move->outcome = BASE_MOVED;
-	refuse_if_being_rebased(move);
-	if (move->outcome == BASE_MOVED && find_and_lock(follower, err) < 0)
+	if (find_and_lock(follower, err) < 0)
 		return -1;
 	AUTO(git) host = git_on_host(move->tree->space.common_dir);
 	struct oid now;

@@ -102,6 +102,8 @@ struct advance {
 	bool operating; /* a rebase, say, expects its branch to stay where it was */
 	struct refs inside, before, host, after;
 	struct buf deletions, updates;
+	struct strv old_links; /* symbolic refs to delete, before all else */
+	struct refs new_links; /* and those to make, after it */
 };
 
 static void advance_free(struct advance *advance)
@@ -112,6 +114,8 @@ static void advance_free(struct advance *advance)
 	refs_free(&advance->after);
 	buf_free(&advance->deletions);
 	buf_free(&advance->updates);
+	strv_free(&advance->old_links);
+	refs_free(&advance->new_links);
 }
 
 static bool may_move(const struct advance *advance, const char *name)
@@ -125,6 +129,37 @@ static bool may_move(const struct advance *advance, const char *name)
 	    (ref && advance->operating && str_starts(name, "refs/heads/")))
 		return false;
 	return ref ? !ref->target : !refs_clash(inside, name);
+}
+
+static void leave_out(struct refs *refs, const struct strv *names)
+{
+	struct refs left = { 0 };
+
+	VEC_EACH(ref, refs)
+		if (!strv_search(names, ref->name))
+			add_copy(&left, ref);
+	refs_free(refs);
+	*refs = left;
+}
+
+/* What the host has in their place then comes as a new ref. One that leads nowhere is not listed.
+ */
+static void plan_old_links(struct advance *advance)
+{
+	VEC_EACH(ref, &advance->before) {
+		if (!ref->target || str_eq(ref->name, advance->checked_out))
+			continue;
+		const struct ref *inside = refs_find(&advance->inside, ref->name);
+		const struct ref *host = refs_find(&advance->host, ref->name);
+
+		if (!(host && str_eq(host->target, ref->target)) &&
+		    (!inside || str_eq(inside->target, ref->target)))
+			strv_add(&advance->old_links, ref->name);
+	}
+	if (!advance->old_links.len)
+		return;
+	leave_out(&advance->before, &advance->old_links);
+	leave_out(&advance->inside, &advance->old_links);
 }
 
 /* First, since a ref that goes may make way for another. */
@@ -150,7 +185,10 @@ static void plan_updates(struct advance *advance)
 		const struct ref *before = refs_find(&advance->before, ref->name);
 		const struct oid *now = refs_value(inside, ref->name);
 
-		if (ref->target || oid_eq(now, &ref->oid)) {
+		if (ref->target && may_move(advance, ref->name) && !(before && before->target)) {
+			add_copy(&advance->new_links, ref);
+			add_copy(&advance->after, ref);
+		} else if (ref->target || oid_eq(now, &ref->oid)) {
 			add_copy(&advance->after, ref);
 		} else if (may_move(advance, ref->name)) {
 			refs_plan(&advance->updates, ref->name, now, &ref->oid);
@@ -159,6 +197,23 @@ static void plan_updates(struct advance *advance)
 			add_copy(&advance->after, before);
 		}
 	}
+}
+
+/* With no reflog, as for the other copies. */
+#define SYMBOLIC_REF "-c", "core.logAllRefUpdates=false", "symbolic-ref"
+
+static int carry_out(const struct git *inside, const struct advance *advance, struct error *err)
+{
+	/* This fails for one that the agent has deleted. */
+	VEC_EACH(name, &advance->old_links)
+		git_run(inside, NULL, .args = ARGV(SYMBOLIC_REF, "--delete", *name));
+	if (refs_commit_unlogged(inside, &advance->deletions, err) < 0 ||
+	    refs_commit_unlogged(inside, &advance->updates, err) < 0)
+		return -1;
+	VEC_EACH(link, &advance->new_links)
+		if (git_run(inside, err, .args = ARGV(SYMBOLIC_REF, link->name, link->target)) < 0)
+			return -1;
+	return 0;
 }
 
 int copied_refs_bring_objects(const struct workspace *space, struct error *err)
@@ -185,12 +240,13 @@ int copied_refs_advance(const struct confined_git *confined, const struct snapsh
 	    copied_refs_on_host(space, &advance.host, err) < 0 ||
 	    copied_refs_bring_objects(space, err) < 0)
 		return -1;
+	plan_old_links(&advance);
 	plan_deletions(&advance);
 	plan_updates(&advance);
-	if (refs_commit_unlogged(&confined->git, &advance.deletions, err) < 0 ||
-	    refs_commit_unlogged(&confined->git, &advance.updates, err) < 0)
+	if (carry_out(&confined->git, &advance, err) < 0)
 		return -1;
-	if (refs_equal(&advance.before, &advance.after))
+	if (!advance.old_links.len && !advance.new_links.len &&
+	    refs_equal(&advance.before, &advance.after))
 		return 0;
 	if (copied_refs_save(space, &advance.after, err) < 0)
 		return -1;

@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "worktree/git/gitconfig.h"
+#include "worktree/git/operation.h"
 #include "worktree/git/refs_direct.h"
 #include "worktree/private/remote.h"
 #include "worktree/private/sparse.h"
@@ -273,6 +274,29 @@ char *link_foreign_lock(const struct workspace *space)
 	return reason && !str_eq(reason, ours) ? str_dup(str_or(reason, "no reason given")) : NULL;
 }
 
+/* Git's own list leaves out the tree whose HEAD a rebase or a bisect has taken off the branch. */
+static char *find_holder(const char *common_dir, const char *branch)
+{
+	auto_free char *worktrees = path_join(common_dir, "worktrees");
+	auto_close int dir = fs_open_dir(AT_FDCWD, worktrees, NULL);
+	auto_strv names = { 0 };
+
+	if (operation_holds_branch(common_dir, branch))
+		return str_ends(common_dir, "/.git") ? path_dirname(common_dir)
+						     : str_dup(common_dir);
+	if (dir >= 0)
+		fs_list(dir, &names, NULL);
+	VEC_EACH(name, &names) {
+		auto_free char *git_dir = path_join(worktrees, *name);
+
+		if (!operation_holds_branch(git_dir, branch))
+			continue;
+		char *tree = link_tree_of(git_dir);
+		return tree ? tree : STEAL(git_dir);
+	}
+	return NULL;
+}
+
 static int find_checkout(const struct git *host, struct checkouts *known, const char *branch,
 			 char **path, struct error *err)
 {
@@ -281,7 +305,9 @@ static int find_checkout(const struct git *host, struct checkouts *known, const 
 		str_take(path, NULL);
 		return 0;
 	}
-	if (git_line(host, ARGV("for-each-ref", "--format=%(worktreepath)", branch), path, err) < 0)
+	str_take(path, find_holder(host->common_dir, branch));
+	if (!*path &&
+	    git_line(host, ARGV("for-each-ref", "--format=%(worktreepath)", branch), path, err) < 0)
 		return -1;
 	if (*path && !**path)
 		str_take(path, NULL);

@@ -32,6 +32,7 @@ struct reader {
 	struct buf *fingerprint;
 	struct timespec began; /* on the clock that files get their times from */
 	const char *const *skipped;
+	bool enters_no_folder;
 };
 
 static enum walk_step visit(struct walker *self, const struct walk_entry *entry, struct error *err)
@@ -52,7 +53,7 @@ static enum walk_step visit(struct walker *self, const struct walk_entry *entry,
 		return err_set(err, "'%s' has no fingerprint", entry->path);
 	buf_add_record(reader->fingerprint, entry->path);
 	buf_add(reader->fingerprint, facts, sizeof(facts));
-	return WALK_ON;
+	return reader->enters_no_folder ? WALK_SKIP : WALK_ON;
 }
 
 /* Those of `names` that are in the folder, or without `names` all that it holds. */
@@ -154,16 +155,25 @@ static bool add_exchanged(struct reader *reader, const struct workspace *space)
 	       (!space->linked || add_host_side(reader, space));
 }
 
+/* Objects can come with no ref, as from `git fetch URL`. Each changes the times of its folder. */
+static bool add_followed(struct reader *reader, const struct workspace *space)
+{
+	auto_free char *objects = path_join(space->common_dir, "objects");
+
+	if (!add(reader, space->dir, ARGV("copied-refs"), NULL) ||
+	    !add(reader, space->common_dir, ARGV("refs"), never_copied))
+		return false;
+	reader->enters_no_folder = true;
+	return add(reader, objects, NULL, NULL);
+}
+
 void sync_fingerprint_take(const struct workspace *space, struct sync_fingerprint *fingerprint)
 {
 	struct reader reader = { .walker.visit = visit, .fingerprint = &fingerprint->files };
 
 	buf_free(&fingerprint->files);
 	clock_gettime(CLOCK_REALTIME_COARSE, &reader.began);
-	if (!(fingerprint->half == SYNC_EXCHANGE
-		      ? add_exchanged(&reader, space)
-		      : add(&reader, space->dir, ARGV("copied-refs"), NULL) &&
-				add(&reader, space->common_dir, ARGV("refs"), never_copied)))
+	if (!(fingerprint->half == SYNC_EXCHANGE ? add_exchanged : add_followed)(&reader, space))
 		buf_free(&fingerprint->files);
 }
 
