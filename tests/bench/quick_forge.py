@@ -1,4 +1,4 @@
-"""The GitHub mock, without the git that it starts for each commit: that time would count as ours.
+"""The GitHub mock, without the work that it repeats for each question: that would count as ours.
 
 The benchmark's pull requests have one commit each, so a commit's are those whose head it is.
 """
@@ -8,16 +8,20 @@ import functools
 import forge_mock
 import github_mock
 
+read_pulls = forge_mock.pulls_of
+
 
 @functools.cache
-def by_head(repo, _changed_at):
-    return {pull.sha: [pull] for pull in forge_mock.pulls_of(repo)}
+def remembered(repo, _changed_at):
+    pulls = read_pulls(repo)
+    return pulls, {pull.sha: [pull] for pull in pulls}
 
 
-def pulls_with(repo, sha, _ref):
-    pulls = forge_mock.STATE / "pulls"
-    return by_head(repo, pulls.exists() and pulls.stat().st_mtime_ns).get(sha)
+def current(repo):
+    file = forge_mock.STATE / "pulls"
+    return remembered(repo, file.exists() and file.stat().st_mtime_ns)
 
 
-forge_mock.pulls_with = pulls_with
+forge_mock.pulls_of = lambda repo: current(repo)[0]
+forge_mock.pulls_with = lambda repo, sha, _ref: current(repo)[1].get(sha)
 forge_mock.serve(github_mock.Handler)
