@@ -248,6 +248,23 @@ int fs_mkdirs(int dir_fd, const char *path, mode_t mode, struct error *err)
 	return err_sys(err, "cannot create the folder '%s'", path);
 }
 
+int fs_mkdirs_beneath(int dir_fd, const char *path, struct error *err)
+{
+	int folder = fs_open_beneath(dir_fd, path, O_DIRECTORY, NULL);
+
+	if (folder >= 0)
+		return folder;
+	auto_free char *parent = path_dirname(path);
+	if (str_eq(parent, path))
+		return fs_open_beneath(dir_fd, path, O_DIRECTORY, err);
+	auto_close int above = fs_mkdirs_beneath(dir_fd, parent, err);
+	if (above < 0)
+		return -1;
+	if (mkdirat(above, path_basename(path), 0777) < 0)
+		return err_sys(err, "cannot create '%s'", path);
+	return fs_open_beneath(dir_fd, path, O_DIRECTORY, err);
+}
+
 int fs_rename(int from_dir, const char *from, int to_dir, const char *to, struct error *err)
 {
 	if (renameat2(from_dir, from, to_dir, to, RENAME_NOREPLACE) == 0)

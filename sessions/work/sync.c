@@ -58,10 +58,11 @@ int session_snapshot(const struct store *store, const struct session *session,
 	return session->row.adopted ? sparse_follow_host(confined, NULL, err) : 0;
 }
 
-/* `snapshot` stays empty, and `confined` closed, if nothing has moved. */
+/* `confined` stays closed if nothing has moved. */
 static int exchange_if_moved(const struct workspace *space, struct confined_git *confined,
-			     struct snapshot *snapshot, struct error *err)
+			     struct error *err)
 {
+	AUTO(snapshot) snapshot = { 0 };
 	struct workspace_place place = workspace_usual_place(space);
 	AUTO(sync_fingerprint) fingerprint = { .half = SYNC_EXCHANGE };
 
@@ -73,7 +74,7 @@ static int exchange_if_moved(const struct workspace *space, struct confined_git 
 		return -1;
 	/* Again, since what was too new to be trusted has had time to settle. */
 	sync_fingerprint_take(space, &fingerprint);
-	if (exchange(confined, snapshot, err) < 0)
+	if (exchange(confined, &snapshot, err) < 0)
 		return -1;
 	sync_fingerprint_record(space, &fingerprint);
 	return 0;
@@ -83,22 +84,15 @@ static int sync_if_moved(const struct workspace *space, struct error *err)
 {
 	AUTO(sync_fingerprint) fingerprint = { .half = SYNC_FOLLOW };
 	AUTO(confined_git) confined = { 0 };
-	AUTO(snapshot) snapshot = { 0 };
 
-	if (exchange_if_moved(space, &confined, &snapshot, err) < 0)
+	if (exchange_if_moved(space, &confined, err) < 0)
 		return -1;
 	sync_fingerprint_take(space, &fingerprint);
 	if (sync_fingerprint_is_recorded(space, &fingerprint))
 		return 0;
-	if (copied_refs_are_current(space)) {
-		if (copied_refs_bring_objects(space, err) < 0)
-			return -1;
-	} else if ((!confined.space &&
-		    (confined_git_open(&confined, space, NULL, SANDBOX_READ, err) < 0 ||
-		     snapshot_take_refs(&confined, &snapshot, err) < 0)) ||
-		   copied_refs_advance(&confined, &snapshot, err) < 0) {
+	if ((copied_refs_are_current(space) ? copied_refs_bring_objects(space, err)
+					    : copied_refs_advance(space, &confined, err)) < 0)
 		return -1;
-	}
 	sync_fingerprint_record(space, &fingerprint);
 	return 0;
 }

@@ -40,10 +40,47 @@ add_branches() {
 	wait_until runs_no_git
 	commit_inside w one
 	wait_until runs_no_git
-	git commit -q --allow-empty -m Host
-	traced inside w true
-	assert_equal "$(grep -c 'step sandbox_start' "$TRACE")" 1
+}
+
+@test "a start runs no git to follow a few refs that the host has made or moved" {
+	local round list='git rev-parse main new/below/branch v1'
+	wait_until runs_no_git
+	for round in packed loose; do
+		git commit -q --allow-empty -m "$round"
+		git branch -f new/below/branch && git tag -fam "$round" v1
+		runs_no_git
+		assert_equal "$(inside w "$list")" "$($list)"
+	done
+	inside w 'git fsck --no-dangling'
+	assert_silent git for-each-ref 'refs/sessions/*/heads/main' 'refs/sessions/*/tags'
+}
+
+@test "a ref that follows the host keeps its reflog, and waits for a lock that git holds inside" {
+	inside w 'git branch --create-reflog logged && git checkout -q main && git checkout -q -'
+	git branch logged && inside w true
+	git commit -q --allow-empty -m Host && git branch -f logged
+	assert_equal "$(inside w 'git rev-list -g -1 logged')" "$(git rev-parse main)"
+	assert_equal "$(inside w 'git rev-list -g --count logged')" 2
+
+	sessions run w --detach -- sleep infinity
+	local before
+	before=$(git rev-parse main)
+	inside w 'echo mine >"$(git rev-parse --git-dir)/refs/heads/main.lock"'
+	git commit -q --allow-empty -m Again
+	assert_equal "$(inside w 'git rev-parse main')" "$before"
+	assert_equal "$(<"$FOLDER/git/refs/heads/main.lock")" mine
+	rm "$FOLDER/git/refs/heads/main.lock"
 	assert_equal "$(inside w 'git rev-parse main')" "$(git rev-parse main)"
+}
+
+@test "following the host writes through no link that the agent has put among its refs" {
+	mkdir "$TEST_ROOT/outside"
+	inside w "ln -s '$TEST_ROOT/outside' \"\$(git rev-parse --git-dir)/refs/heads/linked\""
+	git branch linked/branch
+	run sessions exec w -- true
+	assert_silent ls -A "$TEST_ROOT/outside"
+	rm "$FOLDER/git/refs/heads/linked"
+	assert_equal "$(inside w 'git rev-parse linked/branch')" "$(git rev-parse main)"
 }
 
 @test "a secret is masked wherever it turns up after the tree was searched" {

@@ -146,19 +146,6 @@ static int delete_file(int top, const char *path, struct error *err)
 	return 0;
 }
 
-static int open_or_make(int top, const char *path, struct error *err)
-{
-	int folder = fs_open_beneath(top, path, O_DIRECTORY, NULL);
-
-	if (folder >= 0 || str_eq(path, "."))
-		return folder >= 0 ? folder : err_sys(err, "cannot open the tree");
-	auto_free char *parent = path_dirname(path);
-	auto_close int above = open_or_make(top, parent, err);
-	if (above < 0 || mkdirat(above, path_basename(path), 0777) < 0)
-		return above < 0 ? -1 : err_sys(err, "cannot create '%s'", path);
-	return fs_open_beneath(top, path, O_DIRECTORY, err);
-}
-
 static enum walk_step go_on(struct walker *walker UNUSED, const struct walk_entry *entry UNUSED,
 			    struct error *err UNUSED)
 {
@@ -178,7 +165,7 @@ static int put_file(int top, const struct entry *entry, int from, const struct b
 		    struct error *err)
 {
 	auto_free char *parent = path_dirname(entry->path);
-	auto_close int folder = open_or_make(top, parent, err);
+	auto_close int folder = fs_mkdirs_beneath(top, parent, err);
 	const char *name = path_basename(entry->path);
 	bool is_program = entry->mode == MODE_PROGRAM;
 	struct stat old = { 0 };

@@ -7,11 +7,16 @@
 #include "base/str.h"
 #include "worktree/git/operation.h"
 #include "worktree/git/refs_changed.h"
+#include "worktree/git/refs_direct.h"
 #include "worktree/private/pool.h"
 #include "worktree/private/shallow.h"
 
-/* Past this many files, the refs inside are packed. Each file takes a block. */
-enum { MAX_LOOSE_REFS = 64 };
+enum {
+	/* Past this many files, the refs inside are packed. Each file takes a block. */
+	MAX_LOOSE_REFS = 64,
+	/* Each of these reads the packed refs, which git does once for all. */
+	MAX_DIRECT_MOVES = 16,
+};
 
 static const char *const private_to_host[] = {
 	"refs/stash",    "refs/sessions",  "refs/sandboxes", "refs/bisect",
@@ -98,10 +103,13 @@ void copied_refs_forget(const struct workspace *space)
 }
 
 struct advance {
-	const char *checked_out;
+	const struct workspace *space;
+	struct confined_git *confined;
+	char *checked_out;
 	bool operating; /* a rebase, say, expects its branch to stay where it was */
 	struct refs inside, before, host, after;
-	struct buf deletions, updates;
+	struct buf deletions;
+	struct refs moves;
 	struct strv old_links; /* symbolic refs to delete, before all else */
 	struct refs new_links; /* and those to make, after it */
 };
@@ -113,7 +121,8 @@ static void advance_free(struct advance *advance)
 	refs_free(&advance->host);
 	refs_free(&advance->after);
 	buf_free(&advance->deletions);
-	buf_free(&advance->updates);
+	refs_free(&advance->moves);
+	free(advance->checked_out);
 	strv_free(&advance->old_links);
 	refs_free(&advance->new_links);
 }
@@ -191,7 +200,7 @@ static void plan_updates(struct advance *advance)
 		} else if (ref->target || oid_eq(now, &ref->oid)) {
 			add_copy(&advance->after, ref);
 		} else if (may_move(advance, ref->name)) {
-			refs_plan(&advance->updates, ref->name, now, &ref->oid);
+			add_copy(&advance->moves, ref);
 			add_copy(&advance->after, ref);
 		} else if (before) {
 			add_copy(&advance->after, before);
@@ -202,13 +211,56 @@ static void plan_updates(struct advance *advance)
 /* With no reflog, as for the other copies. */
 #define SYMBOLIC_REF "-c", "core.logAllRefUpdates=false", "symbolic-ref"
 
-static int carry_out(const struct git *inside, const struct advance *advance, struct error *err)
+static int need_git(const struct advance *advance, struct error *err)
 {
+	return advance->confined->space ? 0
+					: confined_git_open(advance->confined, advance->space, NULL,
+							    SANDBOX_READ, err);
+}
+
+static int read_inside(struct advance *advance, int git_dir, struct error *err)
+{
+	const struct git *inside = &advance->confined->git;
+	AUTO(git_head) head = { 0 };
+
+	if (refs_direct_head_names(git_dir, "HEAD", &advance->checked_out) &&
+	    refs_direct_try_list(advance->space->private_git_dir, ARGV(NULL), &advance->inside))
+		return 0;
+	if (need_git(advance, err) < 0 || git_head_read(inside, &head, err) < 0)
+		return -1;
+	str_set(&advance->checked_out, head.ref);
+	return refs_list(inside, NULL, true, &advance->inside, err);
+}
+
+/* Only in a sandboxed session does the next start clear a lock that our death has left. */
+static bool may_move_directly(const struct advance *advance)
+{
+	return advance->space->confined && !advance->confined->space && !advance->deletions.len &&
+	       !advance->old_links.len && !advance->new_links.len &&
+	       advance->moves.len <= MAX_DIRECT_MOVES;
+}
+
+static int carry_out(const struct advance *advance, int git_dir, struct error *err)
+{
+	const struct git *inside = &advance->confined->git;
+	bool is_direct = may_move_directly(advance);
+	auto_buf updates = { 0 };
+
+	VEC_EACH(ref, &advance->moves) {
+		const struct oid *now = refs_value(&advance->inside, ref->name);
+
+		if (!is_direct || !refs_direct_try_swap(git_dir, ref->name, now, &ref->oid))
+			refs_plan(&updates, ref->name, now, &ref->oid);
+	}
+	if (is_direct && !updates.len)
+		return 0;
+	if (need_git(advance, err) < 0)
+		return -1;
 	/* This fails for one that the agent has deleted. */
 	VEC_EACH(name, &advance->old_links)
 		git_run(inside, NULL, .args = ARGV(SYMBOLIC_REF, "--delete", *name));
 	if (refs_commit_unlogged(inside, &advance->deletions, err) < 0 ||
-	    refs_commit_unlogged(inside, &advance->updates, err) < 0)
+	    refs_commit_unlogged(inside, &updates, err) < 0)
 		return -1;
 	VEC_EACH(link, &advance->new_links)
 		if (git_run(inside, err, .args = ARGV(SYMBOLIC_REF, link->name, link->target)) < 0)
@@ -226,16 +278,15 @@ int copied_refs_bring_objects(const struct workspace *space, struct error *err)
 	return shallow_follow(space, &ends, err);
 }
 
-int copied_refs_advance(const struct confined_git *confined, const struct snapshot *snapshot,
+int copied_refs_advance(const struct workspace *space, struct confined_git *confined,
 			struct error *err)
 {
-	const struct workspace *space = confined->space;
+	auto_close int git_dir = fs_open_dir(AT_FDCWD, space->private_git_dir, err);
 	AUTO(advance)
-	advance = { .checked_out = snapshot->head.ref,
-		    .operating = operation_in_progress(confined->place.private_git_dir) };
+	advance = { space, confined, .operating = operation_in_progress(space->private_git_dir) };
 
 	/* Even if no ref moves: the host may have got older, promised or LFS objects. */
-	if (snapshot_all_refs(snapshot, &advance.inside, err) < 0 ||
+	if (git_dir < 0 || read_inside(&advance, git_dir, err) < 0 ||
 	    copied_refs_load(space, &advance.before, err) < 0 ||
 	    copied_refs_on_host(space, &advance.host, err) < 0 ||
 	    copied_refs_bring_objects(space, err) < 0)
@@ -243,7 +294,7 @@ int copied_refs_advance(const struct confined_git *confined, const struct snapsh
 	plan_old_links(&advance);
 	plan_deletions(&advance);
 	plan_updates(&advance);
-	if (carry_out(&confined->git, &advance, err) < 0)
+	if (carry_out(&advance, git_dir, err) < 0)
 		return -1;
 	if (!advance.old_links.len && !advance.new_links.len &&
 	    refs_equal(&advance.before, &advance.after))
@@ -251,7 +302,8 @@ int copied_refs_advance(const struct confined_git *confined, const struct snapsh
 	if (copied_refs_save(space, &advance.after, err) < 0)
 		return -1;
 	/* The agent's git may hold the lock, and the next change tries again. */
-	if (refs_count_loose(confined->place.private_git_dir) > MAX_LOOSE_REFS)
+	if (refs_count_loose(space->private_git_dir) > MAX_LOOSE_REFS &&
+	    need_git(&advance, NULL) == 0)
 		git_run(&confined->git, NULL, .args = ARGV("pack-refs", "--all"));
 	return 0;
 }

@@ -22,6 +22,9 @@ void copied_refs_forget(const struct workspace *space);
 /* Let the session see all the objects that the host has now, and where their history ends. */
 int copied_refs_bring_objects(const struct workspace *space, struct error *err);
 
-/* Make each copy that the agent has not moved, and is not on, follow the host. */
-int copied_refs_advance(const struct confined_git *confined, const struct snapshot *snapshot,
+/*
+ * Make each copy that the agent has not moved, and is not on, follow the host. `confined` may be
+ * zeroed, and is then opened only if git is needed.
+ */
+int copied_refs_advance(const struct workspace *space, struct confined_git *confined,
 			struct error *err);

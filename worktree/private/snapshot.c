@@ -89,8 +89,8 @@ int snapshot_all_refs(const struct snapshot *snapshot, struct refs *refs, struct
 	return 0;
 }
 
-int snapshot_take_refs(const struct confined_git *confined, struct snapshot *snapshot,
-		       struct error *err)
+static int take_refs(const struct confined_git *confined, struct snapshot *snapshot,
+		     struct error *err)
 {
 	snapshot_free(snapshot);
 	if (copied_refs_read(confined->space, &snapshot->copies, err) < 0 ||
@@ -109,7 +109,7 @@ int snapshot_take_refs(const struct confined_git *confined, struct snapshot *sna
 
 int snapshot_take(const struct confined_git *confined, struct snapshot *snapshot, struct error *err)
 {
-	if (snapshot_take_refs(confined, snapshot, err) < 0)
+	if (take_refs(confined, snapshot, err) < 0)
 		return -1;
 	if (refs_find(&snapshot->listed, "refs/stash") &&
 	    list_commits(confined, ARGV("rev-list", "--walk-reflogs", "refs/stash", "--"),

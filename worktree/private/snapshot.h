@@ -27,9 +27,6 @@ int snapshot_take(const struct confined_git *confined, struct snapshot *snapshot
 struct oid snapshot_value(const struct snapshot *snapshot, const char *name);
 /* With the untouched copies, of which there may be very many. */
 int snapshot_all_refs(const struct snapshot *snapshot, struct refs *refs, struct error *err);
-/* The same without the stash and the reflogs, which is enough for following the host. */
-int snapshot_take_refs(const struct confined_git *confined, struct snapshot *snapshot,
-		       struct error *err);
 void snapshot_free(struct snapshot *snapshot);
 
 /* True only if its refs are as they were seeded. A filter or a hook may have run since. */

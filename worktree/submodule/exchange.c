@@ -42,7 +42,7 @@ static int save(const struct look *look, struct error *err)
  * The host's copy is usually detached, and `git submodule update` downloads a commit unless a ref
  * reaches it. So its HEAD is copied too.
  */
-static int follow_host(const struct look *look, struct error *err)
+static int follow_host(struct look *look, struct error *err)
 {
 	const struct workspace *side = look->confined.space;
 	AUTO(refs) inside = { 0 };
@@ -50,7 +50,7 @@ static int follow_host(const struct look *look, struct error *err)
 	AUTO(git) host = git_on_host(side->common_dir);
 	struct oid head;
 
-	if (copied_refs_advance(&look->confined, &look->snapshot, err) < 0 ||
+	if (copied_refs_advance(side, &look->confined, err) < 0 ||
 	    snapshot_all_refs(&look->snapshot, &inside, err) < 0 ||
 	    git_resolve(&host, "HEAD", &head, err) < 0)
 		return -1;
