@@ -13,14 +13,17 @@ setup() {
 	SPARE=$STORE/spares/1
 }
 
-# Makes a session, and waits for the spare that follows it. Sets $SPARE_INODE.
+# Makes a session, and waits for the spare that follows it. Sets $SPARE_FILE.
 make_spare() {
 	sessions new "${1:-first}" --no-run >/dev/null
 	wait_until test -e "$SPARE/ready"
 	wait_until no_refill
-	SPARE_INODE=$(stat -c %i "$SPARE/tree/folder/kept")
-	# A second link keeps the number from being used again.
-	ln "$SPARE/tree/folder/kept" "$TEST_ROOT/held-$SPARE_INODE"
+	SPARE_FILE=$(identity "$SPARE/tree/folder/kept")
+}
+
+# With the time of change, since an inode's number can be used again.
+identity() {
+	stat -c '%i %z' "$1"
 }
 
 no_refill() {
@@ -28,7 +31,7 @@ no_refill() {
 }
 
 came_from_spare() {
-	[[ $(stat -c %i "$1/folder/kept") == "$SPARE_INODE" ]]
+	[[ $(identity "$1/folder/kept") == "$SPARE_FILE" ]]
 }
 
 assert_is_checkout_of_head() {
@@ -100,7 +103,6 @@ assert_is_checkout_of_head() {
 @test "du counts the spare, and cleanup --trim drops it" {
 	local bytes
 	make_spare
-	rm "$TEST_ROOT"/held-*
 	bytes=$(du -sB1 "$SPARE" | cut -f 1)
 	assert_equal "$(sessions du --json | jq .spare_bytes)" "$bytes"
 	sessions cleanup
@@ -128,7 +130,6 @@ assert_is_checkout_of_head() {
 	test -e "$SPARE/ready"
 	cd "$TEST_ROOT"
 	mv work/repo moved
-	rm held-*
 	bytes=$(du -sB1 "$SPARE" | cut -f 1)
 	assert_equal "$(sessions du --all --json | jq .reclaimable_bytes)" "$bytes"
 	assert_equal "$(sessions cleanup --dry-run --json | jq .spare_bytes)" "$bytes"
