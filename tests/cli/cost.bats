@@ -73,6 +73,20 @@ add_branches() {
 	assert_equal "$(inside w 'git rev-parse main')" "$(git rev-parse main)"
 }
 
+@test "a kill while a ref follows the host leaves no lock in the way of the next command" {
+	local call
+	wait_until runs_no_git
+	for call in linkat '/^renameat2?$' unlinkat; do
+		git commit -q --allow-empty -m Host
+		run strace -qqo /dev/null -P "$FOLDER/git/refs" -P "$FOLDER/git/refs/heads" \
+			-e "inject=$call:signal=KILL" sessions update w
+		assert_equal "$status" 137
+		sessions update w
+		assert_equal "$(<"$FOLDER/git/refs/heads/main")" "$(git rev-parse main)"
+		assert_silent find "$FOLDER/git/refs" -name '*.lock'
+	done
+}
+
 @test "following the host writes through no link that the agent has put among its refs" {
 	mkdir "$TEST_ROOT/outside"
 	inside w "ln -s '$TEST_ROOT/outside' \"\$(git rev-parse --git-dir)/refs/heads/linked\""

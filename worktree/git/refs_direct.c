@@ -1,9 +1,7 @@
 #include "worktree/git/refs_direct.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/fs.h"
 #include "base/path.h"
@@ -232,42 +230,4 @@ bool refs_direct_head_names(int common, const char *head_file, char **branch)
 	/* The branch must not be symbolic itself. A packed one never is. */
 	auto_free char *value = read_line(common, named, &failure);
 	return value ? parse_value(&oid, value, '\0') : failure.errnum == ENOENT;
-}
-
-static bool has_value(int dir, const char *name, const struct oid *value)
-{
-	AUTO(refs) found = { 0 };
-
-	return list_named(dir, name, false, &found) && found.len == (size_t)oid_is_set(value) &&
-	       oid_eq(refs_value(&found, name), value);
-}
-
-static bool may_have_reflog(int dir, const char *name)
-{
-	auto_free char *path = path_join("logs", name);
-	auto_error failure = { 0 };
-	auto_close int log = fs_open_beneath(dir, path, O_PATH, &failure);
-
-	return log >= 0 || failure.errnum != ENOENT;
-}
-
-bool refs_direct_try_swap(int dir, const char *name, const struct oid *from, const struct oid *to)
-{
-	auto_free char *lock = str_format("%s.lock", path_basename(name));
-	auto_free char *line = str_format("%s\n", to->hex);
-	auto_free char *parent = path_dirname(name);
-
-	if (!ref_name_valid(name) || may_have_reflog(dir, name))
-		return false;
-	auto_close int folder = fs_mkdirs_beneath(dir, parent, NULL);
-	auto_close int fd =
-		folder < 0 ? -1
-			   : openat(folder, lock, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	if (fd < 0)
-		return false;
-	if (has_value(dir, name, from) && fs_write_fd(fd, line, strlen(line)) == 0 &&
-	    fsync(fd) == 0 && renameat(folder, lock, folder, path_basename(name)) == 0)
-		return true;
-	unlinkat(folder, lock, 0);
-	return false;
 }

@@ -1,6 +1,6 @@
 /*
- * Reads HEAD and refs from git's files, and moves a plain ref there, which is far quicker than
- * starting git. Whatever is unusual is left to `git`, so the results are git's own.
+ * Reads HEAD and refs from git's files, which is far quicker than starting git. Whatever is
+ * unusual is left to `git`, so the answers are git's own.
  */
 #pragma once
 
@@ -26,8 +26,3 @@ int refs_direct_branch(const struct git *host, const char *branch, struct oid *o
  * False if only git can tell where it leads.
  */
 bool refs_direct_head_names(int common, const char *head_file, char **branch);
-/*
- * As refs_swap, under git's lock, for a ref that has no reflog and is to get none. The caller knows
- * that the object `to` is there, and that no other ref's name clashes. False if it was not moved.
- */
-bool refs_direct_try_swap(int dir, const char *name, const struct oid *from, const struct oid *to);

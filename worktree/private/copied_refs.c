@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "worktree/git/operation.h"
+#include "worktree/git/ref_move.h"
 #include "worktree/git/refs_changed.h"
 #include "worktree/git/refs_direct.h"
 #include "worktree/private/pool.h"
@@ -218,12 +219,13 @@ static int need_git(const struct advance *advance, struct error *err)
 							    SANDBOX_READ, err);
 }
 
-static int read_inside(struct advance *advance, int git_dir, struct error *err)
+static int read_inside(struct advance *advance, struct error *err)
 {
+	auto_close int git_dir = fs_open_dir(AT_FDCWD, advance->space->private_git_dir, NULL);
 	const struct git *inside = &advance->confined->git;
 	AUTO(git_head) head = { 0 };
 
-	if (refs_direct_head_names(git_dir, "HEAD", &advance->checked_out) &&
+	if (git_dir >= 0 && refs_direct_head_names(git_dir, "HEAD", &advance->checked_out) &&
 	    refs_direct_try_list(advance->space->private_git_dir, ARGV(NULL), &advance->inside))
 		return 0;
 	if (need_git(advance, err) < 0 || git_head_read(inside, &head, err) < 0)
@@ -232,15 +234,13 @@ static int read_inside(struct advance *advance, int git_dir, struct error *err)
 	return refs_list(inside, NULL, true, &advance->inside, err);
 }
 
-/* Only in a sandboxed session does the next start clear a lock that our death has left. */
 static bool may_move_directly(const struct advance *advance)
 {
-	return advance->space->confined && !advance->confined->space && !advance->deletions.len &&
-	       !advance->old_links.len && !advance->new_links.len &&
-	       advance->moves.len <= MAX_DIRECT_MOVES;
+	return !advance->confined->space && !advance->deletions.len && !advance->old_links.len &&
+	       !advance->new_links.len && advance->moves.len <= MAX_DIRECT_MOVES;
 }
 
-static int carry_out(const struct advance *advance, int git_dir, struct error *err)
+static int carry_out(const struct advance *advance, struct error *err)
 {
 	const struct git *inside = &advance->confined->git;
 	bool is_direct = may_move_directly(advance);
@@ -249,7 +249,8 @@ static int carry_out(const struct advance *advance, int git_dir, struct error *e
 	VEC_EACH(ref, &advance->moves) {
 		const struct oid *now = refs_value(&advance->inside, ref->name);
 
-		if (!is_direct || !refs_direct_try_swap(git_dir, ref->name, now, &ref->oid))
+		if (!is_direct ||
+		    !ref_move_try(advance->space->private_git_dir, ref->name, now, &ref->oid))
 			refs_plan(&updates, ref->name, now, &ref->oid);
 	}
 	if (is_direct && !updates.len)
@@ -281,20 +282,19 @@ int copied_refs_bring_objects(const struct workspace *space, struct error *err)
 int copied_refs_advance(const struct workspace *space, struct confined_git *confined,
 			struct error *err)
 {
-	auto_close int git_dir = fs_open_dir(AT_FDCWD, space->private_git_dir, err);
 	AUTO(advance)
 	advance = { space, confined, .operating = operation_in_progress(space->private_git_dir) };
 
+	ref_move_recover(space->private_git_dir);
 	/* Even if no ref moves: the host may have got older, promised or LFS objects. */
-	if (git_dir < 0 || read_inside(&advance, git_dir, err) < 0 ||
-	    copied_refs_load(space, &advance.before, err) < 0 ||
+	if (read_inside(&advance, err) < 0 || copied_refs_load(space, &advance.before, err) < 0 ||
 	    copied_refs_on_host(space, &advance.host, err) < 0 ||
 	    copied_refs_bring_objects(space, err) < 0)
 		return -1;
 	plan_old_links(&advance);
 	plan_deletions(&advance);
 	plan_updates(&advance);
-	if (carry_out(&advance, git_dir, err) < 0)
+	if (carry_out(&advance, err) < 0)
 		return -1;
 	if (!advance.old_links.len && !advance.new_links.len &&
 	    refs_equal(&advance.before, &advance.after))
