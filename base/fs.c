@@ -248,21 +248,22 @@ int fs_mkdirs(int dir_fd, const char *path, mode_t mode, struct error *err)
 	return err_sys(err, "cannot create the folder '%s'", path);
 }
 
-int fs_mkdirs_beneath(int dir_fd, const char *path, struct error *err)
+int fs_mkdirs_beneath(int dir_fd, const char *path, mode_t mode, struct error *err)
 {
-	int folder = fs_open_beneath(dir_fd, path, O_DIRECTORY, NULL);
+	auto_close int folder = fs_open_beneath(dir_fd, ".", O_PATH | O_DIRECTORY, err);
+	auto_strv names = { 0 };
 
-	if (folder >= 0)
-		return folder;
-	auto_free char *parent = path_dirname(path);
-	if (str_eq(parent, path))
-		return fs_open_beneath(dir_fd, path, O_DIRECTORY, err);
-	auto_close int above = fs_mkdirs_beneath(dir_fd, parent, err);
-	if (above < 0)
-		return -1;
-	if (mkdirat(above, path_basename(path), 0777) < 0)
-		return err_sys(err, "cannot create '%s'", path);
-	return fs_open_beneath(dir_fd, path, O_DIRECTORY, err);
+	strv_split(&names, path, '/');
+	for (size_t i = 0; folder >= 0 && i < names.len; i++) {
+		auto_close int parent = fd_steal(&folder);
+
+		if (mkdirat(parent, names.items[i], mode) < 0 && errno != EEXIST)
+			return err_sys(err, "cannot create the folder '%s'", path);
+		folder = fs_open_beneath(parent, names.items[i], O_PATH | O_DIRECTORY, NULL);
+		if (folder < 0)
+			return err_sys(err, "cannot open the folder '%s'", path);
+	}
+	return folder < 0 ? -1 : fs_open_dir(folder, ".", err);
 }
 
 int fs_rename(int from_dir, const char *from, int to_dir, const char *to, struct error *err)

@@ -44,7 +44,7 @@ bool fs_same_bytes(int a, int b);
 /* Make a folder and its missing parents. */
 int fs_mkdirs(int dir_fd, const char *path, mode_t mode, struct error *err);
 /* The same through no symbolic link. Returns the folder, open. */
-int fs_mkdirs_beneath(int dir_fd, const char *path, struct error *err);
+int fs_mkdirs_beneath(int dir_fd, const char *path, mode_t mode, struct error *err);
 /* Rename, refusing to replace anything. */
 int fs_rename(int from_dir, const char *from, int to_dir, const char *to, struct error *err);
 /* Make a folder's entries durable. */

@@ -24,27 +24,15 @@ static const char *const left_out[] = { ".git",
 					"credentials.json",
 					NULL };
 
-static int open_folder(int parent, const char *name, struct error *err)
-{
-	if (mkdirat(parent, name, 0700) < 0 && errno != EEXIST)
-		return err_sys(err, "cannot make '%s'", name);
-	return fs_open_beneath(parent, name, O_RDONLY | O_DIRECTORY, err);
-}
-
 int home_open_parent(int home, const char *path, struct error *err)
 {
-	auto_close int folder = fs_open_beneath(home, ".", O_RDONLY | O_DIRECTORY, err);
+	auto_free char *parent = path_dirname(path);
 	auto_strv names = { 0 };
 
 	strv_split(&names, path, '/');
 	if (strv_has(&names, ".."))
 		return err_set(err, "'%s' leads out of the home", path);
-	for (size_t i = 0; folder >= 0 && i + 1 < names.len; i++) {
-		auto_close int parent = folder;
-
-		folder = open_folder(parent, names.items[i], err);
-	}
-	return fd_steal(&folder);
+	return fs_mkdirs_beneath(home, parent, 0700, err);
 }
 
 /* Make a file, unless something has its name already. */
@@ -85,7 +73,7 @@ static int copy_entry(struct home_copy *copy, const char *from, int parent, cons
 	if (!S_ISDIR(st.st_mode))
 		return 0;
 	auto_close int source = fs_open_dir(AT_FDCWD, real, err);
-	auto_close int target = source < 0 ? -1 : open_folder(parent, name, err);
+	auto_close int target = source < 0 ? -1 : fs_mkdirs_beneath(parent, name, 0700, err);
 	if (target < 0 || fs_list(source, &names, err) < 0)
 		return -1;
 	VEC_EACH(each, &names) {

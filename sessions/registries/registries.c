@@ -334,18 +334,10 @@ static const struct pointer in_home[] = {
 /* -1 if the session has put something else, such as a link, in the way. */
 static int open_folder(int top, const char *path, bool create)
 {
-	auto_close int dir = fs_open_dir(top, ".", NULL);
-	auto_strv names = { 0 };
+	auto_free char *parent = path_dirname(path);
 
-	strv_split(&names, path, '/');
-	for (size_t i = 0; i + 1 < names.len && dir >= 0; i++) {
-		auto_close int parent = fd_steal(&dir);
-
-		if (create)
-			mkdirat(parent, names.items[i], 0700);
-		dir = fs_open_beneath(parent, names.items[i], O_RDONLY | O_DIRECTORY, NULL);
-	}
-	return fd_steal(&dir);
+	return create ? fs_mkdirs_beneath(top, parent, 0700, NULL)
+		      : fs_open_beneath(top, parent, O_DIRECTORY, NULL);
 }
 
 /* Empty `content` removes the file. */

@@ -165,7 +165,7 @@ static int put_file(int top, const struct entry *entry, int from, const struct b
 		    struct error *err)
 {
 	auto_free char *parent = path_dirname(entry->path);
-	auto_close int folder = fs_mkdirs_beneath(top, parent, err);
+	auto_close int folder = fs_mkdirs_beneath(top, parent, 0777, err);
 	const char *name = path_basename(entry->path);
 	bool is_program = entry->mode == MODE_PROGRAM;
 	struct stat old = { 0 };

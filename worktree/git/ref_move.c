@@ -50,7 +50,7 @@ bool ref_move_try(const char *git_dir, const char *name, const struct oid *from,
 	if (dir < 0 || !ref_name_valid(name) || may_have_reflog(dir, name))
 		return false;
 	auto_close int refs = fs_open_beneath(dir, "refs", O_DIRECTORY, NULL);
-	auto_close int folder = fs_mkdirs_beneath(dir, parent, NULL);
+	auto_close int folder = fs_mkdirs_beneath(dir, parent, 0777, NULL);
 	if (refs < 0 || folder < 0)
 		return false;
 	bool is_locked = write_draft(refs, to) && linkat(refs, DRAFT, folder, lock, 0) == 0;
