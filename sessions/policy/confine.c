@@ -19,6 +19,7 @@
 #include "sessions/policy/guard.h"
 #include "sessions/policy/launch_policy.h"
 #include "sessions/policy/paths.h"
+#include "sessions/policy/program.h"
 #include "sessions/policy/same_paths.h"
 #include "sessions/policy/tools.h"
 #include "sessions/store/package_cache.h"

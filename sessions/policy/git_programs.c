@@ -10,6 +10,7 @@
 #include "base/str.h"
 #include "sandbox/host.h"
 #include "sessions/policy/paths.h"
+#include "sessions/policy/program.h"
 #include "sessions/policy/same_paths.h"
 #include "sessions/policy/tools.h"
 #include "worktree/private/filter_tools.h"

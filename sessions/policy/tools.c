@@ -2,7 +2,6 @@
 
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/fs.h"
 #include "base/path.h"
@@ -12,6 +11,7 @@
 #include "sessions/policy/conceal.h"
 #include "sessions/policy/paths.h"
 #include "sessions/policy/search.h"
+#include "sessions/policy/toolchains.h"
 #include "worktree/files/searched.h"
 #include "worktree/warm/warm.h"
 
@@ -19,62 +19,6 @@ enum {
 	MAX_LINKED_PROGRAMS = 100,
 	MAX_SEARCH = 2000, /* entries of one shown folder, since every start pays for them */
 	SETTINGS_LIMIT = 4 * 1024 * 1024,
-};
-
-struct toolchain {
-	const char *folder;   /* below the home; NULL if only the variable finds it */
-	const char *variable; /* that names another folder */
-	bool exported;        /* the variable is set inside */
-	/* All that is shown, where settings or caches lie beside it. Installers write those with a
-	 * +. */
-	const char *parts;
-};
-
-static const struct toolchain toolchains[] = {
-	{ ".nvm", "NVM_DIR", true, NULL },
-	{ ".local/share/fnm", "FNM_DIR", true, NULL },
-	{ ".fnm", "FNM_DIR", true, NULL },
-	{ ".volta", "VOLTA_HOME", true, NULL },
-	{ ".nodenv", "NODENV_ROOT", true, NULL },
-	{ ".bun", "BUN_INSTALL", false, "+bin install/global/node_modules" },
-	{ ".deno", "DENO_INSTALL", false, "+bin" },
-	{ ".pyenv", "PYENV_ROOT", true, NULL },
-	{ ".local/share/uv", NULL, false, "python +tools" },
-	{ ".local/share/pipx", "PIPX_HOME", false, "+venvs shared" },
-	{ ".local/pipx", NULL, false, "+venvs shared" },
-	{ "miniconda3", NULL, false, NULL },
-	{ "miniforge3", NULL, false, NULL },
-	{ "anaconda3", NULL, false, NULL },
-	{ "micromamba", "MAMBA_ROOT_PREFIX", false, NULL },
-	{ ".conda", NULL, false, "+envs" },
-	{ NULL, "CONDA_PREFIX", true, NULL },
-	{ ".rbenv", "RBENV_ROOT", true, NULL },
-	{ ".rvm", NULL, false, "bin gems rubies" },
-	{ ".rustup", "RUSTUP_HOME", true, NULL },
-	{ ".cargo", "CARGO_HOME", false, "+bin" },
-	{ "go", "GOPATH", false, "+bin" },
-	{ "sdk", NULL, false, "go1*" },
-	{ NULL, "GOROOT", true, NULL },
-	{ ".goenv", "GOENV_ROOT", true, NULL },
-	{ ".sdkman", "SDKMAN_DIR", true, "bin candidates libexec src" },
-	{ NULL, "JAVA_HOME", true, NULL },
-	{ ".asdf", "ASDF_DATA_DIR", true, NULL },
-	{ ".local/share/mise", "MISE_DATA_DIR", true, "installs shims plugins" },
-	{ ".jenv", NULL, false, NULL },
-	{ ".tfenv", NULL, false, NULL },
-	{ ".ghcup", NULL, false, "bin ghc hls" },
-	{ ".local", NULL, false,
-	  "+bin +lib/python*/site-packages +lib/node_modules share/terminfo" },
-	{ ".local/share/gem", NULL, false,
-	  "+ruby/*/bin +ruby/*/extensions +ruby/*/gems +ruby/*/specifications" },
-	{ ".gem", NULL, false,
-	  "+ruby/*/bin +ruby/*/extensions +ruby/*/gems +ruby/*/specifications" },
-	{ "perl5", NULL, false, "+bin lib" },
-	{ ".terminfo", "TERMINFO", true, NULL },
-	{ ".", NULL, false,
-	  ".tool-versions .asdfrc .nvmrc .node-version .python-version .ruby-version "
-	  ".java-version" },
-	{ NULL, "HOMEBREW_PREFIX", true, "bin sbin lib opt share include Cellar" },
 };
 
 /* The folders of a toolchain in which its installations have their top. */
@@ -91,10 +35,6 @@ static const char *const token_files[] = { ".npmrc",      "etc/npmrc",   ".yarnr
 					   ".mambarc",    "pip.conf",    ".pypirc",
 					   ".netrc",      "credentials", "credentials.toml",
 					   "auth.json",   ".env",        NULL };
-
-/* The versions that the user's shell has chosen. */
-static const char *const selections[] = { "PYENV_VERSION",    "RBENV_VERSION", "NODENV_VERSION",
-					  "RUSTUP_TOOLCHAIN", "PERL5LIB",      NULL };
 
 /* Each names certificates that the user trusts, such as a company's. */
 static const char *const certificates[] = { "SSL_CERT_FILE",       "SSL_CERT_DIR",
@@ -144,33 +84,6 @@ static void tools_free(struct tools *tools)
 	strv_free(&tools->writable);
 	strv_free(&tools->shown);
 	strv_free(&tools->scanner.unreadable);
-}
-
-/* NULL if it is not installed. */
-/* A version manager outside the home, with no variable set, is known by its shims on PATH. */
-static char *root_on_path(const struct toolchain *toolchain)
-{
-	auto_free char *ending = str_format("/%s/shims", str_or(toolchain->folder, ""));
-	auto_strv folders = { 0 };
-
-	if (toolchain->exported && toolchain->folder)
-		strv_split(&folders, str_or(getenv("PATH"), ""), ':');
-	VEC_EACH(folder, &folders)
-		if (**folder == '/' && str_ends(*folder, ending) && fs_is_dir(AT_FDCWD, *folder))
-			return path_dirname(*folder);
-	return NULL;
-}
-
-static char *toolchain_root(const struct toolchain *toolchain)
-{
-	const char *named = toolchain->variable ? getenv(toolchain->variable) : NULL;
-	auto_free char *root = NULL;
-
-	if (named && *named == '/')
-		root = str_dup(named);
-	else if (toolchain->folder && path_home())
-		root = path_join(path_home(), toolchain->folder);
-	return root && fs_exists(AT_FDCWD, root) ? STEAL(root) : root_on_path(toolchain);
 }
 
 static void match(const char *root, const char *glob, struct strv *matches)
@@ -526,7 +439,7 @@ void tools_add(const struct access *access, struct strv *shared)
 	for (const char *const *variable = certificates; *variable; variable++)
 		add_certificates(&tools, *variable);
 	tools.known = true;
-	for (size_t i = 0; i < ARRAY_LEN(toolchains); i++)
+	for (size_t i = 0; i < toolchain_count; i++)
 		add_toolchain(&tools, &toolchains[i]);
 	tools.known = false;
 	if (record)
@@ -537,9 +450,7 @@ void tools_add(const struct access *access, struct strv *shared)
 			add_path_folder(&tools, *folder);
 }
 
-/* Show these, with the same care. The home, the checkout and the store are never shown. */
-static void tools_add_paths(const struct access *access, const struct strv *paths,
-			    const char *origin)
+void tools_add_paths(const struct access *access, const struct strv *paths, const char *origin)
 {
 	AUTO(tools) tools = { 0 };
 
@@ -554,74 +465,5 @@ void tools_env(const char *tree, struct strv *env)
 	strv_set_env(env, "MISE_TRUSTED_CONFIG_PATHS", tree);
 	for (const char *const *name = certificates; *name; name++)
 		strv_set_env(env, *name, getenv(*name));
-	for (size_t i = 0; i < ARRAY_LEN(toolchains); i++) {
-		auto_free char *root =
-			toolchains[i].exported ? toolchain_root(&toolchains[i]) : NULL;
-
-		if (root)
-			strv_set_env(env, toolchains[i].variable, root);
-	}
-	for (const char *const *name = selections; *name; name++)
-		strv_set_env(env, *name, getenv(*name));
-}
-
-#define PACKAGES "/node_modules"
-
-enum {
-	MAX_FIRST_LINE = 256, /* all that the kernel reads */
-	MAX_INTERPRETERS = 4,
-};
-
-/* The program that a script's first line names, also by way of `env`. */
-static char *interpreter_of(const char *path)
-{
-	auto_close int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	char line[MAX_FIRST_LINE + 1] = { 0 };
-	auto_strv words = { 0 };
-
-	if (fd < 0 || read(fd, line, MAX_FIRST_LINE) < 0 || !str_starts(line, "#!"))
-		return NULL;
-	line[strcspn(line, "\r\n")] = '\0';
-	strv_split(&words, line + 2, ' ');
-	VEC_EACH(word, &words)
-		if (!str_eq(path_basename(*word), "env") && **word != '-' && !strchr(*word, '='))
-			return path_find_program(NULL, *word);
-	return NULL;
-}
-
-/* An interpreter outside the system's folders has its libraries beside its `bin`. */
-static void add_prefix(const char *path, struct strv *paths)
-{
-	auto_free char *folder = path_dirname(path);
-	auto_free char *prefix = path_dirname(folder);
-
-	if (!str_eq(path_basename(folder), "bin") || str_eq(prefix, path_home()))
-		return;
-	for (const char *const *name = ARGV("lib", "lib64", "pyvenv.cfg"); *name; name++)
-		strv_add_owned(paths, path_join(prefix, *name));
-}
-
-void program_add(const struct access *access, const char *name, const char *origin)
-{
-	auto_free char *path = path_find_program(NULL, name);
-	auto_strv paths = { 0 };
-
-	for (int depth = 0; path && depth <= MAX_INTERPRETERS; depth++) {
-		auto_free char *real = realpath(path, NULL);
-
-		if (!real)
-			break;
-		/* The outermost, since npm puts what a package needs beside it. */
-		const char *packages = strstr(real, PACKAGES "/");
-		if (packages)
-			strv_add_owned(&paths, str_ndup(real, (size_t)(packages - real) +
-								      strlen(PACKAGES)));
-		if (depth) {
-			add_prefix(path, &paths);
-			add_prefix(real, &paths);
-		}
-		strv_add(&paths, path);
-		str_take(&path, interpreter_of(real));
-	}
-	tools_add_paths(access, &paths, origin);
+	toolchains_env(env);
 }

@@ -12,6 +12,7 @@
 #include "sessions/agents/login_store.h"
 #include "sessions/gateway/network/denials.h"
 #include "sessions/gateway/network/network.h"
+#include "sessions/policy/program.h"
 #include "sessions/policy/tools.h"
 #include "sessions/supervisor/gateway_process.h"
 #include "sessions/terminal/foreground.h"
